@@ -1,0 +1,1 @@
+"""Replays a ledger, applies every rule and derives the report."""

@@ -1,0 +1,1 @@
+"""Finding and identifying the MoonBit toolchains."""

@@ -1,0 +1,1 @@
+"""Signed, hash-chained events and their blobs. Knows nothing of campaigns."""

@@ -1,0 +1,1 @@
+"""What a campaign is, as data and pure functions."""

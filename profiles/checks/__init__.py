@@ -1,0 +1,1 @@
+"""The checks profile: the verification routine of any project."""

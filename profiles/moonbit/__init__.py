@@ -1,0 +1,1 @@
+"""The MoonBit language: its syntax, manifests and types."""

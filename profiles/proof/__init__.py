@@ -1,0 +1,1 @@
+"""Contracts, proved on pristine source and on mutants."""

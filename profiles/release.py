@@ -1,0 +1,6 @@
+"""This release, and the versions of the generators whose output an audit makes again."""
+
+RELEASE = "0.1.0"
+
+# Raise a number whenever that generator's output changes for any input.
+GENERATORS = {"plan": 1, "inventory": 1, "instrumentation": 1, "whyml": 1, "smt": 1}

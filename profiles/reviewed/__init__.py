@@ -1,0 +1,1 @@
+"""Reviewed profiles: a fixed procedure over declared helpers, goals and controls."""

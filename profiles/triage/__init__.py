@@ -1,0 +1,1 @@
+"""For each survivor, a test that kills it or a proof that none can."""
