@@ -1,0 +1,111 @@
+"""What a plan may ask of the collectors, and the answers that they record."""
+
+from typing import ClassVar, Literal
+
+from ledger.chain import digest
+from profiles.blob import Blob
+from profiles.body import Body, Record, encode
+from profiles.source import File, Probe
+
+Checkout = Literal[
+    "empty",  # a new folder that holds only the overlay
+    "fresh",  # a new copy of the source
+    "restored",  # a worker's own copy, put back to the source before each command
+    "shared",  # the run's one copy, with its .git, as the earlier commands left it; one command at a time
+    "in_place",  # the user's own tree
+]
+LimitHit = Literal["time", "memory", "output"]
+
+
+class Limits(Record, frozen=True):
+    seconds: float | None
+    memory_mib: int | None = None  # resident memory of the whole process tree
+    output_bytes: int = 1 << 20  # kept of each stream; the rest is counted and dropped
+
+
+class Command(Body, frozen=True, kw_only=True):
+    """A subprocess, or one request to a warm worker.
+
+    In `argv`, `directory`, `environment` and `collect`, `{root}` is the checkout, `{tmp}` a scratch folder and
+    `{NAME}` the path of the identified tool NAME.
+    """
+
+    kind: ClassVar[str] = "command.started"
+
+    step: str  # unique in the run
+    argv: tuple[str, ...]
+    limits: Limits
+    checkout: Checkout = "empty"
+    overlay: dict[str, Blob] = {}  # files written over the checkout
+    inputs: dict[str, Blob] = {}  # files written to {tmp}
+    directory: str = "{root}"
+    environment: dict[str, str] = {}
+    passed: tuple[str, ...] = ()  # names taken from the user's environment; their values are never stored
+    collect: tuple[str, ...] = ()  # globs of the files whose bytes are recorded afterwards
+    echo: str | None = None  # a collected file whose first line repeats this request's hash
+    warm: bool = False
+
+    @property
+    def hash(self) -> str:
+        return digest(encode(self))
+
+
+class Executable(Record, frozen=True):
+    path: str  # relative to a named root, or the bare file name
+    digest: str
+
+
+class Result(Body, frozen=True, kw_only=True):
+    kind: ClassVar[str] = "command.finished"
+
+    step: str
+    request: str  # the hash of the command, which holds its argv, directory and environment
+    executable: Executable | None  # None when the program was not found
+    input_tree: str  # `tree_identity` of the checkout, measured just before the start
+    exit_code: int | None  # None after a signal, or when the program did not start
+    signal: int | None = None
+    limit: LimitHit | None = None  # the limit that ended it
+    error: str | None = None  # why the program did not start, or a file could not be collected
+    seconds: float
+    stdout: Blob
+    stderr: Blob
+    dropped_bytes: int = 0
+    files: dict[str, Blob] = {}  # by path as in `collect`, such as "{tmp}/results.jsonl"
+    changes: dict[str, File | None] = {}  # what the command did to the checkout
+
+    @property
+    def succeeded(self) -> bool:
+        return self.exit_code == 0 and self.limit is None and self.error is None
+
+
+class Tool(Record, frozen=True):
+    digest: str  # of the file, or of a folder's listing
+    version: str
+    probes: tuple[Probe, ...] = ()
+
+
+class Identify(Body, frozen=True):
+    """Hash these tools. Commands may then name them, and they are hashed again when the run ends."""
+
+    kind: ClassVar[str] = "tools.requested"
+
+    step: str
+    names: tuple[str, ...]
+
+
+class Identified(Body, frozen=True):
+    kind: ClassVar[str] = "tools.identified"
+
+    step: str
+    tools: dict[str, Tool]
+    missing: dict[str, str] = {}  # name -> a sentence with the command that installs it
+
+
+class ToolsRechecked(Body, frozen=True):
+    kind: ClassVar[str] = "tools.rechecked"
+
+    digests: dict[str, str | None]
+
+
+Request = Command | Identify
+Answer = Result | Identified

@@ -1,0 +1,72 @@
+"""The identity of a source tree, and of a checkout that differs from it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import ClassVar
+
+import msgspec
+
+from ledger.chain import digest
+from profiles.blob import Blob
+from profiles.body import Body, Record, encode
+
+
+class File(Record, frozen=True, array_like=True):
+    digest: str  # of the bytes or, for a link, of its target's text
+    size: int
+    mode: int  # permission bits
+    link: bool = False
+
+
+Changes = Mapping[str, File | None]  # by path with forward slashes; None for a file that is gone
+
+
+class Probe(Record, frozen=True):
+    """A short subprocess that only helps to identify something, such as `git rev-parse` or `node --version`."""
+
+    argv: tuple[str, ...]
+    executable: str
+    exit_code: int | None
+
+
+class Origin(Record, frozen=True):
+    commit: str | None  # None before the first commit
+    tree: str | None
+    prefix: str  # the source root's place in the repository
+    uncommitted: tuple[str, ...]
+
+
+class Source(Body, frozen=True, dict=True):
+    kind: ClassVar[str] = "source.recorded"
+
+    listing: Blob  # JSON: path -> File. Its digest is the identity of the tree.
+    contents: dict[str, Blob]  # what the compiler or a check's rule reads
+    ignored: str | None  # one salted digest of the other files that git ignores
+    origin: Origin | None
+    probes: tuple[Probe, ...] = ()
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        return msgspec.json.decode(self.listing.data, type=dict[str, File])
+
+
+class SourceRechecked(Body, frozen=True):
+    """The user's tree, hashed again after the last command."""
+
+    kind: ClassVar[str] = "source.rechecked"
+
+    changes: dict[str, File | None]
+    ignored: str | None
+    probes: tuple[Probe, ...] = ()
+
+
+def tree_identity(source: Source | None, changes: Changes) -> str:
+    """Names a checkout by the source that it was copied from (None for an empty one) and the files that differ."""
+    base = source.files if source else {}
+    differing = {path: file for path, file in sorted(changes.items()) if base.get(path) != file}
+    return digest(encode([source.listing if source else None, differing]))
+
+
+def overlaid(source: Source | None, overlay: Mapping[str, Blob]) -> dict[str, File | None]:
+    """The changes that writing `overlay` makes. Each file is replaced by a regular one, never written through."""
+    return {path: File(blob.digest, len(blob.data), 0o644) for path, blob in overlay.items()}
