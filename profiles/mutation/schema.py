@@ -1,0 +1,39 @@
+"""The keys of a mutation profile."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from profiles.body import Record
+
+Reason = Annotated[str, Meta(min_length=1)]
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+
+
+class ExcludedTest(Record, frozen=True):
+    path: str
+    reason: Reason
+    name: str | None = None
+    line: int | None = None  # for a test without a name; with neither, every test in the file
+
+
+class ExcludedMutant(Record, frozen=True):
+    """Matched without positions, so that it outlasts other edits of the file."""
+
+    path: str
+    reason: Reason
+    function: str | None = None
+    original: str | None = None
+    replacement: str | None = None
+
+
+class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
+    deny_warnings: bool = False
+    operators: tuple[str, ...] | None = None
+    packages: tuple[str, ...] = ()
+    timeout_seconds: Seconds | None = None
+    memory_mib: Annotated[int, Meta(ge=64, le=1 << 20)] = 1024
+    pass_environment: tuple[str, ...] = ()
+    pins: dict[str, str] = {}  # tool name -> SHA-256
+    exclude_test: tuple[ExcludedTest, ...] = ()
+    exclude_mutant: tuple[ExcludedMutant, ...] = ()

@@ -1,0 +1,23 @@
+"""The command line's choices that shape a plan."""
+
+from typing import Literal
+
+from profiles.body import Record
+
+
+class Shard(Record, frozen=True):
+    number: int  # from 1
+    of: int
+
+
+class Options(Record, frozen=True, kw_only=True):
+    platform: str  # as `#cfg` names it
+    toolchain: Literal["embedded", "native"] = "embedded"
+    target: str | None = None
+    packages: tuple[str, ...] = ()
+    timeout_seconds: float | None = None
+    exact: bool = False
+    triage: bool = True
+    since: str | None = None
+    shard: Shard | None = None
+    only: tuple[str, ...] | None = None  # the ids of the only mutants to run, for a reproduction or a benchmark
