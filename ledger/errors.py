@@ -3,3 +3,16 @@
 
 class ProofmarkError(Exception):
     """Bad input or a missing tool. The message names the cause and, where there is one, the remedy."""
+
+
+class IntegrityError(ProofmarkError):
+    """Evidence that is not what it claims to be. `code` is stable; `seq` is the event at fault, where there is one."""
+
+    def __init__(self, code: str, seq: int | None, message: str) -> None:
+        super().__init__(code, seq, message)
+        self.code = code
+        self.seq = seq
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message

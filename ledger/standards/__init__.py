@@ -1,0 +1,1 @@
+"""Public formats, each in one module that takes plain values and knows nothing of the ledger."""

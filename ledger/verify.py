@@ -1,0 +1,188 @@
+"""The one way to read a ledger: verify all of it, then hand it over.
+
+1. The container is a ledger's and holds nothing else (`database`, `bag`).
+2. Every event is well formed, signed by the first event's signer and follows the one before it (`chain`).
+3. Every blob that an event refers to is there and has its hash; no other blob is.
+4. A seal has the Merkle root of all earlier events, and nothing follows it (`seal`).
+
+Whether the signer deserves trust is the caller's question.
+"""
+
+import os
+import stat
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from ledger import database
+from ledger.chain import MAX_BLOB_BYTES, NO_PREVIOUS, Event, Head, Record, check_records, event_hash, parse_event
+from ledger.errors import IntegrityError, ProofmarkError
+from ledger.seal import SEAL_KIND, check_seal
+from ledger.source import Source
+from ledger.standards.merkle import Tree
+
+__all__ = ["IntegrityError", "Ledger", "open_ledger"]
+
+_BATCH_EVENTS = 256
+_BATCH_BYTES = 2**20
+# Signatures are checked outside the GIL and the rest inside it, so more threads than this would only queue.
+_MAX_THREADS = 6
+_SEAL_KIND = SEAL_KIND.encode()
+
+_Checked = list[tuple[bytes, bytes, bytes]]
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """A ledger that verified. It reads from a private copy, so it stays as verified until `open_ledger` ends."""
+
+    run_id: str
+    signer: bytes
+    """The public key that signed every event, as the ledger itself claims it."""
+    head: Head
+    tree: Tree
+    """The Merkle tree of every event but the seal."""
+    checkpoint: bytes | None
+    """The C2SP signed checkpoint; None without a seal."""
+    source: Source
+
+    @property
+    def sealed(self) -> bool:
+        return self.checkpoint is not None
+
+    @property
+    def root(self) -> str:
+        return self.tree.root().hex()
+
+    def events(self) -> Iterator[Event]:
+        """Every event in order, the seal included."""
+        return map(parse_event, self.source.records())
+
+    def blob(self, digest: str) -> bytes:
+        try:
+            return b"".join(self.source.blob_chunks(digest))
+        except KeyError:
+            raise _missing_blob(digest, None) from None
+
+
+@contextmanager
+def open_ledger(path: Path) -> Iterator[Ledger]:
+    """Verify a ledger file or an archive, changing nothing in or beside it.
+
+    Raises `IntegrityError` for evidence that fails, and `ProofmarkError` for a file that cannot be read at all.
+    """
+    with ExitStack() as stack:
+        start = _first_bytes(path)
+        try:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="proofmark-")))
+            if start == database.MAGIC:
+                ledger = _verify(stack.enter_context(database.open_database(path, scratch)))
+            else:
+                raise IntegrityError("not-a-ledger", None, f"{path} is neither a ledger nor an archive of one.")
+        except OSError as error:
+            raise ProofmarkError(
+                f"Cannot make a private copy of {path}: {error}. Set TMPDIR to a folder with room for it."
+            ) from error
+        yield ledger
+
+
+def _first_bytes(path: Path) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            return b""
+        with path.open("rb") as file:
+            return file.read(len(database.MAGIC))
+    except OSError as error:
+        raise ProofmarkError(f"Cannot read the ledger {path}: {error.strerror}.") from error
+
+
+def _verify(source: Source) -> Ledger:
+    first_record = next(source.records(), None)
+    if first_record is None:
+        raise IntegrityError("empty-ledger", None, "The ledger holds no events. If it has a -wal file, bring it too.")
+    first = parse_event(first_record, 0)
+    tree, checkpoint, head = Tree(), None, Head(0, NO_PREVIOUS)
+    blobs: set[bytes] = set()
+    for records, checked in _checked_batches(source, first):
+        for seq, (_, kind, references) in enumerate(checked, head.size):
+            if checkpoint is not None:
+                raise IntegrityError("after-seal", seq, f"Event {seq} comes after the seal.")
+            if kind == _SEAL_KIND:
+                tree = tree.extended(hashed for hashed, _, _ in checked[: seq - head.size])
+                checkpoint = check_seal(parse_event(records[seq - head.size]), tree)
+            elif references:
+                _check_new_blobs(source, seq, references, blobs)
+        if checkpoint is None:
+            tree = tree.extended([hashed for hashed, _, _ in checked])
+        head = Head(head.size + len(checked), checked[-1][0].hex())
+    _check_no_other_blobs(source, blobs)
+    return Ledger(first.run, first.signer, head, tree, checkpoint, source)
+
+
+def _checked_batches(source: Source, first: Event) -> Iterator[tuple[list[Record], _Checked]]:
+    """Check batches on every core but give them in order, so the fault reported never depends on timing."""
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    head = Head(0, NO_PREVIOUS)
+    waiting: deque[tuple[list[Record], Future[_Checked], int]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for records, length in _batches(source.records()):
+            waiting.append((records, pool.submit(check_records, first.signer, first.run, head, records), length))
+            head = Head(head.size + len(records), event_hash(*records[-1][:2]).hex())
+            while sum(max(length, _BATCH_BYTES) for _, _, length in waiting) > 3 * threads * _BATCH_BYTES:
+                done, future, _ = waiting.popleft()
+                yield done, future.result()
+        for done, future, _ in waiting:
+            yield done, future.result()
+
+
+def _batches(records: Iterator[Record]) -> Iterator[tuple[list[Record], int]]:
+    batch, length = [], 0
+    for record in records:
+        batch.append(record)
+        length += len(record[0]) + len(record[1]) + len(record[2])
+        if len(batch) == _BATCH_EVENTS or length >= _BATCH_BYTES:
+            yield batch, length
+            batch, length = [], 0
+    if batch:
+        yield batch, length
+
+
+def _check_new_blobs(source: Source, seq: int, references: bytes, known: set[bytes]) -> None:
+    for digest in references.decode().split():
+        address = bytes.fromhex(digest)
+        if address in known:
+            continue
+        hasher, length = sha256(), 0
+        try:
+            for chunk in source.blob_chunks(digest):
+                hasher.update(chunk)
+                length += len(chunk)
+                if length > MAX_BLOB_BYTES:
+                    raise IntegrityError("blob-too-large", seq, f"Blob {digest} is over {MAX_BLOB_BYTES:,} bytes long.")
+        except KeyError:
+            raise _missing_blob(digest, seq) from None
+        except IntegrityError as error:
+            raise IntegrityError(error.code, seq, error.message) from error
+        if hasher.digest() != address:
+            raise IntegrityError("bad-blob", seq, f"Blob {digest}, which event {seq} refers to, has been changed.")
+        known.add(address)
+
+
+def _check_no_other_blobs(source: Source, unlisted: set[bytes]) -> None:
+    for digest in source.blob_digests():
+        try:
+            address = bytes.fromhex(digest)
+            unlisted.remove(address if address.hex() == digest else b"")
+        except (ValueError, KeyError):
+            raise IntegrityError("extra-blob", None, f"No event refers to the blob {digest[:64]!a}.") from None
+    if unlisted:
+        raise _missing_blob(min(unlisted).hex(), None)
+
+
+def _missing_blob(digest: str, seq: int | None) -> IntegrityError:
+    return IntegrityError("missing-blob", seq, f"The ledger lacks the blob {digest[:64]!a}.")
