@@ -1,0 +1,1 @@
+"""The typed form of MoonBit that proofs and triage reason about. Start from `program.Program`."""

@@ -1,0 +1,50 @@
+"""Machine arithmetic, as the compiler's JS target has it. Proofs and triage both take it from here."""
+
+from msgspec import Struct
+
+TARGET = "js"
+
+
+class Integer(Struct, frozen=True):
+    bits: int
+    signed: bool
+
+    @property
+    def low(self) -> int:
+        return -(1 << self.bits - 1) if self.signed else 0
+
+    @property
+    def high(self) -> int:
+        return self.low + (1 << self.bits) - 1
+
+    @property
+    def division_by_zero_panics(self) -> bool:
+        """Where it does not, quotient and remainder are both 0."""
+        return self.bits == 64
+
+    @property
+    def shift_mask(self) -> int:
+        """Shift counts wrap. The narrow types shift as `Int` does, and then drop the excess bits."""
+        return max(self.bits, 32) - 1
+
+    def wrap(self, value: int) -> int:
+        return (value - self.low) % (1 << self.bits) + self.low
+
+
+INTEGERS = {
+    "Int": Integer(32, signed=True),
+    "UInt": Integer(32, signed=False),
+    "Int64": Integer(64, signed=True),
+    "UInt64": Integer(64, signed=False),
+    "Int16": Integer(16, signed=True),
+    "UInt16": Integer(16, signed=False),
+    "Byte": Integer(8, signed=False),
+}
+# A `Char` is held as an `Int`, and the unchecked conversions can put any `Int` into one.
+SCALARS = INTEGERS | {"Char": INTEGERS["Int"]}
+
+
+def quotient(dividend: int, divisor: int) -> int:
+    """Division truncates towards zero. The smallest value over -1 then wraps to itself."""
+    magnitude = abs(dividend) // abs(divisor)
+    return magnitude if (dividend < 0) == (divisor < 0) else -magnitude

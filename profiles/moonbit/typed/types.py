@@ -1,0 +1,115 @@
+"""MoonBit's types, and the declarations of those that are made of fields."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from profiles.moonbit.syntax.tree import Visibility
+
+TUPLE = "(,)"
+FUNCTION = "->"  # its arguments are the parameters, then the result
+
+
+class Type(Struct, frozen=True, cache_hash=True):
+    """The standard library's types go by their bare name (`Int`, `Option`), others by `user/module/package.Name`.
+
+    A type parameter is `'T`, and a trait object `&Trait`.
+    """
+
+    name: str
+    arguments: tuple[Type, ...] = ()
+
+    @property
+    def is_parameter(self) -> bool:
+        return self.name[0] == "'"
+
+    @property
+    def is_known(self) -> bool:
+        return self.name[0] != "?" and all(argument.is_known for argument in self.arguments)
+
+    def substituted(self, types: Mapping[str, Type]) -> Type:
+        if not self.arguments:
+            return types.get(self.name, self)
+        return Type(self.name, tuple(argument.substituted(types) for argument in self.arguments))
+
+    def __str__(self) -> str:
+        inner = [str(argument) for argument in self.arguments]
+        if self.name == TUPLE:
+            return f"({', '.join(inner)})"
+        if self.name == FUNCTION:
+            return f"({', '.join(inner[:-1])}) -> {inner[-1]}"
+        return self.name + (f"[{', '.join(inner)}]" if inner else "")
+
+
+UNKNOWN = Type("?")  # inference could not tell, and does not guess
+UNIT = Type("Unit")
+BOOL = Type("Bool")
+INT = Type("Int")
+CHAR = Type("Char")
+BYTE = Type("Byte")
+DOUBLE = Type("Double")
+BIGINT = Type("BigInt")
+STRING = Type("String")
+BYTES = Type("Bytes")
+ERROR = Type("Error")
+
+
+def option(inner: Type) -> Type:
+    return Type("Option", (inner,))
+
+
+class Member(Struct, frozen=True):
+    """A struct's field, or a constructor's argument."""
+
+    name: str | None  # None where it goes by position
+    type: Type
+    mutable: bool = False
+    private: bool = False
+
+
+class Variant(Struct, frozen=True):
+    name: str
+    members: tuple[Member, ...] = ()
+
+
+class DataType(Struct, frozen=True):
+    """A struct, an enum or a tuple. A struct or a tuple has one variant."""
+
+    name: str  # as in `Type`
+    kind: str  # "struct", "tuple_struct", "enum", "suberror" or "tuple"
+    parameters: tuple[str, ...]  # "'T"
+    variants: tuple[Variant, ...]
+    visibility: Visibility = "pub(all)"
+    derives: frozenset[str] = frozenset()
+    package: str = ""  # empty for the standard library's
+
+    @property
+    def is_mutable(self) -> bool:
+        return any(member.mutable for variant in self.variants for member in variant.members)
+
+    def member_types(self, instance: Type, variant: int = 0) -> list[Type]:
+        arguments = dict(zip(self.parameters, instance.arguments, strict=True))
+        return [member.type.substituted(arguments) for member in self.variants[variant].members]
+
+
+def tuple_type(size: int) -> DataType:
+    parameters = tuple(f"'{index}" for index in range(size))
+    return DataType(TUPLE, "tuple", parameters, (Variant("", tuple(Member(None, Type(name)) for name in parameters)),))
+
+
+_A, _B = Type("'A"), Type("'B")
+NONE, SOME = 0, 1
+OK, ERR = 0, 1
+BUILTIN_DATA = {
+    data.name: data
+    for data in (
+        DataType("Option", "enum", ("'A",), (Variant("None"), Variant("Some", (Member(None, _A),)))),
+        DataType(
+            "Result", "enum", ("'A", "'B"), (Variant("Ok", (Member(None, _A),)), Variant("Err", (Member(None, _B),)))
+        ),
+        DataType("Ref", "struct", ("'A",), (Variant("Ref", (Member("val", _A, mutable=True),)),)),
+        DataType("Failure", "suberror", (), (Variant("Failure", (Member(None, STRING),)),)),
+    )
+}
