@@ -732,10 +732,6 @@ class TypeDeclaration(Declaration):
     derives: list[Derive]
 
 
-class LocalType(Statement):
-    declaration: TypeDeclaration
-
-
 class Trait(Declaration):
     name: str
     supertraits: list[NamedType]
