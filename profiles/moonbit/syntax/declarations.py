@@ -64,7 +64,8 @@ def _declaration(cursor: Cursor) -> tree.Declaration:
             trait = signatures.owner(cursor)
             cursor.expect("::")
             return tree.Extend(*head, extended, trait, _names(cursor), start=start, end=cursor.end)
-    cursor.fail("a declaration")
+        case _:
+            cursor.fail("a declaration")
 
 
 def _attributes(cursor: Cursor) -> list[tree.Attribute]:
@@ -123,8 +124,8 @@ def _function(cursor: Cursor, head: _Head, start: int, has_body: bool) -> tree.F
     result, raises = signatures.outcome(cursor)
     where = control.where(cursor)
     body = (_stub(cursor) if cursor.accept("=") else control.block(cursor)) if has_body else None
-    signature = kind, language, is_async, type_parameters, owner, name, parameters, result, raises
-    return tree.Function(*head, *signature, where, body, start=start, end=cursor.end)
+    signature = *head, kind, language, is_async, type_parameters, owner, name, parameters, result, raises
+    return tree.Function(*signature, where, body, start=start, end=cursor.end)
 
 
 def _stub(cursor: Cursor) -> tree.Stub:
@@ -158,8 +159,10 @@ def _impl(cursor: Cursor, head: _Head, start: int) -> tree.Impl:
 def _type_declaration(cursor: Cursor, head: _Head, start: int) -> tree.TypeDeclaration:
     keyword = cursor.take()
     name = signatures.type_name(cursor)
-    named = name.package, name.name, signatures.type_parameters(cursor)
-    found = tree.TypeDeclaration(*head, "abstract", *named, [], [], [], None, [], start=start, end=start)
+    parameters = signatures.type_parameters(cursor)
+    found = tree.TypeDeclaration(
+        *head, "abstract", name.package, name.name, parameters, [], [], [], None, [], start=start, end=start
+    )
     if keyword == "type":
         if cursor.accept("="):
             found.kind, found.aliased = "alias", signatures.type_(cursor)

@@ -233,7 +233,7 @@ def _array_item(cursor: Cursor) -> tree.Expression | tree.Spread:
 
 def _braces(cursor: Cursor) -> tree.Expression:
     start, first = cursor.start, cursor.peek()
-    if first == ".." or (first == "NAME" and cursor.peek(2) in (":", ",")):
+    if first == ".." or (first == "NAME" and cursor.peek(2) in (":", ",", "}")):
         return _record(cursor, None, start)
     key = 2 if first == "-" else 1
     if first == "}" or (cursor.peek(key) in literals.CONSTANTS and cursor.peek(key + 1) == ":"):
@@ -275,7 +275,7 @@ def _multiline_string(cursor: Cursor) -> tree.Expression:
     parts: list[str | tree.Expression] = []
     while (kind := cursor.kind) in ("RAW_LINE", "LINE_START"):
         text = cursor.take()[2:]
-        parts += ["\n", text] if kind == "RAW_LINE" else ["\n", *_parts(cursor, has_escapes=False)]
+        parts += ["\n", text] if kind == "RAW_LINE" else ["\n", *_parts(cursor, has_escapes=True)]
     return tree.MultilineString(parts[1:], start=start, end=cursor.end)
 
 

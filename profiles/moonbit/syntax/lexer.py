@@ -90,16 +90,20 @@ _NEEDS_CARE = frozenset({"NEWLINE", "COMMENT", "SPACE", "STRAY"})
 _STRING_LINES = ("RAW_LINE", "LINE_START")
 
 
+def decode(source: bytes) -> str:
+    try:
+        return source.decode()
+    except UnicodeDecodeError as error:
+        raise ParseError(error.start, "the file is not valid UTF-8; save it in that encoding") from None
+
+
 def tokenize(source: bytes) -> tuple[list[Token], list[Comment]]:
     """The tokens, closed by END, and the comments.
 
     A string with holes comes as STRING_START (LINE_START for a `$|` line), then TEXT and `\\{` tokens `}` in turn, then
     STRING_END.
     """
-    try:
-        source.decode()
-    except UnicodeDecodeError as error:
-        raise ParseError(error.start, "the file is not valid UTF-8; save it in that encoding") from None
+    decode(source)
     raw = source.decode("latin-1")
     tokens: list[Token] = []
     comments: list[Comment] = []

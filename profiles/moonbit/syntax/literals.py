@@ -10,7 +10,7 @@ from profiles.moonbit.syntax.errors import ParseError
 CONSTANTS = frozenset({"INT", "FLOAT", "STRING", "CHAR", "BYTE", "BYTES", "REGEX", "true", "false"})
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{([0-9a-fA-F]+)\}|o([0-3][0-7]{2})|(.))")
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0"} | {c: c for c in "\\'\"/` "}
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"} | {c: c for c in "\\'\"/` "}
 _BASES = {"0x": 16, "0o": 8, "0b": 2}
 _DIGITS_AT_ONCE = sys.int_info.str_digits_check_threshold  # `int` may refuse a longer decimal
 

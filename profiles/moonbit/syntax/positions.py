@@ -2,28 +2,46 @@
 
 import re
 from bisect import bisect_right
+from itertools import pairwise
 
-# In a comment or a string, U+2028 and U+2029 are plain text, and they hardly occur anywhere else.
+from profiles.moonbit.syntax.errors import ParseError
+from profiles.moonbit.syntax.lexer import tokenize
+
 _LINE_END = re.compile(rb"\r\n?|\n")
+_WIDE_LINE_END = re.compile("\u2028|\u2029".encode())
 
 
 class Positions:
-    """Lines and columns start at 1; a column counts Unicode scalars, a BOM among them. `source` is valid UTF-8."""
+    """Lines and columns start at 1. A column counts Unicode scalars, a BOM among them."""
 
     def __init__(self, source: bytes) -> None:
         self._source = source
-        self._line_starts = [0, *(ending.end() for ending in _LINE_END.finditer(source))]
+        endings = sorted([*(ending.span() for ending in _LINE_END.finditer(source)), *_wide_line_ends(source)])
+        self._starts = [0, *(end for _, end in endings)]
+        self._ends = [*(start for start, _ in endings), len(source)]
 
     def locate(self, offset: int) -> tuple[int, int]:
         """The line and column of a byte offset."""
-        line = bisect_right(self._line_starts, offset)
-        return line, len(self._source[self._line_starts[line - 1] : offset].decode()) + 1
+        line = bisect_right(self._starts, offset)
+        return line, len(self._source[self._starts[line - 1] : offset].decode()) + 1
 
     def offset(self, line: int, column: int) -> int:
         """The byte offset of a line and column. One that lies past its line, or the file, gives the end of that."""
-        if line > len(self._line_starts):
+        if line > len(self._starts):
             return len(self._source)
-        start = self._line_starts[max(line, 1) - 1]
-        ending = _LINE_END.search(self._source, start)
-        text = self._source[start : ending.start() if ending else None].decode()
-        return start + len(text[: max(column, 1) - 1].encode())
+        index = max(line, 1) - 1
+        text = self._source[self._starts[index] : self._ends[index]].decode()
+        return self._starts[index] + len(text[: max(column, 1) - 1].encode())
+
+
+def _wide_line_ends(source: bytes) -> list[tuple[int, int]]:
+    """U+2028 and U+2029 end a line between tokens, but not in a comment or a string."""
+    if not _WIDE_LINE_END.search(source):
+        return []
+    try:
+        tokens, comments = tokenize(source)
+    except ParseError:
+        return []
+    spans = sorted([(0, 0), *(token[2:] for token in tokens), *((comment.start, comment.end) for comment in comments)])
+    gaps = ((before[1], after[0]) for before, after in pairwise(spans))
+    return [ending.span() for start, end in gaps for ending in _WIDE_LINE_END.finditer(source, start, end)]

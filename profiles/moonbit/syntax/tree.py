@@ -235,7 +235,7 @@ class FieldValue(Node):
 
 
 class Record(Expression):
-    """`Type::{ ..base, field: value }`"""
+    """`Type::{ ..base, field: value }`. Where an expression is expected, even `{ x }` is a record, not a block."""
 
     type: NamedType | ObjectType | None
     base: Expression | None
@@ -259,7 +259,7 @@ class Unary(Expression):
 
 
 class Binary(Expression):
-    """Arithmetic, bitwise, comparison, `&&`, `||`, and `→` (implication, however it is spelled)."""
+    """Arithmetic, bitwise, comparison, `&&`, `||`, and `→` (implication)."""
 
     left: Expression
     operator: Operator

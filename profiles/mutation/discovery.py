@@ -1,0 +1,176 @@
+"""Finds a file's mutants, with the spans, order and ids that turtles gives them.
+
+Unlike turtles, it leaves `test` blocks, contracts, proofs, `derive` options and inactive declarations alone.
+"""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from profiles.moonbit.syntax import tree as syntax
+from profiles.moonbit.syntax.cfg import is_active
+from profiles.moonbit.syntax.positions import Positions
+from profiles.mutation import operators
+from profiles.mutation.facts import Mutant
+
+SKIPPED = "marked with a turtles skip marker"
+INACTIVE = "inactive under #cfg"
+
+_FNV_BASIS, _FNV_PRIME, _MASK = 0xCBF29CE484222325, 0x100000001B3, 2**64 - 1
+# Turtles' parser leaves the holes of a string unread, so they have no mutants.
+_NEVER_ENTERED = frozenset(
+    {syntax.Where, syntax.ProofAssert, syntax.ProofLet, syntax.LiteralPattern, syntax.RegexPattern}
+    | {syntax.Interpolation, syntax.MultilineString}
+)
+# For that parser, the minus sign of a literal with one of these suffixes is an operator.
+_SUFFIXES_WITH_OPERATOR = ("U", "UL", "N", "F")
+
+
+class Discovery(Struct, frozen=True):
+    mutants: list[Mutant]
+    left_out: dict[str, int]  # how many more there would be, by reason: SKIPPED or INACTIVE
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    group: str
+    replacement: str
+
+
+def mutant_id(path: str, offset: int, end: int, original: str, replacement: str, group: str) -> str:
+    """64-bit FNV-1a of the fields."""
+    value = _FNV_BASIS
+    for byte in f"{path}\0{offset}\0{end}\0{original}\0{replacement}\0{group}".encode():
+        value = (value ^ byte) * _FNV_PRIME & _MASK
+    return f"m-{value:016x}"
+
+
+def discover(
+    path: str, source: bytes, tree: syntax.SourceFile, groups: Collection[str], target: str, platform: str
+) -> Discovery:
+    """The mutants of a source file, outer nodes first. Telling source from test and proof files is the caller's job."""
+    positions = Positions(source)
+    marked = _marked_by_comment(tree)
+    mutants = []
+    left_out: Counter[str] = Counter()
+    for index, declaration in enumerate(tree.declarations):
+        edits = _distinct(_edits(declaration, tree, source), groups, source)
+        if not edits:
+            continue
+        if not is_active(declaration, target, platform):
+            left_out[INACTIVE] += len(edits)
+        elif index in marked or any((a.name, a.payload) == ("turtles.skip", "") for a in declaration.attributes):
+            left_out[SKIPPED] += len(edits)
+        else:
+            function = _name(declaration, source)
+            for start, end, group, replacement in edits:
+                original = source[start:end].decode()
+                identity = mutant_id(path, start, end, original, replacement, group)
+                line, column = positions.locate(start)
+                mutants.append(Mutant(identity, path, start, end, line, column, group, original, replacement, function))
+    return Discovery(mutants, dict(left_out))
+
+
+def _marked_by_comment(file: syntax.SourceFile) -> set[int]:
+    """The index of each declaration that a skip comment stands in or before."""
+    ends = [declaration.end for declaration in file.declarations]
+    markers = (comment for comment in file.comments if comment.text[2:].strip() == "turtles: skip")
+    return {bisect_right(ends, marker.start) for marker in markers}
+
+
+def _distinct(edits: Iterator[_Edit], groups: Collection[str], source: bytes) -> list[_Edit]:
+    """The edits of the chosen groups that change something. Of two that do the same, the first stays."""
+    kept: dict[tuple[int, int, str], _Edit] = {}
+    for edit in edits:
+        if edit.group in groups and source[edit.start : edit.end] != edit.replacement.encode():
+            kept.setdefault((edit.start, edit.end, edit.replacement), edit)
+    return list(kept.values())
+
+
+def _name(declaration: syntax.Declaration, source: bytes) -> str:
+    def text(owner: syntax.Type) -> str:
+        is_named = isinstance(owner, syntax.NamedType | syntax.ObjectType)
+        return owner.name if is_named else " ".join(source[owner.start : owner.end].decode().split())
+
+    match declaration:
+        case syntax.Impl(trait=trait, type=implementer, method=syntax.Function(name=name)):
+            return f"{text(implementer or trait)}::{name}"
+        case syntax.Function(owner=syntax.Type() as owner, name=name):
+            return f"{text(owner)}::{name}"
+    assert isinstance(declaration, syntax.Function | syntax.Value), "nothing else has edits"
+    return declaration.name
+
+
+def _edits(declaration: syntax.Declaration, file: syntax.SourceFile, source: bytes) -> Iterator[_Edit]:
+    match declaration:
+        case syntax.Function(kind="fn"):
+            yield from _body_edits(declaration, declaration, source)
+        case syntax.Impl(trait=trait, method=syntax.Function() as method):
+            yield from _body_edits(method, _signature(method, trait, file), source)
+        case syntax.Value():
+            pass
+        case _:
+            return
+    yield from _expression_edits(declaration, source)
+
+
+def _signature(method: syntax.Function, trait: syntax.NamedType, file: syntax.SourceFile) -> syntax.Function:
+    """A method that states no result has its trait's, if the trait is in the same file."""
+    if method.result:
+        return method
+    traits = (found for found in file.declarations if isinstance(found, syntax.Trait) and found.name == trait.name)
+    return next((declared for found in traits for declared in found.methods if declared.name == method.name), method)
+
+
+def _body_edits(function: syntax.Function, signature: syntax.Function, source: bytes) -> Iterator[_Edit]:
+    if signature.is_async or not isinstance(function.body, syntax.Block):
+        return
+    match statements := function.body.statements:
+        case [syntax.Constant() as only] if _has_minus_operator(only, source):
+            pass
+        case [] | [syntax.Constant() | syntax.Unit() | syntax.Constructor() | syntax.MultilineString()]:
+            return
+        case [syntax.Array([]) | syntax.Map([])]:
+            return
+    for replacement in operators.bodies(signature.result):
+        yield _Edit(statements[0].start, statements[-1].end, "body", replacement)
+
+
+def _expression_edits(declaration: syntax.Declaration, source: bytes) -> Iterator[_Edit]:
+    pending: list[syntax.Node] = [declaration]
+    while pending:
+        node = pending.pop()
+        match node:
+            case syntax.Identifier():
+                continue
+            case syntax.Binary(_, operator) | syntax.Unary(syntax.Operator("-") as operator):
+                yield from _swaps(operator.start, operator.text)
+            case syntax.BoolLiteral(value):
+                yield from _swaps(node.start, "true" if value else "false")
+            case syntax.Constant() if _has_minus_operator(node, source):
+                yield from _swaps(node.start, "-")
+            case syntax.If(condition):
+                yield from (_Edit(condition.start, condition.end, "condition", new) for new in operators.CONDITIONS)
+            case syntax.MapEntry(_, inner) | syntax.EntryPattern(_, _, inner):
+                pending.append(inner)  # a key is no expression
+                continue
+        if type(node) not in _NEVER_ENTERED:
+            pending += reversed(syntax.children(node))
+
+
+def _has_minus_operator(literal: syntax.Constant, source: bytes) -> bool:
+    return (
+        isinstance(literal, syntax.IntLiteral | syntax.FloatLiteral)
+        and literal.suffix in _SUFFIXES_WITH_OPERATOR
+        and source.startswith(b"-", literal.start)
+    )
+
+
+def _swaps(start: int, original: str) -> Iterator[_Edit]:
+    for group, swaps in operators.SWAPS.items():
+        if original in swaps:
+            yield _Edit(start, start + len(original), group, swaps[original])
