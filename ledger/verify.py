@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from ledger import database
+from ledger import bag, database
 from ledger.chain import MAX_BLOB_BYTES, NO_PREVIOUS, Event, Head, Record, check_records, event_hash, parse_event
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.seal import SEAL_KIND, check_seal
@@ -41,6 +41,7 @@ _Checked = list[tuple[bytes, bytes, bytes]]
 class Ledger:
     """A ledger that verified. It reads from a private copy, so it stays as verified until `open_ledger` ends."""
 
+    path: Path
     run_id: str
     signer: bytes
     """The public key that signed every event, as the ledger itself claims it."""
@@ -81,7 +82,11 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
         try:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="proofmark-")))
             if start == database.MAGIC:
-                ledger = _verify(stack.enter_context(database.open_database(path, scratch)))
+                ledger = _verify(path, stack.enter_context(database.open_database(path, scratch)))
+            elif start.startswith(bag.MAGIC):
+                archive = stack.enter_context(bag.open_bag(path, scratch))
+                ledger = _verify(path, archive)
+                archive.check_contents(ledger.run_id, ledger.checkpoint)
             else:
                 raise IntegrityError("not-a-ledger", None, f"{path} is neither a ledger nor an archive of one.")
         except OSError as error:
@@ -101,7 +106,7 @@ def _first_bytes(path: Path) -> bytes:
         raise ProofmarkError(f"Cannot read the ledger {path}: {error.strerror}.") from error
 
 
-def _verify(source: Source) -> Ledger:
+def _verify(path: Path, source: Source) -> Ledger:
     first_record = next(source.records(), None)
     if first_record is None:
         raise IntegrityError("empty-ledger", None, "The ledger holds no events. If it has a -wal file, bring it too.")
@@ -121,7 +126,7 @@ def _verify(source: Source) -> Ledger:
             tree = tree.extended([hashed for hashed, _, _ in checked])
         head = Head(head.size + len(checked), checked[-1][0].hex())
     _check_no_other_blobs(source, blobs)
-    return Ledger(first.run, first.signer, head, tree, checkpoint, source)
+    return Ledger(path, first.run, first.signer, head, tree, checkpoint, source)
 
 
 def _checked_batches(source: Source, first: Event) -> Iterator[tuple[list[Record], _Checked]]:

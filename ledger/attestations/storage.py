@@ -1,0 +1,87 @@
+"""Where attestations are kept: in `attestations/` beside a ledger file, or inside an archive."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger import bag
+from ledger.chain import digest
+from ledger.errors import IntegrityError, ProofmarkError
+from ledger.files import read_bounded
+from ledger.verify import Ledger
+
+FOLDER = "attestations"
+COUNTERSIGNATURE = ".json"
+TIMESTAMP = ".tsr"
+CERTIFICATES = ".pem"
+MAX_ATTESTATIONS = 256
+MAX_ATTESTATION_BYTES = 2**20
+_SUFFIXES = (COUNTERSIGNATURE, TIMESTAMP, CERTIFICATES)
+
+
+class Attestation(NamedTuple):
+    name: str
+    content: bytes
+
+    @property
+    def suffix(self) -> str:
+        return self.name[self.name.rindex(".") :]
+
+
+def read_attestations(ledger: Ledger, suffixes: str | tuple[str, ...] = _SUFFIXES) -> list[Attestation]:
+    """The attestations as they were found, unchecked. Other files, such as a file manager's, are passed over."""
+    source, folder = ledger.source, ledger.path.parent / FOLDER
+    if isinstance(source, bag.Bag):
+        sizes = {name: source.size(bag.ATTESTATIONS + name) for name in source.names_in(bag.ATTESTATIONS)}
+        return [Attestation(name, source.read(bag.ATTESTATIONS + name)) for name in _choose(sizes, suffixes)]
+    try:
+        sizes = {
+            path.name: path.stat().st_size for path in folder.glob("*") if path.is_file() and not path.is_symlink()
+        }
+    except OSError as error:
+        raise ProofmarkError(f"Cannot read the attestations in {folder}: {error.strerror}.") from error
+    names = _choose(sizes, suffixes)
+    return [Attestation(name, read_bounded(folder / name, MAX_ATTESTATION_BYTES, "attestation")) for name in names]
+
+
+def stored_name(suffix: str, content: bytes) -> str:
+    return digest(content) + suffix
+
+
+def store_attestation(ledger: Ledger, suffix: str, content: bytes) -> Path:
+    """Keep an attestation that the caller has checked. Named by its hash, it replaces nothing but itself."""
+    if isinstance(ledger.source, bag.Bag):
+        raise ProofmarkError(f"{ledger.path} is an archive, which never changes. Attach this to the run's folder.")
+    path = ledger.path.parent / FOLDER / stored_name(suffix, content)
+    _choose({path.name: len(content)}, suffix)
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+            draft = Path(scratch, "draft")
+            draft.write_bytes(content)
+            return draft.replace(path)
+    except OSError as error:
+        raise ProofmarkError(f"Cannot write {path}: {error.strerror}. Copy the run's folder elsewhere.") from error
+
+
+@contextmanager
+def naming(attestation: Attestation) -> Iterator[None]:
+    """Add the file's name to a refusal."""
+    try:
+        yield
+    except IntegrityError as error:
+        raise IntegrityError(error.code, None, f"{FOLDER}/{ascii(attestation.name)[1:-1]}: {error.message}") from error
+
+
+def _choose(sizes: dict[str, int], suffixes: str | tuple[str, ...]) -> list[str]:
+    names = sorted(name for name in sizes if name.endswith(suffixes) and not name.startswith("."))
+    if len(names) > MAX_ATTESTATIONS:
+        raise IntegrityError("bad-attestation", None, f"There are more than {MAX_ATTESTATIONS} attestations.")
+    for name in names:
+        if sizes[name] > MAX_ATTESTATION_BYTES:
+            raise IntegrityError(
+                "bad-attestation", None, f"The attestation {name!a} is over {MAX_ATTESTATION_BYTES:,} bytes long."
+            )
+    return names
