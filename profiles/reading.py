@@ -60,7 +60,7 @@ def _parse(data: bytes, name: str) -> object:
         text = data.decode("utf-8-sig")
         if suffix == ".toml":
             return tomllib.loads(text, parse_float=_finite)
-        document = json.loads(text, object_pairs_hook=unique_keys, parse_float=_finite, parse_constant=_finite)
+        document = strict_json(text)
         msgspec.json.encode(document)  # refuses half of a surrogate pair, which `json` lets through
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
@@ -75,8 +75,12 @@ def _parse(data: bytes, name: str) -> object:
     return document
 
 
-def unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """For `json.loads`, which would let the last of two equal keys win."""
+def strict_json(text: str) -> Any:
+    """Raises ValueError also for what `json` allows: NaN, infinity, and a key that is given twice."""
+    return json.loads(text, object_pairs_hook=_unique_keys, parse_float=_finite, parse_constant=_finite)
+
+
+def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     table: dict[str, object] = {}
     for key, value in pairs:
         if key in table:

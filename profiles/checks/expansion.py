@@ -1,0 +1,243 @@
+"""From a profile as it is written to the list of checks that run, with the mistakes that lie between its keys."""
+
+import math
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from profiles.checks.facts import LeftOut
+from profiles.checks.schema import Check, ChecksProfile, FieldRule, SizeRule
+from profiles.reading import SettingsError, nearest
+
+MAX_CHECKS = 1000
+ROOT = "{root}/"
+PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+)\}\}|\{(?P<name>\w+)\}")
+_RESERVED = ("root", "tmp", "package")
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """In each check every path starts with `{root}` or `{tmp}`, every pattern at the root, and `needs` is complete."""
+
+    checks: tuple[Check, ...]
+    left_out: tuple[LeftOut, ...]
+
+
+class _Mistake(Exception):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}")
+
+
+def expand(profile: ChecksProfile) -> Expansion:
+    checks: dict[str, Check] = {}
+    left_out: list[LeftOut] = []
+    families: dict[str, list[str]] = {}  # each name that `needs` may use -> the checks that it means
+    builders: dict[str, str] = {}
+    for index, written in enumerate(profile.check):
+        try:
+            if len(checks) + len(left_out) + math.prod(map(len, written.matrix.values())) > MAX_CHECKS:
+                raise _Mistake("matrix", f"a profile may hold at most {MAX_CHECKS} checks.")
+            if written.name in families:
+                raise _Mistake("name", f"an earlier check is also called {written.name!r}.")
+            family = []
+            for check, exclusion in _combinations(_with_shared_keys(written, profile)):
+                if exclusion:
+                    left_out.append(LeftOut(check.name, exclusion))
+                    continue
+                if check.name in families:
+                    raise _Mistake("name", f"an earlier check is also called {check.name!r}.")
+                _require_consistent(check)
+                checks[check.name] = _located(replace(check, needs=_needs(check, families, builders, profile)))
+                for tool in check.builds:
+                    if tool in builders or tool in _RESERVED or tool in written.matrix:
+                        raise _Mistake(f"builds.{tool}", "this name is already in use. Give each built file its own.")
+                    builders[tool] = check.name
+                families[check.name] = [check.name]
+                family.append(check.name)
+            if not family:
+                raise _Mistake("exclude", "it leaves nothing to run. Remove the check instead.")
+            families[written.name] = family
+        except _Mistake as mistake:
+            raise SettingsError(f"In the profile, check {written.name!r}: check[{index}].{mistake}") from None
+    return Expansion(tuple(checks.values()), tuple(left_out))
+
+
+def placeholders(check: Check) -> list[str]:
+    """The names in braces in a check's argv and environment."""
+    texts = (*check.argv, *check.environment.values())
+    return list(dict.fromkeys(found["name"] for text in texts for found in PLACEHOLDER.finditer(text) if found["name"]))
+
+
+def _with_shared_keys(check: Check, profile: ChecksProfile) -> Check:
+    shared = {name: value for name, value in profile.environment.items() if name not in check.pass_environment}
+    passed = [name for name in profile.pass_environment if name not in check.environment]
+    return replace(
+        check,
+        environment=shared | check.environment,
+        pass_environment=tuple(dict.fromkeys([*passed, *check.pass_environment])),
+    )
+
+
+def _combinations(check: Check) -> Iterator[tuple[Check, str | None]]:
+    """Each check of a matrix, with the reason why it is excluded."""
+    for axis in check.matrix:
+        if axis in _RESERVED:
+            raise _Mistake(f"matrix.{axis}", "this name is already in use.")
+    for index, exclusion in enumerate(check.exclude):
+        for axis, value in exclusion.where.items():
+            key = f"exclude[{index}].where"
+            if axis not in check.matrix:
+                raise _Mistake(key, f"the matrix has no {axis!r}. {nearest(axis, check.matrix)}")
+            if value not in check.matrix[axis]:
+                raise _Mistake(f"{key}.{axis}", f"the matrix has no {value!r}. {nearest(value, check.matrix[axis])}")
+    if not check.matrix:
+        yield check, None
+        return
+    unnamed = [f"{{{axis}}}" for axis in check.matrix if f"{{{axis}}}" not in check.name]
+    name = f"{check.name} ({', '.join(unnamed)})" if unnamed else check.name
+    template = msgspec.to_builtins(replace(check, name=name, matrix={}, exclude=()))
+    for axis, choices in check.matrix.items():
+        # Otherwise one command would be reported as a pass for every target.
+        command = {key: template.get(key) for key in ("argv", "environment", "directory", "examples")}
+        if len(choices) > 1 and _filled(command, {axis: "a"}) == _filled(command, {axis: "b"}):
+            raise _Mistake(f"matrix.{axis}", f"{{{axis}}} is not used in argv, environment, directory or examples.")
+    for chosen in product(*check.matrix.values()):
+        values = dict(zip(check.matrix, chosen, strict=True))
+        reason = next((rule.reason for rule in check.exclude if rule.where.items() <= values.items()), None)
+        yield msgspec.convert(_filled(template, values), Check), reason
+
+
+def _filled(value: Any, values: Mapping[str, str]) -> Any:
+    def fill(found: re.Match[str]) -> str:
+        return found[0][1:-1] if found["escaped"] in values else values.get(found["name"], found[0])
+
+    if isinstance(value, str):
+        return PLACEHOLDER.sub(fill, value)
+    if isinstance(value, dict):
+        return {key: _filled(item, values) for key, item in value.items()}
+    return [_filled(item, values) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _needs(
+    check: Check, families: Mapping[str, list[str]], builders: Mapping[str, str], profile: ChecksProfile
+) -> tuple[str, ...]:
+    for index, name in enumerate(check.needs):
+        if name not in families:
+            raise _Mistake(f"needs[{index}]", f"no earlier check is called {name!r}. {nearest(name, families)}")
+    names = placeholders(check)
+    for name in names:
+        if name not in builders and any(name in other.builds for other in profile.check):
+            raise _Mistake("argv", f"{{{name}}} is used before the check that builds it has run.")
+    tools = [name for name in names if name in builders]
+    if (tools or check.builds) and runs_apart(check):
+        key, remedy = ("examples", "") if check.examples else ("repeat", ' Set copy = "shared".')
+        raise _Mistake(key, f"a new copy of the source shares no built file with other checks.{remedy}")
+    needed = [member for name in check.needs for member in families[name]] + [builders[tool] for tool in tools]
+    return tuple(dict.fromkeys(needed))
+
+
+def runs_apart(check: Check) -> bool:
+    """Whether each of its commands gets a new copy of the source, in place of the run's shared one."""
+    return check.examples is not None or (check.repeat is not None and check.repeat.copy == "fresh")
+
+
+def _require_consistent(check: Check) -> None:
+    if not check.argv[0] or any("\0" in text for text in (*check.argv, *check.environment.values())):
+        raise _Mistake("argv", "the program's name is empty, or an argument or a variable holds a NUL character.")
+    for name in check.pass_environment:
+        if name in check.environment:
+            raise _Mistake(f"environment.{name}", "it is also in pass_environment. Keep one of the two.")
+    if check.unchanged and all(pattern.startswith("!") for pattern in check.unchanged):
+        raise _Mistake("unchanged", 'every pattern only leaves files out. Put "**" first.')
+    if (tests := check.tests) and tests.exactly is not None and tests.at_least > 1:
+        raise _Mistake("tests", "give exactly or at_least, not both.")
+    if coverage := check.coverage:
+        unit = "points" if coverage.format == "moon-summary" else "lines"
+        if coverage.unit != unit:
+            raise _Mistake("coverage.unit", f"the format {coverage.format} counts {unit}, not {coverage.unit}.")
+        if coverage.max_uncovered is None and coverage.min_percent is None:
+            raise _Mistake("coverage", "give a budget: max_uncovered or min_percent.")
+    for index, field in enumerate(check.field):
+        _require_comparison(f"field[{index}]", field)
+    for index, size in enumerate(check.size):
+        _require_comparison(f"size[{index}]", size)
+    if (repeat := check.repeat) and not (repeat.same_files or repeat.same_fields or repeat.same_stdout):
+        raise _Mistake("repeat", "say what must be identical: same_files, same_fields or same_stdout.")
+    if check.examples and (check.repeat or check.coverage or (check.tests and check.tests.format != "moon")):
+        raise _Mistake("examples", 'it goes with neither repeat nor coverage, and only with tests of format "moon".')
+
+
+def _require_comparison(key: str, rule: FieldRule | SizeRule) -> None:
+    if rule.by_percent is not None and rule.smaller_than is None:
+        raise _Mistake(f"{key}.by_percent", "it needs smaller_than.")
+    if all(bound is None or bound is UNSET for bound in (rule.equals, rule.at_least, rule.at_most, rule.smaller_than)):
+        raise _Mistake(key, "give a comparison: equals, at_least, at_most or smaller_than.")
+
+
+def _located(check: Check) -> Check:
+    directory = _place("directory", check.directory, "{root}", folder=True)
+
+    def file(key: str, path: str) -> str:
+        return _place(key, path, directory)
+
+    def optional(key: str, path: str | None) -> str | None:
+        return None if path is None else file(key, path)
+
+    def in_source(key: str, path: str) -> str:
+        place = _place(key, path, directory, folder=True)
+        if not place.startswith("{root}"):
+            raise _Mistake(key, f"{path!r} is not in the source.")
+        return place.removeprefix("{root}").removeprefix("/") or "."
+
+    def patterns(key: str, written: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple("!" * one.startswith("!") + in_source(key, one.removeprefix("!")) for one in written)
+
+    tests, coverage, repeat, examples = check.tests, check.coverage, check.repeat, check.examples
+    return replace(
+        check,
+        directory=directory,
+        stdout=optional("stdout", check.stdout),
+        builds={tool: file(f"builds.{tool}", path) for tool, path in check.builds.items()},
+        unchanged=patterns("unchanged", check.unchanged),
+        file=tuple(replace(rule, path=file("file", rule.path)) for rule in check.file),
+        tests=tests and replace(tests, path=optional("tests.path", tests.path)),
+        coverage=coverage and replace(coverage, path=optional("coverage.path", coverage.path)),
+        field=tuple(replace(rule, path=optional("field", rule.path)) for rule in check.field),
+        size=tuple(
+            replace(rule, path=file("size", rule.path), smaller_than=optional("size", rule.smaller_than))
+            for rule in check.size
+        ),
+        repeat=repeat
+        and replace(
+            repeat,
+            same_files=tuple(file("repeat.same_files", path) for path in repeat.same_files),
+            same_fields=tuple(
+                replace(one, path=optional("repeat.same_fields", one.path)) for one in repeat.same_fields
+            ),
+        ),
+        examples=examples
+        and replace(
+            examples,
+            documents=patterns("examples.documents", examples.documents),
+            package=in_source("examples.package", examples.package),
+        ),
+    )
+
+
+def _place(key: str, path: str, directory: str, *, folder: bool = False) -> str:
+    base, _, rest = (path if re.match(r"\{(root|tmp)\}(/|\Z)", path) else f"{directory}/{path}").partition("/")
+    rest = posixpath.normpath(rest)
+    if path.startswith("/") or rest.startswith("/") or rest.split("/")[0] == "..":
+        raise _Mistake(key, f"{path!r} leaves the copy of the source. Use a relative path, {{root}} or {{tmp}}.")
+    if re.search(r"[{}\\\0]", rest):
+        raise _Mistake(key, f"{path!r} holds a backslash, or braces that are not {{root}}, {{tmp}} or of the matrix.")
+    if not folder and (rest == "." or re.search(r"[*?]", rest)):
+        raise _Mistake(key, f"{path!r} must name one file, not a folder or a pattern.")
+    return base if rest == "." else f"{base}/{rest}"

@@ -1,0 +1,254 @@
+"""The plans of a checks profile and of `proofmark record`."""
+
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from profiles.blob import Blob
+from profiles.checks import examples
+from profiles.checks.expansion import PLACEHOLDER, expand, placeholders, runs_apart
+from profiles.checks.facts import CheckList, CheckVerdict, ListedCheck
+from profiles.checks.formats import TestCounts
+from profiles.checks.globs import selects, unmatched
+from profiles.checks.rules import (
+    Evidence,
+    Judgement,
+    count_figures,
+    files_produced,
+    files_read,
+    fingerprint,
+    judge_ending,
+    judge_tests,
+)
+from profiles.checks.schema import Check, ChecksProfile, Examples, RecordProfile, Repeat, TestsRule
+from profiles.checks.wording import counted, listed, named, quoted, requirements, shortened
+from profiles.plan import Blocked, Plan, execute, identify, state
+from profiles.requests import Command, Limits, literal
+from profiles.source import File, Source
+
+RECORD_STEP = "command"
+
+
+def reads(profile: ChecksProfile | RecordProfile) -> Callable[[str], bool]:
+    """Which source files' bytes the ledger must hold. Raises SettingsError for a profile that contradicts itself."""
+    checks = expand(profile).checks if isinstance(profile, ChecksProfile) else ()
+    documents = [check.examples.documents for check in checks if check.examples]
+    return lambda path: any(selects(patterns, path) for patterns in documents)
+
+
+def plan_record(profile: RecordProfile, source: Source) -> Plan[None]:
+    name = shlex.join(profile.argv)
+    yield from state(
+        CheckList("Recorded command", (ListedCheck(name, profile.argv, requires=("exits with status 0",)),))
+    )
+    command = Command(
+        step=RECORD_STEP,
+        argv=tuple(map(literal, profile.argv)),
+        limits=Limits(None, output_bytes=8 << 20),
+        checkout="in_place",
+        passed=profile.pass_environment,
+    )
+    result = yield from execute(command)
+    judgement = judge_ending(result, command.limits, profile.argv[0])
+    judgement.figures["files changed"] = len(result.changes)
+    yield from state(CheckVerdict(name, judgement.outcome, judgement.reason, (RECORD_STEP,), judgement.figures))
+
+
+def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
+    expansion = expand(profile)
+    entries = tuple(
+        ListedCheck(check.name, check.argv, check.proves, check.does_not_prove, tuple(requirements(check)))
+        for check in expansion.checks
+    )
+    yield from state(CheckList(profile.title, entries, expansion.left_out))
+    routine = _Routine(source, {name: pin.lower() for name, pin in profile.pins.items()})
+    if routine.pins:
+        tools = yield from identify("pins", *routine.pins)
+        for name, pin in routine.pins.items():
+            if tools[name].digest != pin:
+                raise Blocked(_not_pinned(name, tools[name].digest, pin))
+    passed: set[str] = set()
+    for number, check in enumerate(expansion.checks, 1):
+        if need := next((name for name in check.needs if name not in passed), None):
+            reason = f"It needs {quoted(need)}, which did not pass."
+            yield from state(CheckVerdict(check.name, "UNEVALUATED", reason, (), unmet_need=need))
+            continue
+        attempt = _Attempt(routine, check, number)
+        judgement = yield from attempt.judge()
+        if judgement.outcome == "PASSED":
+            passed.add(check.name)
+        steps = tuple(attempt.steps)
+        yield from state(CheckVerdict(check.name, judgement.outcome, judgement.reason, steps, judgement.figures))
+
+
+def _not_pinned(name: str, found: str, pin: str) -> str:
+    return f"{name} has the hash {found}, not the pinned {pin}. Install the pinned one, or correct the pin."
+
+
+@dataclass(frozen=True)
+class _Built:
+    path: str
+    digest: str
+
+
+@dataclass
+class _Routine:
+    """What the checks so far have left behind in the shared copy."""
+
+    source: Source
+    pins: Mapping[str, str]
+    changes: dict[str, File | None] = field(default_factory=dict)
+    built: dict[str, _Built] = field(default_factory=dict)
+
+    def differing(self, changes: Mapping[str, File | None]) -> list[str]:
+        return sorted(path for path, file in changes.items() if self.source.files.get(path) != file)
+
+
+@dataclass
+class _Attempt:
+    """The commands of one check."""
+
+    routine: _Routine
+    check: Check
+    number: int
+    steps: list[str] = field(default_factory=list)
+
+    def judge(self) -> Plan[Judgement]:
+        check = self.check
+        patterns = (check.unchanged, check.examples.documents if check.examples else ())
+        for pattern in filter(None, (unmatched(group, self.routine.source.files) for group in patterns)):
+            return Judgement(doubts=[f"The pattern {quoted(pattern)} matches no file of the source."])
+        if check.examples:
+            return (yield from self._documents(check.examples))
+        if check.repeat:
+            return (yield from self._repeated(check.repeat))
+        return (yield from self._run()).judgement
+
+    def _repeated(self, repeat: Repeat) -> Plan[Judgement]:
+        whole = Judgement()
+        first: dict[str, str] = {}
+        for run in range(1, repeat.runs + 1):
+            evidence = yield from self._run()
+            seen = fingerprint(evidence) if evidence.judgement.outcome == "PASSED" else {}
+            if run == 1:
+                first = seen
+                whole.figures = {label: shortened(text) for label, text in seen.items()} | evidence.judgement.figures
+            elif evidence.judgement.outcome == "PASSED":
+                evidence.judgement.faults += [
+                    f"{label} is {shortened(seen[label])}, but was {shortened(text)} in run 1."
+                    for label, text in first.items()
+                    if seen[label] != text
+                ]
+            whole.absorb(evidence.judgement, f"Run {run}")
+            if whole.outcome != "PASSED":
+                return whole
+        whole.figures["identical runs"] = repeat.runs
+        return whole
+
+    def _documents(self, wanted: Examples) -> Plan[Judgement]:
+        source, rule = self.routine.source, self.check.tests or TestsRule("moon")
+        if wanted.imports and examples.is_package(wanted.package, source):
+            return Judgement(doubts=[f"{wanted.package} is a package with its own imports. Remove examples.imports."])
+        if unread := [path for path in examples.documents(wanted, source) if path not in source.contents]:
+            return Judgement(
+                doubts=[f"The ledger holds no text of {listed(unread)}. Leave out links with a ! pattern."]
+            )
+        pages = examples.pages(wanted, source)
+        whole = Judgement()
+        whole.figures["documents"] = sum(1 for page in pages if page.blocks)
+        whole.figures["blocks"] = sum(page.blocks for page in pages)
+        whole.figures["nocheck blocks left out"] = sum(page.left_out for page in pages)
+        passed = failed = 0
+        for page in (page for page in pages if page.blocks):
+            evidence = yield from self._run(examples.overlay(page, wanted, source))
+            if evidence.judgement.outcome == "PASSED" and (counts := evidence.test_counts(rule)):
+                passed, failed = passed + counts.passed, failed + counts.failed
+                if counts.passed + counts.failed < page.tests:
+                    evidence.judgement.faults.append(f"{counts.passed} of its {counted(page.tests, 'test')} ran.")
+            whole.absorb(evidence.judgement, page.path)
+        if whole.outcome == "PASSED" and not any(page.tests for page in pages):
+            whole.faults.append("No document has a test in a moonbit block.")
+        if whole.outcome == "PASSED":
+            judge_tests(TestCounts(passed, failed), rule, whole)
+        return whole
+
+    def _run(self, overlay: dict[str, Blob] | None = None) -> Plan[Evidence]:
+        routine, check = self.routine, self.check
+        tools = {name: routine.built[name] for name in placeholders(check) if name in routine.built}
+        command = self._command(tools, overlay or {})
+        self.steps.append(command.step)
+        # A pass on files that an earlier check rewrote is not a pass on the source, and must not look like one.
+        before = {} if runs_apart(check) else routine.changes
+        rewritten = [path for path in routine.differing(before) if path in routine.source.files]
+        result = yield from execute(command)
+        after = {**before, **result.changes}
+        if not runs_apart(check):
+            routine.changes = after
+
+        judgement = judge_ending(result, command.limits, check.argv[0], check.exit_code)
+        evidence = Evidence(check, result, routine.source, judgement)
+        if swapped := self._swapped_tools(tools, evidence):
+            evidence.judgement = Judgement(doubts=swapped)  # whatever it did, it was not this check
+            return evidence
+        if judgement.outcome == "PASSED":
+            evidence.apply_rules()
+            if changed := [path for path in routine.differing(after) if selects(check.unchanged, path)]:
+                who = "It" if any(path in result.changes for path in changed) else "An earlier check"
+                judgement.faults.append(f"{who} changed {listed(changed)}.")
+        elif check.tests and result.exit_code is not None:
+            # The exit status has decided, but the counts tell how bad it is.
+            counts = Evidence(check, result, routine.source, Judgement()).test_counts(check.tests)
+            judgement.figures |= count_figures(counts) if counts else {}
+        if judgement.outcome == "PASSED":
+            tools |= {name: _Built(path, result.measured[path].digest) for name, path in check.builds.items()}
+            routine.built |= tools
+        judgement.figures |= {f"SHA-256 of {{{name}}}": tool.digest for name, tool in tools.items()}
+        if rewritten:
+            judgement.figures["source files that earlier checks changed"] = listed(rewritten)
+        return evidence
+
+    def _command(self, tools: Mapping[str, _Built], overlay: dict[str, Blob]) -> Command:
+        check = self.check
+        places = {"root": "{root}", "tmp": "{tmp}"} | {name: tool.path for name, tool in tools.items()}
+        if check.examples:
+            places["package"] = f"{{root}}/{check.examples.package}"
+        produced = files_produced(check, self.routine.source)
+        position = f"{self.number}.{len(self.steps) + 1}" if check.repeat or check.examples else f"{self.number}"
+        return Command(
+            step=f"{position} {check.name}",
+            argv=tuple(_with_places(word, places) for word in check.argv),
+            limits=Limits(check.timeout_seconds, check.memory_mib, check.output_mib << 20),
+            checkout="fresh" if runs_apart(check) else "shared",
+            overlay=overlay,
+            directory=check.directory,
+            environment={name: _with_places(value, places) for name, value in check.environment.items()},
+            passed=check.pass_environment,
+            stdout=check.stdout,
+            clear=produced,
+            collect=files_read(check),
+            measure=tuple(dict.fromkeys([*produced, *(tool.path for tool in tools.values())])),
+        )
+
+    def _swapped_tools(self, tools: Mapping[str, _Built], evidence: Evidence) -> list[str]:
+        program, ran = self.check.argv[0], evidence.result.executable
+        swapped = []
+        if ran and (pin := self.routine.pins.get(program, ran.digest)) != ran.digest:
+            swapped.append(_not_pinned(program, ran.digest, pin))
+        for name, tool in tools.items():
+            file = evidence.result.measured.get(tool.path)
+            as_program = ran.digest if ran and program == f"{{{name}}}" else tool.digest
+            if file is None or file.digest != tool.digest or as_program != tool.digest:
+                swapped.append(f"{named(tool.path)} is no longer the file that was built as {{{name}}}.")
+        return swapped
+
+
+def _with_places(text: str, places: Mapping[str, str]) -> str:
+    """A user's text for a Command. Only the names of `places` are special, and `{{name}}` gives one's own text."""
+
+    def piece(found: re.Match[str]) -> str:
+        if found["escaped"] in places:
+            return literal(found[0][1:-1])
+        return places.get(found["name"]) or literal(found[0])
+
+    return re.sub(PLACEHOLDER.pattern + "|[{}]", piece, text)

@@ -1,0 +1,305 @@
+"""From one command's raw result to what is wrong with it, what is in doubt, and what was measured."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeVar
+
+from msgspec import UNSET
+
+from profiles.checks import formats
+from profiles.checks.expansion import ROOT
+from profiles.checks.facts import CheckOutcome
+from profiles.checks.formats import TestCounts, Unreadable
+from profiles.checks.globs import selects
+from profiles.checks.schema import Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
+from profiles.checks.wording import counted, named, quoted, value_named
+from profiles.requests import Limits, Result
+from profiles.source import Source
+
+T = TypeVar("T")
+
+_MAX_REASONS = 8
+_TEST_FORMATS = {"moon": formats.moon_tests, "junit": formats.junit_tests}
+_COVERAGE_FORMATS = {
+    "moon-summary": formats.moon_summary,
+    "coveralls": formats.coveralls,
+    "cobertura": formats.cobertura,
+}
+
+
+@dataclass
+class Judgement:
+    """A check passes only when all three lists stay empty."""
+
+    limits: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    figures: dict[str, int | float | str] = field(default_factory=dict)
+
+    @property
+    def outcome(self) -> CheckOutcome:
+        return "TIMEOUT" if self.limits else "FAILED" if self.faults else "UNEVALUATED" if self.doubts else "PASSED"
+
+    @property
+    def reason(self) -> str:
+        reasons = list(dict.fromkeys([*self.limits, *self.faults, *self.doubts]))
+        if len(reasons) > _MAX_REASONS:
+            reasons[_MAX_REASONS:] = [f"And {len(reasons) - _MAX_REASONS} more."]
+        return " ".join(reasons) or "Every rule held."
+
+    def absorb(self, part: "Judgement", label: str) -> None:
+        """Takes over what went wrong in one of a check's several commands."""
+        for mine, theirs in ((self.limits, part.limits), (self.faults, part.faults), (self.doubts, part.doubts)):
+            mine += [f"{label}: {reason}" for reason in theirs]
+
+
+def judge_ending(result: Result, limits: Limits, program: str, exit_code: int = 0) -> Judgement:
+    """How the command ended. The other rules are read only if this passes."""
+    judgement = Judgement()
+    if result.limit == "time":
+        judgement.limits.append(f"It ran out of time, after {limits.seconds or 0:g} seconds.")
+    elif result.limit == "memory":
+        judgement.limits.append(f"It ran out of memory, at {limits.memory_mib} MiB.")
+    elif result.limit is not None:
+        judgement.doubts.append("It was stopped for printing too much. Raise output_mib.")
+    elif result.executable is None:
+        # This says nothing about the project, so it is no evidence of a failure either.
+        judgement.doubts.append(f"The program {quoted(program)} was not found. Install it, or correct argv.")
+    elif result.signal is not None:
+        judgement.faults.append(f"It was ended by signal {result.signal}.")
+    elif result.exit_code is None:
+        judgement.doubts.append(f"It did not start: {result.error}")
+    elif result.exit_code != exit_code:
+        judgement.faults.append(f"It exited with status {result.exit_code}, not {exit_code}.")
+    elif result.error is not None:
+        judgement.doubts.append(f"Its results could not be collected: {result.error}")
+    return judgement
+
+
+def files_read(check: Check) -> tuple[str, ...]:
+    """The files whose bytes a rule reads. They go into the ledger."""
+    paths = [rule.path for rule in check.file if rule.contains or rule.lacks]
+    counters = check.repeat.same_fields if check.repeat else ()
+    paths += [
+        rule.path or check.stdout or "" for rule in (check.tests, check.coverage, *check.field, *counters) if rule
+    ]
+    if check.stdout and (check.output_contains or check.output_lacks or check.examples):
+        paths.append(check.stdout)
+    return tuple(dict.fromkeys(filter(None, paths)))
+
+
+def files_produced(check: Check, source: Source) -> tuple[str, ...]:
+    """All that the command must write. Each is deleted beforehand, so that no older file can pass for its work."""
+    paths = [*files_read(check), *(rule.path for rule in check.file), *check.builds.values()]
+    for rule in check.size:
+        paths.append(rule.path)
+        if rule.smaller_than and _source_size(rule.smaller_than, source) is None:
+            paths.append(rule.smaller_than)
+    paths += check.repeat.same_files if check.repeat else ()
+    return tuple(dict.fromkeys([*paths, check.stdout] if check.stdout else paths))
+
+
+def _source_size(path: str, source: Source) -> int | None:
+    file = source.files.get(path.removeprefix(ROOT)) if path.startswith(ROOT) else None
+    return None if file is None or file.link else file.size
+
+
+@dataclass
+class Evidence:
+    """One result under one check's rules. What cannot be read is noted in the judgement, and comes back as None."""
+
+    check: Check
+    result: Result
+    source: Source
+    judgement: Judgement
+
+    def apply_rules(self) -> None:
+        check = self.check
+        if check.output_contains or check.output_lacks:
+            self._output()
+        for path in files_produced(check, self.source):
+            self.size(path)
+        for file_rule in check.file:
+            self._file(file_rule)
+        if check.tests and not check.examples and (counts := self.test_counts(check.tests)):
+            judge_tests(counts, check.tests, self.judgement)
+        if check.coverage:
+            self._coverage(check.coverage)
+        for field_rule in check.field:
+            self._field(field_rule)
+        for size_rule in check.size:
+            self._size(size_rule)
+
+    def data(self, path: str | None) -> bytes | None:
+        """The bytes of a produced file, or of standard output for None."""
+        if (path := path or self.check.stdout) is None:
+            return self.result.stdout.data if self.output_is_whole() else None
+        if path in self.result.files:
+            return self.result.files[path].data
+        if self.size(path) is not None:
+            self.judgement.doubts.append(f"{named(path)} was produced but not recorded.")
+        return None
+
+    def output_is_whole(self) -> bool:
+        if self.result.dropped_bytes:
+            self.judgement.doubts.append(f"Its output was cut at {self.check.output_mib} MiB. Raise output_mib.")
+        return not self.result.dropped_bytes
+
+    def size(self, path: str) -> int | None:
+        if path in self.result.measured:
+            return self.result.measured[path].size
+        self.judgement.faults.append(f"It did not produce {named(path)}.")
+        return None
+
+    def parsed(self, path: str | None, parse: Callable[[bytes], T]) -> T | None:
+        data = self.data(path)
+        try:
+            return None if data is None else parse(data)
+        except Unreadable as problem:
+            self.judgement.faults.append(f"{named(path, opening=True)} {problem}.")
+            return None
+
+    def test_counts(self, rule: TestsRule) -> TestCounts | None:
+        return self.parsed(rule.path, _TEST_FORMATS[rule.format])
+
+    def value(self, path: str | None, pointer: str) -> Any:
+        """UNSET for one that cannot be read, since None is a JSON value."""
+
+        def follow(data: bytes) -> tuple[Any]:
+            if path not in self._documents:
+                self._documents[path] = formats.json_document(data)
+            return (formats.value_at(self._documents[path], pointer),)
+
+        found = self.parsed(path, follow)
+        return found[0] if found else UNSET
+
+    @cached_property
+    def _documents(self) -> dict[str | None, Any]:
+        return {}
+
+    def _output(self) -> None:
+        stdout = self.data(None)
+        if stdout is not None and self.output_is_whole():
+            streams = [stdout, self.result.stderr.data]
+            self._texts("Its output", streams, self.check.output_contains, self.check.output_lacks)
+
+    def _file(self, rule: FileRule) -> None:
+        if self.size(rule.path) == 0 and not rule.may_be_empty:
+            self.judgement.faults.append(f"{named(rule.path)} is empty.")
+        if (rule.contains or rule.lacks) and (data := self.data(rule.path)) is not None:
+            self._texts(named(rule.path), [data], rule.contains, rule.lacks)
+
+    def _texts(self, what: str, streams: list[bytes], contains: tuple[str, ...], lacks: tuple[str, ...]) -> None:
+        shown = [formats.plain(data) for data in streams]
+        for text in (*contains, *lacks):
+            present = any(text in view for view in shown) or any(text.encode() in data for data in streams)
+            if text in (lacks if present else contains):
+                self.judgement.faults.append(f"{what} {'contains' if present else 'lacks'} {quoted(text)}.")
+
+    def _coverage(self, rule: CoverageRule) -> None:
+        if (coverage := self.parsed(rule.path, _COVERAGE_FORMATS[rule.format])) is None:
+            return
+        kept = [
+            tally
+            for name, tally in coverage.files.items()
+            if not any(selects(exclusion.files, name) for exclusion in rule.exclude)
+        ]
+        unlisted = 0 if rule.exclude else coverage.unlisted  # they might belong to excluded files
+        covered, total = unlisted + sum(one.covered for one in kept), unlisted + sum(one.total for one in kept)
+        figures, faults, unit = self.judgement.figures, self.judgement.faults, rule.unit
+        if total == 0:
+            faults.append(f"{named(rule.path, opening=True)} counts no {unit} to cover.")
+            return
+        percent = covered * 10_000 // total / 100  # rounded down, so that a miss never reads as the budget
+        figures |= {f"covered {unit}": covered, f"uncovered {unit}": total - covered, f"percent of {unit}": percent}
+        if rule.exclude:
+            figures["files excluded"] = len(coverage.files) - len(kept)
+        if rule.max_uncovered is not None and total - covered > rule.max_uncovered:
+            faults.append(f"Uncovered {unit}: {total - covered}, over the budget of {rule.max_uncovered}.")
+        if rule.min_percent is not None and 100 * covered < _exact(rule.min_percent) * total:
+            faults.append(f"{percent:g}% of the {unit} are covered, less than {rule.min_percent:g}%.")
+
+    def _field(self, rule: FieldRule) -> None:
+        value = self.value(rule.path, rule.at)
+        original = self.value(rule.path, rule.smaller_than) if rule.smaller_than else None
+        if value is not UNSET and original is not UNSET:
+            self._compare(value_named(rule.path, rule.at), value, original, rule)
+
+    def _size(self, rule: SizeRule) -> None:
+        size, original = self.size(rule.path), None
+        if rule.smaller_than and (original := _source_size(rule.smaller_than, self.source)) is None:
+            original = self.size(rule.smaller_than)
+        if size is not None and (original is not None or not rule.smaller_than):
+            self._compare(f"bytes in {named(rule.path)}", size, original, rule)
+        if size == 0 and rule.equals != 0 and rule.at_least != 0:
+            self.judgement.faults.append(f"{named(rule.path)} is empty.")  # the smallest file of all is a lost one
+
+    def _compare(self, label: str, value: Any, original: Any, rule: FieldRule | SizeRule) -> None:
+        self.judgement.figures[label] = shown = value if type(value) is int and abs(value) < 1 << 53 else quoted(value)
+
+        def require(holds: bool, expected: str) -> None:
+            if not holds:
+                self.judgement.faults.append(f"For {label} it gave {shown}, not {expected}.")
+
+        if rule.equals is not UNSET and rule.equals is not None:
+            require(value == rule.equals and _is_number(value) == _is_number(rule.equals), quoted(rule.equals))
+        if rule.at_least is not None:
+            require(_is_number(value) and value >= rule.at_least, f"at least {rule.at_least}")
+        if rule.at_most is not None:
+            require(_is_number(value) and value <= rule.at_most, f"at most {rule.at_most}")
+        if rule.smaller_than is None:
+            return
+        margin = f"at least {rule.by_percent:g}% " if rule.by_percent else ""
+        comparable = _is_number(value) and _is_number(original)
+        if comparable and value >= 0 and original > 0:
+            saved = 100 - 100 * _exact(value) / _exact(original)
+            if saved > 0:
+                self.judgement.figures[f"{label}, percent smaller"] = saved * 100 // 1 / 100
+            holds = saved > 0 and saved >= _exact(rule.by_percent or 0)
+        else:
+            holds = comparable and not rule.by_percent and value < original
+        require(holds, f"{margin}less than {quoted(original)}")
+
+
+def judge_tests(counts: TestCounts, rule: TestsRule, judgement: Judgement) -> None:
+    judgement.figures |= count_figures(counts)
+    if counts.failed:
+        judgement.faults.append(f"{counted(counts.failed, 'test')} failed.")
+    elif counts.passed == 0:
+        judgement.faults.append("No test ran.")
+    elif rule.exactly is not None and counts.passed != rule.exactly:
+        judgement.faults.append(f"{counted(counts.passed, 'test')} passed, not exactly {rule.exactly}.")
+    elif counts.passed < rule.at_least:
+        judgement.faults.append(f"{counted(counts.passed, 'test')} passed, not at least {rule.at_least}.")
+
+
+def count_figures(counts: TestCounts) -> dict[str, int]:
+    others = {"tests failed": counts.failed, "tests skipped": counts.skipped}
+    return {"tests passed": counts.passed} | {label: count for label, count in others.items() if count}
+
+
+def fingerprint(evidence: Evidence) -> dict[str, str]:
+    """What must be identical in every run of a repeated check."""
+    check, result = evidence.check, evidence.result
+    assert check.repeat
+    files = [*check.repeat.same_files, *([check.stdout] if check.repeat.same_stdout and check.stdout else [])]
+    seen = {f"SHA-256 of {named(path)}": result.measured[path].digest for path in files if path in result.measured}
+    if check.repeat.same_stdout and not check.stdout and evidence.output_is_whole():
+        seen["SHA-256 of standard output"] = result.stdout.digest
+    for counters in check.repeat.same_fields:
+        for pointer in counters.at:
+            if (value := evidence.value(counters.path, pointer)) is not UNSET:
+                seen[value_named(counters.path, pointer)] = json.dumps(value, sort_keys=True)
+    return seen
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float)
+
+
+def _exact(number: float) -> Fraction:
+    """The decimal that was written, so that 70 of 100 is 30% smaller and not a hair less."""
+    return Fraction(str(number))

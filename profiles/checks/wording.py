@@ -1,0 +1,86 @@
+"""A check's rules, and the things that they name, in words."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from msgspec import UNSET
+
+from profiles.checks.expansion import ROOT
+from profiles.checks.schema import Check, FieldRule, SizeRule, TestsRule
+
+_MAX_QUOTED = 120
+_MAX_LISTED = 5
+
+
+def named(path: str | None, *, opening: bool = False) -> str:
+    if path is None:
+        return "Standard output" if opening else "standard output"
+    return path.removeprefix(ROOT)
+
+
+def value_named(path: str | None, pointer: str) -> str:
+    return f"{pointer} in {named(path)}"
+
+
+def quoted(value: object) -> str:
+    return shortened(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode())
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
+    return ", ".join(names[:_MAX_LISTED]) + more
+
+
+def requirements(check: Check) -> Iterator[str]:
+    """All that a pass means, exclusions included, for a reader who does not have the profile."""
+    if check.directory != "{root}":
+        yield f"runs in {named(check.directory)}"
+    yield from (f"runs with {name}={value}" for name, value in check.environment.items())
+    yield from (f"runs with the user's {name}" for name in check.pass_environment)
+    yield f"exits with status {check.exit_code} within {check.timeout_seconds:g} seconds"
+    yield from (f"output contains {quoted(text)}" for text in check.output_contains)
+    yield from (f"output lacks {quoted(text)}" for text in check.output_lacks)
+    if check.unchanged:
+        yield f"leaves {', '.join(check.unchanged)} as in the source"
+    yield from (f"builds {{{tool}}} as {named(path)}" for tool, path in check.builds.items())
+    for rule in check.file:
+        yield f"produces {named(rule.path)}" + ("" if rule.may_be_empty else ", not empty")
+        yield from (f"{named(rule.path)} contains {quoted(text)}" for text in rule.contains)
+        yield from (f"{named(rule.path)} lacks {quoted(text)}" for text in rule.lacks)
+    if check.examples:
+        yield f"tests the moonbit blocks of {', '.join(check.examples.documents)}, except those marked nocheck"
+    if check.tests or check.examples:
+        tests = check.tests or TestsRule("moon")
+        bound = "exactly" if tests.exactly else "at least"
+        yield f"passes {bound} {counted(tests.exactly or tests.at_least, 'test')} and fails none"
+    if coverage := check.coverage:
+        if coverage.max_uncovered is not None:
+            yield f"uncovered {coverage.unit}: at most {coverage.max_uncovered}"
+        if coverage.min_percent is not None:
+            yield f"covered {coverage.unit}: at least {coverage.min_percent:g}%"
+        yield from (f"coverage leaves out {', '.join(one.files)}: {one.reason}" for one in coverage.exclude)
+    yield from (f"{value_named(rule.path, rule.at)}: {_bounds(rule)}" for rule in check.field)
+    yield from (f"bytes in {named(rule.path)}: {_bounds(rule)}" for rule in check.size)
+    if repeat := check.repeat:
+        same = [named(path) for path in repeat.same_files] + [named(None)] * repeat.same_stdout
+        same += [value_named(one.path, pointer) for one in repeat.same_fields for pointer in one.at]
+        where = "each in a new copy of the source" if repeat.copy == "fresh" else "all in one copy of the source"
+        yield f"{repeat.runs} runs, {where}, give the same {', '.join(same)}"
+
+
+def _bounds(rule: FieldRule | SizeRule) -> str:
+    bounds = [] if rule.equals is None or rule.equals is UNSET else [f"exactly {quoted(rule.equals)}"]
+    bounds += [] if rule.at_least is None else [f"at least {rule.at_least}"]
+    bounds += [] if rule.at_most is None else [f"at most {rule.at_most}"]
+    if rule.smaller_than:
+        margin = f"at least {rule.by_percent:g}% " if rule.by_percent else ""
+        bounds.append(f"{margin}less than {named(rule.smaller_than)}")
+    return " and ".join(bounds)

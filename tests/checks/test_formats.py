@@ -1,0 +1,125 @@
+import pytest
+
+from profiles.checks import formats
+from profiles.checks.formats import Coverage, Tally, Unreadable
+from profiles.checks.formats import TestCounts as Counts
+from profiles.checks.globs import selects
+
+SUMMARY = b"Total tests: 3, passed: 3, failed: 0."
+CASE = b'<testcase name="a"/>'
+
+
+def suite(*cases, attributes=b""):
+    return b"<testsuites><testsuite " + attributes + b">" + b"".join(cases) + b"</testsuite></testsuites>"
+
+
+def cobertura(*classes):
+    doctype = b'<?xml version="1.0"?><!DOCTYPE coverage SYSTEM "coverage-04.dtd">'
+    return doctype + b'<coverage lines-covered="99"><classes>' + b"".join(classes) + b"</classes></coverage>"
+
+
+def coveralls(name, lines=b"[null, 0, 2]"):
+    return b'{"source_files": [{"name": "' + name + b'", "source": "a\\nb", "coverage": ' + lines + b"}]}"
+
+
+@pytest.mark.parametrize(
+    ("parse", "data", "expected"),
+    [
+        (formats.moon_tests, b"hello\r\n" + SUMMARY + b"\r\n", Counts(3, 0)),
+        (formats.moon_tests, b"Total tests: 3, passed: 2, failed: \x1b[31m1\x1b[0m.\n", Counts(2, 1)),
+        (formats.moon_tests, SUMMARY + b" [js]\n" + SUMMARY + b" [wasm-gc]\n", Counts(6, 0)),
+        (formats.junit_tests, b"\xef\xbb\xbf" + suite(CASE, CASE, attributes=b'tests="9"'), Counts(2, 0)),
+        (formats.junit_tests, suite(CASE, b"<testcase><skipped/></testcase>"), Counts(1, 0, 1)),
+        (formats.junit_tests, suite(b'<testcase status="notrun"/>'), Counts(0, 0, 1)),
+        (formats.junit_tests, suite(b"<testcase><failure/><error/><skipped/></testcase>"), Counts(0, 1)),
+        (formats.junit_tests, suite(CASE, attributes=b'errors="2"'), Counts(1, 2)),
+        (formats.junit_tests, suite(CASE, b"<error>no import</error>"), Counts(1, 1)),
+        (formats.junit_tests, suite(suite(CASE), CASE), Counts(2, 0)),
+        (formats.junit_tests, suite(CASE).decode().encode("utf-16"), Counts(1, 0)),
+        (formats.moon_summary, b"Step: 1/2\na\\b.mbt: 21/22\r\n", Coverage({"a/b.mbt": Tally(21, 22)})),
+        (formats.moon_summary, b"a.mbt: 1/2\nTotal: 6/7\n", Coverage({"a.mbt": Tally(1, 2)}, unlisted=5)),
+        (formats.coveralls, coveralls(rb"src\core\x.mbt"), Coverage({"src/core/x.mbt": Tally(1, 2)})),
+        (formats.coveralls, coveralls(rb"src\new\tree.mbt"), Coverage({"src/new/tree.mbt": Tally(1, 2)})),
+        (formats.coveralls, coveralls(rb"src\util.mbt"), Coverage({"src/util.mbt": Tally(1, 2)})),
+        (formats.coveralls, coveralls(rb"src\\a\/caf\u00e9.mbt"), Coverage({"src/a/café.mbt": Tally(1, 2)})),
+        (
+            formats.cobertura,
+            cobertura(
+                b'<class filename="a.py"><methods><line number="1" hits="3"/></methods><line number="1" hits="3"/>',
+                b'</class><class filename="a.py"><line number="1" hits="0"/><line number="2" hits="0"/></class>',
+            ),
+            Coverage({"a.py": Tally(1, 2)}),
+        ),
+    ],
+)
+def test_reports_are_read(parse, data, expected):
+    assert parse(data) == expected
+
+
+@pytest.mark.parametrize(
+    ("parse", "data", "problem"),
+    [
+        (formats.moon_tests, b"Warning: no test entry found.\n", "has no line"),
+        (formats.moon_tests, SUMMARY[:-3], "malformed"),
+        (formats.moon_tests, b"Total tests: 3, passed: 4, failed: 0.", "malformed"),
+        (formats.moon_tests, SUMMARY + b"\n" + SUMMARY, "more than one"),
+        (formats.moon_tests, SUMMARY + b" [js]\nTotal tests: 0, passed: 0, failed: 0. [wasm]", "backend wasm"),
+        (formats.junit_tests, b"", "not well-formed"),
+        (formats.junit_tests, suite(CASE)[:-5], "not well-formed"),
+        (formats.junit_tests, b'<?xml version="1.0" encoding="nonsense"?><testsuite/>', "not well-formed"),
+        (formats.junit_tests, b"<html>" + CASE + b"</html>", "does not begin with"),
+        (formats.junit_tests, b"<!DOCTYPE a [<!ENTITY c '" + CASE + b"'>]><testsuite>&c;</testsuite>", "entities"),
+        (formats.junit_tests, b"<testsuite>" * 200, "nested"),
+        (formats.junit_tests, suite(CASE, attributes=b'failures="-1"'), "not a whole number"),
+        (formats.moon_summary, b"a.mbt: 3/2\n", "more as covered"),
+        (formats.moon_summary, b"a.mbt: 1/2\nb.mbt: 1/", "malformed"),
+        (formats.moon_summary, b"a.mbt: 1/2\na.mbt: 2/2\n", "twice"),
+        (formats.moon_summary, b"a.mbt: 1/2\nTotal: 2/2\n", "add up"),
+        (formats.coveralls, coveralls(b"a")[:-2], "not one JSON value"),
+        (formats.coveralls, coveralls(b"a").replace(b"a\\nb", b"a\\qb"), "not one JSON value"),
+        (formats.coveralls, coveralls(b"a", b"[true]"), "malformed entry"),
+        (formats.coveralls, coveralls(b"a", b"[-1]"), "malformed entry"),
+        (formats.coveralls, b"[]", "has no list"),
+        (formats.cobertura, cobertura(b'<class filename="a"><line number="1"/></class>'), "not a whole number"),
+        (formats.cobertura, cobertura(b'<line number="1" hits="1"/>'), "outside any class"),
+        (formats.json_document, b'{"a": 1, "a": 2}', "unique keys"),
+        (formats.json_document, b'{"a": NaN}', "finite numbers"),
+        (formats.json_document, b"[" * 101 + b"]" * 101, "100 levels"),
+    ],
+)
+def test_a_doubtful_report_is_unreadable(parse, data, problem):
+    with pytest.raises(Unreadable, match=problem):
+        parse(data)
+
+
+@pytest.mark.parametrize("parse", [formats.junit_tests, formats.cobertura, formats.coveralls, formats.json_document])
+def test_an_oversized_report_is_refused(parse):
+    with pytest.raises(Unreadable, match="limit of 32 MiB"):
+        parse(bytes(formats.MAX_REPORT_BYTES + 1))
+
+
+def test_pointers_follow_rfc_6901():
+    document = {"a/b": [{"~": None}], "": 1}
+    assert formats.value_at(document, "/a~1b/0/~0") is None
+    assert formats.value_at(document, "/") == 1
+    for pointer in ("/a~1b/1", "/a~1b/-1", "/a~1b/00", "/a", "//a"):
+        with pytest.raises(Unreadable, match="no value at"):
+            formats.value_at(document, pointer)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "path", "expected"),
+    [
+        (["**/*.mbti"], "pkg.mbti", True),
+        (["**/*.mbti"], ".a/b/pkg.mbti", True),
+        (["*.mbti"], "a/pkg.mbti", False),
+        (["src"], "src/a/b", True),
+        (["src"], "src2/a", False),
+        (["."], "a", True),
+        (["!a/b", "a"], "a/b/c", False),
+        (["app/[id].ts"], "app/[id].ts", True),
+        ([], "a", False),
+    ],
+)
+def test_patterns(patterns, path, expected):
+    assert selects(patterns, path) is expected
