@@ -93,8 +93,9 @@ def _distinct(edits: Iterator[_Edit], groups: Collection[str], source: bytes) ->
 
 def _name(declaration: syntax.Declaration, source: bytes) -> str:
     def text(owner: syntax.Type) -> str:
-        is_named = isinstance(owner, syntax.NamedType | syntax.ObjectType)
-        return owner.name if is_named else " ".join(source[owner.start : owner.end].decode().split())
+        if isinstance(owner, syntax.NamedType | syntax.ObjectType):
+            return owner.name
+        return " ".join(source[owner.start : owner.end].decode().split())
 
     match declaration:
         case syntax.Impl(trait=trait, type=implementer, method=syntax.Function(name=name)):

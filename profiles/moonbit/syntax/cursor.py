@@ -1,7 +1,7 @@
 """The parser's place in the tokens."""
 
 from collections.abc import Callable
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
 from profiles.moonbit.syntax.errors import ParseError
 from profiles.moonbit.syntax.lexer import Token
@@ -55,12 +55,12 @@ class Cursor:
 
     def expect(self, kind: str) -> str:
         if self.kind != kind:
-            self.fail(_DESCRIPTIONS.get(kind, f"`{kind}`"))
+            raise self.unexpected(_DESCRIPTIONS.get(kind, f"`{kind}`"))
         return self.take()
 
-    def fail(self, expected: str) -> NoReturn:
+    def unexpected(self, expected: str) -> ParseError:
         found = repr(self.text[:40]) if self.text else f"the end of the {'file' if self.kind == 'END' else 'line'}"
-        raise ParseError(self.start, f"expected {expected}, found {found}")
+        return ParseError(self.start, f"expected {expected}, found {found}")
 
     def descend(self) -> None:
         """Enters a level of nesting; the caller lowers `depth` again when it is done."""
@@ -96,7 +96,7 @@ class Cursor:
             if self.kind == separator:
                 self.take()
             elif self.kind != closer:
-                self.fail(
+                raise self.unexpected(
                     ("a new line" if separator == ";" else "`,`") + ("" if closer == "END" else f" or `{closer}`")
                 )
         if closer != "END":

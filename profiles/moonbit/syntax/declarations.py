@@ -64,8 +64,7 @@ def _declaration(cursor: Cursor) -> tree.Declaration:
             trait = signatures.owner(cursor)
             cursor.expect("::")
             return tree.Extend(*head, extended, trait, _names(cursor), start=start, end=cursor.end)
-        case _:
-            cursor.fail("a declaration")
+    raise cursor.unexpected("a declaration")
 
 
 def _attributes(cursor: Cursor) -> list[tree.Attribute]:
@@ -86,7 +85,7 @@ def _visibility(cursor: Cursor) -> tree.Visibility:
         return "pub"
     written = f"pub({cursor.text})"
     if written not in get_args(tree.Visibility):
-        cursor.fail("`all`, `open` or `readonly`")
+        raise cursor.unexpected("`all`, `open` or `readonly`")
     cursor.take()
     cursor.expect(")")
     return cast(tree.Visibility, written)

@@ -74,8 +74,8 @@ def _is_in_code(comment: tree.Comment, declaration: tree.Declaration) -> bool:
     match declaration:
         case tree.Function(body=code) | tree.Impl(method=tree.Function(body=code)):
             return code is not None and comment.start > code.start
-        case tree.Test(body=block):
-            return comment.start > block.start
+        case tree.Test(body=value) | tree.Value(value=value):
+            return value is not None and comment.start > value.start
     return False
 
 

@@ -125,7 +125,7 @@ def _subscript(cursor: Cursor, receiver: tree.Expression) -> tree.Expression:
     if low and cursor.accept("]"):
         return tree.Index(receiver, low, start=receiver.start, end=cursor.end)
     if not cursor.accept(":"):
-        cursor.fail("`]`")
+        raise cursor.unexpected("`]`")
     high = None if cursor.at("]") else expression(cursor)
     cursor.expect("]")
     return tree.Slice(receiver, low, high, start=receiver.start, end=cursor.end)
@@ -177,7 +177,7 @@ def _anonymous_function(cursor: Cursor) -> tree.Lambda:
 
 
 def _no_expression(cursor: Cursor) -> tree.Expression:
-    cursor.fail("an expression")
+    raise cursor.unexpected("an expression")
 
 
 def _hole(cursor: Cursor) -> tree.Expression:

@@ -21,7 +21,7 @@ def constant(cursor: Cursor) -> tree.Constant:
     sign = -1 if cursor.kind == "-" and cursor.peek() in ("INT", "FLOAT") and cursor.take() else 1
     kind = cursor.kind
     if kind not in CONSTANTS:
-        cursor.fail("a constant")
+        raise cursor.unexpected("a constant")
     text, end = cursor.take(), cursor.end
     match kind:
         case "INT":

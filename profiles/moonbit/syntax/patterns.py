@@ -45,7 +45,7 @@ def _simple(cursor: Cursor) -> tree.Pattern:
     if cursor.accept("("):
         return _parenthesised(cursor, start)
     if not cursor.accept("{"):
-        cursor.fail("a pattern")
+        raise cursor.unexpected("a pattern")
     if cursor.kind in ("NAME", "..", "}"):
         fields = cursor.items(_field, ",", "}")
         return tree.RecordPattern([f for f in fields if f], None in fields, start=start, end=cursor.end)

@@ -43,7 +43,7 @@ def type_name(cursor: Cursor) -> tree.NamedType:
         name = cursor.take() if cursor.at(".NAME") else cursor.expect(".CAPITAL")
         return tree.NamedType(package, name[1:], [], start=start, end=cursor.end)
     if not cursor.at("CAPITAL"):
-        cursor.fail("a type")
+        raise cursor.unexpected("a type")
     return tree.NamedType(None, cursor.take(), [], start=start, end=cursor.end)
 
 
