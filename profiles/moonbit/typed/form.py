@@ -90,7 +90,7 @@ class OpaquePattern(Pattern):
 
 
 class Literal(Expression):
-    """An `int` for every integer type and `Char`; None for unit. The type may be unknown, as literals are overloaded."""
+    """An `int` for the integer types and `Char`; None for unit. Literals are overloaded, so the type may be unknown."""
 
     value: bool | int | float | str | bytes | None
 
@@ -111,7 +111,8 @@ class Primitive(Expression):
     On integers: `+ - * / % neg & | ^ << >> lnot abs min max compare`, and `convert` (to the node's type, wrapping).
     On integers, `Char` and `Bool`: `== != < <= > >=`. On `Bool`: `!`.
     On `Double` and `BigInt`: `+ - * / neg` and the comparisons; `%` on `BigInt`; `==` and `!=` on `String`.
-    On arrays, `Bytes` and `String`: `length`, `get` (array, index), `set` (array, index, value); both check the index.
+    On arrays, `Bytes`, `String` and their views: `length`, and `get` (array, index), which checks the index.
+    On `Array` and `FixedArray`: `set` (array, index, value), which does too.
     `make` (length, value) makes an array, and `push` (array, value) extends one.
     """
 
@@ -224,7 +225,7 @@ class Match(Expression):
 
 
 class Postcondition(Node):
-    """`result => formula`"""
+    """`result => formula`, or a bare formula."""
 
     result: Pattern
     formula: Expression
@@ -321,6 +322,7 @@ class Signature(Struct, frozen=True):
     raises: Type | None
     is_async: bool
     is_extern: bool  # it has no body in MoonBit
+    stub: tuple[str, ...]  # the strings that stand in place of a body: `= "symbol"`
     attributes: dict[str, str]  # such as "proof_pure" and "proof_import", with what follows the name
 
     @property
@@ -329,6 +331,8 @@ class Signature(Struct, frozen=True):
 
 
 class Function(Struct, eq=False):
+    """A body or a clause that cannot be typed at all is one `Opaque`, with the span of what is at fault."""
+
     signature: Signature
     parameters: list[Variable]
     defaults: list[Expression | None]  # each sees the parameters before it

@@ -55,6 +55,14 @@ STRING = Type("String")
 BYTES = Type("Bytes")
 ERROR = Type("Error")
 
+# What can be indexed. Those that take no type argument say what they hold.
+ARRAYS = frozenset({"Array", "FixedArray", "ReadOnlyArray", "ArrayView"})
+TEXTS = {"String": Type("UInt16"), "StringView": Type("UInt16"), "Bytes": BYTE, "BytesView": BYTE}
+
+
+def element_type(sequence: Type) -> Type | None:
+    return sequence.arguments[0] if sequence.name in ARRAYS else TEXTS.get(sequence.name)
+
 
 def option(inner: Type) -> Type:
     return Type("Option", (inner,))

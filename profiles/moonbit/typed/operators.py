@@ -1,0 +1,203 @@
+"""Types literals, operators, indexing and assignment. What an operator means follows from its operands' type."""
+
+from profiles.moonbit.syntax import tree
+from profiles.moonbit.typed import calls, form, library, names
+from profiles.moonbit.typed.calls import Given
+from profiles.moonbit.typed.form import Expression
+from profiles.moonbit.typed.machine import INTEGERS, SCALARS
+from profiles.moonbit.typed.scope import Scope
+from profiles.moonbit.typed.types import (
+    ARRAYS,
+    BIGINT,
+    BOOL,
+    BYTE,
+    BYTES,
+    CHAR,
+    DOUBLE,
+    INT,
+    STRING,
+    UNIT,
+    UNKNOWN,
+    Type,
+    element_type,
+)
+
+COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+_SHIFTS = ("<<", ">>")
+_NUMBERS = frozenset({*INTEGERS, "Double", "Float", "BigInt"})
+_SUFFIXES = {"U": Type("UInt"), "L": Type("Int64"), "UL": Type("UInt64"), "N": BIGINT, "F": Type("Float")}
+_PRIMITIVE = {
+    **dict.fromkeys(INTEGERS, frozenset(library.OPERATORS)),
+    "Char": COMPARISONS,
+    "Bool": COMPARISONS,
+    "Double": COMPARISONS | {"+", "-", "*", "/", "neg"},
+    "BigInt": COMPARISONS | {"+", "-", "*", "/", "%", "neg"},
+    "String": frozenset({"==", "!="}),
+}
+
+
+def literal(scope: Scope, node: tree.Constant, expected: Type) -> Expression:
+    """A literal with no suffix takes the expected type, if it can have it."""
+    if expected.name == "Json":
+        return scope.external(node, expected, scope.text(node), [], "pure")
+
+    def overloaded(default: Type, others: frozenset[str] | set[str]) -> Type:
+        return expected if expected.name in others or expected == UNKNOWN else default
+
+    match node:
+        case tree.BoolLiteral(value):
+            return scope.literal(node, BOOL, value)
+        case tree.IntLiteral(number, suffix):
+            type = _SUFFIXES.get(suffix) or overloaded(INT, _NUMBERS)
+            if type.name in ("Double", "Float"):
+                return scope.literal(node, type, float(number) or (-0.0 if scope.text(node)[0] == "-" else 0.0))
+            return scope.literal(node, type, SCALARS[type.name].wrap(number) if type.name in SCALARS else number)
+        case tree.FloatLiteral(real, suffix):
+            return scope.literal(node, _SUFFIXES.get(suffix) or overloaded(DOUBLE, {"Float"}), real)
+        case tree.CharLiteral(code):
+            return scope.literal(node, overloaded(CHAR, set(INTEGERS)), code)
+        case tree.ByteLiteral(code):
+            return scope.literal(node, overloaded(BYTE, set(INTEGERS)), code)
+        case tree.StringLiteral(text) if expected.name not in ("Bytes", "BytesView"):
+            return scope.literal(node, overloaded(STRING, set()), text)
+        case tree.BytesLiteral(data):
+            return scope.literal(node, BYTES, data)
+    return scope.external(node, expected if expected.name == "Bytes" else UNKNOWN, scope.text(node), [], "pure")
+
+
+def _is_overloaded(node: tree.Expression) -> bool:
+    """Whether only the context can tell its type."""
+    while isinstance(node, tree.Group | tree.Unary):
+        node = node.inner if isinstance(node, tree.Group) else node.operand
+    if isinstance(node, tree.IntLiteral | tree.FloatLiteral):
+        return not node.suffix
+    return isinstance(node, tree.CharLiteral | tree.StringLiteral | tree.ByteLiteral)
+
+
+def _operand_hint(scope: Scope, expected: Type) -> Type:
+    return expected if expected.name in _NUMBERS or expected == UNKNOWN else scope.types.fresh()
+
+
+def unary(scope: Scope, node: tree.Unary, expected: Type) -> Expression:
+    if node.operator.text == "!":
+        return scope.make(form.Primitive, node, BOOL, "!", [scope.check(node.operand, BOOL)])
+    operand = scope.check(node.operand, _operand_hint(scope, expected))
+    if node.operator.text == "-":
+        return apply(scope, node, "neg", [operand])
+    return (
+        operand
+        if scope.types.head(operand.type).name in _NUMBERS
+        else calls.unknown(scope, node, "+", [Given(operand)])
+    )
+
+
+def binary(scope: Scope, node: tree.Binary, expected: Type) -> Expression:
+    operator = node.operator.text
+    hint = scope.types.fresh() if operator in COMPARISONS else _operand_hint(scope, expected)
+    if operator in _SHIFTS:
+        return apply(scope, node, operator, [scope.check(node.left, hint), scope.check(node.right, INT)])
+    return apply(scope, node, operator, operands(scope, node.left, node.right, hint))
+
+
+def operands(scope: Scope, left: tree.Expression, right: tree.Expression, hint: Type) -> list[Expression]:
+    """Two expressions of one type. A literal takes the type of the other."""
+    swapped = _is_overloaded(left) and not _is_overloaded(right)
+    first = scope.check(right if swapped else left, hint)
+    second = scope.check(left if swapped else right, first.type)
+    if not scope.converts_to(scope.types.head(second.type)):
+        first = scope.fit(first, second.type)
+    return [second, first] if swapped else [first, second]
+
+
+def apply(scope: Scope, at: tree.Node, operator: str, operands: list[Expression]) -> Expression:
+    type = scope.types.settled(operands[0].type)
+    result = BOOL if operator in COMPARISONS else type
+    if operator in _PRIMITIVE.get(type.name, ()):
+        return scope.make(form.Primitive, at, result, operator, operands)
+    trait, name = library.OPERATORS[operator]
+    arguments = [Given(operand) for operand in operands]
+    if signature := names.implementation(scope, type, trait, name):
+        return calls.own(scope, at, signature, arguments, result)
+    # Where these are not implemented, their traits define them by `equal` and `compare`.
+    if operator == "!=" and (signature := names.implementation(scope, type, trait, "equal")):
+        return scope.make(form.Primitive, at, BOOL, "!", [calls.own(scope, at, signature, arguments, BOOL)])
+    if trait == "Compare" and (signature := names.implementation(scope, type, trait, "compare")):
+        order = calls.own(scope, at, signature, arguments, INT)
+        return scope.make(form.Primitive, at, BOOL, operator, [order, scope.literal(at, INT, 0)])
+    effect = "pure" if type.name in ("String", "StringView", "Float", "Unit") else "writes"
+    return scope.external(at, result, operator, operands, effect)
+
+
+def index(scope: Scope, node: tree.Index) -> Expression:
+    subject = scope.infer(node.receiver)
+    return _get(scope, node, subject, scope.check(node.index, _index_type(scope, subject)))
+
+
+def _index_type(scope: Scope, subject: Expression) -> Type:
+    return INT if element_type(scope.types.settled(subject.type)) else UNKNOWN
+
+
+def _get(scope: Scope, at: tree.Node, subject: Expression, position: Expression) -> Expression:
+    type = scope.types.head(subject.type)
+    if element := element_type(type):
+        return scope.make(form.Primitive, at, element, "get", [subject, position])
+    if type.name == "UninitializedArray":
+        return scope.external(at, type.arguments[0], "UninitializedArray::at", [subject, position], "reads")
+    return calls.unknown(scope, at, "_[_]", [Given(subject), Given(position)])
+
+
+def view(scope: Scope, node: tree.Slice) -> Expression:
+    subject = scope.infer(node.receiver)
+    type = scope.types.settled(subject.type)
+    ends = {label: end for label, end in (("start", node.low), ("end", node.high)) if end}
+    if element_type(type) is None:
+        return calls.unknown(
+            scope, node, "_[_:_]", [Given(subject), *(Given(end, label) for label, end in ends.items())]
+        )
+    name = "ArrayView" if type.name in ARRAYS else type.name.removesuffix("View") + "View"
+    values = [subject, *(scope.check(end, INT) for end in ends.values())]
+    return scope.external(node, Type(name, type.arguments), "_[_:_]", values, "reads", [None, *ends], raises=True)
+
+
+def field(scope: Scope, at: tree.Node, subject: Expression, name: str) -> Expression:
+    type = scope.types.settled(subject.type)
+    data = scope.data(type)
+    if data and data.kind in ("struct", "tuple", "tuple_struct"):
+        for position, member in enumerate(data.variants[0].members):
+            if name == (member.name or str(position)):
+                return scope.make(form.Field, at, data.member_types(type)[position], subject, position)
+    scope.types.unify(type, UNKNOWN)
+    return scope.external(at, UNKNOWN, f".{name}", [subject], "reads")
+
+
+def assign(scope: Scope, node: tree.Assign) -> Expression:
+    operator, target = node.operator.text.removesuffix("="), node.target
+    statements: list[Expression] = []
+
+    def once(value: Expression) -> Expression:
+        return scope.local(scope.hold(value, statements), value) if operator else value
+
+    def new(old: Expression) -> Expression:
+        value = scope.check(node.value, INT if operator in _SHIFTS else old.type)
+        return apply(scope, node, operator, [old, value]) if operator else value
+
+    if isinstance(target, tree.Identifier) and target.package is None and (variable := scope.lookup(target.name)):
+        return scope.make(form.Assign, node, UNIT, variable, new(scope.local(variable, target)))
+    if isinstance(target, tree.Field):
+        subject = once(scope.infer(target.receiver))
+        old = field(scope, target, subject, target.name)
+        if isinstance(old, form.Field):
+            store: Expression = scope.make(form.SetField, node, UNIT, subject, old.index, new(old))
+        else:
+            store = scope.external(node, UNIT, f".{target.name}=", [subject, new(old)])
+    elif isinstance(target, tree.Index):
+        subject = once(scope.infer(target.receiver))
+        position = once(scope.check(target.index, _index_type(scope, subject)))
+        values = [subject, position, new(_get(scope, target, subject, position))]
+        if scope.types.head(subject.type).name in ("Array", "FixedArray"):
+            store = scope.make(form.Primitive, node, UNIT, "set", values)
+        else:
+            store = scope.external(node, UNIT, "_[_]=_", values)
+    else:
+        return scope.opaque("this assignment", [node])
+    return scope.make(form.Block, node, UNIT, statements, store) if statements else store
