@@ -1,5 +1,7 @@
 """What a plan may ask of the collectors, and the answers that they record."""
 
+import re
+from collections.abc import Mapping
 from typing import ClassVar, Literal
 
 from ledger.chain import digest
@@ -14,7 +16,21 @@ Checkout = Literal[
     "shared",  # the run's one copy, with its .git, as the earlier commands left it; one command at a time
     "in_place",  # the user's own tree
 ]
-LimitHit = Literal["time", "memory", "output"]
+LimitHit = Literal["time", "memory", "output"]  # "output": only a `stdout_file` that outgrows its limit
+
+_NAME = r"[A-Za-z][\w.-]*"
+
+
+def escape(text: str) -> str:
+    """`text` in the form that `expand` gives back unchanged: `{root}` becomes `{{root}}`."""
+    return re.sub(rf"\{{+{_NAME}\}}+", r"{\g<0>}", text)
+
+
+def expand(text: str, places: Mapping[str, str]) -> str:
+    """Put in the path of each `{name}` that `places` knows, and undo `escape`. Other braces stay."""
+    return re.sub(
+        rf"\{{(?:(\{{+{_NAME}\}}+)|({_NAME}))\}}", lambda match: match[1] or places.get(match[2], match[0]), text
+    )
 
 
 class Limits(Record, frozen=True):
@@ -26,8 +42,9 @@ class Limits(Record, frozen=True):
 class Command(Body, frozen=True, kw_only=True):
     """A subprocess, or one request to a warm worker.
 
-    In `argv`, `directory`, `environment` and `collect`, `{root}` is the checkout, `{tmp}` a scratch folder and
-    `{NAME}` the path of the identified tool NAME.
+    In `argv`, `directory`, `environment` and the paths of files, `{root}` is the checkout, `{tmp}` a scratch folder
+    and `{NAME}` the path of the identified tool NAME; see `escape`. A glob may only start with `{root}/` or `{tmp}/`.
+    A relative `directory` is taken from the checkout, and a relative glob or file from `directory`.
     """
 
     kind: ClassVar[str] = "command.started"
@@ -42,6 +59,10 @@ class Command(Body, frozen=True, kw_only=True):
     environment: dict[str, str] = {}
     passed: tuple[str, ...] = ()  # names taken from the user's environment; their values are never stored
     collect: tuple[str, ...] = ()  # globs of the files whose bytes are recorded afterwards
+    collect_exact: tuple[str, ...] = ()  # the same, but with no path masked: for generated programs
+    stdout_file: str | None = None  # stdout is also written here, whole and unmasked
+    clear: tuple[str, ...] = ()  # files deleted just before the start, after `input_tree` is measured
+    measure: tuple[str, ...] = ()  # files whose hash and size are recorded afterwards
     echo: str | None = None  # a collected file whose first line repeats this request's hash
     warm: bool = False
 
@@ -72,6 +93,9 @@ class Result(Body, frozen=True, kw_only=True):
     dropped_bytes: int = 0
     files: dict[str, Blob] = {}  # by path as in `collect`, such as "{tmp}/results.jsonl"
     changes: dict[str, File | None] = {}  # what the command did to the checkout
+    measured: dict[str, File] = {}  # by path as in `measure`; a missing file is absent
+    inherited: tuple[str, ...] = ()  # in place only: the names in the user's environment
+    probes: tuple[Probe, ...] = ()
 
     @property
     def succeeded(self) -> bool:

@@ -25,15 +25,15 @@ class Probe(Record, frozen=True):
     """A short subprocess that only helps to identify something, such as `git rev-parse` or `node --version`."""
 
     argv: tuple[str, ...]
-    executable: str
+    executable: str  # its digest; empty when the program was not found
     exit_code: int | None
 
 
 class Origin(Record, frozen=True):
     commit: str | None  # None before the first commit
     tree: str | None
-    prefix: str  # the source root's place in the repository
-    uncommitted: tuple[str, ...]
+    prefix: str  # the source root's place in the repository: "" or "some/folder/"
+    uncommitted: tuple[str, ...]  # edited, untracked or deleted; relative to the source root
 
 
 class Source(Body, frozen=True, dict=True):

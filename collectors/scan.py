@@ -1,0 +1,107 @@
+"""Listing and hashing a folder, reading again only the files whose status has changed. Links are never followed."""
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger.chain import digest
+from profiles.source import File
+
+# A file system's clock moves in ticks, so a file that changed within the last tick may change again unseen.
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+_OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+
+Stamp = tuple[int, int, int, int, int]
+
+
+class Seen(NamedTuple):
+    file: File  # its digest is empty if it cannot be read, or is a socket, pipe or device
+    stamp: Stamp | None  # None when the status cannot vouch for the bytes
+
+
+@dataclass
+class Listing:
+    """By path with forward slashes."""
+
+    files: dict[str, os.stat_result] = field(default_factory=dict)  # all but folders
+    folders: dict[str, int] = field(default_factory=dict)  # permission bits; a parent comes before its children
+    unreadable: list[str] = field(default_factory=list)  # folders
+
+
+def walk(root: Path, prune: Callable[[str, str], bool] | None = None, below: str = "") -> Listing:
+    """`prune` gets each path and its last name, and says which to leave out with all that they hold."""
+    listing = Listing()
+    pending = [below]
+    while pending:
+        folder = pending.pop()
+        prefix = f"{folder}/" if folder else ""
+        try:
+            with os.scandir(f"{root}/{folder}") as entries:
+                for entry in entries:
+                    path = prefix + entry.name
+                    if prune and prune(path, entry.name):
+                        continue
+                    try:
+                        status = entry.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+                    if stat.S_ISDIR(status.st_mode):
+                        listing.folders[path] = stat.S_IMODE(status.st_mode)
+                        pending.append(path)
+                    else:
+                        listing.files[path] = status
+        except OSError:
+            listing.unreadable.append(folder)
+    return listing
+
+
+def look(path: str, status: os.stat_result, earlier: Seen | None) -> Seen:
+    stamp = (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode)
+    if earlier and earlier.stamp == stamp:
+        return earlier
+    changed = max(status.st_ctime_ns, status.st_mtime_ns) if os.name == "nt" else status.st_ctime_ns
+    settled = time.time_ns() - changed > (_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS)
+    return Seen(_identify(path, status), stamp if settled else None)
+
+
+def measure(root: Path, files: Mapping[str, os.stat_result], earlier: Mapping[str, Seen]) -> dict[str, Seen]:
+    prefix = f"{root}/"
+    return {path: look(prefix + path, status, earlier.get(path)) for path, status in files.items()}
+
+
+def link_identity(target: str) -> File:
+    text = os.fsencode(target)
+    return File(digest(text), len(text), 0o777, link=True)  # only some systems give a link a mode of its own
+
+
+def printable(path: str) -> str:
+    """A name that JSON can hold: each byte that is not UTF-8 becomes U+FFFD and two hexadecimal digits."""
+    if path.isascii():
+        return path
+    return "".join(f"\ufffd{ord(char) & 0xFF:02x}" if "\ud800" <= char <= "\udfff" else char for char in path)
+
+
+def _identify(path: str, status: os.stat_result) -> File:
+    mode = stat.S_IMODE(status.st_mode)
+    try:
+        if stat.S_ISLNK(status.st_mode):
+            return link_identity(os.readlink(path))  # noqa: PTH115  pathlib would tidy the text
+        if stat.S_ISREG(status.st_mode):
+            hasher, size = hashlib.sha256(), 0
+            descriptor = os.open(path, _OPEN_FLAGS)
+            try:
+                while chunk := os.read(descriptor, 1 << 16):
+                    hasher.update(chunk)
+                    size += len(chunk)
+            finally:
+                os.close(descriptor)
+            return File(hasher.hexdigest(), size, mode)
+    except OSError:
+        pass
+    return File("", 0, mode)

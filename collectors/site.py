@@ -1,0 +1,293 @@
+"""The site: carries out commands in checkouts that it owns, and reports what it saw."""
+
+import itertools
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from collectors.masking import Mask, possible_secrets
+from collectors.process import allowed_environment, file_digest
+from collectors.process_bounded import CANCELLED, Capture, Child, Ending, Launch, Launcher
+from collectors.scan import printable
+from collectors.site_files import clear, collect, confined, measure_files
+from collectors.snapshot import Snapshot
+from collectors.warm import WarmPool
+from collectors.workspace import Workspace
+from collectors.workspace_copy import Copier, remove, write_file
+from profiles.blob import Blob
+from profiles.requests import Command, Executable, Result, expand
+from profiles.source import File, Probe
+
+STDOUT_FILE_BYTES = 1 << 30
+
+
+@dataclass
+class _Report:
+    """What is known of a command so far. It makes a `Result` however early the command fails."""
+
+    request: str
+    mask: Mask
+    ending: Ending = field(default_factory=lambda: Ending(None))
+    input_tree: str = ""
+    executable: Executable | None = None
+    seconds: float = 0
+    captures: tuple[Capture, ...] = ()
+    files: dict[str, Blob] = field(default_factory=dict)
+    changes: dict[str, File | None] = field(default_factory=dict)
+    measured: dict[str, File] = field(default_factory=dict)
+    probes: list[Probe] = field(default_factory=list)
+    errors: list[str | None] = field(default_factory=list)
+
+    def result(self, command: Command) -> Result:
+        (stdout, dropped), (stderr, also_dropped) = [capture.stored() for capture in self.captures] or [(b"", 0)] * 2
+        status = self.ending.status
+        error = next(filter(None, (self.ending.error, *self.errors)), None)
+        return Result(
+            step=command.step,
+            request=self.request,
+            executable=self.executable,
+            input_tree=self.input_tree,
+            exit_code=status if status is not None and status >= 0 else None,
+            signal=-status if status is not None and status < 0 else None,
+            limit=self.ending.limit,
+            error=error and self.mask.apply(os.fsencode(error)).decode(errors="replace"),
+            seconds=round(self.seconds, 6),
+            stdout=Blob.of(stdout),
+            stderr=Blob.of(stderr),
+            dropped_bytes=dropped + also_dropped,
+            files=self.files,
+            changes=self.changes,
+            measured=self.measured,
+            inherited=tuple(map(printable, sorted(os.environ))) if command.checkout == "in_place" else (),
+            probes=tuple(self.probes),
+        )
+
+
+class Site:
+    """A context manager. `run` and `cancel` may be called from any thread; `tools` may grow meanwhile."""
+
+    def __init__(self, snapshot: Snapshot, tools: Mapping[str, Path]) -> None:
+        self._snapshot = snapshot
+        self._tools = tools
+        self._numbers = itertools.count()
+        self._copier = Copier(snapshot, self._new_folder)
+        self._restorable: list[Workspace] = []
+        self._lasting: dict[str, tuple[Workspace, Path]] = {}
+        self._turn = threading.Lock()  # for the lasting checkouts
+        self._activity = threading.Condition()
+        self._running = 0
+
+    def __enter__(self) -> Self:
+        self._scratch = Path(tempfile.mkdtemp(prefix="proofmark-", dir=_scratch_parent(self._snapshot.root))).resolve()
+        self._warm_folder = self._new_surroundings()
+        self._launcher = Launcher()
+        self._workers = WarmPool(self._launcher)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+        with self._activity:
+            self._activity.wait_for(lambda: self._running == 0)
+        self._workers.close()
+        self._launcher.close()
+        _discard(self._scratch)
+
+    def cancel(self) -> None:
+        """End every command, and refuse later ones. Their results carry an error."""
+        self._launcher.cancel()
+
+    def run(self, command: Command) -> Result:
+        report = _Report(command.hash, Mask({}, self._outer_places()))
+        with self._activity:
+            self._running += 1
+        try:
+            if self._launcher.cancelled:
+                raise OSError(CANCELLED)
+            with self._checkout(command, report.probes) as (workspace, surroundings):
+                self._run_in(workspace, surroundings, command, report)
+        except (OSError, ValueError) as error:  # ValueError: a NUL character in a path
+            report.errors.append(CANCELLED if self._launcher.cancelled else f"The command could not be run: {error}")
+        finally:
+            with self._activity:
+                self._running -= 1
+                self._activity.notify_all()
+        return report.result(command)
+
+    def _new_folder(self) -> Path:
+        folder = self._scratch / str(next(self._numbers))
+        folder.mkdir()
+        return folder
+
+    def _new_surroundings(self) -> Path:
+        """A folder with a `tmp` and a `home`."""
+        folder = self._new_folder()
+        (folder / "tmp").mkdir()
+        (folder / "home").mkdir()
+        return folder
+
+    def _outer_places(self) -> dict[str, str]:
+        home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
+        places = {"source": str(self._snapshot.root), "scratch": str(self._scratch)}
+        return places if home == "~" else places | {"home": home}
+
+    @contextmanager
+    def _checkout(self, command: Command, probes: list[Probe]) -> Iterator[tuple[Workspace, Path]]:
+        if command.checkout in ("shared", "in_place"):
+            with self._turn:
+                if command.checkout not in self._lasting:
+                    self._lasting[command.checkout] = self._new_lasting(command, probes), self._new_surroundings()
+                yield self._lasting[command.checkout]
+            return
+        surroundings = self._new_surroundings()
+        try:
+            if command.checkout == "restored":
+                workspace = self._restored()
+                yield workspace, surroundings
+                self._restorable.append(workspace)
+            elif command.checkout == "fresh":
+                yield Workspace.copy(surroundings / "root", self._snapshot, self._copier), surroundings
+            else:
+                (surroundings / "root").mkdir()
+                yield Workspace(surroundings / "root", self._snapshot, empty=True), surroundings
+        finally:
+            _discard(surroundings)
+
+    def _new_lasting(self, command: Command, probes: list[Probe]) -> Workspace:
+        if command.checkout == "in_place":
+            return Workspace.in_place(self._snapshot)
+        name = (self._snapshot.git.top or self._snapshot.root).name  # some tools name a project after its folder
+        return Workspace.with_repository(self._new_folder() / name, self._snapshot, self._copier, probes)
+
+    def _restored(self) -> Workspace:
+        with suppress(IndexError):
+            workspace = self._restorable.pop()
+            try:
+                workspace.restore(self._copier)
+                return workspace
+            except OSError:
+                _discard(workspace.root.parent)
+        return Workspace.copy(self._new_folder() / "root", self._snapshot, self._copier)
+
+    def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, report: _Report) -> None:
+        roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
+        places = {name: str(path) for name, path in (roots | dict(self._tools) | roots).items()}
+        passed = {name: os.environ[name] for name in command.passed if name in os.environ}
+        secrets = possible_secrets(os.environ) | passed if command.checkout == "in_place" else passed
+        report.mask = Mask(secrets, places | self._outer_places() | places)
+        report.input_tree = workspace.prepare(command.overlay)
+        for path, blob in command.inputs.items():
+            write_file(roots["tmp"], path, blob.data)
+        directory = workspace.root / expand(command.directory, places)
+        try:
+            launch = self._launch(command, report.request, places, passed, directory, surroundings)
+            report.executable = Executable(_named(launch.program, places), file_digest(launch.program))
+            for path in command.clear:
+                clear(directory / expand(path, places), roots.values())
+            self._execute(command, launch, places, report)
+        except (OSError, ValueError) as error:
+            report.errors.append(
+                CANCELLED if self._launcher.cancelled else f"{''.join(command.argv[:1])} could not be run: {error}"
+            )
+        report.files, problem = collect(command, roots, directory, report.mask)
+        report.errors.append(problem)
+        asked = {path: directory / expand(path, places) for path in command.measure}
+        report.measured = measure_files(asked, roots.values())
+        report.changes = workspace.changes(report.mask, report.probes)
+
+    def _launch(
+        self,
+        command: Command,
+        request: str,
+        places: Mapping[str, str],
+        passed: Mapping[str, str],
+        directory: Path,
+        surroundings: Path,
+    ) -> Launch:
+        in_place = command.checkout == "in_place"
+        if command.warm:
+            surroundings, directory = self._warm_folder, self._warm_folder / "tmp"
+        environment = dict(os.environ) if in_place else _private_environment(surroundings)
+        environment |= {**passed, **{name: expand(value, places) for name, value in command.environment.items()}}
+        if not command.warm:
+            environment["PROOFMARK_REQUEST"] = request
+        if not directory.is_dir():
+            raise OSError(f"its directory {command.directory} does not exist")
+        argv = [expand(word, places) for word in command.argv]
+        program = _find_program(argv[0] if argv else "", directory, environment)
+        stdin = "pipe" if command.warm else "inherited" if in_place else "empty"
+        return Launch(program, argv, str(directory), environment, stdin)  # type: ignore[arg-type]
+
+    def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], report: _Report) -> None:
+        assert report.executable
+        limits, live = command.limits, command.checkout == "in_place"
+        with ExitStack() as stack:
+            stdout = Capture(limits.output_bytes, report.mask, 1 if live else None)
+            stderr = Capture(limits.output_bytes, report.mask, 2 if live else None)
+            if command.stdout_file is not None:
+                path = Path(launch.directory, expand(command.stdout_file, places))
+                path = confined(path, [Path(places["root"]), Path(places["tmp"])])
+                path.parent.mkdir(parents=True, exist_ok=True)
+                file = stack.enter_context(path.open("wb"))
+                stdout = Capture(limits.output_bytes, report.mask, file.fileno(), STDOUT_FILE_BYTES)
+            report.captures = stdout, stderr
+            started = time.monotonic()
+            if command.warm:
+                request = {"root": places["root"], "tmp": places["tmp"], "request": report.request}
+                report.ending = self._workers.ask(launch, report.executable.digest, request, limits, stdout, stderr)
+            else:
+                child = stack.enter_context(closing(Child(self._launcher, launch)))
+                started = time.monotonic()
+                report.ending = child.watch(limits, (stdout.add, stderr.add), overflowed=lambda: stdout.overflowed)
+            report.seconds = time.monotonic() - started
+
+
+def _scratch_parent(source_root: Path) -> Path:
+    """Outside the source, where copies would count as changes to it."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    if not usual.is_relative_to(source_root):
+        return usual
+    return platformdirs.user_cache_path("proofmark", ensure_exists=True)
+
+
+def _discard(folder: Path) -> None:
+    with suppress(OSError):  # a leftover must not cost a result
+        remove(folder)
+
+
+def _private_environment(surroundings: Path) -> dict[str, str]:
+    """The home is empty, so that a command neither reads the user's credentials by habit nor writes to their caches."""
+    home, tmp = str(surroundings / "home"), str(surroundings / "tmp")
+    if os.name == "nt":
+        return allowed_environment() | {"HOME": home, "USERPROFILE": home, "TEMP": tmp, "TMP": tmp}
+    return allowed_environment() | {"HOME": home, "TMPDIR": tmp}
+
+
+def _find_program(name: str, directory: Path, environment: Mapping[str, str]) -> str:
+    """As the child's own shell would: on its PATH, and from its directory."""
+    if Path(name).name != name:
+        program = shutil.which(directory / name)
+        if program is None:
+            raise OSError("it does not exist or is not executable")
+    else:
+        folders = (os.path.join(directory, folder) for folder in os.get_exec_path(environment))  # noqa: PTH118
+        program = shutil.which(name, path=os.pathsep.join(folders))
+        if program is None:
+            raise OSError("it is not on PATH")
+    return str(program)
+
+
+def _named(program: str, places: Mapping[str, str]) -> str:
+    """The program's path from the nearest named root, or else its file name."""
+    for name, place in sorted(places.items(), key=lambda item: -len(item[1])):
+        if program == place or program.startswith(place + os.sep):
+            return printable(f"{{{name}}}" + program.removeprefix(place).replace(os.sep, "/"))
+    return printable(Path(program).name)

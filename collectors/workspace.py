@@ -1,0 +1,155 @@
+"""Checkouts: the folders in which commands run, and the measurement of what they hold."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from collectors.masking import Mask
+from collectors.scan import Seen, measure, printable, walk
+from collectors.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted
+from collectors.snapshot_git import copy_repository, ignored_among
+from collectors.workspace_copy import Copier, remove, write_file
+from profiles.blob import Blob
+from profiles.source import File, Probe, tree_identity
+
+GUESSABLE_BYTES = 1 << 16  # a new file up to this size is searched for secrets before its plain hash is recorded
+_FOLDER_MODE = 0o755
+_LOST = File("", 0, 0)
+
+
+class Workspace:
+    """One folder, used by one command at a time."""
+
+    def __init__(
+        self, root: Path, snapshot: Snapshot, empty: bool = False, prune: Callable[[str, str], bool] | None = None
+    ) -> None:
+        self.root = root
+        self._snapshot = snapshot
+        self._source = None if empty else snapshot.source
+        self._listed = {} if empty else snapshot.source.files
+        self._prune = prune
+        self._in_place = root == snapshot.root
+        self._pristine: dict[str, File] = {}  # as on disk, where a link may have had to change
+        self._current: dict[str, File] = {}
+        self._seen: dict[str, Seen] = {}
+        self._folders: dict[str, int] = {}
+        self._differences: dict[str, File | None] = {}  # from the source, as the evidence tells them
+
+    @classmethod
+    def in_place(cls, snapshot: Snapshot) -> "Workspace":
+        unseen, folders = {*snapshot.skipped, *snapshot.installed}, set(snapshot.folders)
+
+        def prune(path: str, name: str) -> bool:
+            if name == BUILD_FOLDER:
+                return path not in folders and path not in snapshot.seen
+            return name in NEVER_LISTED or path in unseen
+
+        workspace = cls(snapshot.root, snapshot, prune=prune)
+        workspace._seen = snapshot.seen
+        workspace._pristine = {path: seen.file for path, seen in snapshot.seen.items()}
+        workspace._current = workspace._pristine
+        return workspace
+
+    @classmethod
+    def copy(cls, root: Path, snapshot: Snapshot, copier: Copier) -> "Workspace":
+        workspace = cls(root, snapshot)
+        workspace._fill(copier)
+        for folder in snapshot.installed:
+            workspace._pristine[folder] = copier.lend(folder, root)
+        return workspace
+
+    @classmethod
+    def with_repository(cls, top: Path, snapshot: Snapshot, copier: Copier, probes: list[Probe]) -> "Workspace":
+        git = snapshot.git
+        prefix = git.origin.prefix if git.origin else ""
+        workspace = cls(top / prefix, snapshot, prune=lambda path, name: name == ".git" or path in snapshot.installed)
+        workspace._fill(copier)
+        for folder in snapshot.installed:
+            copier.copy_folder(snapshot.root / folder, workspace.root / folder)
+        if git.top:
+            copy_repository(git.top, prefix, top, probes)
+        return workspace
+
+    def _fill(self, copier: Copier) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        self._make_folders()
+        self._current = self._pristine = {
+            path: copier.place(path, self.root) for path, seen in self._snapshot.seen.items() if seen.file.digest
+        }
+
+    def _make_folders(self) -> None:
+        for folder in self._snapshot.folders:
+            if self._folders.get(folder) != _FOLDER_MODE:
+                (self.root / folder).mkdir(exist_ok=True)
+                (self.root / folder).chmod(_FOLDER_MODE)
+
+    def restore(self, copier: Copier) -> None:
+        """Undo what the last measurement found. The next one shows whether that worked."""
+        if self.root.is_symlink():
+            raise OSError("the checkout was replaced by a link")
+        self.root.chmod(_FOLDER_MODE)
+        self._scan()
+        stale = _differing(self._pristine, self._current)
+        for path in (*stale, *sorted(self._folders.keys() - self._snapshot.folders)):
+            if path in self._current or path in self._folders:
+                remove(self.root / path)
+        self._make_folders()
+        for path in stale:
+            if path in self._pristine:
+                place = copier.lend if path in self._snapshot.installed else copier.place
+                self._pristine[path] = place(path, self.root)
+        self._current, self._differences = self._pristine, {}
+
+    def prepare(self, overlay: Mapping[str, Blob]) -> str:
+        """Write the overlay, and measure the identity of the whole."""
+        for path, blob in overlay.items():
+            write_file(self.root, path, blob.data)
+        found = self._scan()
+        for path in found.keys() | overlay.keys():
+            file = self._current.get(path)
+            if path in overlay:
+                self._differences[path] = file
+            else:  # a private file that is gone would otherwise leave no trace
+                self._differences[printable(path)] = self._told(path, file or _LOST, path not in self._listed)
+        return tree_identity(self._source, self._differences)
+
+    def changes(self, mask: Mask, probes: list[Probe]) -> dict[str, File | None]:
+        """What has happened since `prepare`. A file that may hold a secret gets a salted digest."""
+        found = self._scan()
+        unlisted = {path: file for path, file in found.items() if file and path not in self._listed}
+        private = self._private_among(unlisted, mask, probes) if unlisted else ()
+        changes = {printable(path): file and self._told(path, file, path in private) for path, file in found.items()}
+        self._differences |= changes
+        return changes
+
+    def _scan(self) -> dict[str, File | None]:
+        listing = walk(self.root, self._prune)
+        self._seen, self._folders = measure(self.root, listing.files, self._seen), listing.folders
+        before, self._current = self._current, {path: seen.file for path, seen in self._seen.items()}
+        return {path: self._current.get(path) for path in _differing(before, self._current)}
+
+    def _told(self, path: str, file: File, private: bool) -> File:
+        if private:
+            return File(salted(self._snapshot.salt, file.digest.encode()), file.size, file.mode, file.link)
+        return self._listed.get(path, file) if file == self._pristine.get(path) else file
+
+    def _private_among(self, files: Mapping[str, File], mask: Mask, probes: list[Probe]) -> Collection[str]:
+        """Ignored files that were there before, copies of them, and small files that hold a masked value."""
+        snapshot = self._snapshot
+        hidden = self._pristine.keys() - self._listed.keys()
+        digests = {self._pristine[path].digest for path in hidden if self._pristine[path].size}
+        private = {path for path, file in files.items() if path in hidden or file.digest in digests}
+        for path, file in files.items():
+            if mask.has_secrets and file.digest and not file.link and file.size <= GUESSABLE_BYTES:
+                with suppress(OSError):
+                    if mask.holds_secret((self.root / path).read_bytes()):
+                        private.add(path)
+        if self._in_place:  # here a command may fetch secrets that Proofmark has never seen
+            private |= ignored_among(snapshot.git, self.root, files.keys() - private, probes)
+        return {path for path in private if not snapshot.keep(path)}
+
+
+def _differing(before: Mapping[str, File], after: Mapping[str, File]) -> list[str]:
+    if before == after:
+        return []
+    return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
