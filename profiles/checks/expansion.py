@@ -66,6 +66,10 @@ def expand(profile: ChecksProfile) -> Expansion:
             families[written.name] = family
         except _Mistake as mistake:
             raise SettingsError(f"In the profile, check {written.name!r}: check[{index}].{mistake}") from None
+    programs = dict.fromkeys(check.argv[0] for check in checks.values())
+    for name in profile.pins:
+        if "/" in name and name not in programs:
+            raise SettingsError(f"In the profile, pins: no check runs {name!r}. {nearest(name, programs)}")
     return Expansion(tuple(checks.values()), tuple(left_out))
 
 

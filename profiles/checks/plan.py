@@ -15,6 +15,7 @@ from profiles.checks.rules import (
     Evidence,
     Judgement,
     count_figures,
+    files_measured,
     files_produced,
     files_read,
     fingerprint,
@@ -24,7 +25,7 @@ from profiles.checks.rules import (
 from profiles.checks.schema import Check, ChecksProfile, Examples, RecordProfile, Repeat, TestsRule
 from profiles.checks.wording import counted, listed, named, quoted, requirements, shortened
 from profiles.plan import Blocked, Plan, execute, identify, state
-from profiles.requests import Command, Limits, literal
+from profiles.requests import Command, Limits, escape
 from profiles.source import File, Source
 
 RECORD_STEP = "command"
@@ -44,13 +45,12 @@ def plan_record(profile: RecordProfile, source: Source) -> Plan[None]:
     )
     command = Command(
         step=RECORD_STEP,
-        argv=tuple(map(literal, profile.argv)),
+        argv=tuple(map(escape, profile.argv)),
         limits=Limits(None, output_bytes=8 << 20),
         checkout="in_place",
-        passed=profile.pass_environment,
     )
     result = yield from execute(command)
-    judgement = judge_ending(result, command.limits, profile.argv[0])
+    judgement = judge_ending(result, command.limits)
     judgement.figures["files changed"] = len(result.changes)
     yield from state(CheckVerdict(name, judgement.outcome, judgement.reason, (RECORD_STEP,), judgement.figures))
 
@@ -63,11 +63,11 @@ def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
     )
     yield from state(CheckList(profile.title, entries, expansion.left_out))
     routine = _Routine(source, {name: pin.lower() for name, pin in profile.pins.items()})
-    if routine.pins:
-        tools = yield from identify("pins", *routine.pins)
-        for name, pin in routine.pins.items():
-            if tools[name].digest != pin:
-                raise Blocked(_not_pinned(name, tools[name].digest, pin))
+    if on_path := [name for name in routine.pins if "/" not in name]:
+        tools = yield from identify("pins", *on_path)
+        for name in on_path:
+            if tools[name].digest != routine.pins[name]:
+                raise Blocked(_not_pinned(name, tools[name].digest, routine.pins[name]))
     passed: set[str] = set()
     for number, check in enumerate(expansion.checks, 1):
         if need := next((name for name in check.needs if name not in passed), None):
@@ -186,7 +186,7 @@ class _Attempt:
         if not runs_apart(check):
             routine.changes = after
 
-        judgement = judge_ending(result, command.limits, check.argv[0], check.exit_code)
+        judgement = judge_ending(result, command.limits, check.exit_code)
         evidence = Evidence(check, result, routine.source, judgement)
         if swapped := self._swapped_tools(tools, evidence):
             evidence.judgement = Judgement(doubts=swapped)  # whatever it did, it was not this check
@@ -214,6 +214,8 @@ class _Attempt:
         if check.examples:
             places["package"] = f"{{root}}/{check.examples.package}"
         produced = files_produced(check, self.routine.source)
+        # What is collected is masked, and its plain hash might give a secret away.
+        measured = [path for path in produced if path in files_measured(check) or path not in files_read(check)]
         position = f"{self.number}.{len(self.steps) + 1}" if check.repeat or check.examples else f"{self.number}"
         return Command(
             step=f"{position} {check.name}",
@@ -224,10 +226,10 @@ class _Attempt:
             directory=check.directory,
             environment={name: _with_places(value, places) for name, value in check.environment.items()},
             passed=check.pass_environment,
-            stdout=check.stdout,
+            stdout_file=check.stdout,
             clear=produced,
             collect=files_read(check),
-            measure=tuple(dict.fromkeys([*produced, *(tool.path for tool in tools.values())])),
+            measure=tuple(dict.fromkeys([*measured, *(tool.path for tool in tools.values())])),
         )
 
     def _swapped_tools(self, tools: Mapping[str, _Built], evidence: Evidence) -> list[str]:
@@ -246,9 +248,9 @@ class _Attempt:
 def _with_places(text: str, places: Mapping[str, str]) -> str:
     """A user's text for a Command. Only the names of `places` are special, and `{{name}}` gives one's own text."""
 
-    def piece(found: re.Match[str]) -> str:
-        if found["escaped"] in places:
-            return literal(found[0][1:-1])
-        return places.get(found["name"]) or literal(found[0])
+    def piece(braced: re.Match[str]) -> str:
+        if braced[1] not in places:
+            return escape(braced[0])
+        return PLACEHOLDER.sub(lambda found: places.get(found["name"], found[0]), braced[0])
 
-    return re.sub(PLACEHOLDER.pattern + "|[{}]", piece, text)
+    return re.sub(r"\{+([\w.-]+)\}+", piece, text)

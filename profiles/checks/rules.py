@@ -56,7 +56,7 @@ class Judgement:
             mine += [f"{label}: {reason}" for reason in theirs]
 
 
-def judge_ending(result: Result, limits: Limits, program: str, exit_code: int = 0) -> Judgement:
+def judge_ending(result: Result, limits: Limits, exit_code: int = 0) -> Judgement:
     """How the command ended. The other rules are read only if this passes."""
     judgement = Judgement()
     if result.limit == "time":
@@ -64,14 +64,12 @@ def judge_ending(result: Result, limits: Limits, program: str, exit_code: int = 
     elif result.limit == "memory":
         judgement.limits.append(f"It ran out of memory, at {limits.memory_mib} MiB.")
     elif result.limit is not None:
-        judgement.doubts.append("It was stopped for printing too much. Raise output_mib.")
-    elif result.executable is None:
-        # This says nothing about the project, so it is no evidence of a failure either.
-        judgement.doubts.append(f"The program {quoted(program)} was not found. Install it, or correct argv.")
+        judgement.doubts.append("It was stopped for writing too much to its stdout file.")
+    elif result.executable is None or (result.exit_code is None and result.signal is None):
+        # A missing program says nothing about the project, so it is no evidence of a failure either.
+        judgement.doubts.append(f"{(result.error or 'It did not start').rstrip('.')}.")
     elif result.signal is not None:
         judgement.faults.append(f"It was ended by signal {result.signal}.")
-    elif result.exit_code is None:
-        judgement.doubts.append(f"It did not start: {result.error}")
     elif result.exit_code != exit_code:
         judgement.faults.append(f"It exited with status {result.exit_code}, not {exit_code}.")
     elif result.error is not None:
@@ -91,15 +89,30 @@ def files_read(check: Check) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, paths)))
 
 
+def files_measured(check: Check) -> tuple[str, ...]:
+    """The files whose exact hash or size a rule needs."""
+    sized = (path for rule in check.size for path in (rule.path, rule.smaller_than) if path)
+    return *check.builds.values(), *sized, *files_compared(check)
+
+
+def files_compared(check: Check) -> tuple[str, ...]:
+    if check.repeat is None:
+        return ()
+    return (
+        (*check.repeat.same_files, check.stdout)
+        if check.repeat.same_stdout and check.stdout
+        else check.repeat.same_files
+    )
+
+
 def files_produced(check: Check, source: Source) -> tuple[str, ...]:
     """All that the command must write. Each is deleted beforehand, so that no older file can pass for its work."""
-    paths = [*files_read(check), *(rule.path for rule in check.file), *check.builds.values()]
+    paths = [*files_read(check), *(rule.path for rule in check.file), *check.builds.values(), *files_compared(check)]
     for rule in check.size:
         paths.append(rule.path)
         if rule.smaller_than and _source_size(rule.smaller_than, source) is None:
             paths.append(rule.smaller_than)
-    paths += check.repeat.same_files if check.repeat else ()
-    return tuple(dict.fromkeys([*paths, check.stdout] if check.stdout else paths))
+    return tuple(dict.fromkeys(paths))
 
 
 def _source_size(path: str, source: Source) -> int | None:
@@ -139,8 +152,7 @@ class Evidence:
             return self.result.stdout.data if self.output_is_whole() else None
         if path in self.result.files:
             return self.result.files[path].data
-        if self.size(path) is not None:
-            self.judgement.doubts.append(f"{named(path)} was produced but not recorded.")
+        self._missing(path)
         return None
 
     def output_is_whole(self) -> bool:
@@ -151,8 +163,13 @@ class Evidence:
     def size(self, path: str) -> int | None:
         if path in self.result.measured:
             return self.result.measured[path].size
-        self.judgement.faults.append(f"It did not produce {named(path)}.")
+        if path in self.result.files and path not in files_measured(self.check):
+            return len(self.result.files[path].data)
+        self._missing(path)
         return None
+
+    def _missing(self, path: str) -> None:
+        self.judgement.faults.append(f"It did not produce {named(path)}.")
 
     def parsed(self, path: str | None, parse: Callable[[bytes], T]) -> T | None:
         data = self.data(path)
@@ -285,8 +302,7 @@ def fingerprint(evidence: Evidence) -> dict[str, str]:
     """What must be identical in every run of a repeated check."""
     check, result = evidence.check, evidence.result
     assert check.repeat
-    files = [*check.repeat.same_files, *([check.stdout] if check.repeat.same_stdout and check.stdout else [])]
-    seen = {f"SHA-256 of {named(path)}": result.measured[path].digest for path in files if path in result.measured}
+    seen = {f"SHA-256 of {named(path)}": result.measured[path].digest for path in files_compared(check)}
     if check.repeat.same_stdout and not check.stdout and evidence.output_is_whole():
         seen["SHA-256 of standard output"] = result.stdout.digest
     for counters in check.repeat.same_fields:

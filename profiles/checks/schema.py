@@ -132,9 +132,8 @@ class ChecksProfile(Record, frozen=True, tag_field="profile", tag="checks"):
     title: Text = "Verification"
     environment: dict[Name, str] = {}
     pass_environment: tuple[Name, ...] = ()
-    pins: dict[Text, Sha256] = {}  # a program on PATH -> the hash that it must have
+    pins: dict[Text, Sha256] = {}  # a program, by its name on PATH or as argv has it -> the hash that it must have
 
 
 class RecordProfile(Record, frozen=True, tag_field="profile", tag="record"):
     argv: Argv
-    pass_environment: tuple[Name, ...] = ()
