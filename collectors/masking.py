@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -38,7 +38,7 @@ def _spellings(text: str) -> Collection[bytes]:
 class Mask:
     """Replaces each secret by `{env:NAME}` and each place by `{name}`. Of two equal places, the first one names it."""
 
-    def __init__(self, secrets: Mapping[str, str], places: Mapping[str, str]) -> None:
+    def __init__(self, secrets: Mapping[str, str], places: Sequence[tuple[str, str]]) -> None:
         self._secrets = {
             spelling: os.fsencode(f"{{env:{name}}}")
             for name, value in secrets.items()
@@ -47,7 +47,7 @@ class Mask:
         }
         self._places = {
             spelling: f"{{{name}}}".encode()
-            for name, path in reversed(list(places.items()))
+            for name, path in reversed(places)
             if path.strip("/")
             for spelling in _spellings(path)
         }

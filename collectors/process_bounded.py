@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from collectors.masking import Mask
@@ -17,6 +18,8 @@ if sys.platform == "win32":
     from collectors.process_windows import Keeper
 else:
     from collectors.process_posix import Keeper
+
+Stdin = Literal["empty", "inherited", "pipe"]
 
 CANCELLED = "The run was cancelled."
 GAP = b"\n[...]\n"
@@ -32,7 +35,7 @@ class Launch:
     argv: Sequence[str]
     directory: str
     environment: Mapping[str, str]
-    stdin: Literal["empty", "inherited", "pipe"] = "empty"
+    stdin: Stdin
 
 
 @dataclass(frozen=True)
@@ -83,17 +86,18 @@ class Capture:
 class Launcher:
     """Starts process trees, from any thread, and can end them all."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path) -> None:
         self.cancelled = False
+        self._scratch = scratch
         self._lock = threading.RLock()  # `cancel` may be called from a signal handler
-        self._idle = [Keeper()]  # it starts up while the first checkout is made
+        self._idle = [Keeper(scratch)]  # it starts up while the first checkout is made
         self._keepers = set(self._idle)
 
     def take(self) -> Keeper:
         with self._lock:
             if self.cancelled:
                 raise OSError(CANCELLED)
-            keeper = self._idle.pop() if self._idle else Keeper()
+            keeper = self._idle.pop() if self._idle else Keeper(self._scratch)
             self._keepers.add(keeper)
             return keeper
 

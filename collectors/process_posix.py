@@ -21,7 +21,8 @@ _LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 class Keeper:
     """Holds one process tree at a time. Only `stop` may be called from another thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path) -> None:
+        """It removes `scratch` if Proofmark dies."""
         self.status: int | None = None  # of the last command, once its tree has ended; negative for a signal
         self.reusable = True
         self.lost = False  # something killed the keeper, so the command's status is unknown
@@ -31,7 +32,7 @@ class Keeper:
         with theirs:
             # In a group of its own, it outlives a signal that is sent to Proofmark's group.
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", process_keeper.__file__],
+                [sys.executable, "-I", "-S", process_keeper.__file__, scratch],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd="/",
@@ -56,6 +57,9 @@ class Keeper:
         except (EOFError, ConnectionError):
             self.reusable = False
             raise OSError("the process that watches over it has ended") from None
+        except BaseException:  # an interrupt: the reply is still on its way
+            self.stop()
+            raise
         if child is None:
             raise OSError(reason)
         self._child = child

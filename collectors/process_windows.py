@@ -15,6 +15,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from ctypes import wintypes
+from pathlib import Path
 
 import psutil
 
@@ -57,9 +58,9 @@ def _readable(pipe: int) -> bool:
 
 
 class Keeper:
-    """The counterpart of `process_posix.Keeper`. A job serves one command."""
+    """The counterpart of `process_posix.Keeper`. A job serves one command, and cannot tidy up `scratch`."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path) -> None:
         self.status: int | None = None
         self.reusable = True
         self.lost = False

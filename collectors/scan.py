@@ -16,6 +16,7 @@ from profiles.source import File
 _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_MODE_BITS = 0o755 if os.name == "nt" else 0o7777  # Windows shows 0o666 for a file that was given 0o644
 
 Stamp = tuple[int, int, int, int, int]
 
@@ -88,7 +89,7 @@ def printable(path: str) -> str:
 
 
 def _identify(path: str, status: os.stat_result) -> File:
-    mode = stat.S_IMODE(status.st_mode)
+    mode = status.st_mode & _MODE_BITS
     try:
         if stat.S_ISLNK(status.st_mode):
             return link_identity(os.readlink(path))  # noqa: PTH115  pathlib would tidy the text

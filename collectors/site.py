@@ -16,7 +16,7 @@ import platformdirs
 
 from collectors.masking import Mask, possible_secrets
 from collectors.process import allowed_environment, file_digest
-from collectors.process_bounded import CANCELLED, Capture, Child, Ending, Launch, Launcher
+from collectors.process_bounded import CANCELLED, Capture, Child, Ending, Launch, Launcher, Stdin
 from collectors.scan import printable
 from collectors.site_files import clear, collect, confined, measure_files
 from collectors.snapshot import Snapshot
@@ -89,7 +89,7 @@ class Site:
     def __enter__(self) -> Self:
         self._scratch = Path(tempfile.mkdtemp(prefix="proofmark-", dir=_scratch_parent(self._snapshot.root))).resolve()
         self._warm_folder = self._new_surroundings()
-        self._launcher = Launcher()
+        self._launcher = Launcher(self._scratch)
         self._workers = WarmPool(self._launcher)
         return self
 
@@ -134,10 +134,10 @@ class Site:
         (folder / "home").mkdir()
         return folder
 
-    def _outer_places(self) -> dict[str, str]:
+    def _outer_places(self) -> list[tuple[str, str]]:
         home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
-        places = {"source": str(self._snapshot.root), "scratch": str(self._scratch)}
-        return places if home == "~" else places | {"home": home}
+        places = [("source", str(self._snapshot.root)), ("source", str(self._snapshot.given_root))]
+        return [*places, ("scratch", str(self._scratch)), ("home", "" if home == "~" else home)]
 
     @contextmanager
     def _checkout(self, command: Command, probes: list[Probe]) -> Iterator[tuple[Workspace, Path]]:
@@ -182,7 +182,7 @@ class Site:
         places = {name: str(path) for name, path in (roots | dict(self._tools) | roots).items()}
         passed = {name: os.environ[name] for name in command.passed if name in os.environ}
         secrets = possible_secrets(os.environ) | passed if command.checkout == "in_place" else passed
-        report.mask = Mask(secrets, places | self._outer_places() | places)
+        report.mask = Mask(secrets, [*places.items(), *self._outer_places()])
         report.input_tree = workspace.prepare(command.overlay)
         for path, blob in command.inputs.items():
             write_file(roots["tmp"], path, blob.data)
@@ -223,8 +223,8 @@ class Site:
             raise OSError(f"its directory {command.directory} does not exist")
         argv = [expand(word, places) for word in command.argv]
         program = _find_program(argv[0] if argv else "", directory, environment)
-        stdin = "pipe" if command.warm else "inherited" if in_place else "empty"
-        return Launch(program, argv, str(directory), environment, stdin)  # type: ignore[arg-type]
+        stdin: Stdin = "pipe" if command.warm else "inherited" if in_place else "empty"
+        return Launch(program, argv, str(directory), environment, stdin)
 
     def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], report: _Report) -> None:
         assert report.executable

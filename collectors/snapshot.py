@@ -3,6 +3,7 @@
 import hmac
 import os
 import stat
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,22 +25,23 @@ KEPT_FILE_BYTES = 64 << 20
 @dataclass(frozen=True)
 class Snapshot:
     root: Path  # with no link in it
+    given_root: Path
     source: Source
     keep: Callable[[str], bool]
     salt: bytes
     skipped: frozenset[str]
     git: GitView
     seen: dict[str, Seen]  # the listed files and the private ones
-    folders: tuple[str, ...]
+    folders: frozenset[str]
     installed: tuple[str, ...]  # ignored folders of installed packages: known by their files' status, never read
 
 
 def take_snapshot(root: Path, keep: Callable[[str], bool], salt: bytes, skip: Collection[Path] = ()) -> Snapshot:
     if not root.is_dir():
         raise ProofmarkError(f"The source root {root} is not a folder.")
-    root = root.resolve()
-    inside = (path.relative_to(root) for path in map(Path.resolve, skip) if path.is_relative_to(root))
-    return _take(root, keep, salt, frozenset(path.as_posix() for path in inside), {})
+    real = root.resolve()
+    inside = (path.relative_to(real) for path in map(Path.resolve, skip) if path.is_relative_to(real))
+    return _take(root.absolute(), keep, salt, frozenset(path.as_posix() for path in inside), {})
 
 
 def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
@@ -62,8 +64,9 @@ def salted(salt: bytes, data: bytes) -> str:
 
 
 def _take(
-    root: Path, keep: Callable[[str], bool], salt: bytes, skipped: frozenset[str], earlier: Mapping[str, Seen]
+    given: Path, keep: Callable[[str], bool], salt: bytes, skipped: frozenset[str], earlier: Mapping[str, Seen]
 ) -> Snapshot:
+    root = given.resolve()
     git = ask_git(root)
     listing = _list(root, git, skipped)
     installed = _installed_folders(root, listing, git, keep)
@@ -92,7 +95,7 @@ def _take(
         origin = msgspec.structs.replace(origin, prefix=printable(origin.prefix), uncommitted=edits)
     ignored = salted(salt, os.fsencode("\0".join(sorted(fingerprints)))) if fingerprints else None
     source = Source(Blob.of(msgspec.json.encode(files)), contents, ignored, origin, tuple(git.probes))
-    return Snapshot(root, source, keep, salt, skipped, git, seen, tuple(listing.folders), installed)
+    return Snapshot(root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed)
 
 
 def _left_out(path: str, skipped: Collection[str]) -> bool:
@@ -123,13 +126,13 @@ def _list(root: Path, git: GitView, skipped: Collection[str]) -> Listing:
 def _installed_folders(root: Path, listing: Listing, git: GitView, keep: Callable[[str], bool]) -> tuple[str, ...]:
     """The outermost Python environments and `node_modules` that hold nothing of the project's own."""
     found: list[str] = []
+    paths = sorted(listing.files)
     for folder in listing.folders:
         if not (folder.rpartition("/")[2] == "node_modules" or f"{folder}/pyvenv.cfg" in listing.files):
             continue
         if any(folder.startswith(f"{outer}/") for outer in found):
             continue
-        prefix = f"{folder}/"
-        members = [path for path in listing.files if path.startswith(prefix)]
+        members = paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]  # "0" follows "/"
         if not git.top:
             git.ignored.add(folder)
         if not (git.ignores(folder) or all(map(git.ignores, members))) or any(map(keep, members)):

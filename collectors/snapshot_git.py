@@ -59,26 +59,42 @@ def _as_new_repository(root: Path) -> Iterator[dict[str, str]]:
         yield {"GIT_DIR": folder, "GIT_WORK_TREE": str(root)}
 
 
+def _git_folder(top: Path) -> Path:
+    own = top / ".git"
+    if own.is_file():  # a linked worktree or a submodule
+        return top / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
+    return own
+
+
+def _has_repository(folder: Path) -> bool:
+    try:
+        return (_git_folder(folder) / "HEAD").exists()
+    except (OSError, ValueError):
+        return False
+
+
 def ask_git(root: Path) -> GitView:
     view = GitView()
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if top:
-        if not shutil.which("git"):
-            raise ProofmarkError(
-                f"{root} is in a git repository, and without git Proofmark cannot tell which files are private. "
-                "Install git."
-            )
-        prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
-        status = _git(view.probes, root, *_STATUS)
-        entries = [(entry[:2], entry[3:]) for entry in _names(status)]
-        # A folder that its repository ignores as a whole does not come from that repository.
-        if status is not None and not any(state == "!!" and prefix.startswith(path) for state, path in entries):
-            head = _git(view.probes, root, "rev-parse", "HEAD", "HEAD^{tree}", "--")
-            commit, tree = head.decode().split()[:2] if head else (None, None)
-            inside = [(state, path.removeprefix(prefix).rstrip("/") or ".") for state, path in entries]
-            view.top = top
-            view.ignored = {path for state, path in inside if state == "!!"}
-            view.origin = Origin(commit, tree, prefix, tuple(sorted({path for state, path in inside if state != "!!"})))
+    top = next(filter(_has_repository, (root, *root.parents)), None)
+    if top is None:
+        return view
+    status = _git(view.probes, root, *_STATUS)
+    if status is None:
+        remedy = "Run `git status` there to see why it fails." if view.probes[-1].executable else "Install git."
+        raise ProofmarkError(
+            f"{root} is in a git repository, but git did not say which of its files are ignored, "
+            f"and those must stay out of the evidence. {remedy}"
+        )
+    prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
+    entries = [(entry[:2], entry[3:]) for entry in _names(status)]
+    if any(state == "!!" and path.endswith("/") and prefix.startswith(path) for state, path in entries):
+        return view  # a folder that a repository ignores as a whole does not come from it
+    head = _git(view.probes, root, "rev-parse", "HEAD", "HEAD^{tree}", "--")
+    commit, tree = head.decode().split()[:2] if head else (None, None)
+    inside = [(state, path.removeprefix(prefix).rstrip("/") or ".") for state, path in entries]
+    view.top = top
+    view.ignored = {path for state, path in inside if state == "!!"}
+    view.origin = Origin(commit, tree, prefix, tuple(sorted({path for state, path in inside if state != "!!"})))
     return view
 
 
@@ -86,7 +102,7 @@ def add_ignore_rules(view: GitView, root: Path, folder: str) -> None:
     """Learn what is ignored in a folder that the repository does not cover: a nested one, or a tree with none."""
     words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     place = root / folder
-    output = _git(view.probes, place, *words) if folder and (place / ".git").exists() else None
+    output = _git(view.probes, place, *words) if folder and _has_repository(place) else None
     if output is None:
         with _as_new_repository(place) as environment:
             output = _git(view.probes, place, *words, environment=environment)
@@ -108,9 +124,7 @@ def ignored_among(view: GitView, root: Path, paths: Collection[str], probes: lis
 
 def copy_repository(top: Path, prefix: str, copy: Path, probes: list[Probe]) -> None:
     """Give the folder `copy` a repository of its own, which no longer points at the user's."""
-    own = top / ".git"
-    if own.is_file():  # a linked worktree or a submodule
-        own = top / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
+    own = _git_folder(top)
     pointer = own / "commondir"
     common = own / os.fsdecode(pointer.read_bytes()).strip() if pointer.exists() else own
     left_out = {"worktrees", "modules", "commondir", "gitdir", "config.worktree", "index.lock", "fsmonitor--daemon.ipc"}

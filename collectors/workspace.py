@@ -1,5 +1,6 @@
 """Checkouts: the folders in which commands run, and the measurement of what they hold."""
 
+import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from profiles.blob import Blob
 from profiles.source import File, Probe, tree_identity
 
 GUESSABLE_BYTES = 1 << 16  # a new file up to this size is searched for secrets before its plain hash is recorded
-_FOLDER_MODE = 0o755
+_FOLDER_MODE = 0o777 if os.name == "nt" else 0o755
 _LOST = File("", 0, 0)
 
 
@@ -37,11 +38,11 @@ class Workspace:
 
     @classmethod
     def in_place(cls, snapshot: Snapshot) -> "Workspace":
-        unseen, folders = {*snapshot.skipped, *snapshot.installed}, set(snapshot.folders)
+        unseen = {*snapshot.skipped, *snapshot.installed}
 
         def prune(path: str, name: str) -> bool:
             if name == BUILD_FOLDER:
-                return path not in folders and path not in snapshot.seen
+                return path not in snapshot.folders and path not in snapshot.seen
             return name in NEVER_LISTED or path in unseen
 
         workspace = cls(snapshot.root, snapshot, prune=prune)
@@ -78,17 +79,19 @@ class Workspace:
         }
 
     def _make_folders(self) -> None:
-        for folder in self._snapshot.folders:
-            if self._folders.get(folder) != _FOLDER_MODE:
+        for folder in sorted(self._snapshot.folders):
+            if folder not in self._folders:
                 (self.root / folder).mkdir(exist_ok=True)
                 (self.root / folder).chmod(_FOLDER_MODE)
 
     def restore(self, copier: Copier) -> None:
-        """Undo what the last measurement found. The next one shows whether that worked."""
+        """Put the source back, or raise OSError. The next measurement shows whether it worked."""
         if self.root.is_symlink():
             raise OSError("the checkout was replaced by a link")
         self.root.chmod(_FOLDER_MODE)
         self._scan()
+        if any(mode != _FOLDER_MODE for path, mode in self._folders.items() if path in self._snapshot.folders):
+            raise OSError("a folder's mode has changed, which may hide what it holds")
         stale = _differing(self._pristine, self._current)
         for path in (*stale, *sorted(self._folders.keys() - self._snapshot.folders)):
             if path in self._current or path in self._folders:
