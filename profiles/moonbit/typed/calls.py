@@ -38,7 +38,7 @@ def call(scope: Scope, at: tree.Node, callee: tree.Expression, arguments: list[G
                 owner_name = "prelude" if package == scope.namespace.name else package.removeprefix(STANDARD_LIBRARY)
                 title = name if owner_name == "prelude" else f"@{package}.{name}"
                 known = library.entry(owner_name, name) if owner_name != package else None
-                if known is None:
+                if known is None or name in scope.namespace.aliases:
                     return unknown(scope, at, title, arguments)
                 return _declared(scope, at, title, UNKNOWN, None, *known, arguments, expected)
             if signature.kind != "value":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -192,6 +193,16 @@ class Namespace:
             if signature.owner is not None:
                 methods[signature.owner.name, signature.short_name].append(signature)
         return methods
+
+    @cached_property
+    def aliases(self) -> set[str]:
+        """Names that an attribute may have given to a function, which we do not follow."""
+        found: set[str] = set()
+        for signature, declaration in self.functions.values():
+            for attribute in declaration.attributes:
+                if attribute.name in ("alias", "as_free_fn"):
+                    found |= {signature.short_name, *re.findall(r"\w+", attribute.payload)}
+        return found
 
     def function(self, name: str) -> Signature | None:
         found = self.functions.get(f"{self.name}.{name}")

@@ -78,6 +78,14 @@ class Either(Pattern):
     alternatives: list[Pattern]  # which bind the same `Variable`s
 
 
+class Defaulted(Pattern):
+    """`(inner with variable = value)`"""
+
+    inner: Pattern
+    variables: list[Variable]
+    values: list[Expression]
+
+
 class OpaquePattern(Pattern):
     """Its own test is out of reach. It takes parts out of the subject, and `parts` must match those."""
 

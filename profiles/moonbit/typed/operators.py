@@ -38,6 +38,7 @@ _PRIMITIVE = {
 
 def literal(scope: Scope, node: tree.Constant, expected: Type) -> Expression:
     """A literal with no suffix takes the expected type, if it can have it."""
+    expected = scope.types.head(scope.wrapped(expected) or expected)
     if expected.name == "Json":
         return scope.external(node, expected, scope.text(node), [], "pure")
 

@@ -66,8 +66,19 @@ def _pattern(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) -> P
             scope.agree(subject, Type(TUPLE, parts), node)
             members = [_pattern(scope, item, part, bound) for item, part in zip(items, parts, strict=True)]
             return scope.make(form.Destructure, node, Type(TUPLE, parts), 0, members)
-        case tree.DefaultsPattern():
-            raise scope.refuse("a pattern with defaults", node)
+        case tree.DefaultsPattern(inner, bindings):
+            matched = _pattern(scope, inner, subject, bound)
+            if any(isinstance(used, tree.Identifier) and used.name in bound for used in tree.walk(node)):
+                raise scope.refuse("a default that uses its own pattern's variables", node)
+            variables = [_variable(scope, binding.binder, scope.types.fresh(), bound) for binding in bindings]
+            if any(
+                isinstance(inner, tree.Call | tree.MethodCall | tree.Binary | tree.Index) for inner in tree.walk(node)
+            ):
+                raise scope.refuse("a default in a pattern that has to be computed", node)
+            values = [
+                scope.check(binding.value, variable.type) for binding, variable in zip(bindings, variables, strict=True)
+            ]
+            return scope.make(form.Defaulted, node, subject, matched, variables, values)
     subject = scope.types.settled(subject)
     return (
         _range(scope, node, subject)
@@ -130,6 +141,10 @@ def _destructure(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) 
 
 
 def _opaque(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern:
+    if any(isinstance(inner, tree.DefaultsPattern) for inner in tree.walk(node)):
+        raise scope.refuse("a default inside a pattern that is out of reach", node)
+    if isinstance(node, tree.MapPattern) and subject.name not in ("Map", "Json"):
+        raise scope.refuse("a map pattern, which may call a method of the user's", node)
     construct = "an array pattern" if isinstance(node, tree.ArrayPattern) else f"this pattern on {subject.name}"
     element = element_type(subject) if subject.arguments and isinstance(node, tree.ArrayPattern) else None
     items = node.items if element and isinstance(node, tree.ArrayPattern) else []

@@ -92,9 +92,9 @@ class Scope:
 
     def converts_to(self, wanted: Type) -> bool:
         """Whether a value of another type may stand where this one is wanted."""
-        return wanted.name in library.CONVERTED or wanted.name[0] == "&" or self._wrapped(wanted) is not None
+        return wanted.name in library.CONVERTED or wanted.name[0] == "&" or self.wrapped(wanted) is not None
 
-    def _wrapped(self, type: Type) -> Type | None:
+    def wrapped(self, type: Type) -> Type | None:
         """What a `struct Name(Inner)` holds."""
         data = self.data(type)
         is_wrapper = data and data.kind == "tuple_struct" and len(data.variants[0].members) == 1
@@ -105,13 +105,15 @@ class Scope:
         if have.name != wanted.name and wanted.name[0] != "?":
             if not self.converts_to(wanted):
                 found.type = wanted if have == UNKNOWN else have
-            elif inner := self._wrapped(wanted) if have.name[0] != "?" else None:
+            elif inner := self.wrapped(wanted) if have.name[0] != "?" else None:
                 self.agree(have, inner, found)
                 return self.make(form.Construct, found, wanted, 0, [found])
             elif have.name[0] != "?":
                 if wanted.arguments and have.arguments:
                     self.agree(have.arguments[0], wanted.arguments[0], found)
-                return self.external(found, wanted, f"as {wanted.name}", [found], "pure")
+                return self.external(
+                    found, wanted, f"as {wanted.name}", [found], "reads" if wanted.arguments else "pure"
+                )
         self.agree(found.type, wanted, found)
         return found
 

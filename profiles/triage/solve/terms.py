@@ -1,0 +1,140 @@
+"""Terms of the solver's logic. Equal terms are one object, so what the two versions of a function share costs nothing.
+
+Whatever is not a truth value, a bit-vector or an unbounded integer has the sort `OBJECT`, the state of the world
+included. Uninterpreted functions stand for what is out of reach. The real program is one of their interpretations,
+and every rewrite here holds in that one, so a formula that is unsatisfiable is false of the real program.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+Sort = int | str  # an int is the width of a bit-vector
+BOOLEAN, INTEGER, OBJECT = "Bool", "Int", "Object"
+CONSTANT, SYMBOL = "constant", "symbol"
+
+
+class OutOfReach(Exception):
+    """No question can be put; the message says why."""
+
+
+class Term:
+    """`kind` is `CONSTANT`, `SYMBOL`, or an operator of SMT-LIB. A symbol's `value` is a tuple that names it."""
+
+    __slots__ = ("arguments", "kind", "number", "sort", "value")
+
+    def __init__(self, number: int, kind: str, sort: Sort, value: Any, arguments: tuple["Term", ...]) -> None:
+        self.number = number
+        self.kind = kind
+        self.sort = sort
+        self.value = value
+        self.arguments = arguments
+
+    @property
+    def is_constant(self) -> bool:
+        return self.kind == CONSTANT
+
+    @property
+    def role(self) -> Hashable:
+        """The first part of a symbol's name."""
+        return self.value[0] if self.kind == SYMBOL else None
+
+
+class Terms:
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Term] = {}
+        self.memo: dict[Hashable, Any] = {}  # for the functions that look through terms
+        self.true = self.constant(True, BOOLEAN)
+        self.false = self.constant(False, BOOLEAN)
+        self.unit = self.symbol(("unit",), OBJECT)
+
+    def _term(self, kind: str, sort: Sort, value: Hashable, arguments: tuple[Term, ...]) -> Term:
+        key = kind, sort, value, arguments
+        found = self._known.get(key)
+        if found is None:
+            found = self._known[key] = Term(len(self._known), kind, sort, value, arguments)
+        return found
+
+    def constant(self, value: int, sort: Sort) -> Term:
+        return self._term(CONSTANT, sort, value % (1 << sort) if isinstance(sort, int) else value, ())
+
+    def truth(self, value: bool) -> Term:
+        return self.true if value else self.false
+
+    def symbol(self, name: tuple[Hashable, ...], sort: Sort, *arguments: Term) -> Term:
+        return self._term(SYMBOL, sort, name, arguments)
+
+    def operation(self, operator: str, sort: Sort, *arguments: Term) -> Term:
+        return self._term(operator, sort, None, arguments)
+
+    def anything(self, sort: Sort) -> Term:
+        """For a value that nothing will look at."""
+        return self.unit if sort == OBJECT else self.false if sort == BOOLEAN else self.constant(0, sort)
+
+    def negated(self, term: Term) -> Term:
+        if term.is_constant:
+            return self.truth(not term.value)
+        return term.arguments[0] if term.kind == "not" else self.operation("not", BOOLEAN, term)
+
+    def both(self, left: Term, right: Term) -> Term:
+        if left is self.true or right is self.false or left is right:
+            return right
+        if right is self.true or left is self.false:
+            return left
+        return self.false if _opposed(left, right) else self.operation("and", BOOLEAN, left, right)
+
+    def either(self, left: Term, right: Term) -> Term:
+        if left is self.false or right is self.true or left is right:
+            return right
+        if right is self.false or left is self.true:
+            return left
+        if _opposed(left, right):
+            return self.true
+        if left.kind == right.kind == "and":
+            (before, first), (also_before, second) = left.arguments, right.arguments
+            if before is also_before and _opposed(first, second):
+                return before  # the two branches of one `if` meet again
+        return self.operation("or", BOOLEAN, left, right)
+
+    def all(self, terms: list[Term]) -> Term:
+        result = self.true
+        for term in terms:
+            result = self.both(result, term)
+        return result
+
+    def any(self, terms: list[Term]) -> Term:
+        result = self.false
+        for term in terms:
+            result = self.either(result, term)
+        return result
+
+    def choice(self, condition: Term, then: Term, otherwise: Term) -> Term:
+        if condition is self.true or then is otherwise:
+            return then
+        if condition is self.false:
+            return otherwise
+        if condition.kind == "not":
+            return self.choice(condition.arguments[0], otherwise, then)
+        if then.sort != otherwise.sort:
+            raise OutOfReach("the types of two branches disagree")
+        if then.sort == BOOLEAN and then.is_constant:
+            return self.either(condition, otherwise) if then.value else self.both(self.negated(condition), otherwise)
+        if then.sort == BOOLEAN and otherwise.is_constant:
+            return self.either(self.negated(condition), then) if otherwise.value else self.both(condition, then)
+        return self.operation("ite", then.sort, condition, then, otherwise)
+
+    def equal(self, left: Term, right: Term) -> Term:
+        if left is right or (left.is_constant and right.is_constant):
+            return self.truth(left is right)
+        if left.sort == BOOLEAN and (left.is_constant or right.is_constant):
+            constant, other = (left, right) if left.is_constant else (right, left)
+            return other if constant.value else self.negated(other)
+        if left.sort == BOOLEAN and (left.kind == "not" or right.kind == "not"):
+            negation, other = (left, right) if left.kind == "not" else (right, left)
+            return self.negated(self.equal(negation.arguments[0], other))
+        if left.kind == right.kind in ("bvslt", "bvult", "<") and left.arguments == right.arguments[::-1]:
+            return self.equal(*left.arguments)  # where `<` and `<=` part; the solver can substitute an equation
+        return self.operation("=", BOOLEAN, *sorted((left, right), key=lambda term: term.number))
+
+
+def _opposed(left: Term, right: Term) -> bool:
+    return (left.kind == "not" and left.arguments[0] is right) or (right.kind == "not" and right.arguments[0] is left)

@@ -1,0 +1,76 @@
+"""The formulas whose models are inputs on which a function and its mutant may differ."""
+
+from dataclasses import dataclass, replace
+
+from profiles.moonbit.typed import form
+from profiles.moonbit.typed.form import Function
+from profiles.moonbit.typed.program import Program
+from profiles.moonbit.typed.types import INT
+from profiles.triage.solve import calls, execute
+from profiles.triage.solve.alignment import Shapes
+from profiles.triage.solve.arithmetic import sort_of
+from profiles.triage.solve.inputs import Inputs, Reader
+from profiles.triage.solve.outcomes import Outcome, alike, observe
+from profiles.triage.solve.run import CUT, Run
+from profiles.triage.solve.terms import OutOfReach, Term
+
+# A type parameter becomes `Int`, which has these.
+_TRAITS_OF_INT = frozenset(
+    {"Eq", "Compare", "Hash", "Show", "Debug", "Default", "ToJson", "Add", "Sub", "Mul", "Div", "Neg"}
+)
+
+
+@dataclass(frozen=True)
+class Search:
+    formulas: list[Term]  # best first
+    readers: list[Reader]  # one for each parameter
+
+
+def search(program: Program, shapes: Shapes, original: Function, mutated: Function) -> Search:
+    signature = original.signature
+    if signature.kind != "fn" or signature.is_async:
+        raise OutOfReach("it is not in a function that a test can call")
+    if any(trait not in _TRAITS_OF_INT for bounds in signature.type_parameters.values() for trait in bounds):
+        raise OutOfReach("the solver knows no type that has the traits which the function asks for")
+    run = Run(program, shapes, original, execute.rule, seeks_witness=True)
+    run.frame = replace(run.frame, types=dict.fromkeys(signature.type_parameters, INT))
+    terms, inputs = run.terms, Inputs(run)
+    arguments = [inputs.build(run.type(parameter)) for parameter in original.parameters]
+
+    def start(version: Function) -> None:
+        run.subject, run.exits, run.steps = version, [], 0
+        for parameter, (term, _) in zip(version.parameters, arguments, strict=True):
+            run.bind(parameter, term)
+
+    start(original)
+    _require(run, original.requires)
+    entry = run.state
+    ends: list[Outcome] = []
+    for version in (original, mutated):
+        run.state = entry
+        start(version)
+        ends.append(
+            observe(
+                run,
+                lambda: calls.body_of(run, run.subject.body, sort_of(signature.result.substituted(run.frame.types))),
+            )[1]
+        )
+    finished = [terms.negated(end.pop(CUT).guard) for end in ends if CUT in end]
+    admitted = terms.all([entry.guard, *inputs.valid, *finished])
+    # A difference between values that the solver understands is surer than one between calls that it does not.
+    sure, possible = (
+        terms.both(admitted, terms.negated(alike(run, entry, ends[0], ends[1], [], lenient)))
+        for lenient in (True, False)
+    )
+    small = terms.all(inputs.small)
+    formulas = dict.fromkeys([terms.both(sure, small), sure, terms.both(possible, small)])
+    return Search([formula for formula in formulas if formula is not terms.false], [reader for _, reader in arguments])
+
+
+def _require(run: Run, requirements: list[form.Expression]) -> None:
+    run.is_logic, run.guesses = True, 0
+    for requirement in requirements:
+        run.assume(run.test(requirement))
+    if run.guesses:
+        raise OutOfReach("the solver cannot tell which inputs meet `proof_require`")
+    run.is_logic = False
