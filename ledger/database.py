@@ -4,6 +4,7 @@ Reading goes through `sqlite3` directly: it needs SQLite's limits and incrementa
 pay for importing SQLAlchemy.
 """
 
+import io
 import shutil
 import sqlite3
 import zlib
@@ -24,6 +25,10 @@ TABLES = {
     "blobs": "CREATE TABLE blobs (digest TEXT PRIMARY KEY NOT NULL, data BLOB NOT NULL)",
 }
 _SCHEMA = {("table", name, sql) for name, sql in TABLES.items()} | {("index", "sqlite_autoindex_blobs_1", None)}
+_FIND_BLOB = (
+    f"SELECT rowid, typeof(data), CASE WHEN typeof(data) = 'blob' AND length(data) <= {CHUNK_BYTES} THEN data END "
+    "FROM blobs WHERE digest = ?"
+)
 _FILE_HEADER_BYTES = 100
 _LOG_HEADER_BYTES = 32
 _COPY_ATTEMPTS = 20
@@ -55,13 +60,16 @@ class Database:
 
     def blob_chunks(self, digest: str) -> Iterator[bytes]:
         with _refusing_damage():
-            query = "SELECT rowid, typeof(data) FROM blobs WHERE digest = ?"
-            row = self._connection.execute(query, (digest,)).fetchone()
+            row = self._connection.execute(_FIND_BLOB, (digest,)).fetchone()
             if row is None:
                 raise KeyError(digest)
-            if row[1] != "blob":
+            rowid, column_type, short = row
+            if column_type != "blob":
                 raise _bad_stream(digest)
-            with self._connection.blobopen("blobs", "data", row[0], readonly=True) as stored:
+            if short is not None:
+                yield from _inflate(io.BytesIO(short), digest)
+                return
+            with self._connection.blobopen("blobs", "data", rowid, readonly=True) as stored:
                 yield from _inflate(stored, digest)
 
 
@@ -139,7 +147,7 @@ def _start_of(path: Path, length: int) -> bytes:
     return b""
 
 
-def _inflate(stored: sqlite3.Blob, digest: str) -> Iterator[bytes]:
+def _inflate(stored: sqlite3.Blob | io.BytesIO, digest: str) -> Iterator[bytes]:
     inflater = zlib.decompressobj()
     while not inflater.eof:
         compressed = inflater.unconsumed_tail or stored.read(CHUNK_BYTES)

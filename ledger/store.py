@@ -113,8 +113,13 @@ class Writer:
             self._write([seal_entry(self._key, self.run_id, self._state.tree)], sealing=True)
             with self._closing_on_failure():
                 self._connection.rollback()
-                self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
-                self._connection.exec_driver_sql("PRAGMA journal_mode = DELETE").all()
+                if self._connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise ProofmarkError(
+                        f"{self.path} is sealed, but another program is reading it, so it still needs its -wal file."
+                    )
+                # The file is whole by now. An idle database browser can prevent this step, and need not fail a run.
+                with suppress(DBAPIError):
+                    self._connection.exec_driver_sql("PRAGMA journal_mode = DELETE").all()
             self.close()
             return self.head
 

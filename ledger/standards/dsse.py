@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint, is_signed_by, public_bytes
 
-MAX_SIGNATURES = 100
+MAX_SIGNATURES = 16
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 _Shape = TypeVar("_Shape")
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 
+from asn1crypto import parser  # type: ignore[import-untyped]
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.x509.oid import ExtendedKeyUsageOID
@@ -19,8 +20,18 @@ from rfc3161_client import (
 from ledger.errors import IntegrityError
 
 MAX_CERTIFICATES = 64
+_CERTIFICATES_TAG = b"\xa0"
 _HASHES = {"2.16.840.1.101.3.4.2.1": "sha256", "2.16.840.1.101.3.4.2.2": "sha384", "2.16.840.1.101.3.4.2.3": "sha512"}
-_CERTIFICATE_FAULTS = (ValueError, x509.InvalidVersion, x509.DuplicateExtension, x509.UnsupportedGeneralNameType)
+_PARSING_FAULTS = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    x509.InvalidVersion,
+    x509.DuplicateExtension,
+    x509.UnsupportedGeneralNameType,
+)
 
 
 class UnvouchedError(IntegrityError):
@@ -35,7 +46,7 @@ def request(message: bytes) -> bytes:
 def load_certificates(pem: bytes) -> list[x509.Certificate]:
     try:
         return x509.load_pem_x509_certificates(pem)
-    except _CERTIFICATE_FAULTS:
+    except _PARSING_FAULTS:
         raise _bad("its authority's certificates are not X.509 in PEM form") from None
 
 
@@ -46,7 +57,7 @@ def verify(
     if len(carried) > MAX_CERTIFICATES:
         raise _bad(f"it comes with more than {MAX_CERTIFICATES} certificates")
     try:
-        response = decode_timestamp_response(reply)
+        response = decode_timestamp_response(_with_sorted_certificates(reply))
         if response.status != 0:
             raise _bad(f"the authority did not grant it as asked (status {response.status})")
         imprint = response.tst_info.message_imprint
@@ -58,7 +69,7 @@ def verify(
         if usage != [[ExtendedKeyUsageOID.TIME_STAMPING]]:
             raise _bad("its signer's certificate is not for timestamping alone")
         time, name = response.tst_info.gen_time, authority.subject.rfc4514_string()
-    except _CERTIFICATE_FAULTS:
+    except _PARSING_FAULTS:
         raise _bad("it is not an RFC 3161 reply in DER form") from None
     if not trusted:
         raise UnvouchedError("untrusted-timestamp", None, "no timestamp authority is trusted")
@@ -69,6 +80,29 @@ def verify(
         why = f"it does not verify under the authority's certificates, {str(error)[:300]!a}"
         raise UnvouchedError("untrusted-timestamp", None, why) from None
     return time, name
+
+
+def _with_sorted_certificates(reply: bytes) -> bytes:
+    """Authorities list their chain from the leaf up, but the verifier takes only DER's order. The list is unsigned."""
+    for token in _children(reply)[1:]:
+        (signed_data,) = _children(_children(token)[1])
+        for field in _children(signed_data):
+            if field.startswith(_CERTIFICATES_TAG):
+                certificates = _children(field)
+                return reply.replace(b"".join(certificates), b"".join(sorted(certificates)), 1)
+    return reply
+
+
+def _children(element: bytes) -> list[bytes]:
+    rest = parser.parse(element, strict=True)[4]
+    children: list[bytes] = []
+    while rest:
+        if len(children) == MAX_CERTIFICATES:
+            raise _bad("it has too many parts")
+        length = parser.peek(rest)
+        children.append(rest[:length])
+        rest = rest[length:]
+    return children
 
 
 def _signer(response: TimeStampResponse) -> x509.Certificate:
@@ -91,7 +125,7 @@ def _descendants(trusted: Sequence[x509.Certificate], carried: Sequence[x509.Cer
 def _is_issued_by(certificate: x509.Certificate, issuer: x509.Certificate) -> bool:
     try:
         certificate.verify_directly_issued_by(issuer)
-    except (ValueError, TypeError, InvalidSignature, UnsupportedAlgorithm):
+    except (*_PARSING_FAULTS, InvalidSignature, UnsupportedAlgorithm):
         return False
     return True
 

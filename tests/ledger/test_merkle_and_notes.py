@@ -1,0 +1,124 @@
+from hashlib import sha256
+from types import SimpleNamespace
+
+import pytest
+
+from ledger.errors import IntegrityError
+from ledger.keys import public_bytes
+from ledger.standards import merkle, note
+from tests.ledger.support import KEY, OTHER_KEY
+
+ENTRIES = [b"%d" % number for number in range(34)]
+NAME = "example.com/ledger"
+# A note that Go's sumdb/note and sigstore both accept.
+VECTOR = f"""{NAME}
+7
+o+I7Msy2v5bQktFl2KpUbgmCnejwOw6JV1gdHha5K98=
+
+— {NAME} k3J95nTEPpHaz5Yk2eDuU9valtPFHpywqJX48N3TTogg3bFC+3dWvsSjg858rdoCzhRgO6CzNxDDF03adPUQh6tiIgA=
+""".encode()
+KNOWN = [(NAME, public_bytes(KEY))]
+
+
+def split(entries):
+    return max(2**power for power in range(8) if 2**power < len(entries))
+
+
+def tree_hash(entries):
+    """MTH, as RFC 6962 defines it."""
+    if len(entries) < 2:
+        return sha256(b"".join(b"\0" + entry for entry in entries)).digest()
+    return sha256(b"\1" + tree_hash(entries[: split(entries)]) + tree_hash(entries[split(entries) :])).digest()
+
+
+def subproof(old_size, entries, whole=True):
+    """SUBPROOF, as RFC 6962 defines it."""
+    if old_size == len(entries):
+        return [] if whole else [tree_hash(entries)]
+    middle = split(entries)
+    if old_size <= middle:
+        return [*subproof(old_size, entries[:middle], whole), tree_hash(entries[middle:])]
+    return [*subproof(old_size - middle, entries[middle:], False), tree_hash(entries[:middle])]
+
+
+def spoiled(proof):
+    yield [*proof, bytes(32)]
+    for position in range(len(proof)):
+        yield [*proof[:position], bytes(32), *proof[position + 1 :]]
+        yield [*proof[:position], *proof[position + 1 :]]
+
+
+def test_roots_are_the_rfcs():
+    for size in range(len(ENTRIES)):
+        assert merkle.root(ENTRIES[:size]) == tree_hash(ENTRIES[:size])
+
+
+def test_every_inclusion_proof_passes_here_and_in_sigstore_and_no_spoiled_one_does():
+    from sigstore._internal.merkle import verify_merkle_inclusion  # slow to import
+
+    for size in range(1, len(ENTRIES)):
+        root = tree_hash(ENTRIES[:size])
+        for index, entry in enumerate(ENTRIES[:size]):
+            proof = merkle.prove_inclusion(ENTRIES, index, size)  # the later entries make no difference
+            theirs = SimpleNamespace(log_index=index, tree_size=size, hashes=proof, root_hash=root)
+            verify_merkle_inclusion(
+                SimpleNamespace(_inner=SimpleNamespace(canonicalized_body=entry, inclusion_proof=theirs))
+            )
+            assert merkle.is_included(entry, index, size, proof, root)
+            assert not merkle.is_included(b"other", index, size, proof, root)
+            assert not merkle.is_included(entry, index + 1, size, proof, root)
+            assert not any(merkle.is_included(entry, index, size, wrong, root) for wrong in spoiled(proof))
+
+
+def test_every_consistency_proof_is_the_rfcs_and_binds_both_roots():
+    for size in range(1, len(ENTRIES)):
+        for old_size in range(1, size + 1):
+            old, new = merkle.root(ENTRIES[:old_size]), merkle.root(ENTRIES[:size])
+            proof = merkle.prove_consistency(ENTRIES, old_size, size)
+            assert proof == subproof(old_size, ENTRIES[:size])
+            assert merkle.is_consistent(old_size, old, size, new, proof)
+            assert not merkle.is_consistent(old_size, bytes(32), size, new, proof)
+            assert not merkle.is_consistent(old_size, old, size, bytes(32), proof)
+            assert not any(merkle.is_consistent(old_size, old, size, new, wrong) for wrong in spoiled(proof))
+
+
+def test_a_fork_is_not_consistent_with_the_history_that_it_left():
+    fork = [*ENTRIES[:2], b"changed", *ENTRIES[3:8]]
+    proof = merkle.prove_consistency(fork, 5, 8)
+    assert not merkle.is_consistent(5, merkle.root(ENTRIES[:5]), 8, merkle.root(fork), proof)
+
+
+def test_the_note_vector():
+    checkpoint = note.Checkpoint(NAME, 7, merkle.root(ENTRIES[:7]))
+    assert note.signed_note(checkpoint.text(), *KNOWN[0], KEY.sign(checkpoint.text())) == VECTOR
+    assert note.verifier_key(*KNOWN[0]) == f"{NAME}+93727de6+AQOhB7/zzhC+HXDdGOdLwJln5NYwm6UNXx3chmQSVTG4"
+    assert note.parse_checkpoint(note.open_note(VECTOR, KNOWN)[0]) == checkpoint
+
+
+def test_one_key_counts_once_and_an_unknown_one_not_at_all():
+    text, _ = note.open_note(VECTOR, KNOWN)
+    lines = [
+        note.signed_note(b"", name, public_bytes(key), key.sign(text))[1:]
+        for name, key in ((NAME, KEY), ("alias", KEY), ("stranger", OTHER_KEY))
+    ]
+    _, signers = note.open_note(VECTOR + b"".join(lines), [*KNOWN, ("alias", public_bytes(KEY))])
+    assert signers == {public_bytes(KEY)}
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        VECTOR.replace(b"\n7\n", b"\n8\n"),
+        VECTOR.replace(b"\n", b"\r\n"),
+        VECTOR.replace(b"k3J9", b"k3J8"),
+        VECTOR.replace(b"gA=", b"g="),
+        VECTOR[:-1],
+        VECTOR + b"\xff\n",
+        VECTOR + VECTOR.splitlines(keepends=True)[-1] * 100,
+        b"",
+    ],
+    ids=range(8),
+)
+def test_a_spoiled_note_is_refused(wrong):
+    with pytest.raises(IntegrityError, match="checkpoint"):
+        note.open_note(wrong, KNOWN)

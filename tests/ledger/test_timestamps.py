@@ -1,0 +1,178 @@
+"""RFC 3161, with `openssl ts` as the authority."""
+
+import random
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from ledger.archive import write_archive
+from ledger.attestations.storage import CERTIFICATES, TIMESTAMP, read_attestations, store_attestation
+from ledger.attestations.timestamp import attach_timestamp, check_timestamps, timestamp_request
+from ledger.errors import IntegrityError, ProofmarkError
+from ledger.standards import rfc3161
+from ledger.verify import open_ledger
+from tests.ledger.support import write_ledger
+
+PEM = serialization.Encoding.PEM
+CONFIGURATION = """[tsa]
+default_tsa = local
+[local]
+serial = serial
+signer_digest = sha256
+default_policy = 1.2.3.4.1
+digests = sha256
+ess_cert_id_alg = sha256
+"""
+
+
+class Party(NamedTuple):
+    key: ec.EllipticCurvePrivateKey
+    certificate: x509.Certificate
+
+    @property
+    def pem(self):
+        return self.certificate.public_bytes(PEM)
+
+    @property
+    def key_pem(self):
+        return self.key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+
+
+def certify(name, issuer=None, *, stamps=False, lifetime=timedelta(days=1)):
+    key, subject, now = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(name), datetime.now(UTC)
+    builder = x509.CertificateBuilder(
+        issuer.certificate.subject if issuer else subject,
+        subject,
+        key.public_key(),
+        x509.random_serial_number(),
+        now - timedelta(days=2),
+        now + lifetime,
+    ).add_extension(x509.BasicConstraints(ca=not stamps, path_length=None), critical=True)
+    if stamps:
+        builder = builder.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.TIME_STAMPING]), critical=True)
+    return Party(key, builder.sign(issuer.key if issuer else key, hashes.SHA256()))
+
+
+ROOT = certify("CN=root")
+MIDDLE = certify("CN=middle", ROOT)
+AUTHORITY = certify("CN=authority", MIDDLE, stamps=True)
+CHAIN = MIDDLE.pem + ROOT.pem
+
+
+@pytest.fixture
+def openssl_ts(tmp_path):
+    def run(arguments, **files):
+        for name, content in files.items():
+            (tmp_path / name).write_bytes(content)
+        command = ["openssl", "ts", *arguments.split()]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+
+    return run
+
+
+@pytest.fixture
+def reply_to(openssl_ts):
+    def reply(request, authority=AUTHORITY, embedded=b""):
+        return openssl_ts(
+            "-reply -config config -queryfile request -signer signer -inkey key" + " -chain chain" * bool(embedded),
+            config=CONFIGURATION.encode(),
+            serial=b"01\n",
+            request=request,
+            signer=authority.pem,
+            key=authority.key_pem,
+            chain=embedded,
+        )
+
+    return reply
+
+
+def test_a_timestamp_verifies_offline_from_a_folder_an_archive_and_in_openssl(
+    ledger, reply_to, openssl_ts, tmp_path, monkeypatch
+):
+    reply = reply_to(timestamp_request(ledger))
+    files = {"note": ledger.checkpoint, "reply": reply, "chain": CHAIN, "root": ROOT.pem}
+    openssl_ts(f"-verify -data note -in reply -untrusted chain -CAfile root -attime {int(time.time())}", **files)
+    monkeypatch.delattr(socket, "socket")
+    stamp, _ = attach_timestamp(ledger, reply, CHAIN + MIDDLE.key_pem)
+    assert stamp.authority == "CN=authority"
+    assert timedelta(0) <= datetime.now(UTC) - stamp.time < timedelta(minutes=5)
+    assert sorted(found.content for found in read_attestations(ledger)) == sorted([CHAIN, reply])
+    write_archive(ledger, tmp_path / "archive.zip", {})
+    with open_ledger(tmp_path / "archive.zip") as archived:
+        assert check_timestamps(archived, [ROOT.pem]) == check_timestamps(ledger, [ROOT.pem]) == ([stamp], {})
+
+
+@pytest.mark.parametrize("embedded", [CHAIN, ROOT.pem + MIDDLE.pem], ids=["leaf up", "root down"])
+def test_a_reply_that_holds_its_chain_needs_only_the_root(ledger, reply_to, embedded):
+    stamp, _ = attach_timestamp(ledger, reply_to(timestamp_request(ledger), embedded=embedded), ROOT.pem)
+    assert check_timestamps(ledger, [ROOT.pem]).verified == [stamp]
+
+
+def test_certificates_are_judged_at_the_tokens_time_and_the_earliest_token_comes_first(ledger, reply_to):
+    brief = certify("CN=brief", ROOT, stamps=True, lifetime=timedelta(seconds=3))
+    early = reply_to(timestamp_request(ledger), brief)
+    time.sleep(max(0, (brief.certificate.not_valid_after_utc - datetime.now(UTC)).total_seconds() + 1.1))
+    attach_timestamp(ledger, reply_to(timestamp_request(ledger)), CHAIN)
+    attach_timestamp(ledger, early, ROOT.pem)
+    too_late = store_attestation(ledger, TIMESTAMP, reply_to(timestamp_request(ledger), brief))
+    verified, unverified = check_timestamps(ledger, [ROOT.pem])
+    assert [stamp.authority for stamp in verified] == ["CN=brief", "CN=authority"]
+    assert "expired" in unverified[too_late.name]
+
+
+def test_a_root_is_not_trusted_because_the_evidence_carries_it(ledger, reply_to):
+    impostor = certify("CN=root")
+    reply = reply_to(timestamp_request(ledger), certify("CN=authority", impostor, stamps=True), impostor.pem)
+    _, path = attach_timestamp(ledger, reply, impostor.pem)
+    for trusted in ([], [ROOT.pem]):
+        verified, unverified = check_timestamps(ledger, trusted)
+        assert (verified, list(unverified)) == ([], [path.name])
+
+
+def test_another_ledgers_token_is_refused(ledger, reply_to, tmp_path):
+    with open_ledger(write_ledger(tmp_path / "twin" / "ledger.sqlite")) as twin:
+        reply = reply_to(timestamp_request(twin))
+    with pytest.raises(IntegrityError, match="not about this ledger"):
+        attach_timestamp(ledger, reply, CHAIN)
+    store_attestation(ledger, TIMESTAMP, reply)
+    with pytest.raises(IntegrityError, match="not about this ledger"):
+        check_timestamps(ledger, [])
+
+
+def test_what_does_not_verify_is_not_attached(ledger, reply_to):
+    reply = reply_to(timestamp_request(ledger))
+    year = b"\x18\x0f%d" % datetime.now(UTC).year
+    for wrong, chain, message in (
+        (reply, ROOT.pem, "whole chain"),
+        (reply.replace(year, b"\x18\x0f1999"), CHAIN, "does not verify"),
+        (reply, b"junk", "not X.509"),
+        (reply[:-1], CHAIN, "not an RFC 3161 reply"),
+        (timestamp_request(ledger), CHAIN, "not an RFC 3161 reply"),
+        (reply_to(b"not a request"), CHAIN, "did not grant"),
+    ):
+        with pytest.raises(ProofmarkError, match=message):
+            attach_timestamp(ledger, wrong, chain)
+    assert read_attestations(ledger) == []
+    store_attestation(ledger, CERTIFICATES, b"junk")
+    with pytest.raises(IntegrityError, match=r"\.pem"):
+        check_timestamps(ledger, [ROOT.pem])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_no_flipped_bit_crashes_the_check_or_moves_the_time(reply_to):
+    reply, noise = reply_to(rfc3161.request(b"message")), random.Random(5)
+    chains = [ROOT.certificate], [MIDDLE.certificate]
+    expected = rfc3161.verify(reply, b"message", *chains)
+    for position in range(len(reply)):
+        flipped = bytearray(reply)
+        flipped[position] ^= 1 << noise.randrange(8)
+        with suppress(IntegrityError):
+            assert rfc3161.verify(bytes(flipped), b"message", *chains) == expected
