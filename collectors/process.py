@@ -46,7 +46,7 @@ def probe(
     settings = {name: os.environ[name] for name in _SETTINGS if name in os.environ}
     executable = ""
     try:
-        program = Path(shutil.which(argv[0]) or argv[0]).absolute()
+        program = Path(shutil.which(str(argv[0])) or argv[0]).absolute()
         executable = file_digest(program)
         done = subprocess.run(
             [program, *argv[1:]],

@@ -2,6 +2,7 @@
 
 import math
 import os
+import select
 import sys
 import threading
 import time
@@ -64,7 +65,10 @@ class Capture:
         self._tail += data
         del self._tail[: max(0, len(self._tail) - self._room)]
         while data and self._copy_to is not None:
-            data = data[os.write(self._copy_to, data) :]
+            try:
+                data = data[os.write(self._copy_to, data) :]
+            except BlockingIOError:  # a child can make the terminal that it shares with us non-blocking
+                select.select([], [self._copy_to], [])
 
     def stored(self) -> tuple[bytes, int]:
         """The masked text, within the limit, and the number of bytes left out."""

@@ -4,7 +4,8 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +36,17 @@ class Listing:
     unreadable: list[str] = field(default_factory=list)  # folders
 
 
+@contextmanager
+def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor where that is possible, so that the system need not resolve each entry's whole path."""
+    with ExitStack() as stack:
+        place: str | int = folder
+        if os.scandir in os.supports_fd:
+            place = os.open(folder, _OPEN_FLAGS)
+            stack.callback(os.close, place)
+        yield stack.enter_context(os.scandir(place))
+
+
 def walk(root: Path, prune: Callable[[str, str], bool] | None = None, below: str = "") -> Listing:
     """`prune` gets each path and its last name, and says which to leave out with all that they hold."""
     listing = Listing()
@@ -43,7 +55,7 @@ def walk(root: Path, prune: Callable[[str, str], bool] | None = None, below: str
         folder = pending.pop()
         prefix = f"{folder}/" if folder else ""
         try:
-            with os.scandir(f"{root}/{folder}") as entries:
+            with _entries(f"{root}/{folder}") as entries:
                 for entry in entries:
                     path = prefix + entry.name
                     if prune and prune(path, entry.name):

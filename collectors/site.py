@@ -274,7 +274,7 @@ def _private_environment(surroundings: Path) -> dict[str, str]:
 def _find_program(name: str, directory: Path, environment: Mapping[str, str]) -> str:
     """As the child's own shell would: on its PATH, and from its directory."""
     if Path(name).name != name:
-        program = shutil.which(directory / name)
+        program = shutil.which(str(directory / name))
         if program is None:
             raise OSError("it does not exist or is not executable")
     else:
@@ -282,7 +282,7 @@ def _find_program(name: str, directory: Path, environment: Mapping[str, str]) ->
         program = shutil.which(name, path=os.pathsep.join(folders))
         if program is None:
             raise OSError("it is not on PATH")
-    return str(program)
+    return program
 
 
 def _named(program: str, places: Mapping[str, str]) -> str:

@@ -1,6 +1,7 @@
 """Checkouts: the folders in which commands run, and the measurement of what they hold."""
 
 import os
+import stat
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -73,6 +74,7 @@ class Workspace:
 
     def _fill(self, copier: Copier) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
+        self.root.chmod(_FOLDER_MODE)
         self._make_folders()
         self._current = self._pristine = {
             path: copier.place(path, self.root) for path, seen in self._snapshot.seen.items() if seen.file.digest
@@ -85,13 +87,10 @@ class Workspace:
                 (self.root / folder).chmod(_FOLDER_MODE)
 
     def restore(self, copier: Copier) -> None:
-        """Put the source back, or raise OSError. The next measurement shows whether it worked."""
-        if self.root.is_symlink():
-            raise OSError("the checkout was replaced by a link")
-        self.root.chmod(_FOLDER_MODE)
-        self._scan()
-        if any(mode != _FOLDER_MODE for path, mode in self._folders.items() if path in self._snapshot.folders):
-            raise OSError("a folder's mode has changed, which may hide what it holds")
+        """Undo what the last measurement found, or raise OSError. The next one shows whether it worked."""
+        modes = {mode for path, mode in self._folders.items() if path in self._snapshot.folders}
+        if self.root.is_symlink() or not modes | {stat.S_IMODE(self.root.stat().st_mode)} <= {_FOLDER_MODE}:
+            raise OSError("a folder was replaced or its mode changed, which may hide what it holds")
         stale = _differing(self._pristine, self._current)
         for path in (*stale, *sorted(self._folders.keys() - self._snapshot.folders)):
             if path in self._current or path in self._folders:

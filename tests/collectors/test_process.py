@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from collectors import process_posix
 from collectors.process_bounded import CANCELLED, GAP
 from collectors.process_posix import MARK, end_marked
 from tests.collectors.helpers import PYTHON, command, eventually, is_running, pids_in, shell, site_of, write
@@ -117,7 +118,10 @@ def test_where_orphans_are_not_adopted_they_are_found_by_their_mark():
         assert [sleeper.poll() for sleeper in sleepers] == [-signal.SIGKILL, None]
 
 
-def test_memory_is_the_resident_sum_of_the_tree(site):
+@pytest.mark.parametrize("portable", [False, True])
+def test_memory_is_the_resident_sum_of_the_tree(site, monkeypatch, portable):
+    if portable:
+        monkeypatch.setattr(process_posix, "_LISTS_CHILDREN", False)
     script = "import os, time; os.fork() or os.setsid(); held = b'x' * (40 << 20); time.sleep(60)"
     assert site.run(command(*PYTHON, script, memory_mib=70)).limit == "memory"
     reserving = "import mmap, time; held = mmap.mmap(-1, 1 << 30); time.sleep(0.15)"

@@ -71,6 +71,8 @@ def test_a_restored_checkout_is_reused_and_forgets_every_kind_of_pollution(site,
         "touch \"$(printf 'caf\\351')\"",
         "touch lib/x; chmod 500 lib",
         "rm -r {root}",
+        "rm -r {root}; ln -s {tmp} {root}",
+        "touch x; chmod 500 .",
     ):
         polluted = site.run(shell(pollution, checkout="restored", overlay={"lib/new/c.mbt": Blob.of(b"")}))
         assert polluted.succeeded and polluted.changes and stored_bytes(polluted), pollution
@@ -78,6 +80,11 @@ def test_a_restored_checkout_is_reused_and_forgets_every_kind_of_pollution(site,
         assert (after.stdout.text, after.input_tree) == (pristine, tree_identity(snapshot.source, {})), pollution
     untouched = shell("stat -c %i%z .gitignore; touch marker", checkout="restored")
     assert site.run(untouched).stdout == site.run(untouched).stdout
+
+
+def test_the_users_own_tree_has_the_identity_of_its_snapshot(site, snapshot):
+    result = site.run(command("true", checkout="in_place"))
+    assert (result.input_tree, result.changes) == (tree_identity(snapshot.source, {}), {})
 
 
 def test_threads_never_see_each_others_files(site, snapshot):
