@@ -1,0 +1,91 @@
+// Hosts the MoonBit compiler: makes the calls in {tmp}/job.json and writes one row for each to {tmp}/results.jsonl.
+// Given ROOT and TMP it serves one request; given nothing, one for each line of its input.
+"use strict";
+const fs = require("node:fs");
+const path = require("node:path");
+const { createHash } = require("node:crypto");
+
+const [compilerFile, library, root, tmp] = process.argv.slice(2);
+const KEPT_BUILDS = 200;
+const HEAP_BEFORE_COLLECTING = 250 << 20;
+
+const start = require("node:vm").compileFunction(fs.readFileSync(compilerFile, "utf8"), ["module", "require"]);
+const fromLibrary = (name) => fs.readFileSync(path.join(library, name));
+const interfaces = fs
+  .readdirSync(library, { recursive: true })
+  .filter((name) => name.endsWith(".mi"))
+  .sort()
+  .map((name) => [path.dirname(name).replaceAll(path.sep, "/"), fromLibrary(name)]);
+const builds = new Map();
+
+// The compiler keeps diagnostics and settings from one call to the next, so each call gets an instance of its own.
+function compiler() {
+  if (process.memoryUsage().heapUsed > HEAP_BEFORE_COLLECTING) gc();
+  const module = { exports: {} };
+  start(module, require);
+  return module.exports;
+}
+
+function compile(call, folders, units) {
+  const mbtFiles = call.files.map(([name, folder, file]) => [name, fs.readFileSync(path.join(folders[folder], file), "utf8")]);
+  const inputs = JSON.stringify([call, mbtFiles, call.uses.map((name) => units[name].key)]);
+  const key = createHash("sha256").update(inputs).digest("hex");
+  if (builds.size > KEPT_BUILDS) builds.clear();
+  if (!builds.has(key)) {
+    const built = compiler()[call.type]({
+      mbtFiles,
+      miFiles: Object.entries(call.imports).map(([alias, name]) => [`${name}.mi:${alias}`, units[name].mi]),
+      indirectImportMiFiles: call.uses
+        .filter((name) => !Object.values(call.imports).includes(name))
+        .map((name) => [`${name}.mi:${name}`, units[name].mi]),
+      stdMiFiles: interfaces.map(([name, data]) => [`/lib/core/${name}:${call.library[name] ?? name}`, data]),
+      pkg: call.package,
+      pkgSources: [`${call.package}:${call.directory}`],
+      ...{ target: "js", isMain: false, errorFormat: "json", enableValueTracing: false, noOpt: true },
+    });
+    const diagnostics = built.diagnostics.map((text) => ({ ...JSON.parse(text), context: undefined }));
+    builds.set(key, { ...built, diagnostics, key });
+  }
+  const { diagnostics, core } = (units[call.package] = builds.get(key));
+  return { diagnostics, ok: call.type === "check" ? diagnostics.every(({ level }) => level !== "error") : !!core };
+}
+
+function link(call, folders, units) {
+  const { result } = compiler().linkCore({
+    coreFiles: [fromLibrary("abort/abort.core"), fromLibrary("core.core"), ...call.uses.map((name) => units[name].core)],
+    main: call.package,
+    exportedFunctions: [call.entry],
+    ...{ target: "js", outputFormat: "wasm", testMode: true, noOpt: true, debug: false },
+    ...{ pkgSources: [], sources: {}, sourceMap: false, stopOnMain: false },
+  });
+  fs.writeFileSync(path.join(folders.tmp, call.output), result);
+  return { ok: true };
+}
+
+function serve({ request, ...folders }) {
+  const write = (line) => fs.appendFileSync(path.join(folders.tmp, "results.jsonl"), `${line}\n`);
+  const units = {};
+  write(request);
+  for (const call of JSON.parse(fs.readFileSync(path.join(folders.tmp, "job.json"), "utf8"))) {
+    let row;
+    try {
+      row = (call.type === "link" ? link : compile)(call, folders, units);
+    } catch (thrown) {
+      row = { ok: false, thrown: String(thrown).slice(0, 2000) };
+    }
+    write(JSON.stringify(row));
+    if (!row.ok) return;
+  }
+}
+
+if (root) {
+  serve({ root, tmp, request: process.env.PROOFMARK_REQUEST });
+} else {
+  require("node:readline")
+    .createInterface({ input: process.stdin })
+    .on("line", (line) => {
+      const message = JSON.parse(line);
+      serve(message);
+      fs.writeSync(1, `\ndone ${message.request}\n`);
+    });
+}

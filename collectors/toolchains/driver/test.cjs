@@ -1,0 +1,83 @@
+// Runs the trials in TMP/job.json and writes what happened to TMP/results.jsonl, apart from what the tests print.
+// It judges nothing: where it stops a trial early, that only saves time.
+"use strict";
+const fs = require("node:fs");
+const path = require("node:path");
+
+const tmp = process.argv[2];
+const job = JSON.parse(fs.readFileSync(path.join(tmp, "job.json"), "utf8"));
+const results = fs.openSync(path.join(tmp, "results.jsonl"), "w");
+const write = (row) => fs.writeFileSync(results, `${JSON.stringify(row)}\n`);
+fs.writeFileSync(results, `${process.env.PROOFMARK_REQUEST}\n`);
+
+const SNAPSHOT = "!@SNAPSHOT_TESTING ";
+const MESSAGE_LENGTH = 4000;
+const requireFromRoot = require("node:module").createRequire(path.join(process.cwd(), "test.cjs"));
+const output = job.quiet ? { ...console, log() {} } : console;
+const reached = new Uint8Array(job.probes);
+const meter = { left: 0 };
+
+// Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
+function load(file) {
+  let text = fs
+    .readFileSync(path.join(tmp, file), "utf8")
+    .replace(/^import \{(.*)\} from (".*");$/gm, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
+    .replace(/^export \{ (\S+) as \w+ \}$/m, (_, entry) => `return ${entry};`)
+    .replace(/^(const _M0FPB4seed = ).*;$/m, (_, declaration) => `${declaration}0;`)
+    .replace(/"([^"\s:]+:\d+:\d+-\d+:\d+)@([^"\s]+)"/g, (all, at, name) =>
+      Object.hasOwn(job.locations, name) ? JSON.stringify(job.locations[name].join(at)) : all,
+    );
+  if (job.metered) {
+    text = text.replace(/^ *(?:\S+: )?while \(true\) \{$/gm, (loop) => `${loop} if (--$meter.left < 0) throw $meter;`);
+  }
+  return new Function("require", "console", "$meter", "$reached", "$active", `"use strict";${text}`);
+}
+
+// Null where `action` returns in the ordinary way.
+function attempt(action, steps) {
+  let end;
+  meter.left = steps;
+  try {
+    const raised = action();
+    end = raised ? { how: "raised", message: raised.slice(1, raised.startsWith(SNAPSHOT) ? undefined : MESSAGE_LENGTH) } : null;
+  } catch (thrown) {
+    end = { how: "threw", message: `${thrown?.code ?? thrown?.constructor?.name}: ${thrown?.message}`.slice(0, MESSAGE_LENGTH) };
+  }
+  return meter.left < 0 ? { how: "steps" } : end && { ...end, message: end.message.toWellFormed() };
+}
+
+function measure(trial, test, starting, steps, began) {
+  const probes = [];
+  reached.forEach((hit, probe) => hit && probes.push(probe));
+  reached.fill(0);
+  write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, ms: performance.now() - began });
+}
+
+function run({ mutant, tests }, trial) {
+  let suite, entry, ran = 0;
+  for (const test of tests) {
+    const { program, index, panics, steps, startSteps, ...place } = job.tests[test];
+    if (place.suite !== suite) {
+      suite = place.suite;
+      const began = performance.now();
+      const end = attempt(() => void (entry = programs[program](requireFromRoot, output, meter, reached, mutant)), startSteps);
+      if (job.coverage) measure(trial, test, true, startSteps, began);
+      if (end) {
+        write({ type: "end", trial, test, starting: true, ...end });
+        break;
+      }
+    }
+    const began = performance.now();
+    const end = attempt(() => entry(index), steps);
+    ran++;
+    if (job.coverage) measure(trial, test, false, steps, began);
+    if (end || panics) write({ type: "end", trial, test, ...(end ?? { how: "returned" }) });
+    const looksFailed = panics ? !end : end && !end.message?.startsWith(SNAPSHOT.slice(1));
+    if (end?.how === "steps" || (looksFailed && !job.keepGoing)) break;
+  }
+  write({ type: "finished", trial, ran });
+}
+
+const programs = job.programs.map(load);
+job.trials.forEach(run);
+process.exit(0); // a timer or a handle that a test left open must not keep the process alive

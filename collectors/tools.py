@@ -1,0 +1,88 @@
+"""Finding and hashing the tools that a plan names."""
+
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from collectors.process import file_digest
+from ledger.chain import digest
+from ledger.errors import ProofmarkError
+from profiles.body import encode
+from profiles.release import RELEASE
+from profiles.requests import Identified, Identify, Tool, ToolsRechecked
+from profiles.source import Probe
+
+_OWN_PACKAGES = ("auditor", "cli", "collectors", "ledger", "profiles")
+
+
+class MissingTool(ProofmarkError):
+    """The message holds the command that installs the tool."""
+
+
+@dataclass(frozen=True)
+class Located:
+    path: Path  # a file, or a folder
+    version: str
+    probes: tuple[Probe, ...] = ()
+    parts: tuple[str, ...] = (".",)  # the folders within a folder whose files count
+
+
+Locator = Callable[[], Located]  # raises MissingTool
+
+
+def tool_digest(tool: Located) -> str:
+    if not tool.path.is_dir():
+        return file_digest(tool.path)
+    files = (path for part in tool.parts for path in _files_below(tool.path / part))
+    return digest(encode(sorted((path.relative_to(tool.path).as_posix(), file_digest(path)) for path in files)))
+
+
+def _files_below(folder: Path) -> Iterable[Path]:
+    return (path for path in folder.rglob("*") if "__pycache__" not in path.parts and path.is_file())
+
+
+def on_path(name: str, remedy: str) -> Path:
+    found = shutil.which(name)
+    if found is None:
+        raise MissingTool(f"{name} is not on the PATH. {remedy}")
+    return Path(found).absolute()
+
+
+def locate_proofmark() -> Located:
+    return Located(Path(__file__).parent.parent, RELEASE, parts=_OWN_PACKAGES)
+
+
+@dataclass
+class Toolbox:
+    """The tools of one run. A name with no locator is a program on the PATH."""
+
+    locators: Mapping[str, Locator]
+    paths: dict[str, Path] = field(default_factory=dict)
+    _found: dict[str, tuple[Located, Tool]] = field(default_factory=dict)
+
+    def identify(self, request: Identify) -> Identified:
+        tools, missing = {}, {}
+        for name in request.names:
+            try:
+                tools[name] = self._tool(name)
+            except MissingTool as error:
+                missing[name] = str(error)
+        return Identified(request.step, tools, missing)
+
+    def recheck(self) -> ToolsRechecked:
+        return ToolsRechecked({name: _digest_now(located) for name, (located, _) in sorted(self._found.items())})
+
+    def _tool(self, name: str) -> Tool:
+        if name not in self._found:
+            located = self.locators[name]() if name in self.locators else Located(on_path(name, "Install it."), "")
+            self._found.setdefault(name, (located, Tool(tool_digest(located), located.version, located.probes)))
+            self.paths[name] = located.path
+        return self._found[name][1]
+
+
+def _digest_now(tool: Located) -> str | None:
+    try:
+        return tool_digest(tool)
+    except OSError:
+        return None

@@ -1,0 +1,10 @@
+"""The embedded tools that an auditor recognises. Entries are added with each release and never removed."""
+
+COMPILER_VERSION = "0.1.202609154"
+LIBRARY_VERSION = "0.2.0"
+
+KNOWN_DIGESTS = {
+    "compiler": ("7f09cb0a3ca61cd0bd11b6e7fbef2bdf7d5b6c5376d86655165395bf7635d3a0",),
+    "library": ("085a49c007296df3af1dbb472ba54ed579f6e0d9b07a1e9547fd1a705c031a97",),
+    "driver": ("8316cdb1c3d9c1fd23295979cdf7a0b5c1948581c7563efe5e09f2334b184cfa",),
+}

@@ -1,0 +1,49 @@
+"""The embedded toolchain, as a campaign sees it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from profiles.moonbit.embedded import compiling
+from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
+from profiles.moonbit.module import DEPENDENCIES, Module
+from profiles.moonbit.suites import Test
+from profiles.moonbit.toolchain import Bench, Build, Built, Overlay, TestRun
+from profiles.plan import Blocked, Plan, identify
+
+USE_NATIVE = "With `--moon-home DIR`, Proofmark uses your own MoonBit toolchain instead."
+
+
+@dataclass(frozen=True)
+class Embedded:
+    bench: Bench
+    node_version: str
+    merge: bool = False  # see `compiling.build`
+
+    def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
+        return compiling.build(self.bench, step, overlay, packages, tests, merge=self.merge)
+
+    def test(self, step: str, built: Built, tests: Sequence[Test], seconds: float, *, thorough: bool) -> Plan[TestRun]:
+        session = Session(self.bench, self.node_version, built, tests, seconds)
+        answers = yield from run_trials(session, step, [Trial(NO_MUTANT, tuple(range(len(tests))))], thorough=thorough)
+        return answers.runs[0]
+
+
+def identify_embedded(bench: Bench) -> Plan[Embedded]:
+    tools = yield from identify("tools/embedded", "node", "compiler", "library", "driver")
+    return Embedded(bench, tools["node"].version)
+
+
+def require_buildable(module: Module, names: Iterable[str]) -> None:
+    if module.target != "js":
+        raise Blocked(f"The embedded toolchain builds for js only, not for {module.target}. {USE_NATIVE}")
+    for name in names:
+        package = module.packages.get(name)
+        if package is None:
+            raise Blocked(
+                f"The package {name} is imported, but is neither in the source root nor in {DEPENDENCIES}. "
+                f"Run `moon install` to fetch the dependencies. {USE_NATIVE}"
+            )
+        if not package.is_supported:
+            raise Blocked(f"The package {name} does not support the js target. {USE_NATIVE}")
+        if package.manifest.virtual or package.manifest.implement or package.manifest.overrides:
+            raise Blocked(f"The embedded toolchain cannot link virtual packages, which {name} uses. {USE_NATIVE}")

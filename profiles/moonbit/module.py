@@ -1,0 +1,212 @@
+"""A MoonBit module as `moon` sees it for one target: its packages, their active files and their imports."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from profiles.moonbit.manifests import (
+    MODULE_NAMES,
+    PACKAGE_NAMES,
+    Dependency,
+    ManifestError,
+    ModuleManifest,
+    PackageManifest,
+    aliases,
+    holds,
+    read_manifest,
+    supports,
+)
+from profiles.moonbit.syntax import ParseError, parse
+from profiles.moonbit.syntax.positions import Positions
+from profiles.moonbit.syntax.tree import SourceFile
+from profiles.plan import Inconclusive
+
+TARGETS = ("js", "wasm", "wasm-gc", "native", "llvm")
+STANDARD_LIBRARY = "moonbitlang/core/"
+DEPENDENCIES = ".mooncakes"
+SNAPSHOTS = "__snapshot__"
+NO_MODULE = "There is no MoonBit module here: no moon.mod or moon.mod.json."
+
+_TEST_SUFFIXES = ("_test.mbt", "_wbtest.mbt", ".mbt.md")
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    directory: str  # from the source root; "" for the root itself
+    manifest: PackageManifest
+    is_dependency: bool
+    is_supported: bool  # on the module's target
+    warn_list: str
+    sources: tuple[str, ...]
+    whitebox: tuple[str, ...]
+    blackbox: tuple[str, ...]  # with the .mbt.md files
+    proofs: tuple[str, ...]
+    inactive: tuple[str, ...]  # for other targets
+    imports: Mapping[str, str]  # alias -> package name
+    whitebox_imports: Mapping[str, str]  # these two hold `imports` as well
+    blackbox_imports: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    name: str
+    target: str
+    platform: str
+    files: Mapping[str, bytes]
+    packages: Mapping[str, Package]  # its own by name, then those of its dependencies
+
+    @property
+    def own_packages(self) -> list[Package]:
+        return [package for package in self.packages.values() if not package.is_dependency]
+
+    def tree(self, path: str) -> SourceFile:
+        return parse_file(path, self.files[path])
+
+    def package_of(self, path: str) -> Package:
+        directory = posixpath.dirname(path)
+        return next(package for package in self.packages.values() if package.directory == directory)
+
+    def closure(self, names: Iterable[str]) -> list[str]:
+        """These packages and all that they import, imports first, without the standard library."""
+        ordered: dict[str, None] = {}
+
+        def visit(name: str, importers: tuple[str, ...]) -> None:
+            if name in importers:
+                raise ManifestError(f"The packages {' -> '.join((*importers, name))} import each other.")
+            if name not in ordered and not name.startswith(STANDARD_LIBRARY):
+                for imported in self.packages[name].imports.values() if name in self.packages else ():
+                    visit(imported, (*importers, name))
+                ordered[name] = None
+
+        for name in names:
+            visit(name, ())
+        return list(ordered)
+
+    def tested_with(self, package: Package) -> list[str]:
+        """Everything that the package's tests are linked with."""
+        return self.closure([package.name, *package.whitebox_imports.values(), *package.blackbox_imports.values()])
+
+
+@lru_cache(maxsize=4096)
+def parse_file(path: str, source: bytes) -> SourceFile:
+    try:
+        return parse(source)
+    except ParseError as error:
+        line, column = positions(source).locate(error.offset)
+        raise Inconclusive(f"{path}:{line}:{column} does not parse: {error.message}") from error
+
+
+@lru_cache(maxsize=256)
+def positions(source: bytes) -> Positions:
+    return Positions(source)
+
+
+def is_compiler_input(path: str) -> bool:
+    """Whether a campaign may read this file's bytes."""
+    *folders, name = path.removeprefix(f"{DEPENDENCIES}/").split("/")
+    if name.startswith(".") or any(_is_skipped(folder) for folder in folders):
+        return False
+    if path.startswith(f"{DEPENDENCIES}/") and (name.endswith(_TEST_SUFFIXES) or SNAPSHOTS in folders):
+        return False
+    return (
+        name.endswith((".mbt", ".mbt.md", ".mbtp"))
+        or name in (*MODULE_NAMES, *PACKAGE_NAMES)
+        or SNAPSHOTS in folders
+        or path == "turtles.toml"
+    )
+
+
+def module_manifest(files: Mapping[str, bytes], root: str = "") -> ModuleManifest:
+    path = _manifest_in(files, root, MODULE_NAMES)
+    if path is None:
+        raise ManifestError(NO_MODULE)
+    return read_manifest(path, files[path], ModuleManifest)
+
+
+def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Module:
+    by_directory: dict[str, list[str]] = defaultdict(list)
+    for path in sorted(files):
+        by_directory[posixpath.dirname(path)].append(path)
+    roots = [directory for directory in by_directory if _manifest_in(files, directory, MODULE_NAMES)]
+    manifests = {"": module_manifest(files)}
+    pending = ["", *(root for root in roots if root.startswith(f"{DEPENDENCIES}/") and root.count("/") == 2)]
+    for root in pending:
+        manifests[root] = module_manifest(files, root)
+        paths = [item.path for item in manifests[root].deps.values() if isinstance(item, Dependency) and item.path]
+        pending += [local for path in paths if (local := _joined(root, path)) in roots and local not in pending]
+
+    packages: list[Package] = []
+    for directory, paths in by_directory.items():
+        root = max((root for root in roots if _is_within(directory, root)), key=len)
+        manifest_path = _manifest_in(files, directory, PACKAGE_NAMES)
+        if root in manifests and manifest_path and _is_within(directory, _joined(root, manifests[root].source)):
+            manifest = read_manifest(manifest_path, files[manifest_path], PackageManifest)
+            packages.append(_package(root, manifests[root], directory, manifest, paths, target))
+    packages.sort(key=lambda package: (package.is_dependency, package.name))
+    by_name: dict[str, Package] = {}
+    for package in packages:
+        by_name.setdefault(package.name, package)  # a dependency may bring an older copy of this very module
+    return Module(manifests[""].name, target, platform, files, by_name)
+
+
+def _package(
+    root: str, module: ModuleManifest, directory: str, manifest: PackageManifest, paths: list[str], target: str
+) -> Package:
+    roles: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        roles[_role(posixpath.basename(path), manifest, target)].append(path)
+    relative = directory.removeprefix(_joined(root, module.source)).strip("/")
+    name = f"{module.name}/{relative}".rstrip("/")
+    imports = aliases(manifest.imports)
+    return Package(
+        name=name,
+        directory=directory,
+        manifest=manifest,
+        is_dependency=root != "",
+        is_supported=supports(module.supported_targets, target) and supports(manifest.supported_targets, target),
+        warn_list=module.warn_list + manifest.warn_list,
+        sources=tuple(roles["source"]),
+        whitebox=tuple(roles["whitebox"]),
+        blackbox=tuple(roles["blackbox"]),
+        proofs=tuple(roles["proof"]),
+        inactive=tuple(roles["inactive"]),
+        imports=imports,
+        whitebox_imports=imports | aliases(manifest.wbtest_import),
+        blackbox_imports=aliases([name]) | imports | aliases(manifest.test_import),
+    )
+
+
+def _role(name: str, manifest: PackageManifest, target: str) -> str:
+    if name.endswith(".mbtp"):
+        return "proof"
+    if not name.endswith((".mbt", ".mbt.md")):
+        return "other"
+    stem = name.removesuffix(".mbt")
+    if name in manifest.targets:
+        if not holds(manifest.targets[name], target):
+            return "inactive"
+    elif "." in stem and (backend := stem.rpartition(".")[2]) in TARGETS:
+        if backend != target:
+            return "inactive"
+        stem = stem.rpartition(".")[0]
+    return "whitebox" if stem.endswith("_wbtest") else "blackbox" if stem.endswith(("_test", ".mbt.md")) else "source"
+
+
+def _manifest_in(files: Mapping[str, bytes], directory: str, names: tuple[str, ...]) -> str | None:
+    return next((path for name in names if (path := posixpath.join(directory, name)) in files), None)
+
+
+def _joined(root: str, relative: str | None) -> str:
+    joined = posixpath.normpath(posixpath.join(root, (relative or ".").replace("\\", "/")))
+    return "" if joined == "." else joined
+
+
+def _is_within(directory: str, root: str) -> bool:
+    return not root or f"{directory}/".startswith(f"{root}/")
+
+
+def _is_skipped(folder: str) -> bool:
+    return folder.startswith(".") or folder in ("_build", "node_modules")

@@ -1,0 +1,69 @@
+"""The tests of a package, in the order in which `moon test` runs them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from profiles.moonbit.module import Module, Package, parse_file, positions
+from profiles.moonbit.suites import Suite, Test
+from profiles.moonbit.syntax import ParseError, doctests, tree
+from profiles.moonbit.syntax.cfg import is_active
+from profiles.plan import Inconclusive
+
+
+@dataclass(frozen=True)
+class DeclaredTest:
+    test: Test
+    node: tree.Test
+    not_run: Literal["skipped", "benchmark", "async", "example"] | None
+
+
+@lru_cache(maxsize=1024)
+def declared_tests(module: Module, package_name: str) -> tuple[DeclaredTest, ...]:
+    package = module.packages[package_name]
+    suites: list[tuple[Suite, tuple[str, ...]]] = [
+        ("internal", package.sources),
+        ("whitebox", package.whitebox),
+        ("blackbox", tuple(sorted(package.blackbox + package.sources))),
+    ]
+    return tuple(found for suite, paths in suites for path in paths for found in _in_file(module, package, suite, path))
+
+
+@lru_cache(maxsize=4096)
+def doc_code(module: Module, path: str) -> doctests.DocCode:
+    """The checked fences of a source file's comments or of a .mbt.md file."""
+    if not path.endswith(".md"):
+        return doctests.from_comments(module.files[path], module.tree(path), module.target, module.platform)
+    try:
+        return doctests.from_markdown(module.files[path])
+    except ParseError as error:
+        raise Inconclusive(f"{path} does not parse: {error.message}") from error
+
+
+def is_documentation(package: Package, suite: Suite, path: str) -> bool:
+    return suite == "blackbox" and (path in package.sources or path.endswith(".md"))
+
+
+def _in_file(module: Module, package: Package, suite: Suite, path: str) -> Iterator[DeclaredTest]:
+    documentation = doc_code(module, path) if is_documentation(package, suite, path) else None
+    code = documentation.text if documentation else module.files[path]
+    nodes = (node for node in parse_file(path, code).declarations if isinstance(node, tree.Test))
+    for index, node in enumerate(node for node in nodes if is_active(node, module.target, module.platform)):
+        line, _ = positions(code).locate(_keyword_offset(code, node))
+        test = Test(package.name, suite, path, index, line, node.name or "")
+        is_example = documentation is not None and not documentation.gives_test(line)
+        yield DeclaredTest(test, node, "example" if is_example else _why_not_run(node))
+
+
+def _keyword_offset(code: bytes, node: tree.Test) -> int:
+    return code.index(b"test", node.attributes[-1].end if node.attributes else node.start)
+
+
+def _why_not_run(node: tree.Test) -> Literal["skipped", "benchmark", "async"] | None:
+    if any(attribute.name == "skip" for attribute in node.attributes):
+        return "skipped"
+    match node.parameters:
+        case [tree.Parameter(type=tree.NamedType(name=name))] if name != "Test":
+            return "benchmark"
+    return "async" if node.is_async else None
