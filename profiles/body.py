@@ -1,6 +1,6 @@
 """Event bodies, and their one encoding."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from typing import ClassVar, TypeVar
 
@@ -50,10 +50,12 @@ def encode(value: object) -> bytes:
     return msgspec.json.encode(value, enc_hook=lambda blob: blob.digest)
 
 
-def decode(data: bytes, shape: type[T], read_blob: Callable[[str], bytes]) -> T:
+def decode(data: bytes, shape: type[T], blobs: Container[str], read_blob: Callable[[str], bytes]) -> T:
+    """`blobs` are the digests that the body may refer to."""
+
     def resolve(_: type, address: object) -> Blob:
-        if not isinstance(address, str):
-            raise TypeError("Expected the digest of a blob")
+        if not isinstance(address, str) or address not in blobs:
+            raise ValueError("Expected the digest of a blob that the event lists")
         return Blob(address, partial(read_blob, address))
 
     return msgspec.json.decode(data, type=shape, dec_hook=resolve)

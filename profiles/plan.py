@@ -5,9 +5,9 @@ depend on nothing but its arguments and its answers: no clock, no randomness, no
 share and change.
 """
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias, TypeVar, cast
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar, cast
 
 from ledger.errors import ProofmarkError
 from profiles.body import Fact
@@ -40,7 +40,7 @@ class Stopped(Fact, frozen=True):
     if_false: ClassVar[str] = "stop-unsupported"
     if_missing: ClassVar[str] = "stop-hidden"
 
-    status: str
+    status: Literal["blocked", "inconclusive"]
     reason: str
 
 
@@ -54,6 +54,13 @@ def identify(step: str, *names: str) -> Plan[dict[str, Tool]]:
         if name not in answer.tools:
             raise Blocked(answer.missing.get(name, f"The tool {name} is missing."))
     return answer.tools
+
+
+def require_pins(pins: Mapping[str, str]) -> Plan[None]:
+    tools = (yield from identify("tools/pinned", *pins)) if pins else {}
+    for name, pinned in pins.items():
+        if tools[name].digest != pinned.lower():
+            raise Blocked(f"The profile pins {name} to the SHA-256 {pinned}, but this one has {tools[name].digest}.")
 
 
 def state(*facts: Fact) -> Plan[None]:

@@ -3,4 +3,6 @@
 RELEASE = "0.1.0"
 
 # Raise a number whenever that generator's output changes for any input.
-GENERATORS = {"plan": 1, "inventory": 1, "instrumentation": 1, "whyml": 1, "smt": 1}
+MOONBIT_GENERATORS = {"plan": 1, "inventory": 1, "instrumentation": 1, "whyml": 1, "smt": 1}
+CHECKS_GENERATORS = {"checks": 1}
+GENERATORS = MOONBIT_GENERATORS | CHECKS_GENERATORS

@@ -3,8 +3,10 @@
 from typing import ClassVar, Literal
 
 from profiles.body import Fact, Record
+from profiles.moonbit.suites import Test
 
 Outcome = Literal["KILLED", "SURVIVED", "UNVIABLE", "TIMEOUT", "CRASHED", "INCONCLUSIVE", "UNEVALUATED"]
+OmittedKind = Literal["mutants", "files", "tests", "packages", "steps"]
 
 
 class Mutant(Record, frozen=True):
@@ -19,6 +21,9 @@ class Mutant(Record, frozen=True):
     replacement: str
     function: str
 
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column} {shorten(self.original, 60)} -> {self.replacement}"
+
     def applied_to(self, source: bytes, start: int = 0) -> bytes:
         """`source` with this edit. It may be a part of the file, which then begins at byte `start`."""
         return source[: self.offset - start] + self.replacement.encode() + source[self.end - start :]
@@ -27,7 +32,7 @@ class Mutant(Record, frozen=True):
 class Omission(Record, frozen=True):
     """Something that the campaign left out."""
 
-    what: Literal["mutants", "files", "tests", "packages", "steps"]
+    what: OmittedKind
     count: int
     reason: str
     names: tuple[str, ...] = ()
@@ -49,16 +54,6 @@ class Inventory(Fact, frozen=True):
     unmatched: tuple[str, ...]  # the profile's exclusions that match nothing
 
 
-class Test(Record, frozen=True):
-    package: str
-    path: str  # from the source root
-    line: int
-    name: str  # empty for an unnamed test
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}" + (f' "{self.name}"' if self.name else "")
-
-
 class Baseline(Fact, frozen=True):
     """Every test passed twice on pristine source."""
 
@@ -67,7 +62,6 @@ class Baseline(Fact, frozen=True):
 
     tests: tuple[Test, ...]
     limit_seconds: float
-    left_out: tuple[Omission, ...] = ()
 
 
 class Verdict(Fact, frozen=True):
@@ -85,3 +79,8 @@ class Verdict(Fact, frozen=True):
     @property
     def subject(self) -> str:
         return self.mutant
+
+
+def shorten(text: str, length: int) -> str:
+    flat = " ".join(text[: 20 * length].split())
+    return flat if len(flat) <= length else f"{flat[: length - 3]}..."

@@ -1,0 +1,41 @@
+"""One mutant in a build of its own: all of `--exact`, and what the default mode falls back to."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from profiles.moonbit.toolchain import Built
+from profiles.mutation.campaign import Campaign, Oracle
+from profiles.mutation.facts import Mutant, Verdict
+from profiles.mutation.verdicts import deciding, tested, unbuilt
+from profiles.plan import Plan, state, together
+
+
+def judge_alone(campaign: Campaign, oracle: Oracle, mutant: Mutant, step: str) -> Plan[Verdict]:
+    toolchain, package = oracle.toolchain, campaign.package_of(mutant)
+    numbers = campaign.tests_for(package)
+    tests = [campaign.tests[number] for number in numbers]
+    built = yield from toolchain.build(f"{step}/build", campaign.overlay(mutant), [package], tests)
+    if not isinstance(built, Built):
+        return unbuilt(mutant.id, built)
+    if not tests:
+        return Verdict(mutant.id, "SURVIVED", "No test reaches it.", built.steps, covered_by=())
+    run = yield from toolchain.test(f"{step}/test", built, tests, oracle.seconds, thorough=False)
+    again = deciding(run, numbers, campaign.tests)
+    tests = tests[: len(again)]
+    repeat = control = None
+    if run.failures:
+        repeat = yield from toolchain.test(f"{step}/repeat", built, tests, oracle.seconds, thorough=False)
+    if not run.passed:
+        control = yield from toolchain.test(f"{step}/control", oracle.pristine, tests, oracle.seconds, thorough=False)
+    verdict = tested(mutant.id, run, repeat, control, again[-1])
+    return replace(verdict, steps=built.steps + verdict.steps)
+
+
+def judge_each_alone(campaign: Campaign, oracle: Oracle, mutants: Sequence[Mutant]) -> Plan[list[Verdict]]:
+    def judge(mutant: Mutant) -> Plan[Verdict]:
+        verdict = yield from judge_alone(campaign, oracle, mutant, f"mutant/{mutant.id}")
+        yield from state(verdict)
+        return verdict
+
+    return together(map(judge, mutants))

@@ -1,0 +1,42 @@
+"""The mutation campaign, from its inventory to its last proof."""
+
+from profiles.moonbit.embedded.toolchain import Embedded, identify_embedded, require_buildable
+from profiles.moonbit.toolchain import Bench, Toolchain
+from profiles.mutation.alone import judge_each_alone
+from profiles.mutation.baseline import run_baseline, state_baseline
+from profiles.mutation.campaign import Campaign, Oracle
+from profiles.mutation.facts import Verdict
+from profiles.mutation.inventory import take_inventory
+from profiles.mutation.schema import MutationProfile
+from profiles.mutation.switched.plan import judge_switched
+from profiles.options import Options
+from profiles.plan import Blocked, Plan, require_pins, state
+from profiles.source import Source
+
+
+def plan_mutation(profile: MutationProfile, options: Options, source: Source) -> Plan[None]:
+    campaign, inventory = take_inventory(profile, options, source)
+    yield from state(inventory)
+    toolchain = yield from _toolchain(campaign)
+    if not campaign.tests:
+        raise Blocked(f"There are no tests to run for {', '.join(campaign.packages)}, so no mutant could be killed.")
+    yield from require_pins(profile.pins)
+    yield from _judge(campaign, toolchain)
+
+
+def _toolchain(campaign: Campaign) -> Plan[Toolchain]:
+    module, profile = campaign.module, campaign.profile
+    bench = Bench(module, campaign.options.exact, profile.deny_warnings, profile.memory_mib, profile.pass_environment)
+    tested = [module.packages[name] for name in dict.fromkeys(test.package for test in campaign.tests)]
+    require_buildable(
+        module, module.closure(campaign.packages) + [n for each in tested for n in module.tested_with(each)]
+    )
+    return (yield from identify_embedded(bench))
+
+
+def _judge(campaign: Campaign, toolchain: Toolchain) -> Plan[tuple[Oracle, list[Verdict]]]:
+    if isinstance(toolchain, Embedded) and not campaign.options.exact:
+        return (yield from judge_switched(campaign, toolchain))
+    oracle = yield from run_baseline(campaign, toolchain)
+    yield from state_baseline(campaign, oracle)
+    return oracle, (yield from judge_each_alone(campaign, oracle, campaign.mutants))

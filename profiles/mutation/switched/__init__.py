@@ -1,0 +1,1 @@
+"""The default mode: all mutants in one build, switched on one at a time."""

@@ -1,0 +1,72 @@
+"""A `const` is computed by the compiler. To switch its mutants, its uses read a twin that is computed at start-up."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from profiles.moonbit.module import Module, Package
+from profiles.moonbit.syntax import tree
+from profiles.moonbit.syntax.cfg import is_active
+
+TWIN_PREFIX = b"proofmark_"
+
+
+def constants(module: Module, package: Package) -> dict[str, tuple[str, tree.Value]]:
+    """By name, with the file that declares each."""
+    return {
+        node.name: (path, node)
+        for path in package.sources + package.whitebox
+        for node in module.tree(path).declarations
+        if isinstance(node, tree.Value) and node.is_const and is_active(node, module.target, module.platform)
+    }
+
+
+def with_dependents(declared: dict[str, tuple[str, tree.Value]], name: str) -> set[str]:
+    names = {name}
+    while more := {other for other, (_, node) in declared.items() if other not in names and any(uses(node, names))}:
+        names |= more
+    return names
+
+
+def uses(node: tree.Node, names: Collection[str]) -> Iterator[tree.Constructor]:
+    """Where running code reads one of the constants."""
+    pending = [node]
+    while pending:
+        match current := pending.pop():
+            case tree.Constructor(None, None, name) if name in names:
+                yield current
+            case tree.Where() | tree.ProofAssert() | tree.ProofLet():
+                pass
+            case _:
+                pending += tree.children(current)
+
+
+def twin_type(source: bytes, value: tree.Value) -> bytes | None:
+    """The type to declare a value with, now that it is no longer a plain literal."""
+    match value:
+        case tree.Value(type=tree.Type() as written):
+            return source[written.start : written.end]
+        case tree.Value(value=tree.BoolLiteral()):
+            return b"Bool"
+        case tree.Value(value=tree.Array(items)) if all(isinstance(item, tree.BoolLiteral) for item in items):
+            return b"Array[Bool]"
+    return None
+
+
+def without_twins(module: Module, package: Package) -> set[str]:
+    """The constants that a twin cannot stand for: those in a pattern, or seen outside the package's own code."""
+    declared = constants(module, package)
+    own = package.sources + package.whitebox
+    fixed = {name for name, (path, node) in declared.items() if twin_type(module.files[path], node) is None}
+    for path in own:
+        for node in tree.walk(module.tree(path)):
+            if isinstance(node, tree.ConstructorPattern | tree.Variant | tree.TypeDeclaration):
+                fixed.add(node.name)
+            elif isinstance(node, tree.RegexPattern):
+                fixed.update(use.name for use in uses(node, declared))
+    public = [name for name, (_, node) in declared.items() if node.visibility.startswith("pub")]
+    if public:
+        mention = re.compile(rb"\b(?:%s)\b" % "|".join(map(re.escape, public)).encode())
+        elsewhere = [data for path, data in module.files.items() if path not in own and not path.endswith(".mbtp")]
+        comments = [comment.text.encode() for path in own for comment in module.tree(path).comments if comment.is_doc]
+        fixed.update(found.decode() for text in elsewhere + comments for found in mention.findall(text))
+    return fixed.intersection(declared)

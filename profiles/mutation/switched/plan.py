@@ -1,0 +1,180 @@
+"""Judges all mutants from one build, with the verdicts that a build for each would give."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from msgspec.structs import replace as amend
+
+from profiles.moonbit.embedded import compiling
+from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
+from profiles.moonbit.embedded.toolchain import Embedded
+from profiles.moonbit.toolchain import Built, Refused, TestRun
+from profiles.mutation.alone import judge_each_alone
+from profiles.mutation.baseline import run_baseline, state_baseline
+from profiles.mutation.campaign import Campaign, Oracle
+from profiles.mutation.facts import Mutant, Verdict
+from profiles.mutation.switched.instrument import Switchboard, build_switchboard
+from profiles.mutation.switched.selection import Reach, read_reach
+from profiles.mutation.switched.shared_state import changeable_values, reaches_the_host, tests_that_mention
+from profiles.mutation.switched.sites import find_site
+from profiles.mutation.switched.viability import Objections, check_viability
+from profiles.mutation.verdicts import deciding, tested, unbuilt
+from profiles.plan import Inconclusive, Plan, both, state, together
+
+_BATCH_MUTANTS = 250
+_BATCH_MILLISECONDS = 2000  # as the first, cold run of the tests took; later runs are several times faster
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    objections: Objections
+    switchboard: Switchboard | None
+    changeable: frozenset[str]
+    isolated: bool  # each trial needs a process and a restored checkout of its own
+
+
+@dataclass(frozen=True)
+class _Subject:
+    mutant: Mutant
+    covering: tuple[int, ...]
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class _Observed:
+    run: TestRun
+    died: bool
+    failed_to_start: bool
+
+
+def judge_switched(campaign: Campaign, toolchain: Embedded) -> Plan[tuple[Oracle, list[Verdict]]]:
+    oracle, prepared = yield from both(
+        run_baseline(campaign, replace(toolchain, merge=True)), _prepare(campaign, toolchain)
+    )
+    oracle = replace(oracle, toolchain=toolchain)
+    yield from state_baseline(campaign, oracle)
+    verdicts = [unbuilt(mutant, why) for mutant, why in prepared.objections.items() if isinstance(why, Refused)]
+    yield from state(*verdicts)
+    if prepared.switchboard:
+        verdicts += yield from _judge_by_switch(campaign, toolchain, oracle, prepared, prepared.switchboard)
+    judged = {verdict.mutant for verdict in verdicts}
+    rest = [mutant for mutant in campaign.mutants if mutant.id not in judged]
+    return oracle, verdicts + (yield from judge_each_alone(campaign, oracle, rest))
+
+
+def _prepare(campaign: Campaign, toolchain: Embedded) -> Plan[_Prepared]:
+    module, bench = campaign.module, toolchain.bench
+    sites = [find_site(module, mutant) for mutant in campaign.mutants]
+    found = yield from together(
+        check_viability(bench, module.packages[name], [s for s in sites if campaign.package_of(s.mutant) == name])
+        for name in campaign.packages
+    )
+    objections = {mutant: why for each in found for mutant, why in each.items()}
+    tested_packages = dict.fromkeys(test.package for test in campaign.tests)
+    names = dict.fromkeys(name for each in tested_packages for name in module.tested_with(module.packages[each]))
+    linked = [module.packages[name] for name in names]
+    try:
+        isolated = reaches_the_host(module, linked)
+        changeable = frozenset[str]() if isolated else changeable_values(module, linked)
+    except Inconclusive:  # a dependency that does not parse may do anything
+        isolated, changeable = True, frozenset()
+    viable = [site for site in sites if site.mutant.id not in objections]
+    switchboard = yield from build_switchboard(bench, "switched/build", viable, campaign.tests, changeable, merge=True)
+    return _Prepared(objections, switchboard, changeable, isolated)
+
+
+def _judge_by_switch(
+    campaign: Campaign, toolchain: Embedded, oracle: Oracle, prepared: _Prepared, switchboard: Switchboard
+) -> Plan[list[Verdict]]:
+    """Gives no verdict on a mutant that needs a build of its own after all."""
+    bench, tests = toolchain.bench, campaign.tests
+    session = Session(bench, toolchain.node_version, switchboard.built, tests, oracle.seconds, switchboard.probes)
+    everything = Trial(NO_MUTANT, tuple(range(len(tests))))
+    recorded = yield from run_trials(session, "switched/coverage", [everything], coverage=True)
+    reach = read_reach(tests, recorded.coverage, tests_that_mention(campaign.module, tests, prepared.changeable))
+    if reach is None or not recorded.runs[0].passed:
+        return []
+    session = replace(session, budgets=reach.budgets)
+    evidence = (*switchboard.built.steps, "switched/coverage")
+    verdicts, subjects = [], []
+    for mutant in campaign.mutants:
+        if (number := switchboard.numbers.get(mutant.id)) is not None:
+            candidates = campaign.tests_for(campaign.package_of(mutant))
+            if covering := reach.covering(number, candidates):
+                needed = candidates if prepared.isolated else reach.needed(covering, candidates)
+                subjects.append(_Subject(mutant, covering, Trial(number, needed)))
+            else:
+                verdicts.append(Verdict(mutant.id, "SURVIVED", "No test reaches it.", evidence, covered_by=()))
+    yield from state(*verdicts)
+
+    def judge_all(session: Session, step: str, subjects: Sequence[_Subject]) -> Plan[list[Verdict | _Subject]]:
+        batches = enumerate(_batches(subjects, reach, 1 if prepared.isolated else _BATCH_MUTANTS))
+        found = yield from together(
+            _judge_batch(session, f"{step}/{n}", batch, prepared.isolated) for n, batch in batches
+        )
+        return [result for results in found for result in results]
+
+    results = yield from judge_all(session, "switched/trials", subjects)
+    if unstarted := [result for result in results if isinstance(result, _Subject)]:
+        lenient = replace(bench, ignore_warnings=True)
+        needed_tests = [tests[number] for number in sorted({n for each in unstarted for n in each.trial.tests})]
+        apart = yield from compiling.build(lenient, "switched/apart", switchboard.built.overlay, (), needed_tests)
+        if isinstance(apart, Built):
+            results += yield from judge_all(replace(session, built=apart), "switched/trials-apart", unstarted)
+    return verdicts + [result for result in results if isinstance(result, Verdict)]
+
+
+def _batches(subjects: Sequence[_Subject], reach: Reach, most: int) -> Iterator[list[_Subject]]:
+    batch: list[_Subject] = []
+    milliseconds = 0.0
+    for subject in subjects:
+        batch.append(subject)
+        milliseconds += sum(reach.milliseconds[test] for test in subject.trial.tests)
+        if len(batch) == most or milliseconds > _BATCH_MILLISECONDS:
+            yield batch
+            batch, milliseconds = [], 0.0
+    if batch:
+        yield batch
+
+
+def _judge_batch(session: Session, step: str, batch: list[_Subject], isolated: bool) -> Plan[list[Verdict | _Subject]]:
+    """Gives back the subjects whose suites need programs of their own, as moon would link them."""
+    first = yield from _observe(session, step, [subject.trial for subject in batch], isolated)
+    results: list[Verdict | _Subject] = []
+    pending: list[tuple[_Subject, TestRun, Trial, Trial]] = []
+    for subject in batch:
+        seen = first[subject.trial]
+        if seen.failed_to_start and _shares_programs(session.built):
+            results.append(subject)  # a suite with a program of its own may not hold the value that failed
+        elif not seen.died:
+            again = deciding(seen.run, subject.trial.tests, session.tests)
+            pending.append((subject, seen.run, Trial(subject.trial.mutant, again), Trial(NO_MUTANT, again)))
+    repeats = [repeat for _, run, repeat, _ in pending if run.failures]
+    controls = [control for _, run, _, control in pending if not run.passed]
+    second = yield from _observe(session, f"{step}/again", list(dict.fromkeys(repeats + controls)), isolated)
+    for subject, run, repeat, control in pending:
+        repeated = second[repeat] if run.failures else None
+        controlled = None if run.passed else second[control]
+        if not (repeated and repeated.died) and not (controlled and controlled.died):
+            verdict = tested(
+                subject.mutant.id, run, repeated and repeated.run, controlled and controlled.run, repeat.tests[-1]
+            )
+            results.append(amend(verdict, covered_by=subject.covering))
+    yield from state(*(result for result in results if isinstance(result, Verdict)))
+    return results
+
+
+def _shares_programs(built: Built) -> bool:
+    return len(set(built.programs.values())) < len(built.programs)
+
+
+def _observe(session: Session, step: str, trials: list[Trial], isolated: bool) -> Plan[dict[Trial, _Observed]]:
+    """A trial that ends its process does not take the later ones with it."""
+    seen: dict[Trial, _Observed] = {}
+    while len(seen) < len(trials):
+        waiting = trials[len(seen) :][: 1 if isolated else None]
+        answers = yield from run_trials(session, f"{step}+{len(seen)}" if seen else step, waiting)
+        for position, run in enumerate(answers.runs):
+            died = answers.died and position == len(answers.runs) - 1
+            seen[waiting[position]] = _Observed(run, died, position in answers.failed_to_start)
+    return seen

@@ -1,0 +1,90 @@
+"""Inserts switches into a source file, and tells afterwards whose text a position is."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from profiles.moonbit.diagnostics import Diagnostic
+from profiles.moonbit.module import positions
+from profiles.moonbit.syntax import tree
+from profiles.mutation.facts import Mutant
+
+Owner = TypeVar("Owner")
+
+# The test driver supplies the two `$` names.
+SWITCH_DEFINITION = b"""
+extern "js" fn proofmark_on(number : Int) -> Bool = "(number) => ($reached[number] = 1, number === $active)"
+"""
+
+
+@dataclass(frozen=True)
+class Insertion(Generic[Owner]):
+    offset: int
+    rank: tuple[int, ...]  # the order among the insertions at one offset
+    text: bytes
+    owner: Owner | None = None
+
+
+@dataclass(frozen=True)
+class Spliced(Generic[Owner]):
+    text: bytes
+    starts: list[int]  # of its pieces
+    origins: list[tuple[int, Owner | None]]  # where each piece starts in the original, and an insertion's owner
+
+    def origin(self, diagnostic: Diagnostic) -> tuple[int, Owner | None]:
+        """The offset in the original at which the diagnostic stands, and the owner of the insertion there."""
+        offset = positions(self.text).offset(*diagnostic.start)
+        piece = bisect_right(self.starts, offset) - 1
+        start, owner = self.origins[piece]
+        following = self.origins[piece + 1][0] if piece + 1 < len(self.origins) else offset
+        return min(start + offset - self.starts[piece], max(start, following)), owner
+
+
+def mutated(source: bytes, node: tree.Node, mutants: Iterable[Mutant]) -> bytes:
+    text = source[node.start : node.end]
+    for mutant in sorted(mutants, key=lambda mutant: -mutant.offset):
+        text = mutant.applied_to(text, node.start)
+    return text
+
+
+def switch(
+    source: bytes, node: tree.Node, branches: Sequence[tuple[int, bytes, Owner]], *, braced: bool = False
+) -> list[Insertion[Owner]]:
+    """`if proofmark_on(number) { text } else ... { node }` around `node`, which stays where it is."""
+    is_block = isinstance(node, tree.Block)
+    last_line = source[node.start : node.end].rpartition(b"\n")[2]
+    opener, closer = (b"", b"") if is_block else (b"{ ", b"\n}" if b"#|" in last_line or b"$|" in last_line else b" }")
+    before, after = (b"{ ", b" }") if is_block or braced else (b"(", b")")
+    pieces: list[tuple[bytes, Owner | None]] = [(before, None)]
+    for number, text, owner in branches:
+        pieces += [(b"if proofmark_on(%d) " % number + opener, None), (text, owner)]
+        pieces.append((closer + b" else ", None))
+    pieces.append((opener, None))
+    return [
+        *(Insertion(node.start, (1, -node.end, order), text, owner) for order, (text, owner) in enumerate(pieces)),
+        Insertion(node.end, (0, -node.start), closer + after),
+    ]
+
+
+def splice(
+    source: bytes, insertions: Iterable[Insertion[Owner]], start: int = 0, end: int | None = None
+) -> Spliced[Owner]:
+    pieces: list[bytes] = []
+    starts: list[int] = []
+    origins: list[tuple[int, Owner | None]] = []
+    length = 0
+
+    def add(text: bytes, offset: int, owner: Owner | None) -> None:
+        nonlocal length
+        pieces.append(text)
+        starts.append(length)
+        origins.append((offset, owner))
+        length += len(text)
+
+    for insertion in sorted(insertions, key=lambda insertion: (insertion.offset, insertion.rank)):
+        add(source[start : insertion.offset], start, None)
+        add(insertion.text, insertion.offset, insertion.owner)
+        start = insertion.offset
+    add(source[start:end], start, None)
+    return Spliced(b"".join(pieces), starts, origins)
