@@ -1,0 +1,127 @@
+"""A verified ledger's events, decoded and sorted by their part in the run."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+import msgspec
+
+from auditor.findings import OtherRelease, Rejection
+from ledger.chain import Event
+from ledger.seal import SEAL_KIND
+from ledger.verify import Ledger
+from profiles.body import Body, Fact, decode
+from profiles.campaigns import generators_of
+from profiles.events import BODIES, RunStarted
+from profiles.release import GENERATORS
+from profiles.requests import Answer, Command, Identified, Identify, Request, Result, ToolsRechecked
+from profiles.source import Source, SourceRechecked
+
+T_co = TypeVar("T_co", covariant=True)
+Key = TypeVar("Key")
+
+_BLOBS_KEPT = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded(Generic[T_co]):
+    seq: int
+    time: str
+    body: T_co
+
+
+@dataclass
+class Evidence:
+    ledger: Ledger
+    events: list[Recorded[Body]]  # without the seal
+    started: RunStarted
+    source: Source | None  # None if the run was interrupted at its very start
+    requests: dict[str, Recorded[Request]] = field(default_factory=dict)  # by step
+    answers: dict[str, Recorded[Answer]] = field(default_factory=dict)
+    claims: dict[tuple[str, str], Recorded[Fact]] = field(default_factory=dict)  # by kind and subject
+    source_after: Recorded[SourceRechecked] | None = None
+    tools_after: Recorded[ToolsRechecked] | None = None
+
+
+class _Maker(msgspec.Struct):
+    """The part of the first event that every release writes alike."""
+
+    release: str
+    generators: dict[str, int]
+
+
+def read_evidence(ledger: Ledger) -> Evidence:
+    read_blob = lru_cache(_BLOBS_KEPT)(ledger.blob)
+    events: list[Recorded[Body]] = []
+    for event in ledger.events():
+        if event.kind == SEAL_KIND:
+            continue
+        if event.seq == 0 and event.kind == RunStarted.kind:
+            _require_same_generators(event)
+        if event.kind not in BODIES:
+            raise Rejection("unknown-kind", event.seq, f"Event {event.seq} has the unknown kind {event.kind!r}.")
+        try:
+            body = decode(bytes(event.body), BODIES[event.kind], frozenset(event.blobs), read_blob)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise _malformed(event, error) from error
+        events.append(Recorded(event.seq, event.time, body))
+    return _sorted_out(ledger, events)
+
+
+def _require_same_generators(first: Event) -> None:
+    try:
+        maker = msgspec.json.decode(first.body, type=_Maker)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _malformed(first, error) from error
+    if other := [name for name, version in maker.generators.items() if GENERATORS.get(name) != version]:
+        raise OtherRelease(
+            "other-release",
+            0,
+            f"The ledger is intact, but another version of the {other[0][:40]} generator made it. "
+            f"Audit it with Proofmark {maker.release[:40]}.",
+        )
+
+
+def _malformed(event: Event, error: Exception) -> Rejection:
+    return Rejection("malformed-event", event.seq, f"Event {event.seq} is no valid {event.kind}: {error}.")
+
+
+def _sorted_out(ledger: Ledger, events: list[Recorded[Body]]) -> Evidence:
+    started = events[0].body if events else None
+    if not isinstance(started, RunStarted):
+        raise Rejection("misplaced-event", 0, f"The first event is not {RunStarted.kind}.")
+    if started.generators != generators_of(started.profile):
+        raise Rejection("malformed-event", 0, "The first event does not name the generators of its profile.")
+    source = events[1].body if len(events) > 1 else None
+    if not isinstance(source, Source | None):
+        raise Rejection("misplaced-event", 1, f"The second event is not {Source.kind}.")
+    evidence = Evidence(ledger, events, started, source)
+    for event in events[2:]:
+        _file(evidence, event)
+    if ledger.sealed and evidence.tools_after is None:
+        raise Rejection("not-rechecked", len(events), "The run was sealed without hashing its source and tools again.")
+    return evidence
+
+
+def _file(evidence: Evidence, event: Recorded[Body]) -> None:
+    seq, time, body = event.seq, event.time, event.body
+    is_closing = evidence.source_after is not None
+    match body:
+        case Command() | Identify() if not is_closing:
+            _add_once(evidence.requests, body.step, Recorded(seq, time, body))
+        case Result() | Identified() if not is_closing and body.step in evidence.requests:
+            _add_once(evidence.answers, body.step, Recorded(seq, time, body))
+        case Fact() if not is_closing:
+            _add_once(evidence.claims, (body.kind, body.subject), Recorded(seq, time, body))
+        case SourceRechecked() if not is_closing:
+            evidence.source_after = Recorded(seq, time, body)
+        case ToolsRechecked() if is_closing and evidence.tools_after is None:
+            evidence.tools_after = Recorded(seq, time, body)
+        case _:
+            raise Rejection("misplaced-event", seq, f"Event {seq}, a {body.kind}, cannot stand at this point of a run.")
+
+
+def _add_once(table: dict[Key, Recorded[T_co]], key: Key, event: Recorded[T_co]) -> None:
+    if key in table:
+        raise Rejection("repeated-event", event.seq, f"Event {event.seq} says again what event {table[key].seq} said.")
+    table[key] = event

@@ -1,0 +1,21 @@
+"""What the auditor holds against a ledger."""
+
+from msgspec import Struct
+
+
+class Finding(Struct, frozen=True):
+    code: str  # stable; docs/audit.md lists them
+    event: int | None
+    message: str
+
+
+class Rejection(Exception):
+    """A finding after which nothing more can be checked."""
+
+    def __init__(self, code: str, event: int | None, message: str) -> None:
+        super().__init__(message)
+        self.finding = Finding(code, event, message)
+
+
+class OtherRelease(Rejection):
+    """Not a forgery: only the release that made this ledger can derive its inventory and programs again."""

@@ -1,0 +1,138 @@
+"""The report, as `verification-report.json` and `audit --json` give it."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from auditor.assurance import Assurance, OwnFindings
+from auditor.findings import Finding
+from profiles.checks.facts import CheckOutcome, LeftOut
+from profiles.moonbit.suites import Test
+from profiles.mutation.facts import Omission, Outcome
+from profiles.options import Shard
+from profiles.proof.facts import FunctionProof, Label, MutantProof
+from profiles.triage.facts import Label as TriageLabel
+
+Status = Literal["complete", "inconclusive", "blocked", "interrupted", "untrusted", "rejected"]
+
+
+class Run(Struct, frozen=True):
+    id: str
+    signer: str  # the key's fingerprint
+    sealed: bool
+    events: int
+    head: str
+    root: str
+    release: str | None = None  # from here on, null for a ledger that could not be read as a run
+    profile: str | None = None
+    started: str | None = None  # on the signer's word, like every time in a ledger
+    finished: str | None = None
+
+
+class SourceIdentity(Struct, frozen=True):
+    digest: str
+    files: int
+    commit: str | None
+    tree: str | None
+    uncommitted: tuple[str, ...]
+
+
+class ToolIdentity(Struct, frozen=True):
+    name: str
+    version: str
+    sha256: str
+    standing: Literal["known", "signer's word"]
+
+
+class Scope(Struct, frozen=True):
+    module: str | None = None
+    toolchain: str | None = None
+    target: str | None = None
+    exact: bool = False
+    packages: tuple[str, ...] = ()
+    operators: tuple[str, ...] = ()
+    since: str | None = None
+    shard: Shard | None = None
+    left_out: tuple[Omission, ...] = ()
+    unmatched: tuple[str, ...] = ()  # the profile's exclusions that match nothing
+
+
+class Summary(Struct, frozen=True):
+    mutants: int = 0
+    killed: int = 0
+    survived: int = 0
+    timeout: int = 0
+    crashed: int = 0
+    unviable: int = 0
+    inconclusive: int = 0
+    unevaluated: int = 0
+    runtime_score: float | None = None
+
+
+class Gate(Struct, frozen=True):
+    fail_under: float | None = None
+    met: bool = False  # the score, where one is asked for, and every check
+
+
+class MutantResult(Struct, frozen=True):
+    id: str
+    path: str
+    offset: int
+    end: int
+    line: int
+    column: int
+    group: str
+    original: str
+    replacement: str
+    function: str
+    outcome: Outcome
+    reason: str
+    steps: tuple[str, ...] = ()
+    killed_by: int | None = None  # an index into the report's tests
+    covered_by: tuple[int, ...] | None = None  # likewise; null where coverage was not recorded
+    proof: Label | None = None
+    proof_detail: MutantProof | None = None
+    triage: TriageLabel | None = None
+    triage_reason: str | None = None
+    triage_steps: tuple[str, ...] = ()
+    test: str | None = None
+
+
+class CheckResult(Struct, frozen=True):
+    name: str
+    argv: tuple[str, ...]
+    proves: str
+    does_not_prove: str
+    requires: tuple[str, ...]
+    outcome: CheckOutcome
+    reason: str
+    steps: tuple[str, ...] = ()
+    figures: dict[str, int | float | str] = {}
+    unmet_need: str | None = None
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    schema: int = 1
+    ok: bool
+    status: Status
+    reason: str
+    findings: tuple[Finding, ...] = ()
+    run: Run | None = None
+    source: SourceIdentity | None = None
+    tools: tuple[ToolIdentity, ...] = ()
+    scope: Scope = Scope()
+    summary: Summary = Summary()
+    gate: Gate = Gate()
+    tests: tuple[Test, ...] = ()
+    mutants: tuple[MutantResult, ...] = ()
+    proofs: tuple[FunctionProof, ...] = ()
+    title: str | None = None
+    checks: tuple[CheckResult, ...] = ()
+    checks_left_out: tuple[LeftOut, ...] = ()
+    assurance: Assurance | None = None
+    audit: OwnFindings | msgspec.UnsetType = msgspec.UNSET  # whatever depends on the auditor's own options
+
+
+def to_json(report: Report) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(report), indent=2) + b"\n"

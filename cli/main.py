@@ -1,0 +1,71 @@
+"""The `proofmark` command. Each subcommand's module is imported only when it is used."""
+
+import gc
+import io
+import signal
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from cli.exit_codes import Exit
+from ledger.errors import ProofmarkError
+from profiles.release import RELEASE
+
+_COMMANDS = {
+    "setup": ("cli.setup:setup", "Install the embedded MoonBit compiler, and say what else is missing."),
+    "run": ("cli.run:run", "Run a campaign, audit its ledger and write the report."),
+    "record": ("cli.record:record", "Run one command in place, as a run of its own."),
+    "audit": ("cli.audit:audit", "Check the evidence of one or more runs."),
+    "report": ("cli.report:report", "Print a run's report in a format of your choice."),
+    "log": ("cli.log:log", "List a run's events."),
+    "show": ("cli.show:show", "Show one mutant, check or event with its evidence."),
+    "archive": ("cli.archive:archive", "Write a run as one file that needs no SQLite to read."),
+    "attest": ("cli.attest:attest", "Checkpoints, inclusion proofs, countersignatures and timestamps."),
+    "keygen": ("cli.keygen:keygen", "Make a signing key: FILE and FILE.pub."),
+}
+
+
+def _app() -> App:
+    app = App(
+        name="proofmark",
+        help="Verification campaigns that leave signed evidence, and the auditor that checks it.",
+        version=RELEASE,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=(), show_default=False),
+        result_action="return_value",
+    )
+    for name, (target, summary) in _COMMANDS.items():
+        app.command(target, name=name, help=summary)
+    return app
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    try:
+        return int(_app()(arguments, exit_on_error=False) or Exit.OK)
+    except CycloptsError:
+        return Exit.OTHER  # Cyclopts has printed it
+    except BrokenPipeError:
+        return Exit.OTHER
+    except (ProofmarkError, OSError) as error:
+        from auditor.render.text import harmless
+
+        print(f"proofmark: {harmless(str(error))}", file=sys.stderr)
+        return Exit.OTHER
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # syntax trees and events are many small objects with no cycles
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.excepthook = _unexpected
+    sys.exit(dispatch(sys.argv[1:]))
+
+
+def _unexpected(kind: type[BaseException], error: BaseException, _: object) -> None:
+    """Python's own status for a crash is 1, which here would say that the evidence qualifies."""
+    if not issubclass(kind, KeyboardInterrupt):
+        sys.__excepthook__(kind, error, error.__traceback__)
+    sys.exit(Exit.OTHER)

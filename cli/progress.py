@@ -1,0 +1,84 @@
+"""Progress on stderr: a bar with counts and time left on a terminal, plain lines otherwise."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from profiles.body import Body
+from profiles.checks.facts import CheckList, CheckVerdict
+from profiles.mutation.facts import Baseline, Inventory, Verdict
+from profiles.proof.facts import Proof
+from profiles.triage.facts import Triage
+
+Observer = Callable[[Body], None]
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+@dataclass
+class _Tally:
+    stage: str = "starting"
+    done: int = 0
+    total: int | None = None
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def add(self, body: Body) -> None:
+        match body:
+            case Inventory():
+                self.stage, self.total = "building", len(body.mutants)
+            case Baseline():
+                self.stage = "mutants"
+            case CheckList():
+                self.stage, self.total = "checks", len(body.checks)
+            case Verdict() | CheckVerdict():
+                self._count(body.outcome)
+            case Proof() if self.stage != "triage":
+                self.stage = "proofs"
+            case Triage():
+                if self.stage != "triage":
+                    self.stage, self.done, self.total, self.counts = "triage", 0, self.counts["survived"], Counter()
+                self._count(body.triage)
+
+    def _count(self, label: str) -> None:
+        self.done += 1
+        self.counts[label.lower()] += 1
+
+    @property
+    def detail(self) -> str:
+        return ", ".join(f"{count} {label}" for label, count in self.counts.most_common())
+
+
+@contextmanager
+def progress() -> Iterator[Observer]:
+    if not sys.stderr.isatty():
+        yield _plain_lines()
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeRemainingColumn
+
+    columns = (SpinnerColumn(), "{task.description}", BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn())
+    tally = _Tally()
+    with Progress(*columns, "{task.fields[detail]}", console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(tally.stage, total=None, detail="")
+
+        def observe(body: Body) -> None:
+            tally.add(body)
+            bar.update(task, description=tally.stage, completed=tally.done, total=tally.total, detail=tally.detail)
+
+        yield observe
+
+
+def _plain_lines() -> Observer:
+    tally, shown, last = _Tally(), "starting", time.monotonic()
+
+    def observe(body: Body) -> None:
+        nonlocal shown, last
+        tally.add(body)
+        if tally.stage != shown or time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            shown, last = tally.stage, time.monotonic()
+            print(f"{tally.stage}: {tally.done}/{tally.total} {tally.detail}".rstrip(), file=sys.stderr, flush=True)
+
+    return observe

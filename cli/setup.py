@@ -1,0 +1,38 @@
+"""`proofmark setup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from cli.exit_codes import Exit
+from cli.toolchains import ToolPaths, moonbit_locators
+from collectors.toolchains.embedded import toolchain_folder
+from collectors.toolchains.install import install, is_installed
+from collectors.tools import MissingTool
+
+_NEEDED = ("node", "compiler", "library", "z3")
+_FOR_CONTRACTS = ("why3",)
+
+
+def setup(*, source: Annotated[Path | None, Parameter(name="--from")] = None) -> Exit:
+    """Install the embedded MoonBit compiler, check its hashes, and say what else is missing.
+
+    Parameters
+    ----------
+    source
+        A folder with the compiler's two npm packages, to use in place of the registry.
+    """
+    locators = moonbit_locators(ToolPaths())
+    locators["node"]()
+    if source or not is_installed():
+        install(source)
+    print(f"The embedded toolchain is in {toolchain_folder()}.")
+    status = Exit.OK
+    for name in _NEEDED + _FOR_CONTRACTS:
+        try:
+            print(f"  {name} {locators[name]().version}")
+        except MissingTool as error:
+            print(f"  {name} is missing{', which only contracts need' * (name in _FOR_CONTRACTS)}. {error}")
+            status = Exit.OTHER if name in _NEEDED else status
+    return status

@@ -1,0 +1,3 @@
+name = "example/calendar"
+
+version = "0.1.0"

@@ -1,0 +1,1 @@
+"""The table of lies: ledgers that are validly signed, but false."""
