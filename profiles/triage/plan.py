@@ -1,0 +1,22 @@
+"""The last step of a campaign: a label for each survivor. Where there is none it loads nothing heavy."""
+
+from collections.abc import Mapping
+
+from profiles.mutation.campaign import Campaign, Oracle
+from profiles.mutation.facts import Verdict
+from profiles.plan import Plan, state
+from profiles.proof.facts import MutantProof
+from profiles.triage.facts import Triage
+
+_UNDER_CONTRACT = "It meets the contract, which allows one result and final state only. Other inputs may tell it apart."
+
+
+def triage(
+    campaign: Campaign, oracle: Oracle, verdicts: Mapping[str, Verdict], proofs: Mapping[str, MutantProof]
+) -> Plan[None]:
+    """With triage switched off, only what the proofs have settled gets a label."""
+    survivors = [mutant for mutant in campaign.mutants if mutant.id in verdicts]
+    survivors = [mutant for mutant in survivors if verdicts[mutant.id].outcome == "SURVIVED"]
+    for mutant in survivors:
+        if (proof := proofs.get(mutant.id)) and proof.equivalent_if_survived:
+            yield from state(Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _UNDER_CONTRACT, proof.steps))
