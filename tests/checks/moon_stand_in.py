@@ -1,4 +1,4 @@
-"""Answers the `moon` commands of the example profiles. A file `fault` in the project names one thing to get wrong."""
+"""Answers the `moon` commands of the example profiles. A file `fault` in the project names what to get wrong."""
 
 import json
 import os
@@ -19,11 +19,6 @@ def option(name):
 def write(path, text):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(text)
-
-
-def check():
-    if "warning" in FAULTS:
-        print("\x1b[33mWarning\x1b[0m: [0002] unused variable", file=sys.stderr)
 
 
 def info():
@@ -74,5 +69,5 @@ def run():
         write(f"{option('--out')}/report.json", json.dumps(report))
 
 
-COMMANDS = {"check": check, "info": info, "build": build, "test": test, "coverage": coverage, "run": run}
+COMMANDS = {"info": info, "build": build, "test": test, "coverage": coverage, "run": run}
 COMMANDS.get(ARGUMENTS[0], lambda: None)()
