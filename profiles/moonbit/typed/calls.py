@@ -51,6 +51,18 @@ def call(scope: Scope, at: tree.Node, callee: tree.Expression, arguments: list[G
     return scope.external(at, type.arguments[-1], "apply", [function, *values], "writes", raises=True)
 
 
+def piped(scope: Scope, at: tree.Pipe, callee: tree.Expression, arguments: list[Given], expected: Type) -> Expression:
+    """What is piped in is evaluated first, even where a labelled parameter comes before its own."""
+    found = call(scope, at, callee, arguments, expected)
+    if not isinstance(found, form.Call):
+        return found
+    statements: list[Expression] = []
+    for index, value in enumerate(found.arguments):
+        if index and value and value.end <= at.operator.start:
+            found.arguments[index] = scope.local(scope.hold(value, statements), value)
+    return scope.make(form.Block, at, found.type, statements, found) if statements else found
+
+
 def method_call(scope: Scope, node: tree.MethodCall, expected: Type) -> Expression:
     if any(isinstance(argument.value, tree.Hole) for argument in node.arguments) or isinstance(
         node.receiver, tree.Hole
@@ -126,7 +138,19 @@ def _expecting(
 
 def unknown(scope: Scope, at: tree.Node, name: str, arguments: list[Given]) -> Expression:
     values = _checked(scope, arguments, [UNKNOWN] * len(arguments))
+    # Arguments are evaluated in the order of the parameters, which we do not know.
+    if any(argument.label for argument in arguments) and sum(not _is_inert(value) for value in values) > 1:
+        return scope.opaque("an unknown call whose arguments have no known order", [at])
     return scope.external(at, UNKNOWN, name, values, labels=_labels(arguments))
+
+
+def _is_inert(value: Expression) -> bool:
+    """Whether it neither has an effect nor can see one."""
+    if isinstance(value, form.Local):
+        return not value.variable.mutable
+    if isinstance(value, form.Primitive) and value.operator in ("+", "-", "*", "neg"):
+        return all(map(_is_inert, value.operands))
+    return isinstance(value, form.Literal | form.Global | form.Lambda)
 
 
 def _labels(arguments: list[Given]) -> list[str | None]:

@@ -73,7 +73,7 @@ def expression(scope: Scope, node: tree.Expression, expected: Type) -> Expressio
         case tree.Interpolation(parts, "") | tree.MultilineString(parts):
             return _interpolation(scope, node, parts, expected)
         case tree.Pipe(left, tree.Operator("|>"), tree.Call(callee, arguments)):
-            return calls.call(scope, node, callee, [Given(left), *calls.given(arguments)], expected)
+            return calls.piped(scope, node, callee, [Given(left), *calls.given(arguments)], expected)
         case tree.Pipe(left, tree.Operator("|>"), tree.Identifier() | tree.MethodName() | tree.Constructor() as callee):
             return calls.call(scope, node, callee, [Given(left)], expected)
         case tree.While() | tree.For():
@@ -184,14 +184,19 @@ def _record(scope: Scope, node: tree.Record, expected: Type) -> Expression:
         scope.agree(type, expected, node)
     statements: list[Expression] = []
     source = scope.local(scope.hold(base, statements), base) if base else None
-    members = []
-    for position, (member, wanted) in enumerate(zip(data.variants[0].members, data.member_types(type), strict=True)):
-        if member.name in given:
-            members.append(scope.check(given[member.name], wanted))
-        elif source:
-            members.append(scope.make(form.Field, source, wanted, source, position))
-        else:
-            raise scope.refuse(f"a record without `{member.name}`", node)
+    declared = [member.name or "" for member in data.variants[0].members]
+    wanted = dict(zip(declared, data.member_types(type), strict=True))
+    if not set(given) <= set(wanted) or (source is None and len(given) < len(wanted)):
+        raise scope.refuse("a record with other fields than its type", node)
+    # Fields are evaluated as they are written, and only then are the others read from the base.
+    is_in_order = list(given) == [name for name in declared if name in given] and not (source and data.is_mutable)
+    values = {name: scope.check(value, wanted[name]) for name, value in given.items()}
+    if not is_in_order:
+        values = {name: scope.local(scope.hold(value, statements), value) for name, value in values.items()}
+    members = [
+        values.get(name) or scope.make(form.Field, node, wanted[name], source, position)
+        for position, name in enumerate(declared)
+    ]
     made = scope.make(form.Construct, node, type, 0, members)
     return scope.make(form.Block, node, type, statements, made) if statements else made
 

@@ -36,7 +36,7 @@ class Variable(Node):
 
     name: str
     mutable: bool = False
-    captured: bool = False  # by a `Lambda` or an `Opaque`
+    captured: bool = False  # it is mutable, and shared with a `Lambda` or an `Opaque`
 
 
 class Expression(Node):

@@ -13,7 +13,7 @@ Bound = dict[str, Variable]  # by an earlier alternative of the same pattern
 def condition(scope: Scope, node: tree.Expression) -> Expression:
     """Leaves in scope the variables that are bound when the condition holds."""
     match node:
-        case tree.Group(inner):
+        case tree.Group(inner) | tree.Block([tree.Expression() as inner]):
             return condition(scope, inner)
         case tree.Is(subject, written) | tree.RegexMatch(subject, written):
             value = scope.infer(subject)

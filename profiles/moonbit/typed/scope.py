@@ -134,7 +134,7 @@ class Scope:
         if name not in self.names:
             return None
         variable, lambdas = self.names[name]
-        variable.captured |= lambdas != len(self.results)
+        variable.captured |= variable.mutable and lambdas != len(self.results)
         return variable
 
     def local(self, variable: Variable, at: Spanned) -> Expression:
@@ -174,7 +174,7 @@ class Scope:
         mentioned = (node.name for node in inside if isinstance(node, tree.Identifier) and node.package is None)
         variables = [self.names[name][0] for name in dict.fromkeys(mentioned) if name in self.names]
         for variable in variables:
-            variable.captured = True
+            variable.captured = variable.mutable
             self.types.unify(variable.type, UNKNOWN)
         returns = any(isinstance(node, tree.Return | tree.Guard) for node in inside)
         span = tree.Node(start=nodes[0].start, end=nodes[-1].end)

@@ -18,7 +18,7 @@ from profiles.moonbit.typed.program import Program
 from profiles.triage.solve import calls, execute, loops
 from profiles.triage.solve.alignment import Pair, Shapes, changes_unknown_types
 from profiles.triage.solve.outcomes import Outcome, alike, observe
-from profiles.triage.solve.run import Run, State, is_shared
+from profiles.triage.solve.run import Run, State
 from profiles.triage.solve.terms import OBJECT, OutOfReach, Term
 from profiles.triage.solve.values import coerced
 
@@ -75,7 +75,7 @@ def _pass(run: Run, pair: Pair, inner: list[Pair] | None) -> Term:
         run.enter_world(run.terms.symbol(("world", run.shapes.of(old)), OBJECT))
         used = (node.variable for node in form.walk(old) if isinstance(node, form.Local))
         itself = [each for each in used if each.end <= old.start and run.shapes.of(each) not in run.state.variables]
-        _bind_anything(run, [*old.parameters, *(each for each in itself if not is_shared(each))])
+        _bind_anything(run, [*old.parameters, *(each for each in itself if not each.captured)])
         versions = [partial(calls.body_of, run, closure.body, run.sort(old.body)) for closure in (old, new)]
         compared = []
     if inner is not None:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Loop
-from profiles.triage.solve.run import CUT, STOP, Run, is_shared
+from profiles.triage.solve.run import CUT, STOP, Run
 from profiles.triage.solve.terms import OBJECT, Term
 
 _UNROLLED = 5  # iterations that depend on the input
@@ -65,7 +65,7 @@ def skip(run: Run, loop: Loop, name: Hashable) -> Term:
     skipped = run.guess(("loop", run.frame.context, name), OBJECT, before.world, *inputs)
     assigned = (node.variable for part in parts for node in form.walk(part) if isinstance(node, form.Assign))
     for index, variable in enumerate(dict.fromkeys([*loop.variables, *assigned])):
-        if run.shapes.of(variable) in before.variables and not is_shared(variable):
+        if run.shapes.of(variable) in before.variables and not variable.captured:
             run.bind(variable, terms.symbol(("variable", index), run.sort(variable), skipped))
     # If an iteration leaves the world alone whatever the variables hold, then so do any number of them.
     head, watchers, since = run.state, run.watchers, len(run.exits)

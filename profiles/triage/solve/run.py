@@ -193,7 +193,7 @@ class Run:
     def bind(self, variable: Variable, value: Term) -> None:
         """A mutable variable that a closure shares lives in the world, where any abstracted call may change it."""
         value = values.coerced(self.terms, value, self.sort(variable))
-        if is_shared(variable):
+        if variable.captured:
             cell = self.allocate()
             self.write(Place(CELL, cell), value)
             value = cell
@@ -201,10 +201,10 @@ class Run:
 
     def load(self, variable: Variable) -> Term:
         held = self._held(variable)
-        return self.read(Place(CELL, held), self.sort(variable)) if is_shared(variable) else held
+        return self.read(Place(CELL, held), self.sort(variable)) if variable.captured else held
 
     def store(self, variable: Variable, value: Term) -> None:
-        if is_shared(variable):
+        if variable.captured:
             self.write(Place(CELL, self._held(variable)), value)
         else:
             self.bind(variable, value)
@@ -224,7 +224,3 @@ class Run:
         """Something out of reach, of which we know only what it depends on."""
         self.guesses += 1
         return self.terms.symbol(name, sort, *arguments)
-
-
-def is_shared(variable: Variable) -> bool:
-    return variable.mutable and variable.captured
