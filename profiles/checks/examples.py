@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from profiles.blob import Blob
 from profiles.checks.globs import selects
@@ -24,8 +25,8 @@ class Page:
     @property
     def tests(self) -> int:
         """How many must pass. One with an attribute is not counted: `#skip` or `#cfg` may turn it off."""
-        declarations = re.findall(r"^((?:#.*\n)*)(?:async +)?test\b", self.code, re.MULTILINE)
-        return declarations.count("")
+        lines = pairwise(["", *self.code.split("\n")])
+        return sum(1 for above, line in lines if re.match(r"(async +)?test\b", line) and not above.startswith("#"))
 
 
 def documents(examples: Examples, source: Source) -> list[str]:
@@ -42,7 +43,7 @@ def _page(path: str, data: bytes) -> Page:
     lines: list[str] = []
     blocks = left_out = 0
     for token in MarkdownIt("commonmark").parse(data.decode("utf-8-sig", errors="replace")):
-        words = token.info.replace(",", " ").split()
+        words = token.info.lower().replace(",", " ").split()
         if token.type != "fence" or token.map is None or words[:1] not in (["moonbit"], ["mbt"]):
             continue
         if "nocheck" in words:

@@ -253,4 +253,4 @@ def _with_places(text: str, places: Mapping[str, str]) -> str:
             return escape(braced[0])
         return PLACEHOLDER.sub(lambda found: places.get(found["name"], found[0]), braced[0])
 
-    return re.sub(r"\{+([\w.-]+)\}+", piece, text)
+    return re.sub(r"(?<!\{)\{+([\w.-]+)\}+", piece, text)

@@ -105,7 +105,7 @@ class Check(Record, frozen=True):
     matrix: dict[Name, Texts] = {}
     exclude: tuple[Exclusion, ...] = ()
 
-    timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 600
+    timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 600.0
     memory_mib: Annotated[int, Meta(ge=16, le=1 << 20)] | None = None
     output_mib: Annotated[int, Meta(ge=1, le=64)] = 8
     directory: Text = "."

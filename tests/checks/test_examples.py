@@ -42,7 +42,7 @@ PROJECT_FILES = {
     "src/stats/pkg.generated.mbti": "pub fn mean()\n",
     "src/cli/moon.pkg": "",
     "doc/manual/stats.md": "\ufeff" + PAGE.replace("\n", "\r\n"),
-    "doc/manual/more/runner.md": f"```moonbit\n{TEST}{TEST}```",
+    "doc/manual/more/runner.md": f"```MoonBit\n{TEST}{TEST}```",
     "doc/manual/index.md": "No code.\n",
     "doc/manual/cli.md": f"```moonbit\n{TEST}```\n",
     **{f"fixtures/{name}/input.mbt": "x" * 100 for name in ("compiler", "crash", "output", "hang", "unicode")},
