@@ -9,6 +9,9 @@ const [compilerFile, library, root, tmp] = process.argv.slice(2);
 const KEPT_BUILDS = 200;
 const HEAP_BEFORE_COLLECTING = 250 << 20;
 
+// An instance lives for a second or two, too short to repay eager optimisation. Later versions of V8 have no such flag.
+if (parseInt(process.versions.v8) < 12) require("node:v8").setFlagsFromString("--interrupt-budget=1500000");
+
 const start = require("node:vm").compileFunction(fs.readFileSync(compilerFile, "utf8"), ["module", "require"]);
 const fromLibrary = (name) => fs.readFileSync(path.join(library, name));
 const interfaces = fs

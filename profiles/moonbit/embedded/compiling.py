@@ -20,7 +20,13 @@ RESULTS = "{tmp}/results.jsonl"
 
 # The compiler repeats its diagnostics on stderr, so little of that is worth keeping.
 _LIMITS = Limits(seconds=1800, memory_mib=8192, output_bytes=4096)
-_NODE = ("{node}", "--stack-size=7000", "--expose-gc", "{driver}/compile.cjs", "{compiler}", "{library}")
+_NODE = (
+    "{node}",
+    "--stack-size=7000",  # the default overflows at 200 `else if` arms
+    *("--expose-gc", "--single-threaded-gc", "--min-semi-space-size=32", "--max-semi-space-size=32"),
+    "--always-sparkplug",
+    *("{driver}/compile.cjs", "{compiler}", "{library}"),
+)
 
 
 class _Compile(msgspec.Struct, frozen=True):
