@@ -7,8 +7,14 @@ from collections.abc import Iterable, Iterator
 
 from auditor.render.text import harmless
 from auditor.report import CheckResult, Report
+from profiles.checks.facts import CheckOutcome
 
-_OUTCOMES = {"PASSED": "passed", "FAILED": "failed", "TIMEOUT": "hit a limit", "UNEVALUATED": "not evaluated"}
+_OUTCOMES: dict[CheckOutcome, str] = {
+    "PASSED": "passed",
+    "FAILED": "failed",
+    "TIMEOUT": "hit a limit",
+    "UNEVALUATED": "not evaluated",
+}
 # Besides markup: what would become a link on GitHub, a template tag on a static site, or a list at the start of a line.
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]|:(?=//)|(?<=www)\.|(?<=\{)[{%]|^[-+=]", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^([0-9]+)([.)])(?= |$)")
@@ -56,13 +62,15 @@ def _section(check: CheckResult) -> Iterator[str]:
     fence = _fence(command, 3)
     yield f"{fence}sh\n{command}\n{fence}"
     yield f"Result: {_outcome(check)}." + ("" if passed else f" {_text(check.reason)}")
-    facts = [
-        ("Proves" if passed else "Would prove, had it passed", check.proves),
-        ("Does not prove", check.does_not_prove),
-        ("Rules", "; ".join(check.requires)),
-        ("Observed", "; ".join(f"{label}: {value}" for label, value in check.figures.items())),
-    ]
-    yield _items(f"**{label}:** {_text(words)}" for label, words in facts if words)
+    claims = {
+        "Proves" if passed else "Would prove, had it passed": check.proves,
+        "Does not prove": check.does_not_prove,
+    }
+    yield from (f"**{label}:** {_text(words)}" for label, words in claims.items() if words)
+    figures = [f"{label}: {value}" for label, value in check.figures.items()]
+    for label, lines in (("Rules", check.requires), ("Observed", figures)):
+        if lines:
+            yield f"{label}:\n\n{_items(map(_text, lines))}"
 
 
 def _evidence(report: Report) -> Iterator[str]:

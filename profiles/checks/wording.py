@@ -49,14 +49,14 @@ def requirements(check: Check) -> Iterator[str]:
     yield from (f"output contains {quoted(text)}" for text in check.output_contains)
     yield from (f"output lacks {quoted(text)}" for text in check.output_lacks)
     if check.unchanged:
-        yield f"leaves {', '.join(check.unchanged)} as in the source"
+        yield f"leaves as in the source: {_patterns(check.unchanged)}"
     yield from (f"builds {{{tool}}} as {named(path)}" for tool, path in check.builds.items())
     for rule in check.file:
         yield f"produces {named(rule.path)}" + ("" if rule.may_be_empty else ", not empty")
         yield from (f"{named(rule.path)} contains {quoted(text)}" for text in rule.contains)
         yield from (f"{named(rule.path)} lacks {quoted(text)}" for text in rule.lacks)
     if check.examples:
-        yield f"tests the moonbit blocks of {', '.join(check.examples.documents)}, except those marked nocheck"
+        yield f"tests the moonbit blocks not marked nocheck in {_patterns(check.examples.documents)}"
     if check.tests or check.examples:
         tests = check.tests or TestsRule("moon")
         bound = "exactly" if tests.exactly else "at least"
@@ -66,7 +66,7 @@ def requirements(check: Check) -> Iterator[str]:
             yield f"uncovered {coverage.unit}: at most {coverage.max_uncovered}"
         if coverage.min_percent is not None:
             yield f"covered {coverage.unit}: at least {coverage.min_percent:g}%"
-        yield from (f"coverage leaves out {', '.join(one.files)}: {one.reason}" for one in coverage.exclude)
+        yield from (f"coverage leaves out {_patterns(one.files)}: {one.reason}" for one in coverage.exclude)
     yield from (f"{value_named(rule.path, rule.at)}: {_bounds(rule)}" for rule in check.field)
     yield from (f"bytes in {named(rule.path)}: {_bounds(rule)}" for rule in check.size)
     if repeat := check.repeat:
@@ -74,6 +74,12 @@ def requirements(check: Check) -> Iterator[str]:
         same += [value_named(one.path, pointer) for one in repeat.same_fields for pointer in one.at]
         where = "each in a new copy of the source" if repeat.copy == "fresh" else "all in one copy of the source"
         yield f"{repeat.runs} runs, {where}, give the same {', '.join(same)}"
+
+
+def _patterns(patterns: Sequence[str]) -> str:
+    removed = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
+    wanted = ", ".join(pattern for pattern in patterns if not pattern.startswith("!"))
+    return f"{wanted} (except {', '.join(removed)})" if removed else wanted
 
 
 def _bounds(rule: FieldRule | SizeRule) -> str:

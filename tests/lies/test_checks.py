@@ -115,7 +115,7 @@ def another_program_stands_in_for_the_pinned_one(events):
 
 @lie(LIES, "stop-hidden")
 def the_run_goes_on_past_a_pin_that_differs(events):
-    identified = events.find(Identified)
+    identified = events.find(Identified, lambda body: "sh" in body.tools)
     events.change(identified, tools={"sh": replace(identified.tools["sh"], digest="0" * 64)})
 
 
