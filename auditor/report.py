@@ -11,7 +11,8 @@ from profiles.checks.facts import CheckOutcome, LeftOut
 from profiles.moonbit.suites import Test
 from profiles.mutation.facts import Omission, Outcome
 from profiles.options import Shard
-from profiles.proof.facts import FunctionProof, Label, MutantProof
+from profiles.proof.facts import FunctionProof, Goal, Label, MutantProof
+from profiles.reviewed.facts import Covered, EditMapping, RegressionStatus
 from profiles.triage.facts import Label as TriageLabel
 
 Status = Literal["complete", "inconclusive", "blocked", "interrupted", "untrusted", "rejected"]
@@ -75,6 +76,13 @@ class Gate(Struct, frozen=True):
     met: bool = False  # the score, where one is asked for, and every check
 
 
+class RegressionResult(Struct, frozen=True):
+    status: RegressionStatus
+    reason: str
+    witness: str | None
+    steps: tuple[str, ...]
+
+
 class MutantResult(Struct, frozen=True):
     id: str
     path: str
@@ -92,11 +100,39 @@ class MutantResult(Struct, frozen=True):
     killed_by: int | None = None  # an index into the report's tests
     covered_by: tuple[int, ...] | None = None  # likewise; null where coverage was not recorded
     proof: Label | None = None
+    proof_reason: str | None = None
     proof_detail: MutantProof | None = None
     triage: TriageLabel | None = None
     triage_reason: str | None = None
     triage_steps: tuple[str, ...] = ()
     test: str | None = None
+    helper_outcome: Outcome | None = None  # from here on, null except under a reviewed profile
+    helper_reason: str | None = None
+    helper_steps: tuple[str, ...] = ()
+    mapping: EditMapping | None = None
+    regression: RegressionResult | None = None
+
+
+class ControlResult(Struct, frozen=True):
+    name: str
+    qualified: bool
+    failed_test: str | None = None
+    goals: tuple[Goal, ...] = ()
+    steps: tuple[str, ...] = ()
+
+
+class ReviewResult(Struct, frozen=True):
+    declarations: tuple[Covered, ...]
+    goals: tuple[str, ...]
+    controls: tuple[ControlResult, ...]
+    pinned_files: dict[str, str]
+    hashed_not_run: tuple[str, ...]
+    lowering: str
+    helper_oracle: str
+    helper_target: str
+    seeds: tuple[int, ...]
+    cases: int
+    not_verified: tuple[str, ...]
 
 
 class CheckResult(Struct, frozen=True):
@@ -127,6 +163,7 @@ class Report(Struct, frozen=True, kw_only=True):
     tests: tuple[Test, ...] = ()
     mutants: tuple[MutantResult, ...] = ()
     proofs: tuple[FunctionProof, ...] = ()
+    review: ReviewResult | None = None
     title: str | None = None
     checks: tuple[CheckResult, ...] = ()
     checks_left_out: tuple[LeftOut, ...] = ()

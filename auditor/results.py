@@ -1,19 +1,30 @@
 """The report's results, folded from the facts that the replay derived."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from auditor.evidence import Evidence
 from auditor.replay import Replay
-from auditor.report import CheckResult, MutantResult, Scope, SourceIdentity, Summary, ToolIdentity
+from auditor.report import (
+    CheckResult,
+    ControlResult,
+    MutantResult,
+    RegressionResult,
+    ReviewResult,
+    Scope,
+    SourceIdentity,
+    Summary,
+    ToolIdentity,
+)
 from auditor.rules import identified_tools
 from profiles.checks.facts import CheckList, CheckVerdict
 from profiles.moonbit.embedded.known import KNOWN_DIGESTS
 from profiles.mutation.facts import Inventory, Mutant, Verdict
 from profiles.options import Options
 from profiles.proof.facts import MutantProof
+from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review
 from profiles.source import Source
 from profiles.triage.facts import Triage
 
@@ -58,10 +69,12 @@ def mutant_results(replay: Replay) -> tuple[MutantResult, ...]:
     verdicts = {fact.mutant: fact for fact in replay.all(Verdict)}
     proofs = {fact.mutant: fact for fact in replay.all(MutantProof)}
     triaged = {fact.mutant: fact for fact in replay.all(Triage)}
-    return tuple(
+    found = tuple(
         _mutant_result(mutant, verdicts.get(mutant.id), proofs.get(mutant.id), triaged.get(mutant.id))
         for mutant in (inventory.mutants if inventory else ())
     )
+    fixed = replay.one(Review)
+    return tuple(_as_reviewed(found, fixed, replay)) if fixed else found
 
 
 def _mutant_result(
@@ -70,15 +83,42 @@ def _mutant_result(
     fields = asdict(mutant) | asdict(verdict or Verdict(mutant.id, "UNEVALUATED", NOT_RUN, ()))
     del fields["mutant"]
     if proof:
-        fields |= {"proof": proof.proof, "proof_detail": proof}
+        fields |= {"proof": proof.proof, "proof_reason": proof.reason, "proof_detail": proof}
     if triage:
         fields |= {"triage": triage.triage, "triage_reason": triage.reason, "triage_steps": triage.steps}
         fields["test"] = generated_test_path(triage)
     return MutantResult(**fields)
 
 
-def generated_test_path(triage: Triage) -> str | None:
-    return triage.test_name and f"tests/{triage.test_name}"
+def _as_reviewed(mutants: Sequence[MutantResult], fixed: Review, replay: Replay) -> Iterator[MutantResult]:
+    helpers = {fact.mutant: fact for fact in replay.all(HelperVerdict)}
+    regressions = {fact.mutant: fact for fact in replay.all(Regression)}
+    for mutant, mapping in zip(mutants, fixed.mappings, strict=True):
+        helper = helpers.get(mutant.id) or HelperVerdict(mutant.id, "UNEVALUATED", NOT_RUN, ())
+        made = regressions.get(mutant.id)
+        yield replace(
+            mutant,
+            helper_outcome=helper.outcome,
+            helper_reason=helper.reason,
+            helper_steps=helper.steps,
+            mapping=mapping,
+            regression=made and RegressionResult(made.status, made.reason, made.witness, made.steps),
+            test=made and generated_test_path(made),
+        )
+
+
+def review(replay: Replay) -> ReviewResult | None:
+    fixed = replay.one(Review)
+    if fixed is None:
+        return None
+    passed = {fact.name: ControlResult(qualified=True, **asdict(fact)) for fact in replay.all(ControlPassed)}
+    fields = {name: getattr(fixed, name) for name in ReviewResult.__struct_fields__}
+    fields["controls"] = tuple(passed.get(name, ControlResult(name, qualified=False)) for name in fixed.controls)
+    return ReviewResult(**fields)
+
+
+def generated_test_path(made: Triage | Regression) -> str | None:
+    return made.test_name and f"tests/{made.test_name}"
 
 
 def summarise(mutants: Sequence[MutantResult], *, scored: bool) -> Summary:

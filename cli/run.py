@@ -20,6 +20,7 @@ from profiles.moonbit.manifests import MODULE_NAMES
 from profiles.mutation.schema import MutationProfile
 from profiles.options import Options
 from profiles.reading import MAX_BYTES
+from profiles.reviewed.schema import PilotProfile, needs_turtles
 from profiles.schema import DEFAULT_NAME, Profile, read_profile
 
 Percent = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))]
@@ -83,6 +84,7 @@ def run(
     order = Order(_profile(profile, source_root), source_root, options, fail_under, artifact_dir, key, jobs)
     if is_moonbit(order.profile):
         _require_module(source_root)
+        _require_named_tools(order.profile, tools)
         order = replace(order, locators=moonbit_locators(tools))
     elif options != Options(platform=PLATFORM, triage=options.triage) or fail_under is not None:
         raise ProofmarkError(
@@ -106,6 +108,16 @@ def _profile(chosen: Path | None, root: Path) -> Profile:
     if chosen is None and not path.exists():
         return MutationProfile()
     return read_profile(read_bounded(path, MAX_BYTES, "profile"), str(path))
+
+
+def _require_named_tools(profile: Profile, tools: ToolPaths) -> None:
+    if tools.turtles_bin and not needs_turtles(profile):
+        raise ProofmarkError("--turtles-bin would not be used: only a reviewed profile that pins turtles runs it.")
+    needed = ["moon_home", "turtles_bin"] * needs_turtles(profile) + ["why3", "solver"] * isinstance(
+        profile, PilotProfile
+    )
+    if missing := [f"--{name.replace('_', '-')}" for name in needed if getattr(tools, name) is None]:
+        raise ProofmarkError(f"This profile pins its tools. Name them with {', '.join(missing)}.")
 
 
 def _require_module(root: Path) -> None:

@@ -8,6 +8,7 @@ from profiles.events import RunStarted
 from profiles.mutation.facts import Inventory
 from profiles.plan import Plan, both, identify
 from profiles.release import CHECKS_GENERATORS, MOONBIT_GENERATORS
+from profiles.reviewed.schema import PilotProfile, ReviewedProfile
 from profiles.schema import Profile
 from profiles.source import Source
 
@@ -28,6 +29,10 @@ def read_by(profile: Profile) -> Callable[[str], bool]:
         return reads(profile)
     from profiles.moonbit.module import is_compiler_input
 
+    if isinstance(profile, PilotProfile):
+        from profiles.reviewed.pilots import is_lock
+
+        return lambda path: is_compiler_input(path) or is_lock(path)
     return is_compiler_input
 
 
@@ -55,6 +60,10 @@ def _plan_of_profile(started: RunStarted, source: Source) -> Plan[None]:
             from profiles.checks.plan import plan_record
 
             yield from plan_record(record, source)
+        case ReviewedProfile() | PilotProfile() as reviewed:
+            from profiles.reviewed.plan import plan_reviewed
+
+            yield from plan_reviewed(reviewed, started.options, source)
         case mutation:
             from profiles.mutation.plan import plan_mutation
 

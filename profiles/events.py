@@ -9,6 +9,7 @@ from profiles.options import Options
 from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof, MutantProof
 from profiles.requests import Command, Identified, Identify, Result, ToolsRechecked
+from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review, TurtlesOutput
 from profiles.schema import Profile
 from profiles.source import Source, SourceRechecked
 from profiles.triage.facts import Triage
@@ -39,6 +40,11 @@ BODIES: dict[str, type[Body]] = {
         FunctionProof,
         MutantProof,
         Triage,
+        Review,
+        ControlPassed,
+        HelperVerdict,
+        TurtlesOutput,
+        Regression,
         CheckList,
         CheckVerdict,
         Stopped,

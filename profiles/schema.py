@@ -5,10 +5,11 @@ from typing import Any
 from profiles.checks.schema import ChecksProfile, RecordProfile
 from profiles.mutation.schema import MutationProfile
 from profiles.reading import read_settings
+from profiles.reviewed.schema import AnyReviewed
 
 DEFAULT_NAME = "proofmark.toml"
 
-WrittenProfile = MutationProfile | ChecksProfile
+WrittenProfile = MutationProfile | ChecksProfile | AnyReviewed
 Profile = WrittenProfile | RecordProfile
 
 
