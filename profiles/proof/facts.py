@@ -13,12 +13,13 @@ Question = Literal[
     "no_overflow",
     "terminates",
     "no_input",  # that nothing meets the precondition, so "sat" is the good answer
+    "has_input",  # that something does, where the solver found no example itself
     "one_result",  # that the contract allows one result and final state only
 ]
 
 
 class Goal(Record, frozen=True):
-    name: str  # as Why3 lists it
+    name: str  # the official one; where one file holds many versions of a function, Why3's has a number in it
     question: Question
     answer: Answer
     step: str  # the command whose output gave the answer

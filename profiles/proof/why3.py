@@ -1,6 +1,5 @@
 """Has Why3 list the goals of a WhyML file, and export each as a file for the solver."""
 
-import posixpath
 import re
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from profiles.requests import Command, Limits, Result
 
 _INPUT = "goals.mlw"
 _LIMITS = Limits(seconds=300, memory_mib=2048, output_bytes=32 << 20)
-_LISTED = re.compile(r"^(?:theory|module) (\S+)|^  goal (\S+) :", re.MULTILINE)
+_LISTED = re.compile(r"^  goal (\S+) :", re.MULTILINE)
 _EXPORTED = re.compile(r'^;; Goal "?([^"\s]+)"?\s*$', re.MULTILINE)  # Why3 1.7 quotes the name
 
 
@@ -38,11 +37,12 @@ TOOLS = ("why3", "why3_config", "why3_driver", "why3_plugins", "why3_loadpath", 
 @dataclass(frozen=True)
 class Export:
     steps: tuple[str, str]  # the listing and the export
-    tasks: dict[tuple[str, str], Blob | None]  # for each listed module and goal; None unless exactly one file has it
+    tasks: dict[str, Blob | None]  # for each listed goal; None unless exactly one file has it
     problem: str | None = None  # why there are no tasks
 
 
 def export(step: str, whyml: Blob, why3: Why3) -> Plan[Export]:
+    """No two goals in the file may have the same name."""
     steps = f"{step}/list", f"{step}/export"
     overlay = {_INPUT: whyml}
     listing, exporting = yield from both(
@@ -62,22 +62,13 @@ def export(step: str, whyml: Blob, why3: Why3) -> Plan[Export]:
     if not exporting.succeeded:
         return Export(steps, {}, _complaint(exporting))
 
-    modules: dict[str, list[str]] = {}  # for each goal's name
-    module = ""
-    for opened, goal in _LISTED.findall(listing.stdout.text):
-        module = opened or module
-        if goal:
-            modules.setdefault(goal, []).append(module)
-    found: dict[tuple[str, str], list[Blob]] = {(module, goal): [] for goal in modules for module in modules[goal]}
-    for path, task in sorted(exporting.files.items()):
+    found: dict[str, list[Blob]] = {goal: [] for goal in _LISTED.findall(listing.stdout.text)}
+    for task in exporting.files.values():
         names = _EXPORTED.findall(task.text)
-        owners = modules.get(names[0], []) if len(names) == 1 else []
-        if len(owners) > 1:
-            owners = [owner for owner in owners if owner in posixpath.basename(path).split("-")]
-        if len(owners) != 1:
+        if len(names) != 1 or names[0] not in found:
             return Export(steps, {}, "Why3 exported a goal that it did not list")
-        found[owners[0], names[0]].append(task)
-    return Export(steps, {key: files[0] if len(files) == 1 else None for key, files in found.items()})
+        found[names[0]].append(task)
+    return Export(steps, {goal: files[0] if len(files) == 1 else None for goal, files in found.items()})
 
 
 def solve_file(step: str, whyml: Blob, why3: Why3, *settings: str) -> Plan[tuple[Export, list[Goal]]]:
@@ -91,7 +82,7 @@ def solve_file(step: str, whyml: Blob, why3: Why3, *settings: str) -> Plan[tuple
         return Goal(name, "correct", answer, f"{step}/solve/{number}")
 
     tasks = enumerate(exported.tasks.items())
-    return exported, (yield from together(answered(number, name, task) for number, ((_, name), task) in tasks))
+    return exported, (yield from together(answered(number, name, task) for number, (name, task) in tasks))
 
 
 def _complaint(result: Result) -> str:

@@ -30,6 +30,7 @@ class Subject:
     obligations: Obligations = field(default_factory=Obligations)
     callees: dict[str, None] = field(default_factory=dict)  # those whose contracts it relies on
     measures: list[str] = field(default_factory=list)  # their values on entry
+    has_loops: bool = False
 
     @property
     def is_logic(self) -> bool:
@@ -271,6 +272,7 @@ class Code:
 
     def _loop(self, node: form.Loop) -> str:
         frame, obligations = self.frame, self.subject.obligations
+        self.subject.has_loops = True
         pairs = zip(node.variables, node.initial, strict=True)
         opening = "".join(self._cell(variable, self.expression(value)) for variable, value in pairs)
         clauses = assumed = ""

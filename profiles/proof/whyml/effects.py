@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.types import Type
+from profiles.proof.whyml.arithmetic import COMPARISONS
 from profiles.proof.whyml.shapes import Refusal, Shapes
 
 _MAX_DEPTH = 40
@@ -35,6 +36,7 @@ def writes(
         raise Refusal(f"what `{function.signature.short_name}` does to its arguments")
     nodes = [node for root in (function.body, *function.defaults) if root for node in form.walk(root)]
     fresh = set(_new_objects(nodes))
+    numbers = {parameter: number for number, parameter in enumerate(function.parameters)}
     found = set()
 
     def note(target: form.Expression | None, owner: Type, field: int) -> None:
@@ -42,8 +44,7 @@ def writes(
             return
         while isinstance(target, form.Field):
             target = target.subject
-        is_parameter = isinstance(target, form.Local) and target.variable in function.parameters
-        found.add(Write(function.parameters.index(target.variable) if is_parameter else None, owner, field))  # type: ignore[union-attr]
+        found.add(Write(numbers.get(target.variable) if isinstance(target, form.Local) else None, owner, field))
 
     def of(expression: form.Expression) -> Type:
         return shapes.canonical(expression.type.substituted(types))
@@ -62,6 +63,8 @@ def writes(
                 inner = instance(callee.signature, type_arguments, types)
                 for write in writes(shapes, callee, inner, (*callers, name)):
                     note(None if write.parameter is None else arguments[write.parameter], write.owner, write.field)
+            case form.External(operator) if operator in COMPARISONS:
+                pass
             case form.Primitive("push") | form.Opaque() | form.External(effect="writes" | "unknown"):
                 raise Refusal(f"what `{function.signature.short_name}` does to its arguments")
     if is_recursive:  # a recursive call may pass the arguments in another order

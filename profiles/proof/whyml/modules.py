@@ -14,13 +14,15 @@ from profiles.proof.whyml.code import Code, Subject
 from profiles.proof.whyml.effects import Write, writes
 from profiles.proof.whyml.names import official_name, short
 from profiles.proof.whyml.obligations import Kind, Obligations
-from profiles.proof.whyml.shapes import Refusal
+from profiles.proof.whyml.shapes import Refusal, is_array
 from profiles.proof.whyml.sorts import conjunction
 from profiles.proof.whyml.theory import Frame, OutOfReach, Theory
 
 _CORRECTNESS: tuple[Kind, ...] = ("postcondition", "safety", "invariant", "assertion")
 # Past this many branches, the usual weakest precondition may double in size with each.
 _MANY_BRANCHES = 8
+_SHORT = 3
+_NAME = "\1"  # stands for the name of the function that gives the goal
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,27 @@ class Query:
     """The inside of a WhyML module with exactly one goal."""
 
     text: str
-    goal: str
+    name: str  # the function's official one
+
+    @property
+    def goal(self) -> str:
+        return f"{self.name}'vc"
+
+    def named(self, name: str) -> str:
+        return self.text.replace(_NAME, name)
 
 
 @dataclass(frozen=True)
 class Lowered:
-    goal: str
+    name: str
     text: str  # with the holes of `obligations`
     obligations: Obligations
     correctness: list[int]  # the obligations that make up the proof
     callees: tuple[str, ...]  # the functions and lemmas whose contracts it relies on
     assumptions: tuple[str, ...]
+    aliasing: tuple[str, ...]  # an assumption about its callers, which Why3 checks in those that it proves
+    writes: set[Write]
+    has_loops: bool
 
     def correct(self) -> Query:
         return self._query(self.correctness, [])
@@ -46,6 +58,10 @@ class Lowered:
     def part(self, obligation: int) -> Query:
         """One obligation, given the others. If some fail, then the first of them in an execution fails here too."""
         return self._query([obligation], self.correctness)
+
+    def on_short_arrays(self) -> Query:
+        """Only SAT means anything here. The solver builds a model item by item, so it needs the items to be few."""
+        return self._query(self.correctness, self.obligations.of("short"))
 
     def contract(self) -> Query:
         return self._query(self.obligations.of("postcondition", "safety"), self.obligations.of("invariant"))
@@ -58,11 +74,7 @@ class Lowered:
         return self._query(self.obligations.of("termination"), self.correctness)
 
     def _query(self, checked: list[int], assumed: list[int]) -> Query:
-        return Query(self.obligations.fill(self.text, set(checked), set(assumed)), self.goal)
-
-
-def goal_name(signature: form.Signature) -> str:
-    return f"{official_name(signature)}'vc"
+        return Query(self.obligations.fill(self.text, set(checked), set(assumed)), self.name)
 
 
 def under_contract(program: Program, package: str) -> list[form.Function]:
@@ -76,20 +88,24 @@ def under_contract(program: Program, package: str) -> list[form.Function]:
     return [f for f in functions if f.requires or f.ensures or (f.body and any(map(states, form.walk(f.body))))]
 
 
-def lower(program: Program, name: str, edit: Mutant | None = None, lemmas: Sequence[str] = ()) -> Lowered:
+def lower(program: Program, name: str, edit: Mutant | None = None, lemmas: Sequence[str] | None = None) -> Lowered:
     """A function, pristine or with an edit, in a module of its own. Those of `lemmas` that bear on it are axioms."""
-    theory = Theory(program)
+    theory = Theory(program, folded=lemmas is not None)
     subject = Subject(_frame(theory, name, edit), call)
     with subject.frame.at(subject.frame.function.signature.start):
         text = _definition(subject)
-        axioms = [axiom for lemma in lemmas for axiom in _axioms(subject, lemma)]
+        written = writes(theory.shapes, subject.frame.function, {})
+        axioms = [axiom for lemma in lemmas or () for axiom in _axioms(subject, lemma)]
         return Lowered(
-            goal_name(subject.frame.function.signature),
+            official_name(subject.frame.function.signature),
             "\n".join([theory.preamble(), *axioms, text]),
             subject.obligations,
             _correctness(subject),
             tuple(subject.callees),
             tuple(theory.assumptions),
+            _aliasing(subject.frame, written),
+            written,
+            subject.has_loops,
         )
 
 
@@ -104,8 +120,9 @@ def lower_package(program: Program, package: str, edit: Mutant | None = None) ->
             with subject.frame.at(signature.start):
                 text = _definition(subject)
                 theory.preamble()  # refuses here, where there is a position to name
-            definitions.append(subject.obligations.fill(text, _correctness(subject), []))
-            goals.append(goal_name(signature))
+            query = Query(subject.obligations.fill(text, _correctness(subject), []), official_name(signature))
+            definitions.append(query.named(query.name))
+            goals.append(query.goal)
     return "\n".join(["module Package", theory.preamble(), *definitions, "end\n"]), goals
 
 
@@ -132,7 +149,10 @@ def has_input(program: Program, name: str) -> Query:
             else:
                 binders += f"exists {frame.declare(parameter)}: {frame.sort(parameter)}. "
         formula = _precondition(frame)
-        return Query(f"{theory.preamble()}\ngoal has_input : {binders}{formula}", "has_input")
+        return Query(
+            f"{theory.preamble()}\nlet {_NAME} () ensures {{ {binders}{formula} }} = ()",
+            official_name(frame.function.signature),
+        )
 
 
 def one_result(program: Program, name: str) -> Query:
@@ -159,19 +179,12 @@ def one_result(program: Program, name: str) -> Query:
         return _given_precondition(frame, twice)
 
 
-def changes(program: Program, name: str, edit: Mutant | None = None) -> set[Write]:
-    frame = _frame(Theory(program), name, edit)
-    with frame.at(frame.function.signature.start):
-        return writes(frame.theory.shapes, frame.function, {})
-
-
-def aliasing(program: Program, name: str) -> list[str]:
+def _aliasing(frame: Frame, written: set[Write]) -> tuple[str, ...]:
     """Why3 takes each argument to be an object of its own. That matters once one of them is assigned to."""
-    frame = _frame(Theory(program), name, None)
-    shapes, parameters = frame.theory.shapes, frame.function.parameters
-    objects = Counter(type for parameter in parameters for type in shapes.objects(frame.type(parameter)))
-    is_assumed = any(objects[write.owner] > 1 for write in changes(program, name))
-    return [f"the arguments of `{short(name)}` share no array or mutable struct"] if is_assumed else []
+    parameters, name = frame.function.parameters, short(frame.function.signature.name)
+    objects = Counter(type for parameter in parameters for type in frame.theory.shapes.objects(frame.type(parameter)))
+    is_assumed = any(objects[write.owner] > 1 for write in written)
+    return (f"the arguments of `{name}` share no array or mutable struct",) if is_assumed else ()
 
 
 def _frame(theory: Theory, name: str, edit: Mutant | None) -> Frame:
@@ -206,7 +219,7 @@ def _correctness(subject: Subject) -> list[int]:
 
 def _heading(frame: Frame) -> str:
     parameters = "".join(f" ({parameter})" for parameter in frame.parameters())
-    return f"let {official_name(frame.function.signature)}{parameters or ' ()'}"
+    return f"let {_NAME}{parameters or ' ()'}"
 
 
 def _precondition(frame: Frame) -> str:
@@ -216,7 +229,7 @@ def _precondition(frame: Frame) -> str:
 
 def _given_precondition(frame: Frame, body: Callable[[], str]) -> Query:
     text = f"{_heading(frame)}\nrequires {{ {_precondition(frame)} }} ensures {{ true }} =\n{body()}"
-    return Query(f"{frame.theory.preamble()}\n{text}", goal_name(frame.function.signature))
+    return Query(f"{frame.theory.preamble()}\n{text}", official_name(frame.function.signature))
 
 
 def _definition(subject: Subject) -> str:
@@ -231,6 +244,9 @@ def _definition(subject: Subject) -> str:
         claim = obligations.add("postcondition", f"the postcondition at {frame.place(clause.start)}")
         text += obligations.hole(claim, f"ensures {{ {terms.postcondition(frame, clause, 'result')} }}\n")
     opening = "".join(code.trusted(frame.values[parameter], frame.type(parameter)) for parameter in function.parameters)
+    arrays = (parameter for parameter in function.parameters if is_array(frame.type(parameter)))
+    lengths = (frame.theory.sorts.length(frame.values[array], frame.type(array)) for array in arrays)
+    opening += obligations.statement("short", "", conjunction(f"{length} <= {_SHORT}" for length in lengths))
     if function.signature.name in frame.leads_to():
         for measure in terms.measures(frame):
             subject.measures.append(code.names.lower("measure"))

@@ -13,6 +13,7 @@ Kind = Literal[
     "overflow",
     "termination",
     "range",  # never checked: that a value read on the machine fits its type
+    "short",  # never checked: that the arrays among the arguments are short
 ]
 
 
@@ -36,7 +37,7 @@ class Obligations:
         return f"\0{len(self._holes) - 1}\0"
 
     def statement(self, kind: Kind, claim: str, formula: str) -> str:
-        if formula == "true" and kind == "range":
+        if formula == "true" and kind in ("range", "short"):
             return ""
         return self.hole(self.add(kind, claim), f"assert {{ {formula} }};\n", f"assume {{ {formula} }};\n")
 

@@ -39,6 +39,7 @@ class Sorts:
     def __init__(self, shapes: Shapes, names: Names, definitions: list[str]) -> None:
         self.shapes = shapes
         self.written: set[tuple[Type, int]] = set()  # a record and a field, or an array and 0
+        self.quantified: set[Type] = set()  # the types inside those that a quantifier ranges over
         self._names = names
         self._definitions = definitions
         self._sorts: dict[Type, _Sort] = {}
@@ -97,12 +98,8 @@ class Sorts:
     def before(self, left: str, right: str, type: Type) -> str:
         """`<` on a type parameter: any total order."""
         if type not in self._orders:
-            rank = self._orders[type] = self._names.lower("rank")
-            self._definitions.append(
-                f"function {rank} {self.name(type)} : real\n"
-                f"axiom {self._names.lower('total')} : forall x y. {rank} x = {rank} y -> x = y"
-            )
-        return f"(P.before ({self._orders[type]} {left}) ({self._orders[type]} {right}))"
+            self._orders[type] = self._names.lower("before")
+        return f"({self._orders[type]} {left} {right})"
 
     def valid(self, value: str, type: Type, *, on_machine: bool = False) -> str:
         """What holds of every value of the type. Only `on_machine` are `Int` and `Int64` bounded."""
@@ -138,8 +135,8 @@ class Sorts:
         cases = []
         for variant, members in enumerate(self.shapes.variants(type)):
             same = [self.is_variant(left, type, variant), self.is_variant(right, type, variant)]
-            for index, member in enumerate(members):
-                one, other = (self.member(side, type, variant, index) for side in (left, right))
+            for position, member in enumerate(members):
+                one, other = (self.member(side, type, variant, position) for side in (left, right))
                 same.append(self.equal(one, other, member))
             cases.append(conjunction(same))
         return disjunction(cases)
@@ -170,7 +167,7 @@ class Sorts:
             for _, types in groupby(sorted(self._sorts, key=group), group)
         ]
         cells = [f"type {name} = {{ mutable {now}: {self.name(type)} }}" for type, (name, now) in self._cells.items()]
-        return declared + cells
+        return declared + cells + [self._order(type, name) for type, name in self._orders.items()]
 
     def _sort(self, type: Type) -> _Sort:
         if type not in self._sorts:
@@ -190,6 +187,8 @@ class Sorts:
 
     def _declaration(self, type: Type) -> str:
         name, labels = self._sorts[type].name, self._sorts[type].labels
+        if type in self._orders and type not in self.quantified:
+            return f"{name} = int"
         members = self.shapes.members(type)
         is_plain_record = self.shapes.is_record(type) and not self.shapes.is_recursive(type)
         if not is_plain_record and any(map(self.is_written, members)):
@@ -204,6 +203,17 @@ class Sorts:
         variants = zip(labels, self.shapes.variants(type), strict=True)
         cases = " | ".join(" ".join((label, *map(self.name, members))) for label, members in variants)
         return f"{name} = {cases}" if cases else name
+
+    def _order(self, type: Type, name: str) -> str:
+        """An execution meets finitely many values, so integers can stand for them, unless a quantifier sees all."""
+        heading = f"predicate {name} (x y: {self.name(type)})"
+        if type not in self.quantified:
+            return f"{heading} = x < y"
+        rank = f"rank_{name}"
+        return (
+            f"function {rank} {self.name(type)} : real\n{heading} = P.before ({rank} x) ({rank} y)\n"
+            f"axiom total_{name} : forall x y. {rank} x = {rank} y -> x = y"
+        )
 
     def _pattern(self, type: Type, variant: int, bound: int = -1) -> str:
         members = ("y" if index == bound else "_" for index in range(len(self.shapes.variants(type)[variant])))

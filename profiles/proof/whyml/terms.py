@@ -89,6 +89,7 @@ def term(frame: Frame, node: form.Expression) -> str:
                 return _match(frame, node)
             case form.Quantifier(kind, variable, body):
                 name = frame.declare(variable)
+                sorts.quantified.update(frame.theory.shapes.parts(frame.type(variable)))
                 valid = sorts.valid(name, frame.type(variable))
                 guard = "" if valid == "true" else f"{valid} {'->' if kind == 'forall' else '&&'} "
                 return f"({kind} {name}: {frame.sort(variable)}. {guard}{term(frame, body)})"
@@ -280,7 +281,7 @@ def _define(frame: Frame) -> str:
 
     frame.recursion = recursion if parameters else None
     body = term(frame, function.body)
-    if is_recursive:
+    if is_recursive or (theory.folded and parameters):
         itself = _application(name, own)
         theory.definitions.append(
             f"{kind} {name}{heading}\n{kind} {other}{heading}\naxiom {theory.names.lower('definition')} : "

@@ -42,8 +42,11 @@ def reachable(start: str, successors: Callable[[str], list[str]]) -> list[str]:
 
 
 class Theory:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, *, folded: bool = False) -> None:
         self.program = program
+        # The solver expands a definition at once, unless it is folded into an axiom. Then the name survives to match
+        # a lemma, but a false goal seldom comes back SAT.
+        self.folded = folded
         self.names = Names()
         self.shapes = Shapes(program)
         self.imports = {"use int.Int": None, "use proofmark.Prelude as P": None}

@@ -1,0 +1,98 @@
+"""From the solver's answers about each function to the labels, with all that a proof rests on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from profiles.moonbit.typed.program import Program
+from profiles.proof.attempts import Attempt
+from profiles.proof.facts import Answer, Label
+from profiles.proof.whyml.names import short
+from profiles.proof.whyml.obligations import Kind
+from profiles.proof.whyml.theory import reachable
+
+_UNDECIDED: dict[Answer, str] = {
+    "unknown": "the solver could not decide {}",
+    "timeout": "the solver ran out of time on {}",
+    "error": "the solver's output for {} is not one clean answer",
+}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    label: Label
+    reason: str
+    assumptions: tuple[str, ...] = ()
+    overflow_ruled_out: bool = False
+
+
+def judge_pristine(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -> Judgement:
+    if attempt.answer == "sat":
+        return Judgement("INCONCLUSIVE", f"{attempt.problem or 'the goal'} does not prove on pristine source")
+    if attempt.answer != "unsat":
+        return _undecided(attempt)
+    if attempt.said("no_input") == "unsat":
+        return Judgement("INCONCLUSIVE", "no input meets the precondition, so the contract says nothing")
+    needs_input = program.function(attempt.function).requires and not program.signature(attempt.function).is_logic
+    if needs_input and attempt.said("no_input") != "sat" and attempt.said("has_input") != "unsat":
+        return Judgement("INCONCLUSIVE", "the solver found no input that meets the precondition")
+    return _proved(program, attempt, others)
+
+
+def judge_mutant(program: Program, attempt: Attempt, pristine: Mapping[str, Attempt]) -> Judgement:
+    """For a mutant of a function that is PROVED."""
+    if attempt.answer == "sat":
+        return Judgement("COUNTEREXAMPLE", _what_fails(attempt))
+    return _proved(program, attempt, pristine) if attempt.answer == "unsat" else _undecided(attempt)
+
+
+def _undecided(attempt: Attempt) -> Judgement:
+    wording = _UNDECIDED.get(attempt.answer or "missing")
+    return Judgement("INCONCLUSIVE", wording.format(attempt.problem or "the goal") if wording else attempt.problem)
+
+
+def _has(attempt: Attempt, *kinds: Kind) -> bool:
+    return bool(attempt.lowered and attempt.lowered.obligations.of(*kinds))
+
+
+def _what_fails(attempt: Attempt) -> str:
+    if attempt.said("contract") == "unsat":
+        return "the proof broke: only an invariant or an assertion fails"
+    if _has(attempt, "invariant", "assertion") and attempt.said("contract") != "sat":
+        return "the proof broke, and the solver could not tell whether the contract itself fails"
+    assert attempt.lowered is not None
+    # The solver's state may be one that no execution reaches, where it knows a loop or a callee only by its summary.
+    summaries = ["the loop invariants"] * attempt.lowered.has_loops + ["the callees' contracts"] * bool(
+        attempt.lowered.callees
+    )
+    return (
+        f"the contract fails in a state that {' and '.join(summaries)} allow"
+        if summaries
+        else "the contract is violated"
+    )
+
+
+def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -> Judgement:
+    def proof_of(name: str) -> Attempt | None:
+        found = attempt if name == attempt.function else others.get(name)
+        return found if found and found.answer == "unsat" else None
+
+    def callees(name: str) -> list[str]:
+        found = proof_of(name)
+        return list(found.lowered.callees) if found and found.lowered else []
+
+    assumptions = list(attempt.lowered.aliasing) if attempt.lowered else []
+    overflow_ruled_out = True
+    for name in dict.fromkeys([attempt.function, *reachable(attempt.function, callees)]):
+        found, is_logic = proof_of(name), program.signature(name).is_logic
+        if found is None or found.lowered is None:
+            if name in others and others[name].answer == "sat":
+                return Judgement("INCONCLUSIVE", f"the proof rests on `{short(name)}`, whose own goal is false")
+            assumptions.append(f"`{short(name)}` {'holds' if is_logic else 'keeps its contract'}")
+            overflow_ruled_out &= is_logic
+            continue
+        assumptions += found.lowered.assumptions
+        overflow_ruled_out &= not _has(found, "overflow") or found.said("no_overflow") == "unsat"
+        ends = not _has(found, "termination") or found.said("terminates") == "unsat"
+        if not is_logic and (not ends or name in reachable(name, callees)):
+            assumptions.append(f"`{short(name)}` terminates")
+    return Judgement("PROVED", "every goal is UNSAT", tuple(dict.fromkeys(assumptions)), overflow_ruled_out)
