@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cyclopts import Parameter
 
+from collectors.provers import prover_locators
 from collectors.toolchains import embedded
 from collectors.tools import Locator
 
@@ -23,4 +24,4 @@ class ToolPaths:
 
 
 def moonbit_locators(paths: ToolPaths) -> dict[str, Locator]:
-    return dict(embedded.LOCATORS)
+    return {**embedded.LOCATORS, **prover_locators(paths.why3, paths.solver)}

@@ -11,7 +11,9 @@ from profiles.mutation.schema import MutationProfile
 from profiles.mutation.switched.plan import judge_switched
 from profiles.options import Options
 from profiles.plan import Blocked, Plan, require_pins, state
+from profiles.proof.plan import prove, require_provers
 from profiles.source import Source
+from profiles.triage.plan import triage
 
 
 def plan_mutation(profile: MutationProfile, options: Options, source: Source) -> Plan[None]:
@@ -21,7 +23,11 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
     if not campaign.tests:
         raise Blocked(f"There are no tests to run for {', '.join(campaign.packages)}, so no mutant could be killed.")
     yield from require_pins(profile.pins)
-    yield from _judge(campaign, toolchain)
+    yield from require_provers(campaign)
+    oracle, judged = yield from _judge(campaign, toolchain)
+    verdicts = {verdict.mutant: verdict for verdict in judged}
+    proofs = yield from prove(campaign, verdicts)
+    yield from triage(campaign, oracle, verdicts, proofs)
 
 
 def _toolchain(campaign: Campaign) -> Plan[Toolchain]:

@@ -21,10 +21,18 @@ _Questions = dict[Question, Query]
 def prove_packages(
     program: Program, packages: Sequence[str], mutants: Sequence[Mutant]
 ) -> Plan[dict[str, MutantProof]]:
+    functions, proofs = yield from proofs_of(program, packages, mutants)
+    yield from state(*functions, *proofs)
+    return {proof.mutant: proof for proof in proofs}
+
+
+def proofs_of(
+    program: Program, packages: Sequence[str], mutants: Sequence[Mutant]
+) -> Plan[tuple[list[FunctionProof], list[MutantProof]]]:
+    """The same, without stating anything."""
     by_package = yield from together(_pristine(program, package) for package in packages)
     pristine = {attempt.function: attempt for attempts in by_package for attempt in attempts}
     judged = {name: judge_pristine(program, attempt, pristine) for name, attempt in pristine.items()}
-    yield from state(*(_function_proof(program, pristine[name], judgement) for name, judgement in judged.items()))
 
     proofs, attempts = [], []
     for mutant in mutants:
@@ -53,8 +61,7 @@ def prove_packages(
         proofs.append(
             MutantProof(mutant=attempt.edit.id, equivalent_if_survived=is_equivalent, **_fields(attempt, judgement))
         )
-    yield from state(*proofs)
-    return {proof.mutant: proof for proof in proofs}
+    return [_function_proof(program, pristine[name], judgement) for name, judgement in judged.items()], proofs
 
 
 def _pristine(program: Program, package: str) -> Plan[list[Attempt]]:

@@ -1,7 +1,9 @@
 """Has Why3 list the goals of a WhyML file, and export each as a file for the solver."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
 
 from profiles.blob import Blob
 from profiles.plan import Plan, both, execute, together
@@ -21,6 +23,7 @@ class Why3:
 
     prove: tuple[str, ...]  # the command up to and including the options of `prove` that both calls share
     export: tuple[str, ...]  # the transformations and the driver
+    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 # With `-C`, Why3 does not read the user's own configuration.
@@ -44,16 +47,12 @@ class Export:
 def export(step: str, whyml: Blob, why3: Why3) -> Plan[Export]:
     """No two goals in the file may have the same name."""
     steps = f"{step}/list", f"{step}/export"
-    overlay = {_INPUT: whyml}
+    command = partial(Command, limits=_LIMITS, overlay={_INPUT: whyml}, environment=dict(why3.environment))
     listing, exporting = yield from both(
-        execute(Command(step=steps[0], argv=(*why3.prove, "--print-theory", _INPUT), limits=_LIMITS, overlay=overlay)),
+        execute(command(step=steps[0], argv=(*why3.prove, "--print-theory", _INPUT))),
         execute(
-            Command(
-                step=steps[1],
-                argv=(*why3.prove, *why3.export, "-o", ".", _INPUT),
-                limits=_LIMITS,
-                overlay=overlay,
-                collect_exact=("{root}/*.smt2",),
+            command(
+                step=steps[1], argv=(*why3.prove, *why3.export, "-o", ".", _INPUT), collect_exact=("{root}/*.smt2",)
             )
         ),
     )
