@@ -1,0 +1,76 @@
+"""The code that campaigns are measured on, and a campaign on it."""
+
+import re
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from cli.conduct import PLATFORM, Order, conduct
+from cli.toolchains import ToolPaths, moonbit_locators
+from collectors.toolchains.embedded import LIBRARY, SOURCES, toolchain_folder
+from profiles.mutation.schema import MutationProfile
+from profiles.options import Options
+
+PROOFMARK = (sys.executable, "-P", "-m", "cli")
+SUBJECT_HELP = "a package of the standard library, such as `deque`, or MODULE_FOLDER:PACKAGE"
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    root: Path
+    packages: tuple[str, ...]
+
+
+def copy_library_package(name, destination):
+    """As a module of its own. Its alias would also name the original, so it gets another."""
+    alias = name.rpartition("/")[2]
+    destination.mkdir(parents=True)
+    mentioned = set()
+    for path in (toolchain_folder() / SOURCES / name).glob("*.mbt"):
+        if not path.stem.endswith("bench_test"):
+            text = re.sub(rf"@({re.escape(name)}|{alias})\.", "@copy.", path.read_text(encoding="utf-8"))
+            (destination / path.name).write_text(text, encoding="utf-8")
+            mentioned.update(re.findall(r"@(\w+)\.", text))
+    # The library comes with no manifests. A nested package needs an import to go by its short name.
+    bundle = toolchain_folder() / LIBRARY
+    nested = {path.parent.name: path.parent for path in sorted(bundle.glob("*/**/*/*.mi"), reverse=True)}
+    imports = [
+        f'"moonbitlang/core/{nested[short].relative_to(bundle).as_posix()}"'
+        for short in sorted(mentioned)
+        if short in nested and not (bundle / short / f"{short}.mi").exists()
+    ]
+    (destination / "moon.mod").write_text('name = "library/copy"\n')
+    (destination / "moon.pkg").write_text(f"import {{ {', '.join(imports)} }}\n")
+    return destination
+
+
+def subject(text, scratch):
+    folder, colon, package = text.rpartition(":")
+    if colon:
+        return Subject(f"{Path(folder).name}/{package}", Path(folder), (package,))
+    return Subject(text, copy_library_package(text, scratch / "sources" / text.replace("/", "-")), ())
+
+
+def timed_command(chosen, folder, *arguments):
+    """The wall-clock seconds of the whole `proofmark run`, with its audit."""
+    shutil.rmtree(folder, ignore_errors=True)
+    packages = ("--package", *chosen.packages) if chosen.packages else ()
+    started = time.perf_counter()
+    done = subprocess.run(
+        [*PROOFMARK, "run", chosen.root, "--artifact-dir", folder, *packages, *arguments],
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        sys.exit(f"{chosen.name}: {done.stdout}{done.stderr}")
+    return time.perf_counter() - started
+
+
+def exact_report(chosen, ids, folder, jobs=None):
+    options = Options(platform=PLATFORM, packages=chosen.packages, exact=True, triage=False, only=tuple(ids))
+    locators = moonbit_locators(ToolPaths())
+    return conduct(Order(MutationProfile(), chosen.root, options, artifact_dir=folder, jobs=jobs, locators=locators))[0]

@@ -1,0 +1,67 @@
+"""The default mode's viability, against what the compiler says of each mutant alone."""
+
+import pytest
+
+from profiles.moonbit.embedded.compiling import check
+from profiles.moonbit.embedded.toolchain import identify_embedded
+from profiles.moonbit.toolchain import Bench, Refused
+from profiles.mutation.inventory import take_inventory
+from profiles.mutation.operators import GROUPS
+from profiles.mutation.schema import MutationProfile
+from profiles.mutation.switched.sites import find_site
+from profiles.mutation.switched.viability import check_viability
+from profiles.options import Options
+from profiles.plan import together
+from tests.support import campaign, drive, write_module
+
+SOURCE = """
+fn helper(n : Int) -> Bool { n % 2 == 0 }
+pub fn only_user(n : Int) -> Int { if helper(n) { n } else { 0 } }
+pub fn unused_binding(x : Int?) -> Bool { x is Some(n) && n == 1 }
+pub fn text(a : String) -> String { a + a }
+priv struct Money(Int)
+impl Add for Money with fn add(a, _) { a }
+pub fn money() -> Int { (Money(1) + Money(2)).0 }
+"""
+
+
+def refused_both_ways(root, deny_warnings):
+    def plan(source):
+        profile = MutationProfile(deny_warnings=deny_warnings, operators=tuple(GROUPS))
+        found, _ = take_inventory(profile, Options(platform="linux"), source)
+        bench = Bench(found.module, False, deny_warnings, 1024)
+        yield from identify_embedded(bench)
+        sites = [find_site(found.module, mutant) for mutant in found.mutants]
+        objections = yield from check_viability(bench, found.module.packages["test/module"], sites)
+        alone = yield from together(check(bench, m.id, found.overlay(m), "test/module") for m in found.mutants)
+        named = {mutant.id: (mutant.function, mutant.group) for mutant in found.mutants}
+        assert all(isinstance(objection, Refused) for objection in objections.values())
+        refused = {mutant.id for mutant, build in zip(found.mutants, alone, strict=True) if isinstance(build, Refused)}
+        return set(objections), refused, {named[mutant] for mutant in refused}
+
+    return drive(plan, root)[0]
+
+
+@pytest.mark.parametrize("deny_warnings", [False, True])
+def test_viability_is_that_of_the_mutant_alone(tmp_path, deny_warnings):
+    together_refused, alone_refused, kinds = refused_both_ways(write_module(tmp_path, {"a.mbt": SOURCE}), deny_warnings)
+    assert together_refused == alone_refused
+    assert ("text", "arithmetic") in kinds
+    assert (("only_user", "condition") in kinds) == deny_warnings  # `helper` becomes unused
+
+
+def test_a_test_that_expects_a_position_sees_the_unmutated_one(tmp_path):
+    source = """pub fn early(n : Int) -> Int {
+  n + 1
+}
+pub fn late(n : Int) -> Unit raise {
+  if n < 0 { fail("no") }
+}"""
+    tests = """test { assert_eq(early(1), 2) }
+    test {
+      try late(-1) catch { Failure(text) => inspect(text, content="a.mbt:5:14-5:24@test/module FAILED: no"); _ => () }
+    }"""
+    files = {"a.mbt": source, "a_test.mbt": tests, "turtles.toml": 'operators = ["arithmetic", "boundary"]'}
+    run = campaign(write_module(tmp_path / "module", files), "--no-triage")
+    assert run.mutant("early", "+", "-")["outcome"] == "KILLED"
+    assert run.mutant("late", "<", "<=")["outcome"] == "KILLED"  # the longer operator moves the column
