@@ -111,19 +111,19 @@ def lower(program: Program, name: str, edit: Mutant | None = None, lemmas: Seque
 
 def lower_package(program: Program, package: str, edit: Mutant | None = None) -> tuple[str, list[str]]:
     """One WhyML file with a goal for each function and lemma under contract, and the names of those goals."""
-    theory, definitions, goals = Theory(program), [], []
-    for function in under_contract(program, package):
-        signature = function.signature
-        if not function.axiomatized:
-            is_edited = edit and edit.path == signature.path and signature.start <= edit.offset < signature.end
-            subject = Subject(_frame(theory, signature.name, edit if is_edited else None), call)
-            with subject.frame.at(signature.start):
-                text = _definition(subject)
-                theory.preamble()  # refuses here, where there is a position to name
-            query = Query(subject.obligations.fill(text, _correctness(subject), []), official_name(signature))
-            definitions.append(query.named(query.name))
-            goals.append(query.goal)
-    return "\n".join(["module Package", theory.preamble(), *definitions, "end\n"]), goals
+    signatures = [function.signature for function in under_contract(program, package) if not function.axiomatized]
+    edited = program.enclosing(edit.path, edit.offset) if edit else None
+    if edit and edited not in signatures:
+        raise OutOfReach("the mutant is not in a function whose contract is proved")
+    theory, queries = Theory(program), []
+    for signature in signatures:
+        subject = Subject(_frame(theory, signature.name, edit if signature == edited else None), call)
+        with subject.frame.at(signature.start):
+            text = _definition(subject)
+            theory.preamble()  # refuses here, where there is a position to name
+        queries.append(Query(subject.obligations.fill(text, _correctness(subject), []), official_name(signature)))
+    definitions = (query.named(query.name) for query in queries)
+    return "\n".join(["module Package", theory.preamble(), *definitions, "end\n"]), [query.goal for query in queries]
 
 
 def no_input(program: Program, name: str) -> Query:

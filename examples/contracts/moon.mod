@@ -1,0 +1,3 @@
+name = "example/contracts"
+
+version = "0.1.0"
