@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 
 from profiles.moonbit.module import Module
 from profiles.moonbit.typed import machine
@@ -10,17 +11,17 @@ from profiles.moonbit.typed.program import Program
 from profiles.mutation.facts import Mutant
 from profiles.triage.solve import script
 from profiles.triage.solve.alignment import Shapes, descent
-from profiles.triage.solve.equivalence import difference
+from profiles.triage.solve.equivalence import differences
 from profiles.triage.solve.inputs import Reader, Value
 from profiles.triage.solve.script import Attempt
-from profiles.triage.solve.terms import OutOfReach
+from profiles.triage.solve.terms import OutOfReach, Term
 from profiles.triage.solve.witness import search
 
 __all__ = ["Questions", "Value", "ask"]
 
-_COARSE_STEPS = 100_000
-_PROOF_STEPS = 500_000
-_WITNESS_STEPS = 300_000
+_SMALL_FORMULA = 400  # terms
+_QUICK_STEPS = 200_000
+_PROOF_STEPS = 1_500_000
 
 
 @dataclass(frozen=True)
@@ -57,20 +58,26 @@ def ask(program: Program, mutant: Mutant) -> Questions:
         return Questions(signature, reason=error.construct if isinstance(error, Unsupported) else str(error))
     equivalence, witness, readers, reasons = None, None, [], []
     try:
-        formula = difference(program, shapes, original, path, _sees_identity(program.module, signature.package))
-        coarse = [Attempt(formula, _COARSE_STEPS, is_coarse=True)] if script.is_costly(formula) else []
-        equivalence = script.write([*coarse, Attempt(formula, _PROOF_STEPS)])
+        formulas = differences(program, shapes, original, path, _sees_identity(program.module, signature.package))
+        equivalence = script.write(_proof_attempts(formulas))
     except OutOfReach as error:
         reasons.append(str(error))
     try:
         found = search(program, shapes, original, mutated)
-        if not found.formulas:
-            raise OutOfReach("no input within the solver's bounds tells the two apart")
-        witness = script.write([Attempt(formula, _WITNESS_STEPS) for formula in found.formulas], with_models=True)
-        readers = found.readers
+        witness, readers = script.write(found.attempts, with_models=True), found.readers
     except OutOfReach as error:
         reasons.append(str(error))
     return Questions(signature, equivalence, witness, "; ".join(dict.fromkeys(reasons)), readers)
+
+
+def _proof_attempts(formulas: list[Term]) -> list[Attempt]:
+    """In a large formula the solver may not get as far as the short argument, so it is first given that alone."""
+    whole = formulas[-1]
+    small = list(takewhile(lambda formula: len(script.reachable(formula)) <= _SMALL_FORMULA, formulas))
+    attempts = [Attempt(formula, _QUICK_STEPS) for formula in small[-1:] if formula is not whole]
+    if script.is_costly(whole):
+        attempts.append(Attempt(whole, _QUICK_STEPS, is_coarse=True))
+    return [*attempts, Attempt(whole, _PROOF_STEPS)]
 
 
 @lru_cache(maxsize=64)

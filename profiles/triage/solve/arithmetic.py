@@ -34,8 +34,17 @@ def sort_of(type: Type) -> Sort:
     return _SORTS.get(type.name, OBJECT)
 
 
+def to_bits(value: float) -> int:
+    return int.from_bytes(struct.pack(">d", value))
+
+
+def from_bits(bits: int) -> float:
+    value: float = struct.unpack(">d", bits.to_bytes(8))[0]
+    return value
+
+
 def double(terms: Terms, value: float) -> Term:
-    return terms.constant(int.from_bytes(struct.pack(">d", value)), 64)
+    return terms.constant(to_bits(value), 64)
 
 
 def panics(terms: Terms, operator: str, type: Type, operands: list[Term]) -> Term:
@@ -151,7 +160,7 @@ def is_nan(terms: Terms, bits: Term) -> Term:
 def _on_doubles(terms: Terms, operator: str, operands: list[Term]) -> Term:
     """Comparisons are exact. Arithmetic is left uninterpreted, as it would cost the solver more than it has."""
     if operator not in ("==", "!=", "<", "<=", ">", ">="):
-        return terms.symbol(("Double", operator), 64, *operands)
+        return terms.symbol(("call", f"Double::{operator}"), 64, *operands)
     if operator == "!=":
         return terms.negated(_on_doubles(terms, "==", operands))
     whole = Type("Int64")

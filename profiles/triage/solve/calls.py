@@ -113,15 +113,17 @@ def opaque(run: Run, node: form.Opaque) -> Term:
     return result
 
 
-def abstract(run: Run, name: Hashable, arguments: list[Term], effect: str, raises: bool, sort: Sort) -> Term:
+def abstract(
+    run: Run, name: tuple[Hashable, ...], arguments: list[Term], effect: str, raises: bool, sort: Sort
+) -> Term:
     """Whatever the call does is some function of its arguments and, unless it is pure, of the world."""
     terms = run.terms
     if effect == "pure":
-        return run.guess(("call", name), sort, *arguments)
+        return run.guess(("call", *name), sort, *arguments)
     if effect == "partial":
-        outcome = run.guess(("call", name), OBJECT, *arguments)
+        outcome = run.guess(("call", *name), OBJECT, *arguments)
     else:
-        outcome = run.guess(("effect", name), OBJECT, run.state.world, *arguments)
+        outcome = run.guess(("effect", *name), OBJECT, run.state.world, *arguments)
         if effect != "reads":
             run.enter_world(outcome)
     if not run.seeks_witness:

@@ -1,4 +1,4 @@
-"""The formula that is unsatisfiable only if a mutant is equivalent.
+"""The formulas that are unsatisfiable only if a mutant is equivalent.
 
 The region is the innermost loop iteration, closure or function body around the edit. The original runs up to it,
 forgetting on the way whatever a loop or the wait for a closure's call may change, and both versions of the region then
@@ -22,15 +22,20 @@ from profiles.triage.solve.run import Run, State
 from profiles.triage.solve.terms import OBJECT, OutOfReach, Term
 from profiles.triage.solve.values import coerced
 
+_TERMS_A_LEVEL = 4_000
+
 
 class _Compared(Exception):
     """The region has been reached, and nothing after it matters."""
 
-    def __init__(self, formula: Term) -> None:
-        self.formula = formula
+    def __init__(self, formulas: list[Term]) -> None:
+        self.formulas = formulas
 
 
-def difference(program: Program, shapes: Shapes, original: Function, path: list[Pair], sees_identity: bool) -> Term:
+def differences(
+    program: Program, shapes: Shapes, original: Function, path: list[Pair], sees_identity: bool
+) -> list[Term]:
+    """Formulas that every real difference satisfies. Each says more than the one before, and is larger."""
     if changes_unknown_types(shapes, original, path[-1]):
         raise OutOfReach("the edit may change a type that is not known")
     run = Run(program, shapes, original, execute.rule, seeks_witness=False, sees_identity=sees_identity)
@@ -46,7 +51,7 @@ def difference(program: Program, shapes: Shapes, original: Function, path: list[
     try:
         run.evaluate(old)
     except _Compared as compared:
-        return compared.formula
+        return compared.formulas
     raise OutOfReach("the edit was not reached")
 
 
@@ -89,7 +94,7 @@ def _iteration(run: Run, loop: form.Loop) -> Term:
     return run.terms.unit
 
 
-def _compare(run: Run, versions: Iterable[Callable[[], Term]], variables: list[int], inner: list[Pair]) -> Term:
+def _compare(run: Run, versions: Iterable[Callable[[], Term]], variables: list[int], inner: list[Pair]) -> list[Term]:
     levels = [(old, new) for old, new in inner if isinstance(old, Expression) and isinstance(new, Expression)]
     seen: dict[Node, tuple[State, Outcome]] = {}
 
@@ -104,19 +109,27 @@ def _compare(run: Run, versions: Iterable[Callable[[], Term]], variables: list[i
     run.watchers = {node: partial(watch, node) for pair in levels for node in pair}
     entry, ends = run.state, []
     for version in versions:
-        run.state, run.exits, run.steps = entry, [], 0
+        run.begin()
+        run.state = entry
         ends.append(observe(run, version)[1])
     if any(node not in seen for pair in levels for node in pair):
         raise OutOfReach("the edit was not reached")
     terms = run.terms
-    parts = [entry.guard]
-    for old, new in reversed(levels):
-        if old.type != new.type:
-            continue
-        before, outcome = seen[old]
-        kept = [*before.variables, *run.mentioned(_binding(old))]
-        parts += [before.guard, terms.negated(alike(run, before, outcome, seen[new][1], kept))]
-    return terms.all([*parts, terms.negated(alike(run, entry, ends[0], ends[1], variables))])
+    comparisons = [
+        (*seen[old], seen[new][1], [*seen[old][0].variables, *run.mentioned(_binding(old))])
+        for old, new in reversed(levels)
+        if old.type == new.type
+    ]
+    formulas = [entry.guard]
+    for before, first, second, kept in (*comparisons, (entry, ends[0], ends[1], variables)):
+        terms.allow(_TERMS_A_LEVEL)
+        try:
+            formulas.append(
+                terms.all([formulas[-1], before.guard, terms.negated(alike(run, before, first, second, kept))])
+            )
+        except OutOfReach:  # a formula that says less is still true of every real difference
+            break
+    return formulas
 
 
 def _as_typed(run: Run, node: Expression) -> Term:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from profiles.moonbit.typed.machine import SCALARS
 from profiles.moonbit.typed.types import BOOL, INT, TEXTS, DataType, Type, element_type
 from profiles.triage.solve import arithmetic, execute, primitives, values
+from profiles.triage.solve.guessing import Leaf
 from profiles.triage.solve.run import Run
 from profiles.triage.solve.script import Model, name_of
-from profiles.triage.solve.terms import OBJECT, OutOfReach, Sort, Term
+from profiles.triage.solve.terms import OBJECT, OutOfReach, Term
 
 _MAX_TEXT = 6
+_PRINTABLE = range(32, 127)
 _MAX_NESTING = 2  # of a type inside itself
 _MAX_LEAVES = 400
 _READABLE_DOUBLES = (0.0, 1.0, -1.0, 0.5, -0.5, 2.0, 100.0)
@@ -35,7 +36,7 @@ class Inputs:
         self.run = run
         self.valid: list[Term] = []  # what every input must satisfy
         self.small: list[Term] = []  # what a readable one does
-        self._leaves = 0
+        self.leaves: list[Leaf] = []
 
     def build(self, type: Type, around: tuple[Type, ...] = ()) -> tuple[Term, Reader]:
         if type.name == "Unit":
@@ -49,11 +50,11 @@ class Inputs:
             raise OutOfReach(f"the solver cannot make a value of the type {type}")
         return self._data(type, data, (*around, type))
 
-    def _leaf(self, sort: Sort) -> tuple[Term, Callable[[Model], int]]:
-        self._leaves += 1
-        if self._leaves > _MAX_LEAVES:
+    def _leaf(self, type: Type, likely: range | None = None) -> tuple[Term, Callable[[Model], int]]:
+        if len(self.leaves) > _MAX_LEAVES:
             raise OutOfReach("the arguments are too large")
-        leaf = self.run.terms.symbol(("input", self._leaves), sort)
+        leaf = self.run.terms.symbol(("input", len(self.leaves)), arithmetic.sort_of(type))
+        self.leaves.append(Leaf(leaf, type.name, likely))
         return leaf, lambda model: model.get(name_of(leaf), 0)
 
     def _within(self, term: Term, type: Type, low: int, high: int) -> Term:
@@ -63,9 +64,9 @@ class Inputs:
             [arithmetic.compute(terms, test, type, [term, terms.constant(end, term.sort)], BOOL) for test, end in ends]
         )
 
-    def _number(self, type: Type) -> tuple[Term, Reader]:
+    def _number(self, type: Type, is_text: bool = False) -> tuple[Term, Reader]:
         terms = self.run.terms
-        leaf, bits = self._leaf(arithmetic.sort_of(type))
+        leaf, bits = self._leaf(type, _PRINTABLE if is_text or type.name == "Char" else None)
         match type.name:
             case "Bool":
                 return leaf, lambda model: Value(type, bool(bits(model)))
@@ -73,7 +74,7 @@ class Inputs:
                 self.small.append(
                     terms.any([terms.equal(leaf, arithmetic.double(terms, each)) for each in _READABLE_DOUBLES])
                 )
-                return leaf, lambda model: Value(type, struct.unpack(">d", bits(model).to_bytes(8))[0])
+                return leaf, lambda model: Value(type, arithmetic.from_bits(bits(model)))
             case "BigInt":
                 self.small.append(self._within(leaf, type, -128, 127))
                 return leaf, lambda model: Value(type, bits(model))
@@ -81,21 +82,25 @@ class Inputs:
                 self.valid.append(
                     terms.either(self._within(leaf, type, 0, 0xD7FF), self._within(leaf, type, 0xE000, 0x10FFFF))
                 )
-                self.small.append(self._within(leaf, type, 32, 126))
+                self.small.append(self._within(leaf, type, _PRINTABLE[0], _PRINTABLE[-1]))
             case _:
                 self.small.append(self._within(leaf, type, max(SCALARS[type.name].low, -128), 127))
         return leaf, lambda model: Value(type, SCALARS[type.name].wrap(bits(model)))
 
     def _sequence(self, type: Type, element: Type, around: tuple[Type, ...]) -> tuple[Term, Reader]:
         limit = _MAX_TEXT if type.name in TEXTS else execute.MAX_LENGTH
-        size, length = self._leaf(32)
+        is_string = type.name.startswith("String")
         try:
-            items = [self.build(element, (*around, type)) for _ in range(limit)]
+            items = [
+                self._number(element, is_text=True) if is_string else self.build(element, (*around, type))
+                for _ in range(limit)
+            ]
         except OutOfReach:
             items = []
+        size, length = self._leaf(INT, range(len(items) + 1))
         self.valid.append(self._within(size, INT, 0, len(items)))
-        if type.name.startswith("String"):
-            self.valid += [self._within(unit, element, 32, 126) for unit, _ in items]
+        if is_string:
+            self.valid += [self._within(unit, element, _PRINTABLE[0], _PRINTABLE[-1]) for unit, _ in items]
 
         def read(model: Model) -> Value:
             members = tuple(reader(model) for _, reader in items[: length(model)])
@@ -122,7 +127,7 @@ class Inputs:
             made.append((variant, term, [reader for _, reader in members]))
         if not made:
             raise failure
-        tag, chosen = self._leaf(16)
+        tag, chosen = self._leaf(Type("UInt16"), range(len(made)))
         result = made[-1][1]
         for index in reversed(range(len(made) - 1)):
             result = terms.choice(values.has_tag(terms, tag, index, len(made)), made[index][1], result)

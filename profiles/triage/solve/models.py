@@ -10,7 +10,8 @@ from profiles.triage.solve.arithmetic import sort_of
 from profiles.triage.solve.run import CUT, STOP, Run
 from profiles.triage.solve.terms import INTEGER, Term
 
-_MAX_EXPONENT = 400
+MAX_EXPONENT = 400
+_EXTREMES = {"@moonbitlang/core/cmp.minimum": "min", "@moonbitlang/core/cmp.maximum": "max"}
 
 
 def value(run: Run, node: form.External, types: tuple[Type, ...], arguments: list[Term]) -> Term | None:
@@ -24,6 +25,8 @@ def value(run: Run, node: form.External, types: tuple[Type, ...], arguments: lis
             return primitives.apply(run, name, type, arguments, types[-1])
         equal = _equal(run, type, subject, arguments[-1], ()) if name in ("==", "!=") else None
         return terms.negated(equal) if equal and name == "!=" else equal
+    if name in _EXTREMES and type.name in INTEGERS:
+        return primitives.apply(run, _EXTREMES[name], type, arguments, type)
     if name == "as StringView" or (run.seeks_witness and name in ("as ArrayView", "as BytesView")):
         return subject
     if owner in ("Option", "Result") and name in ("unwrap", "unwrap_or"):
@@ -98,20 +101,22 @@ def _on_big_integers(run: Run, name: str, type: Type, arguments: list[Term]) -> 
             integer = SCALARS[type.name]
             if subject.is_constant:
                 return terms.constant(integer.wrap(subject.value), INTEGER)
-            some = run.guess(("BigInt", name), INTEGER, subject)
+            some = run.guess(("call", f"BigInt::{name}"), INTEGER, subject)
             return terms.choice(terms.equal(subject, terms.constant(0, integer.bits)), zero, some)
         case "pow", [base, exponent]:
             run.leave(STOP, when=arithmetic.less(terms, None, exponent, zero))
+            if run.seeks_witness:
+                run.leave(CUT, when=arithmetic.less(terms, None, terms.constant(MAX_EXPONENT, INTEGER), exponent))
             if (
                 base.is_constant
                 and exponent.is_constant
-                and 0 <= exponent.value <= _MAX_EXPONENT > base.value.bit_length() * exponent.value // 8
+                and 0 <= exponent.value <= MAX_EXPONENT > base.value.bit_length() * exponent.value // 8
             ):
                 return terms.constant(base.value**exponent.value, INTEGER)
             return terms.choice(
                 terms.equal(exponent, zero),
                 terms.constant(1, INTEGER),
-                run.guess(("BigInt", name), INTEGER, *arguments),
+                run.guess(("call", f"BigInt::{name}"), INTEGER, *arguments),
             )
     return None
 

@@ -8,6 +8,8 @@ from profiles.triage.solve.heap import ITEM, LENGTH, Place
 from profiles.triage.solve.run import CUT, STOP, Run
 from profiles.triage.solve.terms import OBJECT, Term
 
+_MAX_MADE = 100_000  # items of an array that a witness makes
+
 
 def apply(run: Run, operator: str, type: Type, operands: list[Term], result: Type) -> Term:
     """`type` is that of the first operand."""
@@ -30,6 +32,8 @@ def apply(run: Run, operator: str, type: Type, operands: list[Term], result: Typ
             )
         case "make":
             run.leave(STOP, when=arithmetic.less(terms, SCALARS["Int"], operands[0], terms.constant(0, 32)))
+            if run.seeks_witness:
+                run.leave(CUT, when=arithmetic.less(terms, SCALARS["Int"], terms.constant(_MAX_MADE, 32), operands[0]))
             array = new_array(run, result, operands[0], [])
             run.write(Place(ITEM, array), operands[1])
             return array

@@ -25,7 +25,9 @@ STOP = "stop"  # a panic, or no end at all
 CUT = "cut"  # the search for a witness went no further
 
 GENEROUS_STEPS = 3_000  # until then, calls are inlined and loops unrolled
+GENEROUS_TERMS = 4_000
 MAX_STEPS = 30_000
+MAX_TERMS = 12_000
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,15 @@ class Run:
         self.frame = Frame(subject.signature.package, subject.signature.name, stack=(subject.signature.name,))
         self.watchers: dict[Node, Callable[[], Term]] = {}  # each is called in place of evaluating its node
         self.globals: dict[str, Term] = {}
-        self.steps = self.depth = self.guesses = 0
+        self.steps = self.terms_before = self.depth = self.guesses = 0
         self.is_logic = False  # inside a contract
         self.is_constant = False  # inside the initialiser of a top-level value
         self.rule = rule
+
+    def begin(self) -> None:
+        """Starts on a version of the code, with a budget of its own."""
+        self.exits, self.steps, self.terms_before = [], 0, len(self.terms)
+        self.terms.allow(MAX_TERMS)
 
     def type(self, node: Node) -> Type:
         return node.type.substituted(self.frame.types) if self.frame.types else node.type
@@ -94,7 +101,7 @@ class Run:
 
     @property
     def is_generous(self) -> bool:
-        return self.steps < GENEROUS_STEPS and self.depth < 40
+        return self.steps < GENEROUS_STEPS and len(self.terms) - self.terms_before < GENEROUS_TERMS and self.depth < 40
 
     def evaluate(self, node: Expression) -> Term:
         type = self.type(node)

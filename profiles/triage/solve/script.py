@@ -1,14 +1,16 @@
 """Writes formulas as a script for Z3, and reads what it prints."""
 
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from profiles.triage.solve.terms import BOOLEAN, CONSTANT, OBJECT, SYMBOL, Sort, Term
 
 # What the solver turns into large circuits.
 _COSTLY = frozenset({"bvmul", "bvsdiv", "bvudiv", "bvsrem", "bvurem", "*", "div", "mod"})
 _TOKEN = re.compile(r"[()]|[^\s()]+")
+# Z3's default strategy spends most of a small budget before it starts to search.
+_STRATEGY = "(then simplify propagate-values solve-eqs simplify smt)"
 _VERDICTS = ("sat", "unsat", "unknown")
 
 
@@ -17,6 +19,7 @@ class Attempt:
     formula: Term
     steps: int  # Z3's `rlimit`, which unlike the clock gives the same answer on every machine
     is_coarse: bool = False  # costly operators are uninterpreted, so only "unsat" means anything
+    fixed: Mapping[Term, Term] = field(default_factory=dict)  # inputs, and the constants that they are to be
 
 
 Model = dict[str, int]
@@ -76,11 +79,15 @@ def _attempt(attempt: Attempt, with_models: bool) -> str:
                     f"(declare-fun {functions[key]} ({' '.join(map(_sort, sorts))}) {_sort(term.sort)})"
                 )
             head = functions[key]
+        if term in attempt.fixed:
+            names[term] = _constant(attempt.fixed[term])
+            declarations.append(f"(assert (= {head} {names[term]}))")
         if term.arguments:
             bindings.append(f"(let (({names[term]} ({head} {' '.join(names[each] for each in term.arguments)})))")
     return "\n".join(
         [
             *(["(set-option :dump_models true)"] if with_models else []),
+            f'(set-option :tactic.default_tactic "{_STRATEGY}")',
             *declarations,
             "(assert",
             *bindings,
@@ -109,7 +116,7 @@ def read(output: str, script: str) -> list[tuple[str, Model]]:
             answers[-1][1].update(_definition(groups[-1]))
         elif depth >= 2 and token not in "()":
             groups[-1].append(token)
-    return answers if depth == 0 and len(answers) == script.count("(check-sat") else []
+    return answers if depth == 0 and len(answers) == script.count("(check-sat)") else []
 
 
 def _definition(words: list[str]) -> Model:

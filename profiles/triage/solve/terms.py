@@ -11,6 +11,7 @@ from typing import Any
 Sort = int | str  # an int is the width of a bit-vector
 BOOLEAN, INTEGER, OBJECT = "Bool", "Int", "Object"
 CONSTANT, SYMBOL = "constant", "symbol"
+_FIRST_LIMIT = 20_000
 
 
 class OutOfReach(Exception):
@@ -42,15 +43,25 @@ class Term:
 class Terms:
     def __init__(self) -> None:
         self._known: dict[Hashable, Term] = {}
+        self._limit = _FIRST_LIMIT
         self.memo: dict[Hashable, Any] = {}  # for the functions that look through terms
         self.true = self.constant(True, BOOLEAN)
         self.false = self.constant(False, BOOLEAN)
         self.unit = self.symbol(("unit",), OBJECT)
 
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def allow(self, count: int) -> None:
+        """From now, making more than this many new terms is out of reach."""
+        self._limit = len(self._known) + count
+
     def _term(self, kind: str, sort: Sort, value: Hashable, arguments: tuple[Term, ...]) -> Term:
         key = kind, sort, value, arguments
         found = self._known.get(key)
         if found is None:
+            if len(self._known) > self._limit:
+                raise OutOfReach("the function is too large")
             found = self._known[key] = Term(len(self._known), kind, sort, value, arguments)
         return found
 

@@ -9,11 +9,14 @@ from profiles.moonbit.typed.types import INT
 from profiles.triage.solve import calls, execute
 from profiles.triage.solve.alignment import Shapes
 from profiles.triage.solve.arithmetic import sort_of
+from profiles.triage.solve.guessing import Guesser
 from profiles.triage.solve.inputs import Inputs, Reader
 from profiles.triage.solve.outcomes import Outcome, alike, observe
-from profiles.triage.solve.run import CUT, Run
-from profiles.triage.solve.terms import OutOfReach, Term
+from profiles.triage.solve.run import CUT, MAX_TERMS, Run
+from profiles.triage.solve.script import Attempt
+from profiles.triage.solve.terms import OutOfReach
 
+_STEPS = 300_000
 # A type parameter becomes `Int`, which has these.
 _TRAITS_OF_INT = frozenset(
     {"Eq", "Compare", "Hash", "Show", "Debug", "Default", "ToJson", "Add", "Sub", "Mul", "Div", "Neg"}
@@ -22,7 +25,7 @@ _TRAITS_OF_INT = frozenset(
 
 @dataclass(frozen=True)
 class Search:
-    formulas: list[Term]  # best first
+    attempts: list[Attempt]  # best first
     readers: list[Reader]  # one for each parameter
 
 
@@ -38,7 +41,8 @@ def search(program: Program, shapes: Shapes, original: Function, mutated: Functi
     arguments = [inputs.build(run.type(parameter)) for parameter in original.parameters]
 
     def start(version: Function) -> None:
-        run.subject, run.exits, run.steps = version, [], 0
+        run.begin()
+        run.subject = version
         for parameter, (term, _) in zip(version.parameters, arguments, strict=True):
             run.bind(parameter, term)
 
@@ -55,6 +59,7 @@ def search(program: Program, shapes: Shapes, original: Function, mutated: Functi
                 lambda: calls.body_of(run, run.subject.body, sort_of(signature.result.substituted(run.frame.types))),
             )[1]
         )
+    terms.allow(MAX_TERMS)
     finished = [terms.negated(end.pop(CUT).guard) for end in ends if CUT in end]
     admitted = terms.all([entry.guard, *inputs.valid, *finished])
     # A difference between values that the solver understands is surer than one between calls that it does not.
@@ -62,9 +67,24 @@ def search(program: Program, shapes: Shapes, original: Function, mutated: Functi
         terms.both(admitted, terms.negated(alike(run, entry, ends[0], ends[1], [], lenient)))
         for lenient in (True, False)
     )
+    readers = [reader for _, reader in arguments]
+    guessed = []
+    for formula in dict.fromkeys((sure, possible)):
+        guesser = Guesser(formula, inputs.leaves)
+        if (row := guesser.find()) is not None:
+            fixed = {
+                leaf.term: terms.constant(value, leaf.term.sort)
+                for leaf, value in zip(guesser.leaves, row, strict=True)
+            }
+            guessed.append(Attempt(formula, _STEPS, fixed=fixed))
+            if formula is sure and guesser.is_exact:
+                return Search(guessed, readers)
     small = terms.all(inputs.small)
     formulas = dict.fromkeys([terms.both(sure, small), sure, terms.both(possible, small)])
-    return Search([formula for formula in formulas if formula is not terms.false], [reader for _, reader in arguments])
+    attempts = guessed + [Attempt(formula, _STEPS) for formula in formulas if formula is not terms.false]
+    if not attempts:
+        raise OutOfReach("no input within the solver's bounds tells the two apart")
+    return Search(attempts, readers)
 
 
 def _require(run: Run, requirements: list[form.Expression]) -> None:
