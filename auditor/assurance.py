@@ -1,6 +1,12 @@
 """What an audit checked, and what it leaves open."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+from auditor.evidence import Evidence
+from auditor.rules import identified_tools, is_known, is_prover_command, some
+from profiles.campaigns import is_moonbit, read_by
 
 
 class Assurance(Struct, frozen=True):
@@ -9,5 +15,95 @@ class Assurance(Struct, frozen=True):
     does_not_prove: tuple[str, ...]
 
 
-class OwnFindings(Struct, frozen=True):
-    """Whatever depends on the auditor's own options."""
+class Stamp(Struct, frozen=True):
+    time: str
+    authority: str
+
+
+class Attested(Struct, frozen=True):
+    timestamps: tuple[Stamp, ...] = ()  # earliest first
+    countersigners: tuple[str, ...] = ()  # fingerprints
+    unverified: dict[str, str] = {}  # why each other attestation counts for nothing
+
+
+class Recheck(Struct, frozen=True):
+    commands: int  # runs of the auditor's own Why3 and Z3
+    confirmed: int
+    unchecked: dict[str, str]  # why, for each other result of a solver
+    other_tools: tuple[str, ...]  # those whose hash is not the signer's
+
+
+class Compared(Struct, frozen=True):
+    name: str  # a mutant's id or a check's name
+    recorded: str
+    reproduced: str
+    result: Literal["same", "differs", "not comparable", "excused"]
+
+
+class Reproduction(Struct, frozen=True):
+    population: int
+    sample: tuple[Compared, ...]
+    confidence: float
+    least_caught: int  # with this many false outcomes or more, the sample holds one at that confidence
+    other_tools: tuple[str, ...]
+
+
+class OwnFindings(Assurance, frozen=True):
+    """Whatever depends on the auditor's own options. The three lists are those of this audit as a whole."""
+
+    tools: dict[str, Literal["known", "allowed", "signer's word"]] = {}
+    fail_under: float | None = None
+    gate_met: bool = True  # of that score alone
+    attestations: Attested = Attested()
+    recheck: Recheck | None = None
+    reproduction: Reproduction | None = None
+
+
+INTEGRITY = "Every event's signature and place in the chain, and every blob's hash."
+
+# What the auditor's own options can settle.
+OPEN_SOURCE = "That the recorded source, and its commit, are those of your checkout (--source-root)."
+OPEN_TOOLS = "The tools whose hashes are on the signer's word (`tools` in a policy)."
+OPEN_SOLVERS = "That Why3 and Z3 really gave the recorded goals and answers (--recheck)."
+OPEN_OUTPUT = "That the recorded output is what the commands really give (--reproduce)."
+OPEN_TIME = "When the run took place: its times are the signer's own (a timestamp, and its root in a policy)."
+
+_FOR_EVERY_RUN = (
+    "That the signer published every run, and not only the best of many.",
+    "That nobody else held the signer's key, the recorded commands included.",
+    "That Proofmark is free of faults: the signer and the auditor share its rules.",
+)
+_FOR_MUTATION = (
+    "That the code is correct. A score says how many of these particular edits the tests notice.",
+    "Anything about what the scope leaves out.",
+)
+_FOR_PROOFS = "That a contract says what its author meant, or that what a proof assumes is true."
+_FOR_CHECKS = "That the commands test what their names suggest."
+
+
+def assurance_of(evidence: Evidence, *, has_proofs: bool) -> Assurance:
+    """Of an audit with none of the auditor's own options."""
+    moonbit, source = is_moonbit(evidence.started.profile), evidence.source
+    checked = [
+        INTEGRITY,
+        "The stored source is that of the recorded tree, and each command ran in the checkout that was planned.",
+        "The requests are exactly the planned ones, and each answer belongs to its request.",
+        f"{'The inventory' if moonbit else 'The list of checks'} and every result were derived again from raw output.",
+    ]
+    if known := sorted(name for name, tool in identified_tools(evidence).items() if is_known(name, tool.body.digest)):
+        checked.append(f"These tools have hashes that Proofmark knows: {', '.join(known)}.")
+    uses_solvers = moonbit and any(is_prover_command(request.body) for request in evidence.requests.values())
+    not_checked = [OPEN_SOURCE, OPEN_TOOLS, *[OPEN_SOLVERS] * uses_solvers, OPEN_OUTPUT, OPEN_TIME]
+    if evidence.ledger.sealed:
+        checked.append("The seal, and the hashes of the source and the tools at the run's end.")
+    else:
+        not_checked.append("How the run ended: the ledger has no seal.")
+    if source and source.ignored:
+        not_checked.append(
+            "The files that git ignores. The commands could read them, and the ledger does not list them."
+        )
+    is_read = read_by(evidence.started.profile)
+    if source and (links := [path for path, file in source.files.items() if file.link and is_read(path)]):
+        not_checked.append(f"Without --source-root, what these links lead to, if anything: {some(links)}.")
+    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * has_proofs) if moonbit else (_FOR_CHECKS,)
+    return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN))

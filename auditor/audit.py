@@ -5,10 +5,11 @@
 3. the stored source is the listed one, and the embedded tools are known (`rules`);
 4. the requests are the planned ones, the answers are theirs, and each claim follows from them (`replay`);
 5. the source and the tools did not change during the run (`rules`);
-6. the signer is trusted.
+6. the attestations are this ledger's, and the signer is trusted (`trust`);
+7. the evidence is what the auditor expects (`expectations`), and any second run agrees with it (`comparison`).
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,10 +17,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from auditor import results, rules
+from auditor.assurance import OwnFindings, assurance_of
 from auditor.evidence import Evidence, read_evidence
-from auditor.findings import Finding, OtherRelease, Rejection
+from auditor.findings import MOST_FINDINGS, Finding, Rejection, Unauditable
+from auditor.own import hold_to_terms
 from auditor.replay import Replay, replay
 from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Status, Summary
+from auditor.terms import Terms
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
 from ledger.verify import Ledger, open_ledger
@@ -29,15 +33,7 @@ from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof
 from profiles.schema import kind_of
 
-_MOST_FINDINGS = 100
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What the auditor brings."""
-
-    trusted: Collection[bytes]  # public keys
-    allowed_tools: Mapping[str, Collection[str]] = field(default_factory=dict)
+__all__ = ["Audit", "Terms", "audited", "refusal"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,13 @@ class Audit:
     report: Report
     evidence: Evidence | None = None  # None for a ledger that could not be read as a run
     replay: Replay = field(default_factory=Replay)
+    ledger: Ledger | None = None  # None, like `own`, for one whose integrity failed
+    own: OwnFindings | None = None  # here even when the report has no `audit` key
+
+    @property
+    def gate_met(self) -> bool:
+        """The run's own gate, and the auditor's."""
+        return self.report.gate.met and self.own is not None and self.own.gate_met
 
 
 @contextmanager
@@ -54,36 +57,34 @@ def audited(path: Path, terms: Terms) -> Iterator[Audit]:
         try:
             ledger = stack.enter_context(open_ledger(path))
         except IntegrityError as error:
-            audit = Audit(_refusal("rejected", Finding(error.code, error.seq, error.message), None))
+            status: Status = "inconclusive" if error.code == "newer-format" else "rejected"
+            audit = Audit(refusal(status, Finding(error.code, error.seq, error.message)))
         else:
-            audit = _audit(ledger, terms)
+            plain = _audit(ledger, terms)
+            report, own = hold_to_terms(ledger, plain.report, plain.evidence, plain.replay, terms)
+            audit = Audit(report, plain.evidence, plain.replay, ledger, own)
         yield audit
 
 
 def _audit(ledger: Ledger, terms: Terms) -> Audit:
     run = Run(ledger.run_id, fingerprint(ledger.signer), ledger.sealed, ledger.head.size, ledger.head.hash, ledger.root)
     try:
-        audit = _replayed(read_evidence(ledger), run, terms)
+        return _replayed(read_evidence(ledger), run, terms)
     except Rejection as rejection:
-        status: Status = "inconclusive" if isinstance(rejection, OtherRelease) else "rejected"
-        audit = Audit(_refusal(status, rejection.finding, run))
-    if ledger.signer in terms.trusted:
-        return audit
-    return Audit(_untrusted(audit.report, run), audit.evidence, audit.replay)
+        status: Status = "inconclusive" if isinstance(rejection, Unauditable) else "rejected"
+        return Audit(refusal(status, rejection.finding, run))
+    except Exception as error:  # evidence is hostile input, and no fault in reading it may pass for acceptance
+        finding = Finding("unreadable-evidence", None, f"The evidence could not be replayed: {error!r:.300}")
+        return Audit(refusal("rejected", finding, run))
 
 
 def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
     source, started = evidence.source, evidence.started
     derived = Replay()
-    lies = list(rules.check_known_tools(evidence, terms.allowed_tools))
-    try:
-        if source:
-            lies += rules.check_stored_source(evidence, source)
-            derived = replay(evidence, source)
-    except Rejection:
-        raise
-    except Exception as error:  # evidence is hostile input, and no fault in reading it may pass for acceptance
-        raise Rejection("unreadable-evidence", None, f"The evidence could not be replayed: {error!r:.300}") from error
+    lies = list(rules.check_known_tools(evidence, terms.policy.tools if terms.policy else {}))
+    if source:
+        lies += rules.check_stored_source(evidence, source)
+        derived = replay(evidence, source)
     changes = list(rules.check_unchanged(evidence))
     # A checkout copied from a changing source, or a tool replaced in mid-run, is no lie if the run says so itself.
     lies += (
@@ -97,7 +98,7 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         ok=status == "complete",
         status=status,
         reason=reason,
-        findings=tuple((lies + changes)[:_MOST_FINDINGS]),
+        findings=tuple((lies + changes)[:MOST_FINDINGS]),
         run=replace(
             run,
             release=started.release,
@@ -105,7 +106,7 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
             started=evidence.events[0].time,
             finished=evidence.events[-1].time if run.sealed else None,
         ),
-        source=source and results.source_identity(source),
+        source=results.source_identity(source) if source else None,
         tools=results.tool_identities(evidence),
         scope=results.scope(derived.one(Inventory), started.options),
         summary=summary,
@@ -113,9 +114,11 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         tests=baseline.tests if baseline else (),
         mutants=mutants,
         proofs=tuple(sorted(derived.all(FunctionProof), key=lambda proof: (proof.path, proof.line, proof.function))),
-        title=listed and listed.title,
+        title=listed.title if listed else None,
         checks=checks,
         checks_left_out=listed.left_out if listed else (),
+        review=results.review(derived),
+        assurance=None if lies else assurance_of(evidence, has_proofs=derived.one(FunctionProof) is not None),
     )
     return Audit(report, evidence, derived)
 
@@ -151,14 +154,5 @@ def _status(
     return "complete", "The run finished, and the evidence supports every result."
 
 
-def _refusal(status: Status, finding: Finding, run: Run | None) -> Report:
+def refusal(status: Status, finding: Finding, run: Run | None = None) -> Report:
     return Report(ok=False, status=status, reason=finding.message, findings=(finding,), run=run)
-
-
-def _untrusted(report: Report, run: Run) -> Report:
-    message = f"The signer's key, {run.signer}, is not trusted. If it is the key you expect, give it with --trust."
-    findings = (*report.findings, Finding("untrusted-signer", 0, message))
-    if report.status == "rejected":
-        return replace(report, findings=findings)
-    gate = replace(report.gate, met=False)
-    return replace(report, ok=False, status="untrusted", reason=message, findings=findings, gate=gate)

@@ -1,12 +1,14 @@
 """A verified ledger's events, decoded and sorted by their part in the run."""
 
+from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from threading import Lock
 from typing import Generic, TypeVar
 
 import msgspec
 
-from auditor.findings import OtherRelease, Rejection
+from auditor.findings import Rejection, Unauditable
 from ledger.chain import Event
 from ledger.seal import SEAL_KIND
 from ledger.verify import Ledger
@@ -20,7 +22,7 @@ from profiles.source import Source, SourceRechecked
 T_co = TypeVar("T_co", covariant=True)
 Key = TypeVar("Key")
 
-_BLOBS_KEPT = 64
+_BYTES_KEPT = 64 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,11 @@ class _Maker(msgspec.Struct):
 
 
 def read_evidence(ledger: Ledger) -> Evidence:
-    read_blob = lru_cache(_BLOBS_KEPT)(ledger.blob)
+    return _sorted_out(ledger, read_events(ledger))
+
+
+def read_events(ledger: Ledger) -> list[Recorded[Body]]:
+    read_blob = _blob_reader(ledger)
     events: list[Recorded[Body]] = []
     for event in ledger.events():
         if event.kind == SEAL_KIND:
@@ -65,7 +71,26 @@ def read_evidence(ledger: Ledger) -> Evidence:
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _malformed(event, error) from error
         events.append(Recorded(event.seq, event.time, body))
-    return _sorted_out(ledger, events)
+    return events
+
+
+def _blob_reader(ledger: Ledger) -> Callable[[str], bytes]:
+    """Keeps the blobs that were read last, up to a number of bytes: a few hostile ones can be very large."""
+    kept: OrderedDict[str, bytes] = OrderedDict()
+    size, lock = 0, Lock()
+
+    def read(digest: str) -> bytes:
+        nonlocal size
+        with lock:
+            if digest not in kept:
+                kept[digest] = ledger.blob(digest)
+                size += len(kept[digest])
+            kept.move_to_end(digest)
+            while size > _BYTES_KEPT and len(kept) > 1:
+                size -= len(kept.popitem(last=False)[1])
+            return kept[digest]
+
+    return read
 
 
 def _require_same_generators(first: Event) -> None:
@@ -74,7 +99,7 @@ def _require_same_generators(first: Event) -> None:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise _malformed(first, error) from error
     if other := [name for name, version in maker.generators.items() if GENERATORS.get(name) != version]:
-        raise OtherRelease(
+        raise Unauditable(
             "other-release",
             0,
             f"The ledger is intact, but another version of the {other[0][:40]} generator made it. "
@@ -83,7 +108,7 @@ def _require_same_generators(first: Event) -> None:
 
 
 def _malformed(event: Event, error: Exception) -> Rejection:
-    return Rejection("malformed-event", event.seq, f"Event {event.seq} is no valid {event.kind}: {error}.")
+    return Rejection("malformed-event", event.seq, f"Event {event.seq} is no valid {event.kind}: {error!s:.300}.")
 
 
 def _sorted_out(ledger: Ledger, events: list[Recorded[Body]]) -> Evidence:

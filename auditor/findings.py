@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+MOST_FINDINGS = 100
+
 
 class Finding(Struct, frozen=True):
     code: str  # stable; docs/audit.md lists them
@@ -17,5 +19,5 @@ class Rejection(Exception):
         self.finding = Finding(code, event, message)
 
 
-class OtherRelease(Rejection):
-    """Not a forgery: only the release that made this ledger can derive its inventory and programs again."""
+class Unauditable(Rejection):
+    """Not a forgery: the ledger is another release's to replay, or larger than this one replays."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from auditor.evidence import Evidence, Recorded
-from auditor.findings import Finding
+from auditor.findings import MOST_FINDINGS, Finding
 from auditor.rules import AnswerRules, identified_tools
 from profiles.body import Body, Fact
 from profiles.campaigns import plan_of
@@ -39,7 +39,7 @@ def replay(evidence: Evidence, source: Source) -> Replay:
     walk = Walk(plan_of(evidence.started, source))
     rules = AnswerRules(source, identified_tools(evidence))
     used: set[int] = set()
-    while step := walk.next():
+    while len(result.findings) < MOST_FINDINGS and (step := walk.next()):
         branch, body = step
         if isinstance(body, Fact):
             result.facts.append(body)
@@ -83,8 +83,9 @@ def _take_request(
         if finding := _out_of_order(request, branch.after, planned.step):
             return finding
     if answer is None:
-        closing = evidence.source_after
-        return closing and Finding("step-skipped", closing.seq, f"The run ended without the planned {planned.step}.")
+        if (closing := evidence.source_after) is None:
+            return None
+        return Finding("step-skipped", closing.seq, f"The run ended without the planned {planned.step}.")
     if finding := rules.objection(planned, answer):
         return finding
     walk.resume(branch, answer.body, answer.seq)

@@ -1,21 +1,138 @@
 """`proofmark audit`."""
 
+import re
 import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-from auditor.audit import audited
-from auditor.render.text import summary_text
+import msgspec
+from cyclopts import Parameter, validators
+
+from auditor.assurance import OwnFindings
+from auditor.audit import Audit, Terms, audited, refusal
+from auditor.evidence import Evidence
+from auditor.findings import Finding
+from auditor.policy import load_profile
+from auditor.render.text import harmless, summary_text
 from auditor.report import to_json
 from cli.exit_codes import Exit, exit_code
-from cli.runs import Trust, ledger_of
+from cli.runs import LEDGER_NAME, Trust, ledger_of
+from cli.toolchains import ToolPaths
+from ledger.errors import ProofmarkError
+from profiles.campaigns import read_by
+from profiles.source import Source
 
 
-def audit(run: Path | None = None, /, *, json: bool = False, trust: Trust | None = None) -> Exit:
-    """Check a run's evidence and derive its report."""
-    with audited(ledger_of(run), (trust or Trust()).terms()) as result:
-        report = result.report
+def audit(
+    *runs: Path,
+    source_root: Path | None = None,
+    profile: Path | None = None,
+    recheck: bool = False,
+    reproduce: str | None = None,
+    fail_under: Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))] = None,
+    json: bool = False,
+    trust: Trust | None = None,
+    tools: ToolPaths | None = None,
+) -> Exit:
+    """Check the evidence of one or more runs, and derive their reports.
+
+    Parameters
+    ----------
+    runs
+        Run folders, ledger files or archives; by default the latest run here.
+    source_root
+        Your own checkout, which the recorded source must equal.
+    profile
+        The profile that the run must have, in place of the policy's. Checks are reproduced only from yours.
+    recheck
+        Export and solve the goals again, with your own Why3 and Z3.
+    reproduce
+        A number of mutants to draw at random and run again, or "all". This runs the evidence's code.
+    fail_under
+        Exit with status 1 unless the score reaches this percentage, as well as the run's own gate.
+    json
+        Print the report as JSON.
+    """
+    terms = replace((trust or Trust()).terms(), fail_under=fail_under)
+    if profile:
+        terms = replace(terms, profile=load_profile(profile))
+    if source_root:
+        if not source_root.is_dir():
+            raise ProofmarkError(f"The source root {source_root} is not a folder.")
+        terms = replace(terms, checkout=partial(_checkout, source_root, runs))
+    if recheck:
+        from cli.recheck import recheck_solvers
+
+        terms = replace(terms, recheck=partial(recheck_solvers, tools or ToolPaths()))
+    if reproduce is not None:
+        from cli.reproduce import Reproducer
+
+        reproducer = Reproducer(_sample_size(reproduce), source_root, terms.profile, tools or ToolPaths())
+        terms = replace(terms, reproduce=reproducer.reproduce)
+    return _audit_many(runs, terms, json) if len(runs) > 1 else _audit_one(runs[0] if runs else None, terms, json)
+
+
+def _sample_size(text: str) -> int:
+    if text != "all" and not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+        raise ProofmarkError(f'--reproduce takes a number of mutants, 1 or more, or "all", not {text!r}.')
+    return sys.maxsize if text == "all" else int(text)
+
+
+def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Source:
+    from collectors.snapshot import take_snapshot
+
+    # Evidence that lies in the checkout is no part of it.
+    folders = [run.parent for run in runs if run.name == LEDGER_NAME]
+    skip = [path for path in (*runs, *folders) if path.resolve() != root.resolve()]
+    return take_snapshot(root, read_by(evidence.started.profile), salt=b"", skip=skip).source
+
+
+def _exit_code(result: Audit) -> Exit:
+    return exit_code(qualifies=result.report.ok, gate_met=result.gate_met)
+
+
+def _audit_one(run: Path | None, terms: Terms, json: bool) -> Exit:
+    with audited(ledger_of(run), terms) as result:
+        if json:
+            sys.stdout.buffer.write(to_json(result.report))
+        else:
+            print(summary_text(result.report))
+            if result.own:
+                print(harmless("\n".join(_assurance_lines(result.own))))
+        return _exit_code(result)
+
+
+def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
+    """One bad run hides none of the others, and the worst decides the exit status."""
+    codes, listed = [], []
+    for run in runs:
+        try:
+            with audited(ledger_of(run), terms) as result:
+                report, code = result.report, _exit_code(result)
+        except ProofmarkError as error:
+            report, code = refusal("inconclusive", Finding("not-audited", None, str(error))), Exit.OTHER
+        codes.append(code)
+        if json:
+            listed.append({"path": harmless(str(run)), "exit": int(code), "report": msgspec.Raw(to_json(report))})
+        else:
+            detail = report.reason if code != Exit.GATE_MISSED else "The evidence qualifies, but a gate was missed."
+            print(harmless(f"{'FAILED' if code else 'ok':<6} {run}: {report.status}. {' '.join(detail.split())}"))
     if json:
-        sys.stdout.buffer.write(to_json(report))
+        document = {"ok": Exit.OTHER not in codes, "runs": listed}
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n")
     else:
-        print(summary_text(report))
-    return exit_code(qualifies=report.ok, gate_met=report.gate.met)
+        print(f"{sum(map(bool, codes))} of {len(codes)} runs failed.")
+    return max(codes)
+
+
+def _assurance_lines(own: OwnFindings) -> Iterator[str]:
+    if not own.gate_met:
+        yield f"The score does not reach your least score of {own.fail_under:g}%."
+    lists = {"Checked": own.checked, "Not checked": own.not_checked, "This does not prove": own.does_not_prove}
+    for title, lines in lists.items():
+        if lines:
+            yield f"\n{title}:"
+            yield from (f"  - {' '.join(line.split())}" for line in lines)

@@ -1,0 +1,133 @@
+"""The steps of an audit that depend on the auditor: trust, expectations and second runs."""
+
+import msgspec
+from msgspec.structs import replace
+
+from auditor import expectations
+from auditor.assurance import INTEGRITY, OPEN_TIME, Assurance, Attested, OwnFindings
+from auditor.evidence import Evidence
+from auditor.findings import MOST_FINDINGS, Finding
+from auditor.replay import Replay
+from auditor.report import Report, Status, to_json
+from auditor.terms import Examination, Terms
+from auditor.trust import Witnessed, distrust, judge_attestations
+from ledger.archive import extra_names, read_extra
+from ledger.errors import IntegrityError
+from ledger.keys import fingerprint
+from ledger.verify import Ledger
+from profiles.release import RELEASE
+
+ARCHIVED_REPORT = "verification-report.json"
+
+_ONLY_INTEGRITY = Assurance((INTEGRITY,), ("All else: the replay did not bear the ledger out.",), ())
+
+
+def hold_to_terms(
+    ledger: Ledger, report: Report, evidence: Evidence | None, derived: Replay, terms: Terms
+) -> tuple[Report, OwnFindings]:
+    """Evidence that meets the terms keeps its report, byte for byte, apart from the key `audit`."""
+    found = Examination()
+    attested, existed_by = _witnessed(ledger, terms, found)
+    untrusted = distrust(ledger.signer, terms, existed_by)
+    if untrusted is None:
+        found.checked.append(f"The signer's key, {fingerprint(ledger.signer)}, is one that you trust.")
+    if evidence and report.status != "rejected":
+        _check_archived_report(evidence, report, found)
+        _check_expectations(evidence, report, terms, attested, found)
+        _run_again(evidence, report, derived, terms, found, is_trusted=untrusted is None)
+    report = _concluded(report, found, untrusted)
+    own = _own_findings(report, evidence, terms, attested, found)
+    is_shown = terms.has_options or attested.countersigners
+    return replace(report, audit=own if is_shown else msgspec.UNSET), own
+
+
+def _witnessed(ledger: Ledger, terms: Terms, found: Examination) -> Witnessed:
+    try:
+        witnessed = judge_attestations(ledger, terms)
+    except IntegrityError as error:
+        found.objections.append(Finding(error.code, error.seq, error.message))
+        return Witnessed()
+    attested = witnessed.attested
+    for stamp in attested.timestamps[:1]:
+        found.checked.append(f"The sealed ledger existed by {stamp.time}, on the word of {stamp.authority}.")
+        found.settled.add(OPEN_TIME)
+    found.checked += (f"{key} countersigned the run." for key in attested.countersigners)
+    found.not_checked += (f"The attestation {name}: {why}." for name, why in attested.unverified.items())
+    return witnessed
+
+
+def _check_archived_report(evidence: Evidence, report: Report, found: Examination) -> None:
+    """Nobody signs an archive's report, and people will read it."""
+    if ARCHIVED_REPORT not in extra_names(evidence.ledger):
+        return
+    if evidence.started.release != RELEASE:
+        found.not_checked.append(f"The archive's own {ARCHIVED_REPORT}, which another release may word otherwise.")
+        return
+    is_same = read_extra(evidence.ledger, ARCHIVED_REPORT) == to_json(report)
+    message = f"The archive's {ARCHIVED_REPORT} is not the one that follows from its events."
+    found.require(is_same, "The archive's report is the derived one.", "report-mismatch", None, message)
+
+
+def _check_expectations(
+    evidence: Evidence, report: Report, terms: Terms, attested: Attested, found: Examination
+) -> None:
+    if terms.profile:
+        expectations.check_profile(evidence, terms.profile, found)
+    if terms.policy:
+        expectations.check_policy(evidence, report, terms.policy, attested, found, own_profile=bool(terms.profile))
+    if terms.checkout and evidence.source:
+        expectations.check_checkout(evidence.source, terms.checkout(evidence), found)
+
+
+def _run_again(
+    evidence: Evidence, report: Report, derived: Replay, terms: Terms, found: Examination, *, is_trusted: bool
+) -> None:
+    is_finished = report.status in ("complete", "inconclusive")
+    if terms.recheck and is_finished and not found.objections:
+        terms.recheck(evidence, derived, found)
+    elif terms.recheck:
+        found.not_checked.append("Nothing was rechecked: that takes a finished run that meets your other terms.")
+    if terms.reproduce and is_finished and is_trusted and not found.objections:
+        terms.reproduce(evidence, report, found)
+    elif terms.reproduce:
+        found.not_checked.append(
+            "Nothing was reproduced: that runs the evidence's code, so it takes a trusted signer "
+            "and a finished run that meets your other terms."
+        )
+
+
+def _concluded(report: Report, found: Examination, untrusted: Finding | None) -> Report:
+    added = (*found.objections[:MOST_FINDINGS], *found.doubts[:MOST_FINDINGS], *filter(None, [untrusted]))
+    if not added:
+        return report
+    status: Status = report.status
+    reason, summary = report.reason, report.summary
+    if found.objections and status != "rejected":
+        status, reason = "rejected", found.objections[0].message
+    elif untrusted and status != "rejected":
+        status, reason = "untrusted", untrusted.message
+    elif status == "complete":
+        status, reason = "inconclusive", found.doubts[0].message
+    if found.objections or found.doubts:
+        summary = replace(summary, runtime_score=None)
+    findings, gate = (*report.findings, *added), replace(report.gate, met=False)
+    return replace(report, ok=False, status=status, reason=reason, findings=findings, summary=summary, gate=gate)
+
+
+def _own_findings(
+    report: Report, evidence: Evidence | None, terms: Terms, attested: Attested, found: Examination
+) -> OwnFindings:
+    plain = report.assurance or _ONLY_INTEGRITY
+    asked = (terms.fail_under, terms.policy.written.least_score if terms.policy else None)
+    least, score = max((each for each in asked if each is not None), default=None), report.summary.runtime_score
+    return OwnFindings(
+        checked=tuple(dict.fromkeys((*plain.checked, *found.checked))),
+        not_checked=(*(line for line in plain.not_checked if line not in found.settled), *found.not_checked),
+        does_not_prove=plain.does_not_prove,
+        tools=expectations.tool_standings(evidence, terms.policy) if evidence else {},
+        fail_under=least,
+        gate_met=least is None or (score is not None and score >= least),
+        attestations=attested,
+        recheck=found.recheck,
+        reproduction=found.reproduction,
+    )

@@ -1,0 +1,82 @@
+"""`proofmark archive`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from cyclopts import Parameter
+
+import ledger
+from auditor.evidence import Evidence
+from auditor.own import ARCHIVED_REPORT
+from auditor.render.text import harmless
+from auditor.report import Report, to_json
+from cli.runs import Trust, accepted
+from collectors.toolchains.embedded import PACKAGES, toolchain_folder
+from ledger.archive import Archived, write_archive
+from ledger.errors import ProofmarkError
+from profiles.requests import Result
+
+FORMAT_PAGE = "format.md"
+
+
+def archive(
+    run: Path | None = None,
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=("--output", "-o"))],
+    with_compiler: bool = False,
+    trust: Trust | None = None,
+) -> None:
+    """Write a run as one file, a BagIt bag in a zip, that needs no SQLite to read.
+
+    Parameters
+    ----------
+    run
+        A run folder, a ledger file or an archive; by default the latest run here.
+    output
+        The file to write. It must not exist.
+    with_compiler
+        Add the embedded compiler's packages. `proofmark setup --from` takes them from the unzipped archive.
+    """
+    with accepted(run, trust) as (audit, verified):
+        extras = {FORMAT_PAGE: _format_page()}
+        if audit.evidence:
+            extras[ARCHIVED_REPORT] = to_json(msgspec.structs.replace(audit.report, audit=msgspec.UNSET))
+        if with_compiler:
+            extras |= _compiler_packages()
+        archived = write_archive(verified, output, extras)
+        print(harmless(f"Wrote {output}. The run is {audit.report.status}. Whoever gets the file can read:"))
+        for line in _disclosures(archived, audit.evidence, audit.report):
+            print(harmless(f"  - {line}"))
+
+
+def _format_page() -> bytes:
+    """A wheel has it in the package, a checkout among the docs."""
+    package = Path(ledger.__file__).parent
+    for path in (package / FORMAT_PAGE, package.parent / "docs" / FORMAT_PAGE):
+        if path.is_file():
+            return path.read_bytes()
+    raise ProofmarkError(f"This installation lacks {FORMAT_PAGE}, which every archive holds. Install Proofmark again.")
+
+
+def _compiler_packages() -> dict[str, bytes]:
+    packages = sorted((toolchain_folder() / PACKAGES).glob("*.tgz"))
+    if not packages:
+        raise ProofmarkError("The embedded compiler's packages are not installed. Run `proofmark setup`.")
+    return {f"compiler/{path.name}": path.read_bytes() for path in packages}
+
+
+def _disclosures(archived: Archived, evidence: Evidence | None, report: Report) -> Iterator[str]:
+    yield f"{archived.events} events, with the signer's public key and the times, and {archived.blobs} blobs"
+    if evidence and (source := evidence.source):
+        commands = sum(isinstance(answer.body, Result) for answer in evidence.answers.values())
+        yield f"the text of {len(source.contents)} source files; the names, sizes and hashes of {len(source.files)}"
+        if report.source and report.source.commit:
+            yield f"the commit {report.source.commit}, and the names of the files with uncommitted edits"
+        yield f"the profile, and the arguments, inputs and output of {commands} commands, with all that they printed"
+        yield "the names of the environment variables that were passed on, without their values"
+    else:
+        yield "all that the ledger holds, which is likely to include source code and the output of commands"
+    yield f"{archived.attestations} attestation files, and {', '.join(archived.extras)}"

@@ -1,0 +1,157 @@
+"""`proofmark attest`: what can be shown of a run without its ledger, and what others can say of it."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from cyclopts import App, Parameter
+
+from auditor.audit import Audit
+from auditor.policy import iso
+from auditor.render.text import harmless
+from auditor.trust import ACCEPTED_CLAIM, distrust
+from cli.runs import Trust, accepted
+from ledger.attestations.checkpoint import checkpoint_key, signed_checkpoint
+from ledger.attestations.countersignature import attach_countersignature, countersign
+from ledger.attestations.excerpt import MAX_EXCERPT_BYTES, check_excerpt, export_excerpt
+from ledger.attestations.storage import MAX_ATTESTATION_BYTES
+from ledger.errors import ProofmarkError
+from ledger.files import read_bounded
+from ledger.keys import default_key_path, fingerprint, load_or_generate_key, load_private_key
+from profiles.checks.facts import CheckVerdict
+from profiles.mutation.facts import Verdict
+from profiles.proof.facts import FunctionProof
+from profiles.reading import nearest
+from profiles.release import RELEASE
+
+Output = Annotated[Path | None, Parameter(name=("--output", "-o"), help="A new file to write; by default stdout.")]
+Run = Annotated[Path | None, Parameter(help="A run folder, a ledger file or an archive; by default the latest run.")]
+
+attest = App(name="attest", help="Checkpoints, inclusion proofs, countersignatures and timestamps.")
+
+
+@attest.command
+def checkpoint(run: Run = None, /, *, output: Output = None, trust: Trust | None = None) -> None:
+    """Export the run's Merkle root as a C2SP signed checkpoint. Its verifier key goes to stderr."""
+    with accepted(run, trust) as (_, ledger):
+        _write(output, signed_checkpoint(ledger))
+        print(f"Verifier key: {checkpoint_key(ledger)}", file=sys.stderr)
+
+
+@attest.command
+def inclusion(
+    run: Run = None, /, *, result: str, output: Output = None, with_blobs: bool = False, trust: Trust | None = None
+) -> None:
+    """Hand over one result with the proof that the sealed run holds it, and without the source.
+
+    Parameters
+    ----------
+    result
+        A mutant's id, a check's name, a proved function's name or an event's number.
+    with_blobs
+        Add the files and the output that the event refers to.
+    """
+    with accepted(run, trust) as (audit, ledger):
+        _write(output, export_excerpt(ledger, _event_of(audit, result), with_blobs=with_blobs))
+
+
+@attest.command
+def check_inclusion(file: Path, /, *, trust: Trust | None = None) -> None:
+    """Check a result that was handed over with `attest inclusion`, and print it."""
+    event = check_excerpt(read_bounded(file, MAX_EXCERPT_BYTES, "excerpt")).event
+    if untrusted := distrust(event.signer, (trust or Trust()).terms(), existed_by=None):
+        raise ProofmarkError(untrusted.message)
+    print(f"The sealed run {event.run}, signed by {fingerprint(event.signer)}, holds event {event.seq}, {event.kind}:")
+    print(harmless(msgspec.json.format(event.body).decode()))
+    print("This is the signer's claim. Only an audit of the whole ledger shows that the evidence supports it.")
+
+
+@attest.command(name="countersign")
+def countersign_run(
+    run: Run = None, /, *, key: Path | None = None, output: Output = None, trust: Trust | None = None
+) -> None:
+    """Audit a run and, if you accept it, sign that as a DSSE envelope with an in-toto Statement.
+
+    Parameters
+    ----------
+    key
+        The private key to sign with; by default your own.
+    output
+        A new file for the envelope, to hand to the run's keeper; by default it is attached to the run's folder.
+    """
+    with accepted(run, trust) as (audit, ledger):
+        report = audit.report
+        if audit.own is None or audit.evidence is None:
+            raise ProofmarkError(f"This run cannot be countersigned. {report.reason}")
+        claims = {ACCEPTED_CLAIM: True, "release": RELEASE, "status": report.status, "gate_met": audit.gate_met}
+        details = {"summary": report.summary, "checked": audit.own.checked, "not_checked": audit.own.not_checked}
+        signing_key = load_private_key(key) if key else load_or_generate_key(default_key_path())
+        envelope = countersign(ledger, signing_key, claims | msgspec.json.decode(msgspec.json.encode(details)))
+        if output:
+            _write(output, envelope)
+        print(harmless(f"Wrote {output or attach_countersignature(ledger, envelope)}."))
+
+
+@attest.command(name="attach-countersignature")
+def attach_envelope(run: Run = None, /, *, envelope: Path, trust: Trust | None = None) -> None:
+    """Keep someone's countersignature with the run that it is about."""
+    content = read_bounded(envelope, MAX_ATTESTATION_BYTES, "countersignature")
+    with accepted(run, trust) as (_, ledger):
+        print(harmless(f"Wrote {attach_countersignature(ledger, content)}."))
+
+
+@attest.command
+def request_timestamp(
+    run: Run = None, /, *, output: Annotated[Path, Parameter(name=("--output", "-o"))], trust: Trust | None = None
+) -> None:
+    """Write an RFC 3161 request for the run's checkpoint, for you to send to a timestamp authority."""
+    from ledger.attestations.timestamp import timestamp_request
+
+    with accepted(run, trust) as (_, ledger):
+        _write(output, timestamp_request(ledger))
+
+
+@attest.command(name="attach-timestamp")
+def attach_reply(run: Run = None, /, *, reply: Path, chain: Path, trust: Trust | None = None) -> None:
+    """Keep an authority's reply with the run, if it verifies.
+
+    Parameters
+    ----------
+    reply
+        The authority's RFC 3161 reply, in DER form.
+    chain
+        The authority's certificates up to its root, in PEM form.
+    """
+    from ledger.attestations.timestamp import attach_timestamp
+
+    token = read_bounded(reply, MAX_ATTESTATION_BYTES, "timestamp reply")
+    certificates = read_bounded(chain, MAX_ATTESTATION_BYTES, "certificate chain")
+    with accepted(run, trust) as (_, ledger):
+        stamp, path = attach_timestamp(ledger, token, certificates)
+    print(harmless(f"Wrote {path}. {stamp.authority} says that the run existed by {iso(stamp.time)}."))
+
+
+def _event_of(audit: Audit, name: str) -> int:
+    claims = audit.evidence.claims.values() if audit.evidence else ()
+    results = {
+        claim.body.subject: claim.seq
+        for claim in claims
+        if isinstance(claim.body, Verdict | CheckVerdict | FunctionProof)
+    }
+    if name in results:
+        return results[name]
+    if name.isascii() and name.isdigit() and len(name) < 19:
+        return int(name)
+    raise ProofmarkError(f"The run has no result named {name!r}. {nearest(name, results)}")
+
+
+def _write(path: Path | None, content: bytes) -> None:
+    if path is None:
+        sys.stdout.buffer.write(content)
+        return
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        raise ProofmarkError(f"{path} already exists. Choose another name; nothing is overwritten.") from None

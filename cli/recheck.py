@@ -1,0 +1,131 @@
+"""`audit --recheck`: the evidence's own plan once more, with only Why3 and Z3 really run.
+
+The plan lowers the stored source again, so the provers get nothing but what this Proofmark and this Why3 have made.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from auditor.comparison import compare_recheck
+from auditor.evidence import Evidence
+from auditor.replay import Replay
+from auditor.rules import identified_tools, is_prover_command
+from auditor.terms import Examination
+from cli.runs import LEDGER_NAME
+from cli.toolchains import ToolPaths
+from collectors.collection import new_run_id
+from collectors.provers import prover_locators
+from collectors.runner import carry_out
+from collectors.site import Site
+from collectors.snapshot import take_snapshot
+from collectors.tools import Toolbox
+from ledger.errors import ProofmarkError
+from ledger.store import Writer
+from ledger.verify import open_ledger
+from profiles.blob import Blob
+from profiles.body import Body, Fact, to_entry
+from profiles.campaigns import is_moonbit, plan_of
+from profiles.requests import Command, Identified, Identify, Result
+
+_NOT_RUN = "A recheck runs only Why3 and Z3."
+
+
+def recheck_solvers(paths: ToolPaths, evidence: Evidence, derived: Replay, found: Examination) -> None:
+    requests = (request.body for request in evidence.requests.values())
+    if not (evidence.source and is_moonbit(evidence.started.profile) and any(map(is_prover_command, requests))):
+        found.checked.append("There was nothing to recheck: the run did not use Why3 or Z3.")
+        return
+    locators = prover_locators(paths.why3, paths.solver)
+    provers = Toolbox(locators)
+    own = provers.identify(Identify("recheck", tuple(name for name in locators if name in identified_tools(evidence))))
+    for message in own.missing.values():
+        raise ProofmarkError(f"--recheck needs your own provers. {message}")
+    with TemporaryDirectory(prefix="proofmark-") as scratch:
+        path, nothing = Path(scratch, LEDGER_NAME), Path(scratch, "empty")
+        nothing.mkdir()
+        with (
+            Writer.create(path, Ed25519PrivateKey.generate(), new_run_id()) as writer,
+            Site(take_snapshot(nothing, lambda _: False, salt=b""), provers.paths) as site,
+        ):
+            workers = _OnlyProvers(evidence, site, _signers_files(evidence))
+
+            def commit(bodies: Sequence[Body]) -> None:
+                if entries := [to_entry(body) for body in bodies if workers.is_new(body)]:
+                    writer.append(entries)
+
+            writer.append([to_entry(own)])
+            plan = plan_of(evidence.started, evidence.source)
+            carry_out(plan, workers, _RecordedTools({}, evidence=evidence), os.cpu_count() or 1, commit)
+            writer.seal()
+        with open_ledger(path) as second:
+            compare_recheck(evidence, derived, second, found)
+
+
+def _signers_files(evidence: Evidence) -> set[Blob]:
+    """What the signer's other tools wrote, such as a native toolchain's goals. An SMT-LIB script can write files."""
+    files = set(evidence.source.contents.values()) if evidence.source else set()
+    for step, answer in evidence.answers.items():
+        command, result = evidence.requests[step].body, answer.body
+        # The embedded toolchain writes no goals, so one planted among its output cannot spare a goal its recheck.
+        is_other = isinstance(command, Command) and not is_prover_command(command) and command.argv[0] != "{node}"
+        if is_other and isinstance(result, Result):
+            files.update((result.stdout, *result.files.values()))
+    return files
+
+
+@dataclass(kw_only=True)
+class _RecordedTools(Toolbox):
+    """Looks for no program that the ledger names."""
+
+    evidence: Evidence
+
+    def identify(self, request: Identify) -> Identified:
+        tools = identified_tools(self.evidence)
+        known = {name: tools[name].body for name in request.names if name in tools}
+        return Identified(request.step, known, {name: _NOT_RUN for name in request.names if name not in tools})
+
+
+@dataclass
+class _OnlyProvers:
+    evidence: Evidence
+    site: Site
+    signers_files: set[Blob]
+    _run_here: set[str] = field(default_factory=set)
+
+    def run(self, command: Command) -> Result:
+        if self._may_run(command):
+            self._run_here.add(command.step)
+            return self.site.run(command)
+        answer, request = self.evidence.answers.get(command.step), command.hash
+        if answer and isinstance(answer.body, Result) and answer.body.request == request:
+            return answer.body
+        silence = Blob.of(b"")
+        return Result(
+            step=command.step,
+            request=request,
+            executable=None,
+            input_tree="",
+            exit_code=None,
+            error=_NOT_RUN,
+            seconds=0,
+            stdout=silence,
+            stderr=silence,
+        )
+
+    def cancel(self) -> None:
+        self.site.cancel()
+
+    def is_new(self, body: Body) -> bool:
+        if isinstance(body, Command):
+            return self._may_run(body)
+        return body.step in self._run_here if isinstance(body, Result) else isinstance(body, Fact)
+
+    def _may_run(self, command: Command) -> bool:
+        is_apart = command.checkout == "empty" and not command.passed
+        is_own = self.signers_files.isdisjoint((*command.overlay.values(), *command.inputs.values()))
+        return is_prover_command(command) and is_apart and is_own

@@ -1,0 +1,113 @@
+"""`audit --reproduce`: a second run, in exact mode, of a sample that the signer could not foresee."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from random import SystemRandom
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from auditor.audit import Terms, audited
+from auditor.comparison import compare_reproduction
+from auditor.evidence import Evidence
+from auditor.report import Report
+from auditor.rules import some
+from auditor.terms import Examination
+from cli.conduct import PLATFORM, Order, conduct
+from cli.progress import progress
+from cli.runs import LEDGER_NAME
+from cli.toolchains import ToolPaths, moonbit_locators
+from collectors.tools import Locator
+from collectors.workspace_copy import write_file
+from ledger.errors import ProofmarkError
+from ledger.keys import generate_key, public_bytes
+from profiles.campaigns import is_moonbit
+from profiles.checks.schema import RecordProfile
+from profiles.mutation.schema import MutationProfile
+from profiles.options import Options
+from profiles.schema import Profile
+from profiles.source import Source
+
+
+@dataclass(frozen=True)
+class Reproducer:
+    """The auditor has held the evidence to `source_root` and to `profile` before `reproduce` is called."""
+
+    size: int
+    source_root: Path | None
+    profile: Profile | None
+    tools: ToolPaths
+
+    def reproduce(self, evidence: Evidence, report: Report, found: Examination) -> None:
+        assert evidence.source, "a finished run has one"
+        handicaps: list[str] = []
+        profile = self._profile(evidence.started.profile, handicaps)
+        locators: Mapping[str, Locator] = {}
+        if not is_moonbit(profile) and self.source_root is None:
+            raise ProofmarkError(
+                "The ledger holds only the hashes of the files that checks read. Give --source-root DIR."
+            )
+        if is_moonbit(profile):
+            ids = [mutant.id for mutant in report.mutants]
+            drawn = tuple(SystemRandom().sample(ids, min(self.size, len(ids))))
+            options, locators = self._options(evidence.started.options, drawn, handicaps), moonbit_locators(self.tools)
+        else:  # each check may rest on those before it, so all are run
+            drawn, options = tuple(check.name for check in report.checks), Options(platform=PLATFORM)
+        if not drawn:
+            found.checked.append("There was nothing to reproduce: the run has no mutants.")
+            return
+        with TemporaryDirectory(prefix="proofmark-") as name:
+            scratch = Path(name).resolve()
+            root = self.source_root or _restore(evidence.source, scratch / "source", handicaps)
+            key = public_bytes(generate_key(scratch / "key"))
+            with progress() as observe:
+                conduct(Order(profile, root, options, None, scratch / "run", scratch / "key", None, locators), observe)
+            with audited(scratch / "run" / LEDGER_NAME, Terms({key})) as second:
+                compare_reproduction(evidence, report, set(drawn), second.evidence, second.report, handicaps, found)
+
+    def _profile(self, recorded: Profile, handicaps: list[str]) -> Profile:
+        """A ledger chooses neither a program nor which of the auditor's environment variables a test gets."""
+        if self.profile:
+            return self.profile
+        if isinstance(recorded, RecordProfile):
+            raise ProofmarkError(
+                "A recorded command is never reproduced. Read it, and run it yourself if you trust it."
+            )
+        if not is_moonbit(recorded):
+            raise ProofmarkError(
+                "Checks are reproduced only from a profile that you supply, since they can start any program. "
+                "Read the run's profile, and give your copy with --profile FILE."
+            )
+        if not isinstance(recorded, MutationProfile):
+            return recorded
+        if recorded.pass_environment:
+            handicaps.append(f"the tests did not get your {some(recorded.pass_environment)} (--profile allows that)")
+        return replace(recorded, pass_environment=(), pins={})
+
+    def _options(self, recorded: Options, drawn: tuple[str, ...], handicaps: list[str]) -> Options:
+        if recorded.toolchain == "native":
+            if self.tools.moon_home is None:
+                raise ProofmarkError("This run used a native MoonBit toolchain. Give yours with --moon-home DIR.")
+            if recorded.platform != PLATFORM:
+                handicaps.append(f"the signer's platform is not {PLATFORM}")
+        return Options(
+            platform=PLATFORM,
+            toolchain=recorded.toolchain,
+            target=recorded.target,
+            packages=recorded.packages,
+            timeout_seconds=recorded.timeout_seconds,
+            exact=True,
+            triage=False,
+            only=drawn,
+        )
+
+
+def _restore(source: Source, root: Path, handicaps: list[str]) -> Path:
+    """Files of which the ledger has only the hash seldom matter, so they are asked for once they may have."""
+    root.mkdir()
+    for path, blob in source.contents.items():
+        write_file(root, path, blob.data)
+    if missing := [path for path in source.files if path not in source.contents]:
+        handicaps.append(f"the ledger lacks the bytes of {some(missing)} (give the whole source with --source-root)")
+    return root
