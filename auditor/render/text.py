@@ -1,13 +1,20 @@
 """The short summary that ends a run or an audit."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from auditor.render import wording
 from auditor.report import MutantResult, Report
-from profiles.mutation.facts import shorten
 from profiles.proof.facts import describe
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_LISTED = 20
+_FEW = 5
+_LISTED = {"killable": _MOST_LISTED, "unknown": _MOST_LISTED, "survived": _MOST_LISTED} | dict.fromkeys(
+    ("timeout", "crashed", "inconclusive"), _FEW
+)
 
 
 def harmless(text: str) -> str:
@@ -15,33 +22,82 @@ def harmless(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
-def score_text(report: Report) -> str:
-    score = report.summary.runtime_score
-    return "none" if score is None else f"{int(score * 10) / 10:.1f}%"  # never rounded up to 100
+def one_line(text: str) -> str:
+    """The same, and it cannot pass for a second line of ours."""
+    return harmless(text).replace("\n", "\\n")
 
 
-def summary_text(report: Report) -> str:
-    return harmless("\n".join(_lines(report)))
+def summary_text(report: Report, folder: Path = Path()) -> str:
+    """`folder` is the run folder, which holds the generated tests."""
+    return "\n".join([verdict_text(report), *map(one_line, _results(report, folder))])
 
 
-def _lines(report: Report) -> Iterator[str]:
-    yield f"{report.status}: {report.reason}"
-    yield from (f"  {found.code}: {found.message}" for found in report.findings if found.message != report.reason)
-    for check in report.checks:
-        yield f"{check.outcome:<11} {check.name}" + f": {check.reason}" * (check.outcome != "PASSED")
-    yield from (f"{proof.function}: {describe(proof)}" for proof in report.proofs)
-    if report.scope.module is None or report.status == "blocked":
+def verdict_text(report: Report) -> str:
+    """The lines that come first in every view for a terminal."""
+    first, *rest = wording.verdict(report).split("\n")  # a reason may quote the lines that would mend a profile
+    findings = [f"  {found.code}: {found.message}" for found in report.findings if found.message != report.reason]
+    return "\n".join(map(one_line, [first, *(f"  {line}" for line in rest), *_cut(findings, _MOST_LISTED)]))
+
+
+def scope_lines(report: Report) -> Iterator[str]:
+    if wording.has_campaign(report):
+        yield f"Score: {wording.score_text(report)} ({wording.tally(report)})"
+        yield f"Scope: {wording.scope_text(report)}"
+    elif report.checks and report.status != "rejected":
+        yield f"Checks: {wording.check_tally(report)}"
+    yield from _cut([f"  {line}" for line in wording.narrowings(report)], _MOST_LISTED)
+
+
+def _results(report: Report, folder: Path) -> Iterator[str]:
+    if report.status == "rejected" or (report.status == "blocked" and not report.checks):
         return
-    summary, scope = report.summary, report.scope
-    counts = ("killed", "survived", "timeout", "crashed", "unviable", "inconclusive", "unevaluated")
-    tally = ", ".join(f"{getattr(summary, name)} {name}" for name in counts if getattr(summary, name))
-    yield f"Score: {score_text(report)} ({summary.mutants} mutants: {tally})"
-    yield f"Scope: {', '.join(scope.packages)} on {scope.target}; operators {', '.join(scope.operators)}"
-    yield from (f"  left out: {each.count} {each.what} ({each.reason})" for each in scope.left_out)
-    yield from (f"  matches nothing: {exclusion}" for exclusion in scope.unmatched)
-    yield from (_survivor(mutant) for mutant in report.mutants if mutant.outcome == "SURVIVED")
+    if (caveat := wording.caveat(report)) and (report.checks or report.mutants):
+        yield caveat
+    yield from scope_lines(report)
+    if gate := wording.gate_text(report):
+        yield f"Gate: {gate}"
+    yield from _checks(report)
+    yield from _proofs(report)
+    yield from _review(report)
+    for name, mutants in wording.by_category(report).items():
+        if name == "equivalent":
+            yield from ("", f"{wording.equivalents_text(mutants)}: see the report.")
+        elif name in _LISTED:
+            yield from ("", f"{wording.CATEGORIES[name]} ({len(mutants)}):")
+            yield from _cut([_mutant(mutant, folder) for mutant in mutants], _LISTED[name])
+            if name == "killable":
+                yield f"  {wording.PINS_BEHAVIOUR}"
 
 
-def _survivor(mutant: MutantResult) -> str:
-    change = f"{shorten(mutant.original, 60)} -> {mutant.replacement}"
-    return f"{mutant.path}:{mutant.line}:{mutant.column}: {change}" + " (uncovered)" * (mutant.covered_by == ())
+def _checks(report: Report) -> Iterator[str]:
+    for check in report.checks:
+        if check.outcome != "PASSED":
+            yield f"  {check.outcome:<11} {check.name}: {check.reason}"
+        elif len(report.checks) <= _MOST_LISTED:
+            yield f"  {check.outcome:<11} {check.name}"
+
+
+def _proofs(report: Report) -> Iterator[str]:
+    if report.proofs:
+        yield from ("", f"Contracts on unmutated source ({len(report.proofs)}):")
+        weakest_first = sorted(report.proofs, key=lambda proof: (proof.proof == "PROVED", proof.overflow_ruled_out))
+        yield from _cut([f"  {proof.function}: {describe(proof)}" for proof in weakest_first], _MOST_LISTED)
+
+
+def _review(report: Report) -> Iterator[str]:
+    if report.review:
+        helpers = Counter(str(mutant.helper_outcome).lower() for mutant in report.mutants)
+        yield from ("", f"Extracted helpers, not scored: {', '.join(f'{n} {name}' for name, n in helpers.items())}")
+        yield from (f"  control {each.name}: {wording.control_text(each)}" for each in report.review.controls)
+        yield from (f"  hashed, not run: {name}" for name in report.review.hashed_not_run)
+
+
+def _mutant(mutant: MutantResult, folder: Path) -> str:
+    line = f"  {wording.place(mutant)}: {wording.change(mutant)}" + " (uncovered)" * wording.is_uncovered(mutant)
+    return f"{line}  [{mutant.id}]" + (f"  test: {folder / mutant.test}" if mutant.test else "")
+
+
+def _cut(lines: Sequence[str], most: int) -> list[str]:
+    if len(lines) <= most + 1:
+        return list(lines)
+    return [*lines[:most], f"  ... and {len(lines) - most} more in the report"]

@@ -1,0 +1,163 @@
+"""One mutant, check, proof, step or event, with the evidence behind it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from auditor.audit import Audit
+from auditor.evidence import Evidence
+from auditor.render import events, wording
+from auditor.render.sources import generated_tests, source_files
+from auditor.render.text import harmless, one_line, scope_lines, verdict_text
+from auditor.report import CheckResult, MutantResult
+from ledger.errors import ProofmarkError
+from profiles.proof.facts import FunctionProof, Goal, describe
+from profiles.requests import Command, Identified, Result
+
+_EXCERPT_BYTES = 2000
+_MOST_TESTS = 20
+_MOST_CANDIDATES = 5
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Text of several lines. Each gets a margin, so that none can pass for ours."""
+
+    text: str
+    margin: str = "    | "
+
+
+Line = str | _Block
+
+
+def detail_text(audit: Audit, name: str) -> str:
+    report, evidence = audit.report, audit.evidence
+    if evidence is None:
+        return verdict_text(report)
+    is_partial = not report.ok and report.status != "rejected"
+    heading = [wording.caveat(report) or ""] * is_partial + [*scope_lines(report), ""]
+    return "\n".join([verdict_text(report), *map(_printed, [*heading, *_subject(audit, evidence, name)])])
+
+
+def _printed(line: Line) -> str:
+    if isinstance(line, str):
+        return one_line(line)
+    rows = line.text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return "\n".join(line.margin + harmless(row) for row in rows)
+
+
+def _subject(audit: Audit, evidence: Evidence, name: str) -> Iterable[Line]:
+    """A check may have a name such as 3 or m-, so `event:3` and `step:NAME` say which is meant."""
+    report, is_rejected = audit.report, audit.report.status == "rejected"
+    for check in () if is_rejected else report.checks:
+        if check.name == name:
+            return _check(evidence, check)
+    if (step := name.removeprefix("step:")) in evidence.requests:
+        return _step(evidence, step, whole=True)
+    number = name.removeprefix("event:")
+    if number.isascii() and number.isdigit() and len(number) < 12 and int(number) < evidence.ledger.head.size:
+        return _event(audit, evidence, int(number))
+    if is_rejected:
+        return ["The evidence was rejected, so only its events and steps can be shown."]
+    for proof in report.proofs:
+        if proof.function == name:
+            return _function(evidence, proof)
+    for control in wording.controls(report):
+        if control.name == name:
+            heading = f"Control {name}: {wording.control_text(control)}"
+            return [heading, *_goals(control.goals), *_steps(evidence, control.steps)]
+    return _mutant(audit, evidence, _find_mutant(report.mutants, name))
+
+
+def _find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
+    found = [mutant for mutant in mutants if name and mutant.id.startswith((name, f"m-{name}"))]
+    found = found or [mutant for mutant in mutants if wording.place(mutant) == name]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        ids = wording.some(tuple(mutant.id for mutant in found), _MOST_CANDIDATES)
+        raise ProofmarkError(f"{name!r} fits {len(found)} mutants: {ids}. Give more of the id.")
+    raise ProofmarkError(
+        f"This run has no mutant, check, proved function, step or event {name!r}. `proofmark log` lists what it has."
+    )
+
+
+def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult) -> Iterator[Line]:
+    yield f"Mutant {mutant.id} at {wording.place(mutant)}, in {mutant.function} ({mutant.group})"
+    yield from (f"{label}: {text}" for label, text in (*wording.reasons(mutant), *wording.mapping_facts(mutant)))
+    if mutant.proof_detail:
+        yield from _goals(mutant.proof_detail.goals)
+    yield from ("", _Block(source_files(audit, [mutant])[mutant.path].patch(mutant).decode(), "  "), "")
+    yield from _tests(audit, mutant)
+    if test := generated_tests(audit).get(mutant.id):
+        yield from ("", f"Generated test, {mutant.test}. {wording.PINS_BEHAVIOUR}", _Block(test, "  "))
+    yield from _steps(evidence, events.steps_of(mutant))
+
+
+def _tests(audit: Audit, mutant: MutantResult) -> Iterator[str]:
+    tests, covering = audit.report.tests, mutant.covered_by
+    if mutant.killed_by is not None:
+        yield f"Killed by: {tests[mutant.killed_by]}"
+    if not covering:
+        yield f"Covered by: {'not recorded' if covering is None else 'no test'}"
+        return
+    yield f"Covered by {wording.plural(len(covering), 'test')}:"
+    yield from (f"  {tests[number]}" for number in covering[:_MOST_TESTS])
+    if len(covering) > _MOST_TESTS:
+        yield f"  ... and {len(covering) - _MOST_TESTS} more in the report"
+
+
+def _check(evidence: Evidence, check: CheckResult) -> Iterator[Line]:
+    yield from (f"Check {check.name}", f"Outcome: {check.outcome}. {check.reason}")
+    yield from (f"{label}: {text}" for label, text in wording.check_facts(check))
+    yield from _steps(evidence, check.steps)
+
+
+def _function(evidence: Evidence, proof: FunctionProof) -> Iterator[Line]:
+    yield from (f"{proof.function} at {proof.path}:{proof.line}", f"Proof: {describe(proof)}")
+    yield from _goals(proof.goals)
+    yield from _steps(evidence, proof.steps)
+
+
+def _goals(goals: Sequence[Goal]) -> Iterator[str]:
+    return (f"  {goal.question} {goal.name} {goal.part}".rstrip() + f": {goal.answer}" for goal in goals)
+
+
+def _steps(evidence: Evidence, steps: Sequence[str]) -> Iterator[Line]:
+    for step in steps:
+        yield from ("", *_step(evidence, step, whole=False))
+    if steps:
+        yield from ("", "Show a step by its name for its inputs and its whole output.")
+
+
+def _step(evidence: Evidence, step: str, *, whole: bool) -> Iterator[Line]:
+    request, answer = evidence.requests[step], evidence.answers.get(step)
+    yield f"Step {step} (" + (f"events {request.seq} and {answer.seq})" if answer else f"event {request.seq})")
+    command, result = request.body, answer and answer.body
+    attachments = []
+    if isinstance(command, Command):
+        yield f"  $ {events.command_line(command)}"
+        attachments = events.inputs(command) if whole else []
+    if isinstance(command, Command) and isinstance(result, Result):
+        yield f"  {events.ending(result)}"
+        attachments += events.outputs(command, result)
+    elif isinstance(result, Identified):
+        yield from (f"  {name} {tool.version} {tool.digest}" for name, tool in result.tools.items())
+        yield from (f"  {name} is missing. {remedy}" for name, remedy in result.missing.items())
+    else:
+        yield "  It never finished."
+    for each in attachments:
+        if each.blob.data.strip():
+            yield f"  {each.name}:"
+            yield _Block(each.blob.text if whole else events.excerpt(each.blob.data, _EXCERPT_BYTES))
+
+
+def _event(audit: Audit, evidence: Evidence, seq: int) -> Iterator[Line]:
+    event, body = next(pair for pair in events.with_bodies(evidence) if pair[0].seq == seq)
+    yield f"Event {seq}, {event.kind}, at {event.time} by the signer's clock"
+    yield from (f"Hash: {event.hash}", events.headline(body))
+    yield from (f"Finding {found.code}: {found.message}" for found in audit.report.findings if found.event == seq)
+    yield _Block(msgspec.json.format(bytes(event.body)).decode(), "  ")
+    if isinstance(body, Command | Result):
+        yield from ("", *_step(evidence, body.step, whole=True))

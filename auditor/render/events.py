@@ -1,0 +1,126 @@
+"""A ledger's events and the output that they hold, in words."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from auditor.evidence import Evidence
+from auditor.render.wording import plural
+from auditor.report import MutantResult
+from ledger.chain import Event
+from profiles.blob import Blob
+from profiles.body import Body, Fact
+from profiles.checks.facts import CheckList, CheckVerdict
+from profiles.events import RunStarted
+from profiles.mutation.facts import Baseline, Inventory, Verdict
+from profiles.plan import Stopped
+from profiles.proof.facts import Proof, describe
+from profiles.requests import Command, Identified, Identify, Result
+from profiles.reviewed.facts import HelperVerdict, Regression
+from profiles.schema import kind_of
+from profiles.source import Source, SourceRechecked
+from profiles.triage.facts import Triage
+
+_READABLE_INPUTS = (".json", ".smt2", ".mlw")  # the others are programs, and sources that Proofmark generates
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    blob: Blob
+
+
+def with_bodies(evidence: Evidence) -> Iterator[tuple[Event, Body | None]]:
+    """Every event as it was signed. The seal has no decoded body."""
+    bodies = {event.seq: event.body for event in evidence.events}
+    return ((event, bodies.get(event.seq)) for event in evidence.ledger.events())
+
+
+def headline(body: Body | None) -> str:
+    """A fact here is the signer's claim, and only the audit's verdict says whether it stands."""
+    match body:
+        case RunStarted():
+            return f"{kind_of(body.profile)} profile, Proofmark {body.release}"
+        case Source():
+            return f"tree {body.listing.digest[:12]}"
+        case Identify():
+            return f"{body.step}: {', '.join(body.names)}"
+        case Identified():
+            found = [f"{name} {tool.version}".strip() for name, tool in body.tools.items()]
+            return f"{body.step}: {', '.join(found + [f'{name} missing' for name in body.missing])}"
+        case Command():
+            return body.step
+        case Result():
+            return f"{body.step}: {ending(body)}"
+        case SourceRechecked():
+            return f"{plural(len(body.changes), 'file')} changed"
+        case Fact():
+            return " ".join(filter(None, ("claims", body.subject, _claim(body))))
+    return ""
+
+
+def _claim(fact: Fact) -> str:
+    match fact:
+        case Inventory():
+            return plural(len(fact.mutants), "mutant")
+        case Baseline():
+            return plural(len(fact.tests), "test")
+        case CheckList():
+            return plural(len(fact.checks), "check")
+        case Verdict() | CheckVerdict() | HelperVerdict():
+            return fact.outcome
+        case Proof():
+            return describe(fact)
+        case Triage():
+            return fact.triage
+        case Regression():
+            return fact.status
+        case Stopped():
+            return f"{fact.status}: {fact.reason}"
+    return ""
+
+
+def ending(result: Result) -> str:
+    parts = [
+        result.exit_code is not None and f"exit {result.exit_code}",
+        result.signal is not None and f"signal {result.signal}",
+        result.limit and f"hit its {result.limit} limit",
+        result.error,
+        f"{result.seconds:.2f} s",
+        result.dropped_bytes and f"{result.dropped_bytes} bytes of output not recorded",
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def command_line(command: Command) -> str:
+    return " ".join(word if word.startswith("{") and " " not in word else shlex.quote(word) for word in command.argv)
+
+
+def outputs(command: Command, result: Result) -> list[Attachment]:
+    """Without generated programs."""
+    files = {
+        name: blob
+        for name, blob in result.files.items()
+        if not any(fnmatchcase(name, glob) for glob in command.collect_exact) or name.endswith(_READABLE_INPUTS)
+    }
+    return [Attachment(*each) for each in ({"stdout": result.stdout, "stderr": result.stderr} | files).items()]
+
+
+def inputs(command: Command) -> list[Attachment]:
+    given = command.inputs | command.overlay
+    return [Attachment(f"input {name}", blob) for name, blob in given.items() if name.endswith(_READABLE_INPUTS)]
+
+
+def steps_of(mutant: MutantResult) -> tuple[str, ...]:
+    proof_steps = mutant.proof_detail.steps if mutant.proof_detail else ()
+    regression_steps = mutant.regression.steps if mutant.regression else ()
+    steps = (*mutant.steps, *proof_steps, *mutant.triage_steps, *mutant.helper_steps, *regression_steps)
+    return tuple(dict.fromkeys(steps))
+
+
+def excerpt(data: bytes, most: int) -> str:
+    """The head and the tail, and how much lay between."""
+    if len(data) > most:
+        data = b"%s\n[... %d bytes cut here ...]\n%s" % (data[: most // 2], len(data) - most, data[-(most // 2) :])
+    return data.decode(errors="replace")

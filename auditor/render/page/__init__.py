@@ -1,0 +1,89 @@
+"""`report.html`: one file that loads nothing. The verdict is plain HTML, and a script draws the rest on demand."""
+
+import zlib
+from base64 import b64encode
+from collections.abc import Iterator
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+from string import Template
+
+import msgspec
+
+from auditor.audit import Audit
+from auditor.render import wording
+from auditor.render.page.data import raw_evidence, results
+from auditor.render.text import harmless
+from auditor.report import Report
+
+_SCRIPTS = ("parts.js", "evidence.js", "mutants.js", "main.js")
+_HEADINGS = {
+    "complete": "Evidence accepted",
+    "inconclusive": "Inconclusive",
+    "blocked": "Blocked",
+    "interrupted": "Interrupted",
+    "untrusted": "Untrusted signer",
+    "rejected": "Evidence rejected",
+}
+
+
+def report_page(audit: Audit) -> str:
+    report = audit.report
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    name = (report.title or report.scope.module) if report.status != "rejected" else None
+    return Template(_asset("page.html")).substitute(
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        status=report.status,
+        name=_text(name or "Verification report"),
+        cards="".join(_cards(report)),
+        results=_packed(results(audit)),
+        evidence=_packed(raw_evidence(audit)),
+    )
+
+
+def _cards(report: Report) -> Iterator[str]:
+    yield f'<section id="verdict" class="card {report.status}"><h2>{_HEADINGS[report.status]}</h2>'
+    yield f"<p>{_text(report.reason)}</p>"
+    if caveat := wording.caveat(report):
+        yield f"<p><strong>{caveat}</strong></p>"
+    if report.run:
+        yield f'<p class="quiet">Signed with <code>{_text(report.run.signer)}</code></p>'
+    yield '<p class="quiet">This page is not signed: <code>proofmark audit</code> checks the ledger.</p></section>'
+    if wording.has_campaign(report):
+        gate = wording.gate_text(report)
+        lines = {"": wording.tally(report), "gate": gate and f"Gate {gate}"}
+        lines["quiet"] = f"Scope: {wording.scope_text(report)}"
+        yield _figure_card(report, "Mutation score", wording.score_text(report), lines)
+    elif report.checks and report.status != "rejected":
+        yield _figure_card(report, "Checks", wording.check_tally(report), {})
+
+
+def _figure_card(report: Report, title: str, figure: str, lines: dict[str, str | None]) -> str:
+    """`lines` are by their class in the style sheet."""
+    tone = "doubted" if not report.ok else "" if wording.is_gate_met(report) else "missed"
+    narrowings = "".join(f"<p>{_text(line)}</p>" for line in wording.narrowings(report))
+    return (
+        f'<section id="score" class="card {tone}"><h2>{title} <b>{_text(figure)}</b></h2><div id="bar"></div>'
+        + "".join(f'<p class="{kind}">{_text(line)}</p>' for kind, line in lines.items() if line)
+        + f'<div class="narrowed">{narrowings}</div></section>'
+    )
+
+
+def _text(text: str) -> str:
+    return escape(harmless(text))
+
+
+def _asset(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return b64encode(sha256(text.encode()).digest()).decode()
+
+
+def _packed(data: object) -> str:
+    """As Base64, no text of the user's can end the element that holds it."""
+    return b64encode(zlib.compress(msgspec.json.encode(data), 1)).decode()

@@ -1,0 +1,47 @@
+"""`replay.json`: what it takes to run a campaign, or one of its mutants, again."""
+
+import msgspec
+
+from auditor.evidence import Evidence
+from auditor.report import Report
+from profiles.checks.schema import RecordProfile
+from profiles.events import RunStarted
+
+_EDIT = ("id", "path", "offset", "end", "original", "replacement")
+
+
+def replay_json(report: Report, evidence: Evidence) -> bytes:
+    contents = evidence.source.contents if evidence.source else {}
+    replay = {
+        "schema": 1,
+        "status": report.status,
+        "run": evidence.ledger.run_id,
+        "release": evidence.started.release,
+        "argv": _argv(evidence.started),
+        "profile": evidence.started.profile,
+        "options": evidence.started.options,
+        "source": report.source,
+        "tools": report.tools,
+        "files": {mutant.path: contents[mutant.path].digest for mutant in report.mutants},
+        "mutants": [{name: getattr(mutant, name) for name in _EDIT} for mutant in report.mutants],
+    }
+    return msgspec.json.format(msgspec.json.encode(replay), indent=2) + b"\n"
+
+
+def _argv(started: RunStarted) -> list[str]:
+    """PROFILE.json and MOON_HOME are for the reader to fill in: no path of the signer's is recorded."""
+    if isinstance(started.profile, RecordProfile):
+        return ["proofmark", "record", "--", *started.profile.argv]
+    options = started.options
+    values = [
+        ("--profile", "PROFILE.json"),
+        ("--moon-home", "MOON_HOME" if options.toolchain == "native" else None),
+        ("--target", options.target),
+        *(("--package", package) for package in options.packages),
+        ("--timeout", options.timeout_seconds),
+        ("--since", options.since),
+        ("--shard", options.shard and f"{options.shard.number}/{options.shard.of}"),
+        ("--fail-under", started.fail_under),
+    ]
+    words = [str(word) for pair in values if pair[1] is not None for word in pair]
+    return ["proofmark", "run", *words, *["--exact"] * options.exact, *["--no-triage"] * (not options.triage)]

@@ -1,0 +1,263 @@
+"""What every view says in the same words: the verdict, the score, the scope and the order of the mutants."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from auditor.assurance import Assurance
+from auditor.report import CheckResult, ControlResult, MutantResult, Report
+from profiles.mutation.facts import shorten
+from profiles.proof.facts import describe
+
+_COUNTS = ("killed", "survived", "timeout", "crashed", "unviable", "inconclusive", "unevaluated")
+_CAVEATS = {
+    "inconclusive": "This run is inconclusive: the results below are partial.",
+    "blocked": "This run was blocked: the results below count for nothing.",
+    "interrupted": "This run was interrupted: the results below are partial.",
+    "untrusted": "The signer is not trusted: anyone could have made the results below.",
+    "rejected": "The evidence was rejected, so no result is shown.",
+}
+# In the order in which they need attention.
+CATEGORIES = {
+    "killable": "Survived, and a generated test kills them",
+    "unknown": "Survived, and triage could not settle them",
+    "survived": "Survived",
+    "timeout": "Hit a limit, which is no kill",
+    "crashed": "Crashed, which is no kill",
+    "inconclusive": "Inconclusive",
+    "unevaluated": "Not run",
+    "equivalent": "Survived, and proved equivalent",
+    "killed": "Killed",
+    "unviable": "Refused by the compiler",
+}
+PINS_BEHAVIOUR = "A generated test pins today's behaviour. Confirm that it is what you intend."
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lines: list[str]
+
+
+def verdict(report: Report) -> str:
+    return f"{report.status}: {report.reason}"
+
+
+def caveat(report: Report) -> str | None:
+    """What stands between the verdict and the results of a run that does not qualify."""
+    return None if report.ok else _CAVEATS[report.status]
+
+
+def shown_mutants(report: Report) -> tuple[MutantResult, ...]:
+    return () if report.status == "rejected" else report.mutants
+
+
+def has_campaign(report: Report) -> bool:
+    return report.scope.module is not None and report.status != "rejected"
+
+
+def score_text(report: Report) -> str:
+    score = report.summary.runtime_score
+    if score is None:
+        return "none"
+    percent = f"{int(score * 10) / 10:.1f}%"  # never rounded up to 100
+    return percent if report.ok else f"{percent}, {report.status}"
+
+
+def tally(report: Report) -> str:
+    counts = [f"{count} {name}" for name in _COUNTS if (count := getattr(report.summary, name))]
+    return f"{plural(report.summary.mutants, 'mutant')}: {', '.join(counts)}" if counts else "nothing to mutate"
+
+
+def check_tally(report: Report) -> str:
+    counts = Counter(check.outcome.lower() for check in report.checks)
+    others = "".join(f", {count} {name}" for name, count in counts.items() if name != "passed")
+    return f"{counts['passed']} of {len(report.checks)} passed{others}"
+
+
+def scope_text(report: Report) -> str:
+    scope = report.scope
+    parts = [
+        f"{some(scope.packages, 6) or 'no package'} on {scope.target}",
+        f"operators {', '.join(scope.operators) or 'none'}",
+    ]
+    if report.review:
+        parts.append(f"only the {plural(len(report.review.declarations), 'declaration')} of a reviewed profile")
+    if scope.since is not None:
+        parts.append(f"only what changed since {scope.since}")
+    if scope.shard:
+        parts.append(f"only shard {scope.shard.number} of {scope.shard.of}")
+    return "; ".join(parts)
+
+
+def narrowings(report: Report) -> list[str]:
+    return [
+        *(f"left out: {plural(each.count, each.what[:-1])} ({each.reason})" for each in report.scope.left_out),
+        *(f"matches nothing: {exclusion}" for exclusion in report.scope.unmatched),
+        *(f"left out: {each.name} ({each.reason})" for each in report.checks_left_out),
+        *(f"not verified: {claim}" for claim in (report.review.not_verified if report.review else ())),
+    ]
+
+
+def score_with_scope(report: Report) -> str:
+    """For formats that have room for one sentence."""
+    return f"Score: {score_text(report)} ({tally(report)}). " + "; ".join(
+        [f"Scope: {scope_text(report)}", *narrowings(report)]
+    )
+
+
+def gate_text(report: Report) -> str | None:
+    """Of the run's own least score and the auditor's, the higher."""
+    own = report.audit.fail_under if report.audit else None
+    asked = [least for least in (report.gate.fail_under, own) if least is not None]
+    if not asked or not report.ok:
+        return None
+    return f"{'met' if is_gate_met(report) else 'missed'} (at least {max(asked):g}%)"
+
+
+def is_gate_met(report: Report) -> bool:
+    return report.gate.met and (not report.audit or report.audit.gate_met)
+
+
+def category(mutant: MutantResult) -> str:
+    if mutant.outcome != "SURVIVED" or mutant.triage is None:
+        return mutant.outcome.lower()
+    return "equivalent" if mutant.triage.startswith("EQUIVALENT") else mutant.triage.lower()
+
+
+def by_category(report: Report) -> dict[str, list[MutantResult]]:
+    groups: dict[str, list[MutantResult]] = {name: [] for name in CATEGORIES}
+    for mutant in shown_mutants(report):
+        groups[category(mutant)].append(mutant)
+    return {name: mutants for name, mutants in groups.items() if mutants}
+
+
+def equivalents_text(mutants: list[MutantResult]) -> str:
+    bound = sum(mutant.triage != "EQUIVALENT" for mutant in mutants)
+    return f"{CATEGORIES['equivalent']} ({len(mutants)}{f', {bound} only under the declared contract' * (bound > 0)})"
+
+
+def place(mutant: MutantResult) -> str:
+    return f"{mutant.path}:{mutant.line}:{mutant.column}"
+
+
+def change(mutant: MutantResult) -> str:
+    return f"{shorten(mutant.original, 60)} -> {shorten(mutant.replacement, 60) or '(nothing)'}"
+
+
+def is_uncovered(mutant: MutantResult) -> bool:
+    return mutant.outcome == "SURVIVED" and mutant.covered_by == ()
+
+
+def explanation(mutant: MutantResult) -> str:
+    """The outcome with all its reasons, as one paragraph."""
+    return " ".join(f"{label}: {text}" for label, text in reasons(mutant))
+
+
+def reasons(mutant: MutantResult) -> Iterator[tuple[str, str]]:
+    yield "Outcome", f"{mutant.outcome}. {mutant.reason}"
+    if mutant.triage:
+        yield "Triage", f"{mutant.triage}. {mutant.triage_reason}"
+    if mutant.proof_detail:
+        yield "Proof", describe(mutant.proof_detail)
+    if mutant.helper_outcome:
+        yield "Extracted helper, not scored", f"{mutant.helper_outcome}. {mutant.helper_reason}"
+    if made := mutant.regression:
+        yield "Regression test", f"{made.status}. {made.reason}" + f" Witness: {made.witness}" * bool(made.witness)
+
+
+def mapping_facts(mutant: MutantResult) -> list[tuple[str, str]]:
+    edit = mutant.mapping
+    if edit is None:
+        return []
+    return [
+        ("In the extraction", f"{edit.discovery_id}, at byte {edit.extraction_offset}"),
+        ("In the proof fixture", f"at byte {edit.proof_offset}, goal {edit.goal}"),
+        ("File hash", f"{edit.source_sha256}, mutated {edit.mutated_sha256}"),
+    ]
+
+
+def control_text(control: ControlResult) -> str:
+    if not control.qualified:
+        return "did not qualify"
+    return f"caught, as it must be: it failed {control.failed_test}, and its own goal alone"
+
+
+def review_sections(report: Report) -> list[Section]:
+    review = report.review
+    if review is None or report.status == "rejected":
+        return []
+    covered = [
+        f"{each.name} in {each.path}: {f'goal {each.goal}' if each.goal else 'compared with its copy, not proved'}"
+        for each in review.declarations
+    ]
+    helpers = [
+        f"Tested by {review.helper_oracle} on {review.helper_target}, and lowered by {review.lowering}",
+        f"{plural(review.cases, 'case')} for each of the seeds {', '.join(map(str, review.seeds))}",
+    ]
+    sections = [
+        Section("Reviewed declarations", covered),
+        Section("Extracted helpers", helpers),
+        Section("Expected goals", list(review.goals)),
+        Section("Pinned files", [f"{path}: {digest}" for path, digest in review.pinned_files.items()]),
+        Section("Hashed, not run", list(review.hashed_not_run)),
+    ]
+    return [section for section in sections if section.lines]
+
+
+def controls(report: Report) -> tuple[ControlResult, ...]:
+    return report.review.controls if report.review and report.status != "rejected" else ()
+
+
+def check_facts(check: CheckResult) -> list[tuple[str, str]]:
+    facts = [
+        ("Proves" if check.outcome == "PASSED" else "Would prove, had it passed", check.proves),
+        ("Does not prove", check.does_not_prove),
+        ("Rules", "; ".join(check.requires)),
+        ("Observed", "; ".join(f"{label}: {value}" for label, value in check.figures.items())),
+    ]
+    return [(label, text) for label, text in facts if text]
+
+
+def identity(report: Report) -> list[tuple[str, str]]:
+    run, source = report.run, report.source
+    facts: list[tuple[str, str | None]] = []
+    if run:
+        facts += [
+            ("Run", run.id),
+            ("Signer", run.signer),
+            ("Ledger", f"{plural(run.events, 'event')}, {'sealed' if run.sealed else 'not sealed'}"),
+            ("Last event", run.head),
+            ("Started, by the signer's clock", run.started),
+            ("Finished, by the signer's clock", run.finished),
+            ("Made by", run.release and f"Proofmark {run.release}, {run.profile} profile"),
+        ]
+    if source:
+        facts += [
+            ("Source", f"{source.digest} ({plural(source.files, 'file')})"),
+            ("Commit", source.commit),
+            ("Uncommitted", some(source.uncommitted, 10)),
+        ]
+    if report.scope.toolchain:
+        facts.append(("Toolchain", report.scope.toolchain + ", a build for each mutant" * report.scope.exact))
+    return [(label, value) for label, value in facts if value]
+
+
+def limits(assurance: Assurance | None) -> list[Section]:
+    """What the audit checked, and what it leaves open."""
+    if assurance is None:
+        return []
+    sections = [
+        Section("Checked", list(assurance.checked)),
+        Section("Not checked", list(assurance.not_checked)),
+        Section("This does not prove", list(assurance.does_not_prove)),
+    ]
+    return [section for section in sections if section.lines]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def some(names: tuple[str, ...], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

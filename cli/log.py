@@ -1,0 +1,27 @@
+"""`proofmark log`."""
+
+import sys
+from pathlib import Path
+
+from auditor.audit import audited
+from auditor.render.log import log_json, log_lines
+from cli.exit_codes import Exit, exit_code
+from cli.runs import Trust, ledger_of
+
+
+def log(run: Path | None = None, /, *, json: bool = False, trust: Trust | None = None) -> Exit:
+    """Audit a run and list its events.
+
+    Parameters
+    ----------
+    run
+        A run folder, a ledger file or an archive; by default the latest run here.
+    json
+        Print the verdict and each event's signed body as JSON.
+    """
+    with audited(ledger_of(run), (trust or Trust()).terms()) as audit:
+        if json:
+            sys.stdout.buffer.writelines(log_json(audit))
+        else:
+            sys.stdout.writelines(f"{line}\n" for line in log_lines(audit))
+    return exit_code(qualifies=audit.report.ok, gate_met=audit.gate_met)
