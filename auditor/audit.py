@@ -28,7 +28,7 @@ from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
 from ledger.verify import Ledger, open_ledger
 from profiles.checks.facts import CheckList
-from profiles.mutation.facts import Baseline, Inventory
+from profiles.mutation.facts import Baseline
 from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof
 from profiles.schema import kind_of
@@ -108,7 +108,7 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         ),
         source=results.source_identity(source) if source else None,
         tools=results.tool_identities(evidence),
-        scope=results.scope(derived.one(Inventory), started.options),
+        scope=results.scope(derived, started.options),
         summary=summary,
         gate=Gate(started.fail_under, status == "complete" and meets_gate(summary, checks, started.fail_under)),
         tests=baseline.tests if baseline else (),

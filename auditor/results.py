@@ -21,7 +21,7 @@ from auditor.report import (
 from auditor.rules import identified_tools
 from profiles.checks.facts import CheckList, CheckVerdict
 from profiles.moonbit.embedded.known import KNOWN_DIGESTS
-from profiles.mutation.facts import Inventory, Mutant, Verdict
+from profiles.mutation.facts import Baseline, Inventory, Mutant, Verdict
 from profiles.options import Options
 from profiles.proof.facts import MutantProof
 from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review
@@ -47,7 +47,8 @@ def tool_identities(evidence: Evidence) -> tuple[ToolIdentity, ...]:
     )
 
 
-def scope(inventory: Inventory | None, options: Options) -> Scope:
+def scope(replay: Replay, options: Options) -> Scope:
+    inventory, baseline = replay.one(Inventory), replay.one(Baseline)
     if inventory is None:
         return Scope()
     return Scope(
@@ -55,6 +56,8 @@ def scope(inventory: Inventory | None, options: Options) -> Scope:
         toolchain=options.toolchain,
         target=inventory.target,
         exact=options.exact,
+        triage=options.triage,
+        limit_seconds=baseline.limit_seconds if baseline else None,
         packages=inventory.packages,
         operators=inventory.operators,
         since=options.since,

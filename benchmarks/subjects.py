@@ -31,8 +31,10 @@ def copy_library_package(name, destination):
     destination.mkdir(parents=True)
     mentioned = set()
     for path in (toolchain_folder() / SOURCES / name).glob("*.mbt"):
-        if not path.stem.endswith("bench_test"):
+        if not path.stem.endswith(("bench_test", "_nonjs")):
             text = re.sub(rf"@({re.escape(name)}|{alias})\.", "@copy.", path.read_text(encoding="utf-8"))
+            # These tests need random values of the package's type, which another package defines for the original.
+            text = "///|".join(block for block in text.split("///|") if "@quickcheck.samples" not in block)
             (destination / path.name).write_text(text, encoding="utf-8")
             mentioned.update(re.findall(r"@(\w+)\.", text))
     # The library comes with no manifests. A nested package needs an import to go by its short name.

@@ -60,7 +60,7 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
         collect(collection, folder / LEDGER_NAME, observe)
     with audited(folder / LEDGER_NAME, Terms({public_bytes(key)})) as audit:
         for name, data in derived_files(audit):
-            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
         return audit.report, folder
 

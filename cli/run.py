@@ -34,6 +34,7 @@ def run(
     key: Path | None = None,
     jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=4096))] = None,
     package: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
+    only: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
     target: str | None = None,
     timeout: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=86_400))] = None,
     list_only: Annotated[bool, Parameter(name="--list")] = False,
@@ -58,6 +59,8 @@ def run(
         How many commands run at once; by default one for each core.
     package
         Mutate only these packages, by name or folder.
+    only
+        Run only the mutants with these ids.
     target
         The MoonBit backend. Any but js needs --moon-home.
     timeout
@@ -80,6 +83,7 @@ def run(
         timeout_seconds=timeout,
         exact=exact,
         triage=not no_triage,
+        only=only or None,
     )
     order = Order(_profile(profile, source_root), source_root, options, fail_under, artifact_dir, key, jobs)
     if is_moonbit(order.profile):
@@ -96,7 +100,7 @@ def run(
         return Exit.OK
     with progress() as observe:
         report, folder = conduct(order, observe)
-    print(summary_text(report), file=sys.stderr if report.status == "blocked" else sys.stdout)
+    print(summary_text(report, folder), file=sys.stderr if report.status == "blocked" else sys.stdout)
     print(harmless(f"Evidence: {folder}"))
     return exit_code(qualifies=report.ok, gate_met=report.gate.met)
 

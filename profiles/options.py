@@ -1,8 +1,12 @@
 """The command line's choices that shape a plan."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from profiles.body import Record
+
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 
 class Shard(Record, frozen=True):
@@ -15,9 +19,9 @@ class Options(Record, frozen=True, kw_only=True):
     toolchain: Literal["embedded", "native"] = "embedded"
     target: str | None = None
     packages: tuple[str, ...] = ()
-    timeout_seconds: float | None = None
+    timeout_seconds: Seconds | None = None
     exact: bool = False
     triage: bool = True
     since: str | None = None
     shard: Shard | None = None
-    only: tuple[str, ...] | None = None  # the ids of the only mutants to run, for a reproduction or a benchmark
+    only: tuple[str, ...] | None = None  # the ids of the only mutants to run

@@ -28,13 +28,13 @@ def run_baseline(campaign: Campaign, toolchain: Toolchain, step: str = "baseline
         raise Blocked(f"The unmutated source could not be built. {built.reason}{hint}")
     chosen = campaign.options.timeout_seconds or campaign.profile.timeout_seconds
     runs = []
-    for attempt in (1, 2):
+    for attempt in (1, 2) if campaign.tests else ():
         run = yield from toolchain.test(
             f"{step}/test/{attempt}", built, campaign.tests, chosen or BASELINE_SECONDS, thorough=True
         )
         _require_clean(campaign, run, "fail" if attempt == 1 else "passed once and then failed")
         runs.append(run)
-    slowest = max(run.seconds for run in runs)
+    slowest = max((run.seconds for run in runs), default=0)
     return Oracle(toolchain, built, chosen or max(LEAST_SECONDS, math.ceil(SLOWDOWN_ALLOWED * slowest)))
 
 

@@ -1,6 +1,6 @@
 """Which mutants and tests a campaign has, and all that it leaves out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -21,7 +21,7 @@ from profiles.source import Source
 
 MAX_MUTANTS = 200_000
 
-T = TypeVar("T")
+T = TypeVar("T", Mutant, Test)
 
 _NOT_RUN = {
     "skipped": "marked #skip",
@@ -62,7 +62,9 @@ def take_inventory(profile: MutationProfile, options: Options, source: Source) -
     mutants = _without(mutants, "mutants", profile.exclude_mutant, scope)
     if options.only is not None:
         chosen = set(options.only)
-        scope.left_out.append(Omission("mutants", sum(mutant.id not in chosen for mutant in mutants), "not drawn"))
+        for unknown in sorted(chosen.difference(mutant.id for mutant in mutants)):
+            raise Blocked(f"There is no mutant {unknown} here; any edit before it in its file changes a mutant's id.")
+        scope.left_out.append(Omission("mutants", len(mutants) - len(chosen), "not chosen"))
         mutants = [mutant for mutant in mutants if mutant.id in chosen]
     names = tuple(package.name for package in packages)
     tests = _without(_tests(module, names, options, scope), "tests", profile.exclude_test, scope)
@@ -144,15 +146,21 @@ def _without(
     items: list[T], what: OmittedKind, exclusions: Sequence[ExcludedMutant | ExcludedTest], scope: _Scope
 ) -> list[T]:
     """An exclusion's keys are named after the fields that they match."""
-    kept = items
+    by_path: dict[str, list[T]] = defaultdict(list)
+    for item in items if exclusions else ():
+        by_path[item.path].append(item)
+    excluded: set[T] = set()
     for exclusion in exclusions:
         given = {key: getattr(exclusion, key) for key in exclusion.__struct_fields__ if key != "reason"}
         wanted = {key: value for key, value in given.items() if value is not None}
         wanted["path"] = exclusion.path.replace("\\", "/").removeprefix("./")
-        matched = {item for item in items if all(getattr(item, key) == value for key, value in wanted.items())}
+        in_file = by_path[wanted["path"]]
+        matched = [item for item in in_file if all(getattr(item, key) == value for key, value in wanted.items())]
         if not matched:
             keys = ", ".join(f"{key} = {value!r}" for key, value in wanted.items())
             scope.unmatched.append(f"exclude_{what.removesuffix('s')} with {keys}")
-        scope.omit(what, f"excluded by the profile: {exclusion.reason}", (item for item in kept if item in matched))
-        kept = [item for item in kept if item not in matched]
-    return kept
+        scope.omit(
+            what, f"excluded by the profile: {exclusion.reason}", (item for item in matched if item not in excluded)
+        )
+        excluded.update(matched)
+    return [item for item in items if item not in excluded]

@@ -11,7 +11,7 @@ from profiles.mutation.schema import MutationProfile
 from profiles.mutation.switched.plan import judge_switched
 from profiles.options import Options
 from profiles.plan import Blocked, Plan, require_pins, state
-from profiles.proof.plan import prove, require_provers
+from profiles.proof.plan import packages_with_contracts, prove, require_provers
 from profiles.source import Source
 from profiles.triage.plan import triage
 
@@ -20,7 +20,7 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
     campaign, inventory = take_inventory(profile, options, source)
     yield from state(inventory)
     toolchain = yield from _toolchain(campaign)
-    if not campaign.tests:
+    if not campaign.tests and not packages_with_contracts(campaign):
         raise Blocked(f"There are no tests to run for {', '.join(campaign.packages)}, so no mutant could be killed.")
     yield from require_pins(profile.pins)
     yield from require_provers(campaign)

@@ -5,9 +5,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from profiles.body import Record
+from profiles.options import Seconds
+
+MAX_EXCLUSIONS = 5000
 
 Reason = Annotated[str, Meta(min_length=1)]
-Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 
 class ExcludedTest(Record, frozen=True):
@@ -35,5 +37,5 @@ class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     memory_mib: Annotated[int, Meta(ge=64, le=1 << 20)] = 1024
     pass_environment: tuple[str, ...] = ()
     pins: dict[str, str] = {}  # tool name -> SHA-256
-    exclude_test: tuple[ExcludedTest, ...] = ()
-    exclude_mutant: tuple[ExcludedMutant, ...] = ()
+    exclude_test: Annotated[tuple[ExcludedTest, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
+    exclude_mutant: Annotated[tuple[ExcludedMutant, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()

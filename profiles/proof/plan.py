@@ -11,13 +11,13 @@ from profiles.proof.why3 import TOOLS
 
 def require_provers(campaign: Campaign) -> Plan[None]:
     """Stops the run, with the command that installs it, if there are contracts and a prover is missing."""
-    if _packages_with_contracts(campaign):
+    if packages_with_contracts(campaign):
         yield from identify("proof/tools", *TOOLS)
 
 
 def prove(campaign: Campaign, verdicts: Mapping[str, Verdict]) -> Plan[dict[str, MutantProof]]:
     """Comes after `require_provers`. Only the viable mutants of functions under contract get a proof."""
-    packages = _packages_with_contracts(campaign)
+    packages = packages_with_contracts(campaign)
     if not packages:
         return {}
     from profiles.moonbit.typed.program import Program
@@ -33,7 +33,7 @@ def prove(campaign: Campaign, verdicts: Mapping[str, Verdict]) -> Plan[dict[str,
     return (yield from prove_packages(Program(campaign.module), packages, viable))
 
 
-def _packages_with_contracts(campaign: Campaign) -> list[str]:
+def packages_with_contracts(campaign: Campaign) -> list[str]:
     module = campaign.module
     mentioning = [
         name

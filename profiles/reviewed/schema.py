@@ -6,7 +6,7 @@ from msgspec import Meta, field
 
 from profiles.body import Record
 from profiles.mutation.operators import TURTLES_DEFAULT_GROUPS
-from profiles.mutation.schema import Seconds
+from profiles.options import Seconds
 
 Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z", description="a SHA-256 in 64 lower-case hexadecimal digits")]
 Name = Annotated[

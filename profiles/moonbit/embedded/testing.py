@@ -183,9 +183,12 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
 def _test_run(session: Session, trial: Trial, ends: list[_End], ran: int | None, result: Result) -> TestRun:
     by_test = {end.test: end for end in ends}
     unclear = TestRun(result.step, halt=Halt("unclear", "The results do not match the tests that were asked for."))
-    if len(by_test) != len(ends) or not by_test.keys() <= set(trial.tests):
+    started = trial.tests if ran is None else trial.tests[: ran + any(end.starting for end in ends)]
+    if len(by_test) != len(ends) or not by_test.keys() <= set(started):
         return unclear
-    failures = []
+    if result.error:
+        return TestRun(result.step, halt=Halt("unclear", result.error))
+    failures: list[Failure] = []
     for position, number in enumerate(trial.tests):
         test, end = session.tests[number], by_test.get(number)
         if end is None:

@@ -69,7 +69,7 @@ def instrument(
     by_path: dict[str, list[Site]] = defaultdict(list)
     for site in sites:
         by_path[site.mutant.path].append(site)
-    files = {}
+    files: dict[str, Spliced[Owners]] = {}
     for package in {package.name: package for package in (*map(module.package_of, by_path), *linked)}.values():
         own = [site for path in package.sources for site in by_path.get(path, ())]
         insertions: dict[str, list[Insertion[Owners]]] = defaultdict(list)
@@ -89,7 +89,9 @@ def _switches(source: bytes, sites: Sequence[Site], numbers: Mapping[str, int]) 
     for site in sites:
         by_node[site.switched].append(site)
     for node, group in by_node.items():
-        branches = [(numbers[site.mutant.id], mutated(source, node, [site.mutant]), (site,)) for site in group]
+        branches: list[tuple[int, bytes, Owners]] = [
+            (numbers[site.mutant.id], mutated(source, node, [site.mutant]), (site,)) for site in group
+        ]
         yield from switch(source, node, branches, braced=group[0].is_else_if)
     for value in dict.fromkeys(site.declaration for site in sites):
         if isinstance(value, tree.Value) and value.value and not (value.type or value.is_const):

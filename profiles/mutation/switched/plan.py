@@ -22,7 +22,8 @@ from profiles.mutation.verdicts import deciding, tested, unbuilt
 from profiles.plan import Inconclusive, Plan, both, state, together
 
 _BATCH_MUTANTS = 250
-_BATCH_MILLISECONDS = 2000  # as the first, cold run of the tests took; later runs are several times faster
+_BATCHES_WANTED = 8  # enough to share among the workers, and few enough that each process warms up
+_LEAST_BATCH_MILLISECONDS = 1000
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def _judge_by_switch(
     yield from state(*verdicts)
 
     def judge_all(session: Session, step: str, subjects: Sequence[_Subject]) -> Plan[list[Verdict | _Subject]]:
-        batches = enumerate(_batches(subjects, reach, 1 if prepared.isolated else _BATCH_MUTANTS))
+        batches = enumerate(_batches(subjects, reach, session.seconds, 1 if prepared.isolated else _BATCH_MUTANTS))
         found = yield from together(
             _judge_batch(session, f"{step}/{n}", batch, prepared.isolated) for n, batch in batches
         )
@@ -124,13 +125,16 @@ def _judge_by_switch(
     return verdicts + [result for result in results if isinstance(result, Verdict)]
 
 
-def _batches(subjects: Sequence[_Subject], reach: Reach, most: int) -> Iterator[list[_Subject]]:
+def _batches(subjects: Sequence[_Subject], reach: Reach, limit: float, most: int) -> Iterator[list[_Subject]]:
+    """They do not depend on the number of workers, and each fits well within the limit for one run of the tests."""
+    costs = [sum(reach.milliseconds[test] for test in subject.trial.tests) for subject in subjects]
+    wanted = min(max(sum(costs) / _BATCHES_WANTED, _LEAST_BATCH_MILLISECONDS), 1000 * limit / 2)
     batch: list[_Subject] = []
     milliseconds = 0.0
-    for subject in subjects:
+    for subject, cost in zip(subjects, costs, strict=True):
         batch.append(subject)
-        milliseconds += sum(reach.milliseconds[test] for test in subject.trial.tests)
-        if len(batch) == most or milliseconds > _BATCH_MILLISECONDS:
+        milliseconds += cost
+        if len(batch) == most or milliseconds > wanted:
             yield batch
             batch, milliseconds = [], 0.0
     if batch:
@@ -155,10 +159,9 @@ def _judge_batch(session: Session, step: str, batch: list[_Subject], isolated: b
     for subject, run, repeat, control in pending:
         repeated = second[repeat] if run.failures else None
         controlled = None if run.passed else second[control]
-        if not (repeated and repeated.died) and not (controlled and controlled.died):
-            verdict = tested(
-                subject.mutant.id, run, repeated and repeated.run, controlled and controlled.run, repeat.tests[-1]
-            )
+        if not any(seen.died for seen in (repeated, controlled) if seen):
+            repeat_run, control_run = (seen.run if seen else None for seen in (repeated, controlled))
+            verdict = tested(subject.mutant.id, run, repeat_run, control_run, repeat.tests[-1])
             results.append(amend(verdict, covered_by=subject.covering))
     yield from state(*(result for result in results if isinstance(result, Verdict)))
     return results
