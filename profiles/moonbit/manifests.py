@@ -10,6 +10,7 @@ from ledger.errors import ProofmarkError
 
 MODULE_NAMES = ("moon.mod", "moon.mod.json")  # where both exist, the first counts
 PACKAGE_NAMES = ("moon.pkg", "moon.pkg.json")
+WORKSPACE_NAME = "moon.work"
 MAX_NESTING = 50
 
 T = TypeVar("T")
@@ -48,6 +49,10 @@ class ModuleManifest(msgspec.Struct, frozen=True, rename="kebab"):
     preferred_target: str | None = None
     warn_list: str = ""
     supported_targets: str | list[str] | None = None
+
+
+class WorkspaceManifest(msgspec.Struct, frozen=True):
+    members: list[str] = []
 
 
 class PackageManifest(msgspec.Struct, frozen=True, rename="kebab"):

@@ -9,10 +9,12 @@ from functools import lru_cache
 from profiles.moonbit.manifests import (
     MODULE_NAMES,
     PACKAGE_NAMES,
+    WORKSPACE_NAME,
     Dependency,
     ManifestError,
     ModuleManifest,
     PackageManifest,
+    WorkspaceManifest,
     aliases,
     holds,
     read_manifest,
@@ -115,7 +117,7 @@ def is_compiler_input(path: str) -> bool:
         name.endswith((".mbt", ".mbt.md", ".mbtp"))
         or name in (*MODULE_NAMES, *PACKAGE_NAMES)
         or SNAPSHOTS in folders
-        or path == "turtles.toml"
+        or path in (WORKSPACE_NAME, "turtles.toml")
     )
 
 
@@ -131,13 +133,7 @@ def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Modul
     for path in sorted(files):
         by_directory[posixpath.dirname(path)].append(path)
     roots = [directory for directory in by_directory if _manifest_in(files, directory, MODULE_NAMES)]
-    manifests = {"": module_manifest(files)}
-    pending = ["", *(root for root in roots if root.startswith(f"{DEPENDENCIES}/") and root.count("/") == 2)]
-    for root in pending:
-        manifests[root] = module_manifest(files, root)
-        paths = [item.path for item in manifests[root].deps.values() if isinstance(item, Dependency) and item.path]
-        pending += [local for path in paths if (local := _joined(root, path)) in roots and local not in pending]
-
+    manifests = _module_and_dependencies(files, roots)
     packages: list[Package] = []
     for directory, paths in by_directory.items():
         root = max((root for root in roots if _is_within(directory, root)), key=len)
@@ -148,8 +144,25 @@ def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Modul
     packages.sort(key=lambda package: (package.is_dependency, package.name))
     by_name: dict[str, Package] = {}
     for package in packages:
-        by_name.setdefault(package.name, package)  # a dependency may bring an older copy of this very module
+        by_name.setdefault(package.name, package)  # the module `a/b/c` may clash with the package `c` of `a/b`
     return Module(manifests[""].name, target, platform, files, by_name)
+
+
+def _module_and_dependencies(files: Mapping[str, bytes], roots: list[str]) -> dict[str, ModuleManifest]:
+    """By folder. A workspace's other members count as dependencies, and come before fetched modules of their name."""
+    workspace = read_manifest(WORKSPACE_NAME, files.get(WORKSPACE_NAME, b""), WorkspaceManifest)
+    members = [root for member in workspace.members if (root := _joined("", member)) in roots]
+    fetched = [root for root in roots if root.startswith(f"{DEPENDENCIES}/") and root.count("/") == 2]
+    by_name: dict[str, tuple[str, ModuleManifest]] = {}
+    pending = ["", *members, *fetched]
+    while pending:
+        root = pending.pop(0)
+        manifest = module_manifest(files, root)
+        if manifest.name not in by_name:
+            by_name[manifest.name] = root, manifest
+            paths = [item.path for item in manifest.deps.values() if isinstance(item, Dependency) and item.path]
+            pending[:0] = [local for path in paths if (local := _joined(root, path)) in roots]
+    return dict(by_name.values())
 
 
 def _package(

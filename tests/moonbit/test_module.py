@@ -72,6 +72,16 @@ def test_nested_modules_count_only_as_dependencies():
     }
 
 
+def test_a_workspace_member_stands_in_for_a_fetched_module():
+    member = {
+        "moon.work": 'members = [".", "./lib", "../outside"]',
+        "lib/moon.mod": 'name = "u/lib"',
+        "lib/moon.pkg": "",
+    }
+    fetched = {".mooncakes/u/lib/moon.mod": 'name = "u/lib"', ".mooncakes/u/lib/moon.pkg": ""}
+    assert load(member | fetched).packages["u/lib"].directory == "lib"
+
+
 def test_an_import_cycle_is_named():
     module = load({"a/moon.pkg": 'import { "u/m/b" }', "b/moon.pkg": 'import { "u/m/a" }'})
     with pytest.raises(ManifestError, match="u/m/a -> u/m/b -> u/m/a"):
