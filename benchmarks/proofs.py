@@ -66,8 +66,8 @@ def main(checkout: Path, folders: Sequence[str]) -> None:
 
         proved = [name for name in packages if name in whole]
         mutants = [mutant for mutant in campaign.mutants if campaign.package_of(mutant) in proved]
-        for title, loops in (("loop-free", False), ("with loops", True)):
-            chosen = [mutant for mutant in mutants if has_loop(mutant) == loops]
+        for title, loops, stride in (("loop-free", False, 1), ("with loops, every third", True, 3)):
+            chosen = [mutant for mutant in mutants if has_loop(mutant) == loops][::stride]
             bodies, seconds = measured(sorted({campaign.package_of(mutant) for mutant in chosen}), chosen)
             labels = Counter(body.proof for body in bodies if isinstance(body, MutantProof))
             if labels:

@@ -44,8 +44,10 @@ def prepare(program: Program, function: str, edit: Mutant | None = None) -> Atte
         lowered = lower(program, function, edit)
     except OutOfReach as error:
         return Attempt(function, edit, problem=str(error))
-    if not lowered.obligations.of("postcondition", "invariant", "assertion"):
-        return Attempt(function, edit, problem="there is no postcondition, invariant or assertion to prove")
+    if not lowered.correctness:
+        return Attempt(
+            function, edit, problem="there is nothing to prove: no postcondition, and nothing that could fail"
+        )
     return Attempt(function, edit, lowered)
 
 

@@ -30,7 +30,7 @@ def call(code: Code, node: form.Call | form.Global) -> str:
         if argument is not None:
             callee.values[parameter] = values.pop(0)
         elif default is not None:
-            value = Code(subject, callee).expression(default)
+            value = Code(subject, callee).body(default)
             opening += f"let {callee.declare(parameter)} = {value} in "
         else:
             raise Refusal("an argument that the compiler fills in")

@@ -5,7 +5,7 @@ WhyML evaluates arguments from right to left, so every operand is first given a 
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.machine import SCALARS
@@ -310,7 +310,8 @@ class Code:
                 try:
                     if not is_integer(self.frame.type(operands[0])):
                         return None
-                    low, high = (terms.term(self.frame, each) for each in operands[:: -1 if ">" in operator else 1])
+                    frame = replace(self.frame, values=dict(self.frame.values))
+                    low, high = (terms.term(frame, each) for each in operands[:: -1 if ">" in operator else 1])
                 except (OutOfReach, Refusal):
                     return None
                 return (
