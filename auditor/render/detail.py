@@ -1,6 +1,6 @@
 """One mutant, check, proof, step or event, with the evidence behind it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -92,7 +92,7 @@ def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult) -> Iterator[
     yield from _tests(audit, mutant)
     if test := generated_tests(audit).get(mutant.id):
         yield from ("", f"Generated test, {mutant.test}. {wording.PINS_BEHAVIOUR}", _Block(test, "  "))
-    yield from _steps(evidence, events.steps_of(mutant))
+    yield from _steps(evidence, events.steps_of(mutant), events.sharing(audit.report))
 
 
 def _tests(audit: Audit, mutant: MutantResult) -> Iterator[str]:
@@ -124,9 +124,10 @@ def _goals(goals: Sequence[Goal]) -> Iterator[str]:
     return (f"  {goal.question} {goal.name} {goal.part}".rstrip() + f": {goal.answer}" for goal in goals)
 
 
-def _steps(evidence: Evidence, steps: Sequence[str]) -> Iterator[Line]:
+def _steps(evidence: Evidence, steps: Sequence[str], notes: Mapping[str, str] = {}) -> Iterator[Line]:
     for step in steps:
-        yield from ("", *_step(evidence, step, whole=False))
+        heading, *rest = _step(evidence, step, whole=False)
+        yield from ("", f"{heading} {notes.get(step, '')}".rstrip(), *rest)
     if steps:
         yield from ("", "Show a step by its name for its inputs and its whole output.")
 

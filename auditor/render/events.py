@@ -1,13 +1,15 @@
 """A ledger's events and the output that they hold, in words."""
 
+import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from auditor.evidence import Evidence
 from auditor.render.wording import plural
-from auditor.report import MutantResult
+from auditor.report import MutantResult, Report
 from ledger.chain import Event
 from profiles.blob import Blob
 from profiles.body import Body, Fact
@@ -22,6 +24,7 @@ from profiles.schema import kind_of
 from profiles.source import Source, SourceRechecked
 from profiles.triage.facts import Triage
 
+_PLAIN_WORD = re.compile(r"[\w{}=/.:-]+")  # such as --out={tmp}/x
 _READABLE_INPUTS = (".json", ".smt2", ".mlw")  # the others are programs, and sources that Proofmark generates
 
 
@@ -94,7 +97,7 @@ def ending(result: Result) -> str:
 
 
 def command_line(command: Command) -> str:
-    return " ".join(word if word.startswith("{") and " " not in word else shlex.quote(word) for word in command.argv)
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else shlex.quote(word) for word in command.argv)
 
 
 def outputs(command: Command, result: Result) -> list[Attachment]:
@@ -117,6 +120,12 @@ def steps_of(mutant: MutantResult) -> tuple[str, ...]:
     regression_steps = mutant.regression.steps if mutant.regression else ()
     steps = (*mutant.steps, *proof_steps, *mutant.triage_steps, *mutant.helper_steps, *regression_steps)
     return tuple(dict.fromkeys(steps))
+
+
+def sharing(report: Report) -> dict[str, str]:
+    """A warning for each step whose output is about several mutants, lest one's failure be read as another's."""
+    counts = Counter(step for mutant in report.mutants for step in steps_of(mutant))
+    return {step: f"This output is about {count} mutants at once." for step, count in counts.items() if count > 1}
 
 
 def excerpt(data: bytes, most: int) -> str:

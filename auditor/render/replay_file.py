@@ -38,6 +38,7 @@ def _argv(started: RunStarted) -> list[str]:
         ("--moon-home", "MOON_HOME" if options.toolchain == "native" else None),
         ("--target", options.target),
         *(("--package", package) for package in options.packages),
+        *(("--only", mutant) for mutant in options.only or ()),
         ("--timeout", options.timeout_seconds),
         ("--since", options.since),
         ("--shard", options.shard and f"{options.shard.number}/{options.shard.of}"),

@@ -40,10 +40,12 @@ def verdict_text(report: Report) -> str:
 
 
 def scope_lines(report: Report) -> Iterator[str]:
+    if report.status == "rejected":
+        return
     if wording.has_campaign(report):
         yield f"Score: {wording.score_text(report)} ({wording.tally(report)})"
         yield f"Scope: {wording.scope_text(report)}"
-    elif report.checks and report.status != "rejected":
+    elif report.checks:
         yield f"Checks: {wording.check_tally(report)}"
     yield from _cut([f"  {line}" for line in wording.narrowings(report)], _MOST_LISTED)
 

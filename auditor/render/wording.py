@@ -81,6 +81,10 @@ def scope_text(report: Report) -> str:
         f"{some(scope.packages, 6) or 'no package'} on {scope.target}",
         f"operators {', '.join(scope.operators) or 'none'}",
     ]
+    if scope.limit_seconds is not None:
+        parts.append(f"limit {scope.limit_seconds:g} s")
+    if not scope.triage:
+        parts.append("no triage")
     if report.review:
         parts.append(f"only the {plural(len(report.review.declarations), 'declaration')} of a reviewed profile")
     if scope.since is not None:

@@ -45,7 +45,8 @@ def report_page(audit: Audit) -> str:
 
 
 def _cards(report: Report) -> Iterator[str]:
-    yield f'<section id="verdict" class="card {report.status}"><h2>{_HEADINGS[report.status]}</h2>'
+    heading = _HEADINGS[report.status] + ", gate missed" * (report.ok and not wording.is_gate_met(report))
+    yield f'<section id="verdict" class="card {report.status}"><h2>{heading}</h2>'
     yield f"<p>{_text(report.reason)}</p>"
     if caveat := wording.caveat(report):
         yield f"<p><strong>{caveat}</strong></p>"
@@ -58,7 +59,8 @@ def _cards(report: Report) -> Iterator[str]:
         lines["quiet"] = f"Scope: {wording.scope_text(report)}"
         yield _figure_card(report, "Mutation score", wording.score_text(report), lines)
     elif report.checks and report.status != "rejected":
-        yield _figure_card(report, "Checks", wording.check_tally(report), {})
+        passed, _, others = wording.check_tally(report).partition(", ")
+        yield _figure_card(report, "Checks", passed, {"gate": others})
 
 
 def _figure_card(report: Report, title: str, figure: str, lines: dict[str, str | None]) -> str:

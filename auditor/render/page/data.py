@@ -98,9 +98,12 @@ def raw_evidence(audit: Audit) -> Json:
         claims[subject].append(claim.seq)
     attachments = {step: _attachments(evidence, step) for step in evidence.requests}
     texts, note = _texts(audit.report, attachments)
+    shared = events.sharing(audit.report)
     return {
         "events": list(_events(evidence)),
-        "steps": [_step(evidence, step, attached) for step, attached in attachments.items()],
+        "steps": [
+            _step(evidence, step, attached) | {"note": shared.get(step)} for step, attached in attachments.items()
+        ],
         "claims": list(claims.items()),
         "texts": texts,
         "note": note,

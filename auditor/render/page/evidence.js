@@ -16,7 +16,7 @@ async function behind(subject, stepNames) {
   const raw = await evidence();
   const steps = stepNames.map((name) => raw.steps.get(name)).filter(Boolean);
   const claims = (raw.claims.get(subject) ?? []).map((seq) => eventRow(raw, raw.events[seq]));
-  const rows = [...steps.map((step) => stepRow(raw, step, steps.length === 1)), ...claims];
+  const rows = [...steps.map((step) => stepRow(raw, step, steps.length === 1 && !step.note)), ...claims];
   return rows.length ? [el("h3", "Evidence"), el("div.rows", rows)] : [];
 }
 
@@ -28,13 +28,18 @@ function stepContents(raw, step) {
   const held = step.attachments.map(([name, digest]) => [name, raw.texts[digest]]);
   const shown = held.filter(([, text]) => text === undefined || text.trim());
   return [
+    step.note && el("p", step.note),
     step.command && code(`$ ${step.command}`),
     shown.map(([name, text]) => {
       if (text === undefined) return el("p.quiet", `${name} is not in this page: use proofmark show RUN ${step.name}`);
       return name.startsWith("input ") ? fold(el("code", name), () => code(text)) : [el("h4", name), code(text)];
     }),
     step.command && !shown.length && el("p.quiet", "No output."),
-    el("p.quiet", "Recorded as ", step.events.map((seq, n) => [n > 0 && " and ", link("events", seq, `event ${seq}`)])),
+    el(
+      "p.quiet",
+      "Recorded as ",
+      step.events.map((seq, n) => [n > 0 && " and ", link("events", seq, `event ${seq}`)]),
+    ),
   ];
 }
 
@@ -69,22 +74,37 @@ function timeline(raw) {
   const times = raw.events.map((event) => Date.parse(event.time) || 0);
   const start = times[0];
   const length = Math.max(times.at(-1) - start, 1);
-  const slot = (seq) => Math.max(0, Math.min(Math.floor(((times[seq] - start) / length) * TIMELINE_SLOTS), TIMELINE_SLOTS - 1));
+  const slot = (seq) =>
+    Math.max(0, Math.min(Math.floor(((times[seq] - start) / length) * TIMELINE_SLOTS), TIMELINE_SLOTS - 1));
   const steps = [...raw.steps.values()];
-  const lanesBy = (depth) => groupBy(steps, (step) => step.name.split("/", depth).join("/"));
+  const lanesBy = (depth) =>
+    groupBy(steps, (step) =>
+      step.name
+        .replace(/m-[0-9a-f]{16}/, "*")
+        .split("/", depth)
+        .join("/"),
+    );
   const lanes = lanesBy(2).size <= 16 ? lanesBy(2) : lanesBy(1);
   const rows = [...lanes].slice(0, TIMELINE_LANES).map(([name, members]) => {
     const busy = Array(TIMELINE_SLOTS).fill("0");
     for (const { events } of members) busy.fill("1", slot(events[0]), slot(events[1] ?? times.length - 1) + 1);
     const bars = [...busy.join("").matchAll(/1+/g)].map((run) => {
       const bar = el("i");
-      set(bar.style, { left: `${(100 * run.index) / TIMELINE_SLOTS}%`, width: `${(100 * run[0].length) / TIMELINE_SLOTS}%` });
+      set(bar.style, {
+        left: `${(100 * run.index) / TIMELINE_SLOTS}%`,
+        width: `${(100 * run[0].length) / TIMELINE_SLOTS}%`,
+      });
       return bar;
     });
-    return [link("events", members[0].events[0], name), el("div.track", bars), el("span.quiet", count(members.length, "step"))];
+    return [
+      link("events", members[0].events[0], name),
+      el("div.track", bars),
+      el("span.quiet", count(members.length, "step")),
+    ];
   });
+  const more = lanes.size > rows.length && el("p.quiet", `${lanes.size - rows.length} more are in the list below.`);
   const seconds = (length / 1000).toFixed(1);
-  return [el("h2", `Timeline: ${seconds} s, by the signer's clock`), el("div.timeline", rows)];
+  return [el("h2", `Timeline: ${seconds} s, by the signer's clock`), el("div.timeline", rows), more];
 }
 
 async function eventsView(subject) {
@@ -94,8 +114,13 @@ async function eventsView(subject) {
   const list = el("div");
   const draw = () => {
     const wanted = search.value.toLowerCase();
-    const found = raw.events.filter((event) => `${event.seq} ${event.kind} ${event.text}`.toLowerCase().includes(wanted));
-    list.replaceChildren(el("h2", count(found.length, "event")), paged(found, (event) => eventRow(raw, event)));
+    const found = raw.events.filter((event) =>
+      `${event.seq} ${event.kind} ${event.text}`.toLowerCase().includes(wanted),
+    );
+    list.replaceChildren(
+      el("h2", count(found.length, "event")),
+      paged(found, (event) => eventRow(raw, event)),
+    );
   };
   const search = searchBox("Filter the events", draw);
   draw();

@@ -29,12 +29,19 @@ function proofsView() {
       [el("code.place", proof.name), el(`span.grow.toned.${proof.tone}`, proof.text), el("code.quiet", proof.place)],
       async () => [goalTable(proof.goals), await behind(proof.name, proof.steps)],
     );
-  const controls = results.controls.length > 0 && [el("h2", "Controls: broken on purpose"), paged(results.controls, row)];
+  const controls = results.controls.length > 0 && [
+    el("h2", "Controls: broken on purpose"),
+    paged(results.controls, row),
+  ];
   return [el("h2", "Contracts on unmutated source"), paged(results.proofs, row), controls];
 }
 
 function auditView() {
-  const list = (lines) => el("ul", lines.map((line) => el("li", line)));
+  const list = (lines) =>
+    el(
+      "ul",
+      lines.map((line) => el("li", line)),
+    );
   const tools = results.tools.map((tool) => [tool.name, tool.version, tool.standing, el("code", tool.sha256)]);
   const omission = (each) => {
     const text = `${each.count} ${each.what}: ${each.reason}`;
@@ -43,7 +50,10 @@ function auditView() {
   return [
     results.sections.map((section) => [el("h2", section.title), list(section.lines)]),
     results.leftOut.length > 0 && [el("h2", "Left out"), el("div.rows", results.leftOut.map(omission))],
-    results.identity.length > 0 && [el("h2", "Run"), facts(results.identity.map(([label, value]) => [label, el("code", value)]))],
+    results.identity.length > 0 && [
+      el("h2", "Run"),
+      facts(results.identity.map(([label, value]) => [label, el("code", value)])),
+    ],
     tools.length > 0 && [el("h2", "Tools"), table(["Tool", "Version", "Standing", "SHA-256"], tools)],
   ];
 }
@@ -59,12 +69,19 @@ const views = [
 ].filter(([, , , size]) => size !== 0);
 
 const [nav, main] = [document.querySelector("nav"), document.querySelector("main")];
-nav.append(...views.map(([name, title, , size]) => link(name, "", title, size && el("span.quiet", ` ${size.toLocaleString("en")}`))));
+nav.append(
+  ...views.map(([name, title, , size]) =>
+    link(name, "", title, size && el("span.quiet", ` ${size.toLocaleString("en")}`)),
+  ),
+);
 
 async function route() {
   const address = location.hash;
   const [name, subject = ""] = address.slice(1).split("/");
-  const chosen = Math.max(views.findIndex((view) => view[0] === name), 0);
+  const chosen = Math.max(
+    views.findIndex((view) => view[0] === name),
+    0,
+  );
   const contents = el("div", await views[chosen][2](subject));
   if (address !== location.hash) return;
   [...nav.children].forEach((tab, n) => (tab.ariaCurrent = n === chosen ? "page" : null));
@@ -73,7 +90,9 @@ async function route() {
 }
 
 function drawBar() {
-  const items = results.mutants.length ? results.mutants.filter((mutant) => mutant.category !== "unviable") : results.checks;
+  const items = results.mutants.length
+    ? results.mutants.filter((mutant) => mutant.category !== "unviable")
+    : results.checks;
   const parts = [...groupBy(items, (item) => item.category ?? item.outcome)];
   parts.sort(([a], [b]) => ["killed", "passed"].includes(b) - ["killed", "passed"].includes(a));
   for (const [name, members] of parts) {

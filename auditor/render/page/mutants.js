@@ -41,7 +41,9 @@ function diff(mutant) {
   const [first, last] = [lineOf(mutant.offset), lineOf(mutant.end)];
   const [before, after] = [text(starts[first], mutant.offset), chomp(text(mutant.end, starts[last + 1]))];
   const context = (from, to) =>
-    Array.from({ length: to - from }, (_, n) => sourceLine("same", from + n + 1, chomp(text(starts[from + n], starts[from + n + 1]))));
+    Array.from({ length: to - from }, (_, n) =>
+      sourceLine("same", from + n + 1, chomp(text(starts[from + n], starts[from + n + 1]))),
+    );
   return el(
     "div.source.diff",
     context(Math.max(first - CONTEXT_LINES, 0), first),
@@ -58,7 +60,11 @@ function goalTable(goals) {
 
 function coverage({ coveredBy }) {
   if (!coveredBy?.length) return coveredBy ? "no test" : "not recorded";
-  const names = () => el("ul", coveredBy.map((number) => el("li", results.tests[number])));
+  const names = () =>
+    el(
+      "ul",
+      coveredBy.map((number) => el("li", results.tests[number])),
+    );
   return coveredBy.length <= 5 ? names() : fold(count(coveredBy.length, "test"), names);
 }
 
@@ -69,9 +75,20 @@ async function mutantContents(mutant) {
       ...mutant.reasons,
       ...(mutant.killedBy === null ? [] : [["Killed by", results.tests[mutant.killedBy]]]),
       ["Covered by", coverage(mutant)],
-      ["Mutant", [link("mutants", mutant.id, mutant.id), `, ${mutant.group}, in `, link("source", mutant.id, mutant.function || mutant.path)]],
+      [
+        "Mutant",
+        [
+          link("mutants", mutant.id, mutant.id),
+          `, ${mutant.group}, in `,
+          link("source", mutant.id, mutant.function || mutant.path),
+        ],
+      ],
     ]),
-    mutant.test && [el("h3", "Generated test"), code(mutant.test.text), el("p.quiet", `${mutant.test.path}. ${results.pinsBehaviour}`)],
+    mutant.test && [
+      el("h3", "Generated test"),
+      code(mutant.test.text),
+      el("p.quiet", `${mutant.test.path}. ${results.pinsBehaviour}`),
+    ],
     goalTable(mutant.goals),
     await behind(mutant.id, mutant.steps),
   ];
@@ -113,9 +130,13 @@ function mutantsView(subject) {
     const sections = [...groupBy(found, (mutant) => mutant.category)].map(([name, members]) => {
       const title = `${results.categories[name]} (${members.length.toLocaleString("en")})`;
       const open = isOpen(members[0]) || found.length === members.length || wanted !== "";
-      return set(fold(el("h2", title), () => paged(members, mutantRow), open), { className: "group" });
+      return set(
+        fold(el("h2", title), () => paged(members, mutantRow), open),
+        { className: "group" },
+      );
     });
-    status.textContent = found.length === results.mutants.length ? "" : `${found.length} of ${results.mutants.length} shown`;
+    status.textContent =
+      found.length === results.mutants.length ? "" : `${found.length} of ${results.mutants.length} shown`;
     list.replaceChildren(...sections);
   };
   const search = searchBox("Filter by file, function or code", draw);
@@ -134,15 +155,23 @@ function mutantsView(subject) {
 // Mutants overlap, so each stretch of a line takes the colour of the most pressing one that starts on the line.
 function markedLine(file, index, mutants) {
   const [start, end] = [file.starts[index], file.starts[index + 1]];
-  const edges = [...new Set([start, end, ...mutants.flatMap((m) => [m.offset, Math.min(m.end, end)])])].sort((a, b) => a - b);
+  const edges = [...new Set([start, end, ...mutants.flatMap((m) => [m.offset, Math.min(m.end, end)])])].sort(
+    (a, b) => a - b,
+  );
   const stretches = edges.slice(1).map((to, n) => {
     const over = mutants.find((mutant) => mutant.offset <= edges[n] && to <= mutant.end);
     const text = chomp(file.text(edges[n], to));
     return over ? el(`mark.${over.category}`, text) : text;
   });
   if (!mutants.length) return sourceLine("same", index + 1, stretches);
-  const counts = [...groupBy(mutants, (m) => m.category)].map(([name, members]) => badge(name, `${members.length} ${name}`));
-  const rows = () => el("div.rows", mutants.map((mutant) => mutantRow(mutant, mutants.length === 1)));
+  const counts = [...groupBy(mutants, (m) => m.category)].map(([name, members]) =>
+    badge(name, `${members.length} ${name}`),
+  );
+  const rows = () =>
+    el(
+      "div.rows",
+      mutants.map((mutant) => mutantRow(mutant, mutants.length === 1)),
+    );
   return fold(sourceLine("same", index + 1, stretches, el("span.counts", counts)), rows);
 }
 
@@ -156,14 +185,16 @@ function listing(path, chosen) {
     const length = Math.min(CHUNK_LINES, file.lines - from);
     const chunk = el("div");
     chunk.style.minHeight = `${length * LINE_REMS}rem`;
-    const fill = () => chunk.append(...Array.from({ length }, (_, n) => markedLine(file, from + n, byLine.get(from + n) ?? [])));
+    const fill = () =>
+      chunk.append(...Array.from({ length }, (_, n) => markedLine(file, from + n, byLine.get(from + n) ?? [])));
     if (from <= target && target < from + length) {
       fill();
       chunk.children[target - from].firstChild.dataset.start = "";
     } else if (chunks.length < EAGER_CHUNKS && shown.length < 2000) {
       fill();
     } else {
-      const whenNear = (entries, observer) => entries.some((entry) => entry.isIntersecting) && fill(observer.disconnect());
+      const whenNear = (entries, observer) =>
+        entries.some((entry) => entry.isIntersecting) && fill(observer.disconnect());
       new IntersectionObserver(whenNear, { rootMargin: "2000px" }).observe(chunk);
     }
     chunks.push(chunk);

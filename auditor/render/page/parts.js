@@ -24,7 +24,11 @@ const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number 
 const badge = (tone, text = tone) => el(`span.badge.${tone}`, text);
 const link = (view, subject, ...text) => set(el("a", text), { href: `#${view}/${encodeURIComponent(subject)}` });
 const code = (text) => set(el("pre", text), { tabIndex: 0 });
-const facts = (pairs) => el("dl", pairs.map(([label, value]) => [el("dt", label), el("dd", value)]));
+const facts = (pairs) =>
+  el(
+    "dl",
+    pairs.map(([label, value]) => [el("dt", label), el("dd", value)]),
+  );
 
 function groupBy(items, keyOf) {
   const groups = new Map();
@@ -74,8 +78,22 @@ function chooser(label, options, onChange) {
 }
 
 function table(headings, rows) {
-  const row = (tag, cells) => el("tr", cells.map((cell) => el(tag, cell)));
-  return el("div.wide", el("table", el("thead", row("th", headings)), el("tbody", rows.map((each) => row("td", each)))));
+  const row = (tag, cells) =>
+    el(
+      "tr",
+      cells.map((cell) => el(tag, cell)),
+    );
+  return el(
+    "div.wide",
+    el(
+      "table",
+      el("thead", row("th", headings)),
+      el(
+        "tbody",
+        rows.map((each) => row("td", each)),
+      ),
+    ),
+  );
 }
 
 const results = await unpack("packed-results");
