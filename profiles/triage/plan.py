@@ -17,6 +17,14 @@ def triage(
     """With triage switched off, only what the proofs have settled gets a label."""
     survivors = [mutant for mutant in campaign.mutants if mutant.id in verdicts]
     survivors = [mutant for mutant in survivors if verdicts[mutant.id].outcome == "SURVIVED"]
-    for mutant in survivors:
-        if (proof := proofs.get(mutant.id)) and proof.equivalent_if_survived:
-            yield from state(Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _UNDER_CONTRACT, proof.steps))
+    by_contract = {
+        mutant.id: Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _UNDER_CONTRACT, proof.steps)
+        for mutant in survivors
+        if (proof := proofs.get(mutant.id)) and proof.equivalent_if_survived
+    }
+    if campaign.options.triage and survivors:
+        from profiles.triage.labels import label_survivors
+
+        yield from label_survivors(campaign, oracle, survivors, by_contract)
+    else:
+        yield from state(*by_contract.values())

@@ -1,0 +1,132 @@
+"""The program that the search runs: the package with its survivors behind switches, and a table of operations."""
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from profiles.blob import Blob
+from profiles.moonbit.embedded import compiling
+from profiles.moonbit.module import load_module
+from profiles.moonbit.suites import Test
+from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchain import Bench, Built, Overlay, Refused
+from profiles.mutation.switched.instrument import Switchboard, build_switchboard
+from profiles.mutation.switched.sites import Site
+from profiles.plan import Plan
+from profiles.triage.search.catalogue import Catalogue
+from profiles.triage.search.operations import Operation
+from profiles.triage.search.spelling import OWN
+
+ENGINE_FOLDER = "proofmark-search"
+
+_FILE = "proofmark_search.mbt"
+_HEAD = """#external
+priv type ProofmarkAny
+fn[T] proofmark_pack(value : T) -> ProofmarkAny = "%identity"
+fn[T] proofmark_unpack(value : ProofmarkAny) -> T = "%identity"
+fn proofmark_text(error : Error) -> String = "%error.to_string"
+extern "js" fn proofmark_raised(text : String) -> ProofmarkAny = "(text) => { throw { raised: text }; }"
+extern "js" fn proofmark_refuse() -> ProofmarkAny = "() => { throw { refused: true }; }"
+extern "js" fn proofmark_search(call : (Int, FixedArray[ProofmarkAny]) -> ProofmarkAny) -> String =
+  "(call) => $search.enter(call, $active, $meter, $reached)"
+test {
+  let operations = proofmark_operations()
+  let found = proofmark_search((n, given) => operations[n](given) catch { e => proofmark_raised(proofmark_text(e)) })
+  if found != "" { raise Failure::Failure(found) }
+}
+fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise] { [
+"""
+_FIRST_LINE = _HEAD.count("\n") + 1
+
+# The driver counts only the turns of loops. Generated input can also recurse for ever, or ask for gigabytes.
+_PRELUDE = f"""const $search = require("./{ENGINE_FOLDER}/search.cjs"), $hit = $search.hit;
+const $spend = (size) => {{
+  if (typeof size !== "object" && size > 0 && ($meter.left -= Number(size)) < 0) throw $meter;
+  return size;
+}};
+"""
+_FUNCTION_START = re.compile(r"^(?:function _M0[FMI]\S*\(.*\)|.*\) =>) \{$", re.MULTILINE)
+_SIZE = re.compile(r"(new (?:Uint8)?Array\(|\.repeat\(|\.length = |=> x \*\* |=> x << BigInt\()([a-z_][\w$]*)(?=[);])")
+_USERS_FUNCTION = re.compile(
+    r"^function _M0[FM]P(?![BC])\S*\(.*\n(?: .*\n)*|^function _M0IP(?![BC]).*\n(?: .*\n)*", re.MULTILINE
+)
+_BRANCH = re.compile(r"^ +(?:if \(.*\)|\} else|case .*:) \{$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Harness:
+    bench: Bench
+    switchboard: Switchboard
+    test: Test
+    dropped: Collection[int]  # the operations that did not compile
+
+
+def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> Bench:
+    module = bench.module
+    files = {path: data for path, data in module.files.items() if path not in without} | dict(added)
+    return replace(bench, module=load_module(files, module.target, module.platform), added={**bench.added, **added})
+
+
+def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Harness | None]:
+    """An operation that does not compile is dropped, and costs nothing else."""
+    package = catalogue.package
+    path = posixpath.join(package.directory, _FILE)
+    dropped: set[int] = set()
+
+    def extended() -> Bench:
+        rows = (None if n in dropped else operation for n, operation in enumerate(catalogue.operations))
+        text = _HEAD + "".join(f"  {_row(catalogue, row)},\n" for row in rows) + "] }\n"
+        lenient = replace(bench, ignore_warnings=True)
+        return with_files(lenient, {path: text.encode()}, without=package.whitebox + package.blackbox)
+
+    def build(step: str) -> Plan[Harness | None]:
+        bench = extended()
+        tests = [each.test for each in declared_tests(bench.module, package.name) if each.test.path == path]
+        found = yield from build_switchboard(bench, step, sites, tests, frozenset(), merge=False)
+        return Harness(bench, replace(found, built=_metered(found.built)), tests[0], dropped) if found else None
+
+    if harness := (yield from build(f"{step}/build")):
+        return harness
+    while isinstance(
+        answer := (yield from compiling.check(extended(), f"{step}/check/{len(dropped)}", {}, package.name)), Refused
+    ):
+        blamed = {found.start[0] - _FIRST_LINE for found in answer.diagnostics if found.path == path}
+        if not (fresh := blamed.intersection(range(len(catalogue.operations))) - dropped):
+            return None
+        dropped |= fresh
+    return (yield from build(f"{step}/rebuild")) if dropped else None
+
+
+def _row(catalogue: Catalogue, operation: Operation | None) -> str:
+    if operation is None:
+        return "_ => proofmark_refuse()"
+    names = [f"proofmark_{position}" for position in range(len(operation.parameters))]
+    bindings = "".join(
+        f"let {name} : {catalogue.name_of(type)} = proofmark_unpack(proofmark_given[{position}]); "
+        for position, (name, type) in enumerate(zip(names, operation.parameters, strict=True))
+    )
+    result, code = catalogue.name_of(operation.result), operation.code.format(*names)
+    code = f"proofmark_pack(({code} : {result}))" if result else f"proofmark_pack({code})"
+    if operation.guard and operation.guard != "true":
+        bindings += f"let proofmark_met = {{ {operation.guard.format(*names)} }}; "
+        code = f"if proofmark_met {{ {code} }} else {{ proofmark_refuse() }}"
+    return f"proofmark_given => {{ {bindings}{code} }}".replace(OWN, "")
+
+
+def _metered(built: Built) -> Built:
+    """Also reports the branches that are taken, and lets the search choose the seed of hashes."""
+    branches = count()
+
+    def mark(function: re.Match[str]) -> str:
+        return _BRANCH.sub(lambda branch: f"{branch[0]} $hit({next(branches)});", function[0])
+
+    def rewrite(text: str) -> Blob:
+        text = _USERS_FUNCTION.sub(mark, text)
+        text = _FUNCTION_START.sub(r"\g<0> if (--$meter.left < 0) throw $meter;", text)
+        text = _SIZE.sub(r"\1$spend(\2)", text)
+        text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $search.hashSeed();", text)
+        return Blob.of((_PRELUDE + text).encode())
+
+    return replace(built, programs={key: rewrite(program.text) for key, program in built.programs.items()})
