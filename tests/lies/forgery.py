@@ -1,5 +1,6 @@
 """Signs an edited copy of an honest ledger with the same key."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,8 +12,14 @@ from ledger.chain import Entry
 from ledger.keys import default_key_path, load_private_key, public_bytes
 from ledger.store import Writer
 from ledger.verify import open_ledger
+from profiles.blob import Blob
 from profiles.body import to_entry
-from profiles.requests import Command, Result
+from profiles.campaigns import plan_of
+from profiles.moonbit.embedded.compiling import RESULTS
+from profiles.mutation.facts import Verdict
+from profiles.plan import Walk
+from profiles.requests import Command, Executable, Identified, Identify, Result
+from profiles.source import overlaid, tree_identity
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,59 @@ class Events(list):
         command = self.change(self.find(Command, lambda command: command.step == step), **fields)
         self.change(self.result_of(step), request=command.hash)
         return command
+
+    def drop_step(self, step):
+        self[:] = [body for body in self if getattr(body, "step", None) != step]
+
+    def verdict(self, outcome):
+        return self.find(Verdict, lambda verdict: verdict.outcome == outcome)
+
+    def retell(self, invent=lambda command, result: result):
+        """Writes the run again around invented answers, so that every request and claim follows from them.
+
+        `invent` gets each planned command with a result that would be accepted: the step's old output, if it had any.
+        """
+        started, source, closing = self[0], self[1], self[-2:]
+        answers = {body.step: body for body in self if isinstance(body, Result | Identified)}
+        tools = {name: tool for body in self if isinstance(body, Identified) for name, tool in body.tools.items()}
+        walk, told = Walk(plan_of(started, source)), []
+        while step := walk.next():
+            branch, body = step
+            answer = None
+            if isinstance(body, Command):
+                answer = invent(body, _fitted(body, answers.get(body.step), source, tools))
+            elif isinstance(body, Identify):
+                answer = Identified(body.step, {name: tools[name] for name in body.names})
+            told += [body, answer] if answer else [body]
+            walk.resume(branch, answer)
+        self[:] = [started, source, *told, *closing]
+
+
+def _fitted(command, old, source, tools):
+    if command.checkout == "shared":
+        return old
+    base, program = None if command.checkout == "empty" else source, command.argv[0]
+    files = old.files if old else {}
+    return Result(
+        step=command.step,
+        request=command.hash,
+        executable=Executable(program, tools[program[1:-1]].digest),
+        input_tree=tree_identity(base, overlaid(base, command.overlay)),
+        exit_code=0,
+        seconds=0.1,
+        stdout=old.stdout if old else Blob.of(b""),
+        stderr=Blob.of(b""),
+        files={
+            path: Blob.of(blob.data.replace(old.request.encode(), command.hash.encode()))
+            for path, blob in files.items()
+        },
+    )
+
+
+def with_rows(result, *rows):
+    """`result` as if the driver had written these rows, under the right request's hash."""
+    lines = [result.request, *map(json.dumps, rows)]
+    return replace(result, files=result.files | {RESULTS: Blob.of("".join(f"{line}\n" for line in lines).encode())})
 
 
 def forge(honest_folder, tell, path):
