@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from collectors.provers import prover_locators
 from collectors.toolchains import embedded
+from collectors.toolchains.native import native_locators
 from collectors.tools import Locator
 
 
@@ -24,4 +25,5 @@ class ToolPaths:
 
 
 def moonbit_locators(paths: ToolPaths) -> dict[str, Locator]:
-    return {**embedded.LOCATORS, **prover_locators(paths.why3, paths.solver)}
+    provers = prover_locators(paths.why3, paths.solver)
+    return {**embedded.LOCATORS, **provers, **native_locators(paths.moon_home, paths.turtles_bin, provers)}

@@ -179,11 +179,12 @@ class Site:
 
     def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, report: _Report) -> None:
         roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
-        places = {name: str(path) for name, path in (roots | dict(self._tools) | roots).items()}
+        kept = {"kept": workspace.root.with_name("kept")} if command.kept else {}
+        places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
         passed = {name: os.environ[name] for name in command.passed if name in os.environ}
         secrets = possible_secrets(os.environ) | passed if command.checkout == "in_place" else passed
         report.mask = Mask(secrets, [*places.items(), *self._outer_places()])
-        report.input_tree = workspace.prepare(command.overlay)
+        report.input_tree = workspace.prepare(command.overlay, dated=command.kept)
         for path, blob in command.inputs.items():
             write_file(roots["tmp"], path, blob.data)
         directory = workspace.root / expand(command.directory, places)
@@ -197,6 +198,8 @@ class Site:
             report.errors.append(
                 CANCELLED if self._launcher.cancelled else f"{''.join(command.argv[:1])} could not be run: {error}"
             )
+        if kept and (report.ending.limit or report.ending.error):  # a build that was cut short may leave half a file
+            _discard(kept["kept"])
         report.files, problem = collect(command, roots, directory, report.mask)
         report.errors.append(problem)
         asked = {path: directory / expand(path, places) for path in command.measure}
@@ -217,6 +220,8 @@ class Site:
             surroundings, directory = self._warm_folder, self._warm_folder / "tmp"
         environment = dict(os.environ) if in_place else _private_environment(surroundings)
         environment |= {**passed, **{name: expand(value, places) for name, value in command.environment.items()}}
+        if first := [expand(folder, places) for folder in command.search_first]:
+            environment["PATH"] = os.pathsep.join([*first, *os.get_exec_path(environment)])
         if not command.warm:
             environment["PROOFMARK_REQUEST"] = request
         if not directory.is_dir():

@@ -16,6 +16,8 @@ from profiles.source import File, Probe, tree_identity
 
 GUESSABLE_BYTES = 1 << 16  # a new file up to this size is searched for secrets before its plain hash is recorded
 _FOLDER_MODE = 0o777 if os.name == "nt" else 0o755
+_FIRST_DATE = 1_000_000_000
+_DATE_STEP = 2  # seconds: the coarsest that a file system keeps
 _LOST = File("", 0, 0)
 
 
@@ -36,6 +38,7 @@ class Workspace:
         self._seen: dict[str, Seen] = {}
         self._folders: dict[str, int] = {}
         self._differences: dict[str, File | None] = {}  # from the source, as the evidence tells them
+        self._dates: dict[Blob, int] = {}
 
     @classmethod
     def in_place(cls, snapshot: Snapshot) -> "Workspace":
@@ -102,10 +105,17 @@ class Workspace:
                 self._pristine[path] = place(path, self.root)
         self._current, self._differences = self._pristine, {}
 
-    def prepare(self, overlay: Mapping[str, Blob]) -> str:
-        """Write the overlay, and measure the identity of the whole."""
+    def prepare(self, overlay: Mapping[str, Blob], dated: bool = False) -> str:
+        """Write the overlay, and measure the identity of the whole.
+
+        moon builds again when a file's time differs from the last build's. With `dated`, equal bytes get equal times
+        and other bytes never do, however quickly they follow.
+        """
         for path, blob in overlay.items():
             write_file(self.root, path, blob.data)
+            if dated:
+                date = self._dates.setdefault(blob, _FIRST_DATE + _DATE_STEP * len(self._dates))
+                os.utime(self.root / path, (date, date))
         found = self._scan()
         for path in found.keys() | overlay.keys():
             file = self._current.get(path)

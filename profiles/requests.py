@@ -65,6 +65,8 @@ class Command(Body, frozen=True, kw_only=True):
     measure: tuple[str, ...] = ()  # files whose hash and size are recorded afterwards
     echo: str | None = None  # a collected file whose first line repeats this request's hash
     warm: bool = False
+    kept: bool = False  # `{kept}` is a build folder that lasts as long as the checkout, and is never measured
+    search_first: tuple[str, ...] = ()  # folders put at the front of the PATH
 
     @property
     def hash(self) -> str:

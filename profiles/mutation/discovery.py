@@ -42,11 +42,15 @@ class _Edit(NamedTuple):
 
 
 def mutant_id(path: str, offset: int, end: int, original: str, replacement: str, group: str) -> str:
-    """64-bit FNV-1a of the fields."""
+    return "m-" + fnv1a(f"{path}\0{offset}\0{end}\0{original}\0{replacement}\0{group}".encode())
+
+
+def fnv1a(data: bytes) -> str:
+    """The 64-bit hash that turtles uses, in hexadecimal."""
     value = _FNV_BASIS
-    for byte in f"{path}\0{offset}\0{end}\0{original}\0{replacement}\0{group}".encode():
+    for byte in data:
         value = (value ^ byte) * _FNV_PRIME & _MASK
-    return f"m-{value:016x}"
+    return f"{value:016x}"
 
 
 def discover(

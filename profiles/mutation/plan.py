@@ -1,6 +1,7 @@
 """The mutation campaign, from its inventory to its last proof."""
 
 from profiles.moonbit.embedded.toolchain import Embedded, identify_embedded, require_buildable
+from profiles.moonbit.native.toolchain import Native, identify_native
 from profiles.moonbit.toolchain import Bench, Toolchain
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
@@ -33,6 +34,10 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
 def _toolchain(campaign: Campaign) -> Plan[Toolchain]:
     module, profile = campaign.module, campaign.profile
     bench = Bench(module, campaign.options.exact, profile.deny_warnings, profile.memory_mib, profile.pass_environment)
+    if campaign.options.toolchain == "native":
+        yield from identify_native(module.target)
+        yield from Native(bench).require_compiled("plan", campaign.packages, (each.path for each in campaign.mutants))
+        return Native(bench)
     tested = [module.packages[name] for name in dict.fromkeys(test.package for test in campaign.tests)]
     require_buildable(
         module, module.closure(campaign.packages) + [n for each in tested for n in module.tested_with(each)]

@@ -1,0 +1,3 @@
+name = "example/composition"
+
+version = "0.1.0"

@@ -1,0 +1,1 @@
+name = "example/composition_proof"

@@ -1,0 +1,1 @@
+"""The requests and raw answers of the native toolchain: the user's own `moon`, for any target."""

@@ -1,0 +1,68 @@
+"""The toolchain on each of the three modules, and the baselines that make them oracles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from profiles.moonbit.embedded.toolchain import Embedded, identify_embedded, require_buildable
+from profiles.moonbit.module import DEPENDENCIES
+from profiles.moonbit.native.toolchain import Native, identify_native
+from profiles.moonbit.suites import Test
+from profiles.moonbit.toolchain import Bench, Build, Built, Halt, Overlay, TestRun
+from profiles.mutation.baseline import run_baseline
+from profiles.mutation.campaign import Campaign, Oracle
+from profiles.plan import Blocked, Plan
+from profiles.reviewed.survey import Survey
+
+_BUILD_FOLDERS = (f"{DEPENDENCIES}/", "_build/")
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A toolchain under which tests that write into their checkout have no result."""
+
+    inner: Embedded | Native
+
+    @property
+    def bench(self) -> Bench:
+        return self.inner.bench
+
+    def on(self, bench: Bench) -> "Watched":
+        return Watched(replace(self.inner, bench=bench))
+
+    def alone(self, campaign: Campaign) -> "Watched":
+        """For the fixture and the extraction. They lack the helpers' callers, so they cannot be free of warnings."""
+        module, exact = campaign.module, campaign.options.exact
+        return self.on(Bench(module, exact, False, self.bench.memory_mib, added=module.files, stands_alone=True))
+
+    def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
+        return self.inner.build(step, overlay, packages, tests)
+
+    def test(self, step: str, built: Built, tests: Sequence[Test], seconds: float, *, thorough: bool) -> Plan[TestRun]:
+        run = yield from self.inner.test(step, built, tests, seconds, thorough=thorough)
+        if written := [path for path in run.changed if not path.startswith(_BUILD_FOLDERS)]:
+            return TestRun(run.step, halt=Halt("unclear", f"they pollute the checkout ({', '.join(written[:10])})"))
+        return run
+
+
+def production_toolchain(survey: Survey) -> Plan[Watched]:
+    campaign = survey.production
+    bench = Bench(campaign.module, exact=True, deny_warnings=True, memory_mib=campaign.profile.memory_mib)
+    if campaign.options.toolchain == "native":
+        yield from identify_native(campaign.module.target, survey.helpers.module.target)
+        return Watched(Native(bench))
+    for each in (campaign, survey.fixture):
+        module = each.module
+        require_buildable(
+            module, [used for name in each.packages for used in module.tested_with(module.packages[name])]
+        )
+    return Watched((yield from identify_embedded(bench)))
+
+
+def baseline_of(what: str, campaign: Campaign, toolchain: Watched) -> Plan[Oracle]:
+    if not campaign.tests:
+        raise Blocked(f"The {what} baseline has no tests.")
+    try:
+        return (yield from run_baseline(campaign, toolchain, f"{what}/baseline"))
+    except Blocked as error:
+        cause = str(error).partition("\nFix them")[0]  # a reviewed profile leaves no test out
+        raise Blocked(f"The {what} baseline failed. {cause}") from error

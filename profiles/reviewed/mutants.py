@@ -1,0 +1,122 @@
+"""The last steps, for one edit: the helpers' oracle, the production oracle, the proof, and what they say together."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from profiles.moonbit.toolchain import Built, Refused
+from profiles.mutation.alone import judge_alone
+from profiles.mutation.campaign import Oracle
+from profiles.mutation.facts import Verdict
+from profiles.plan import Blocked, Plan, both, state
+from profiles.proof.facts import MutantProof
+from profiles.reviewed.benches import Watched
+from profiles.reviewed.facts import HelperVerdict, Regression
+from profiles.reviewed.goals import Solved, solve_goals
+from profiles.reviewed.helper_module import MODELS, property_test
+from profiles.reviewed.qualification import fault_of
+from profiles.reviewed.regression import replay_witness
+from profiles.reviewed.survey import Edit, Survey
+from profiles.triage.facts import Triage
+
+_WITNESS = re.compile(r"QuickCheck falsified[^\n]*\ncounterexample: ([^\n]+)\nsize: ")
+_DECIDED = ("KILLED", "SURVIVED", "UNVIABLE")
+_EQUIVALENT = (
+    "Both oracles survive, and it meets a contract that allows one result only. Other inputs may tell it apart."
+)
+
+
+@dataclass(frozen=True)
+class Judges:
+    toolchain: Watched  # on production
+    production: Oracle
+    helpers: Oracle | Mapping[str, HelperVerdict]  # or what turtles has found
+    limits: Mapping[str, MutantProof]  # Proofmark's own proofs, which ask what the reviewed goals leave open
+
+
+def evaluate(survey: Survey, judges: Judges, edit: Edit) -> Plan[str | None]:
+    """States all that is found of the mutant. Gives the reason why that does not qualify, if there is one."""
+    mutant, step = edit.production, f"mutant/{edit.production.id}"
+    if isinstance(judges.helpers, Oracle):
+        helper = yield from _judge_extracted(survey, judges.helpers, edit)
+    else:
+        helper = judges.helpers[mutant.id]
+    yield from state(helper)
+    verdict = yield from judge_alone(survey.production, judges.production, mutant, step)
+    yield from state(verdict)
+
+    proof = yield from _prove(survey, judges, edit, verdict)
+    killer = "helper" if helper.outcome == "KILLED" else "production" if verdict.outcome == "KILLED" else None
+    if proof and proof.proof == "PROVED" and killer:
+        reason = f"every goal is UNSAT, yet a {killer} test kills it"
+        yield from state(replace(proof, proof="INCONCLUSIVE", reason=reason, equivalent_if_survived=False))
+        raise Blocked(f"The evidence contradicts itself on {mutant}: {reason}. The contract or the test is wrong.")
+    if proof:
+        yield from state(proof)
+        if proof.equivalent_if_survived and helper.outcome == verdict.outcome == "SURVIVED":
+            yield from state(Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _EQUIVALENT, proof.steps))
+
+    regression = None
+    if helper.outcome == "KILLED" and verdict.outcome in ("KILLED", "SURVIVED"):
+        regression = yield from replay_witness(survey, judges.toolchain, mutant, helper)
+        yield from state(regression)
+    doubt = _doubt(verdict, helper, proof, regression)
+    return doubt and f"{mutant}: {doubt}"
+
+
+def _doubt(verdict: Verdict, helper: HelperVerdict, proof: MutantProof | None, made: Regression | None) -> str | None:
+    if verdict.outcome not in _DECIDED:
+        return f"its production outcome is {verdict.outcome}. {verdict.reason}"
+    if helper.outcome not in _DECIDED:
+        return f"its helper outcome is {helper.outcome}. {helper.reason}"
+    if proof and proof.proof == "INCONCLUSIVE":
+        return f"its proof is INCONCLUSIVE: {proof.reason}."
+    if made and made.status == "failed":
+        return f"its regression test did not replay. {made.reason}"
+    return None
+
+
+def _judge_extracted(survey: Survey, oracle: Oracle, edit: Edit) -> Plan[HelperVerdict]:
+    campaign, mutant, step = survey.helpers, edit.extracted, f"helpers/{edit.production.id}"
+    verdict = yield from judge_alone(campaign, oracle, mutant, step)
+    judged = HelperVerdict(edit.production.id, verdict.outcome, verdict.reason, verdict.steps)
+    # The verdict stops at the first failure, which may come before the properties.
+    names = {property_test(each): each.name for each in survey.profile.properties if each.helper == mutant.function}
+    tests = [test for test in campaign.tests if test.path == MODELS and test.name in names]
+    if verdict.outcome != "KILLED" or not tests:
+        return judged
+    built = yield from oracle.toolchain.build(
+        f"{step}/witness/build", campaign.overlay(mutant), campaign.packages, tests
+    )
+    if not isinstance(built, Built):
+        return replace(judged, outcome="INCONCLUSIVE", reason=f"It compiled only once: {fault_of(built)}")
+    run = yield from oracle.toolchain.test(f"{step}/witness/test", built, tests, oracle.seconds, thorough=True)
+    witnesses = {names[each.test.name]: found[1] for each in run.failures if (found := _WITNESS.search(each.message))}
+    return replace(judged, steps=(*judged.steps, *built.steps, run.step), witnesses=witnesses)
+
+
+def _prove(survey: Survey, judges: Judges, edit: Edit, verdict: Verdict) -> Plan[MutantProof | None]:
+    """None for an edit that compiles nowhere, and so gives no program to prove."""
+    fixture, mutant, step = survey.fixture, edit.in_fixture, f"mutant/{edit.production.id}/goals"
+    checking = judges.toolchain.alone(fixture).build(f"{step}/check", fixture.overlay(mutant), fixture.packages, [])
+    built, solved = yield from both(checking, solve_goals(survey, step, mutant))
+    if isinstance(built, Refused) and verdict.outcome == "UNVIABLE":
+        return None
+    if not isinstance(built, Built):
+        solved = Solved((), problem=f"the fixture does not compile with it: {fault_of(built)}")
+    label, reason = solved.label(edit.goal)
+    own = judges.limits[mutant.id]
+    proof = MutantProof(
+        mutant=mutant.id,
+        function=own.function,
+        proof=label,
+        reason=reason,
+        goals=solved.goals,
+        integer_model="unbounded",
+        steps=built.steps + solved.steps,
+    )
+    if label == own.proof == "PROVED":
+        return replace(own, reason=reason, goals=proof.goals + own.goals, steps=proof.steps + own.steps)
+    return proof

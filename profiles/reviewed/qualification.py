@@ -1,0 +1,81 @@
+"""The first step: the pristine fixture proves, and each control shows that the fixture can fail."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from profiles.moonbit.toolchain import Broken, Built, Refused
+from profiles.mutation.campaign import Oracle
+from profiles.mutation.facts import shorten
+from profiles.mutation.verdicts import describe_halt
+from profiles.plan import Blocked, Plan, both, state, together
+from profiles.proof.chain import proofs_of
+from profiles.proof.facts import FunctionProof, MutantProof
+from profiles.reviewed.benches import Watched, baseline_of
+from profiles.reviewed.facts import ControlPassed
+from profiles.reviewed.goals import Solved, solve_goals
+from profiles.reviewed.schema import Control
+from profiles.reviewed.survey import Survey, goal_name
+
+
+def qualify(survey: Survey, toolchain: Watched) -> Plan[dict[str, MutantProof]]:
+    """Gives, for each mutant, what the reviewed goals leave open: overflow, termination and other results."""
+    solved = yield from solve_goals(survey, "fixture/goals", None)
+    label, reason = solved.label(None)
+    if label != "PROVED":
+        raise Blocked(f"The pristine fixture does not prove: {reason}.")
+    edits = [edit.in_fixture for edit in survey.edits]
+    oracle, (functions, mutants) = yield from both(
+        baseline_of("fixture", survey.fixture, toolchain), proofs_of(survey.program, survey.fixture.packages, edits)
+    )
+    yield from state(*_pristine_proofs(survey, solved, functions))
+    yield from together(_control(survey, oracle, control) for control in survey.controls)
+    return {proof.mutant: proof for proof in mutants}
+
+
+def fault_of(build: Refused | Broken) -> str:
+    return build.reason if isinstance(build, Broken) else str(build.diagnostics[0])
+
+
+def _pristine_proofs(survey: Survey, solved: Solved, own: Sequence[FunctionProof]) -> Iterator[FunctionProof]:
+    for proof in own:
+        name = goal_name(survey.program.signature(proof.function))
+        reviewed = tuple(goal for goal in solved.goals if goal.name == name)
+        assumptions = proof.assumptions
+        if proof.proof != "PROVED":
+            is_vacuous = any((goal.question, goal.answer) == ("no_input", "unsat") for goal in proof.goals)
+            if is_vacuous or not reviewed or survey.fixture.options.toolchain == "embedded":
+                raise Blocked(f"The pristine fixture does not prove {proof.function}: {proof.reason}.")
+            assumptions = ("its precondition can be met",)  # `moonc prove` lowers more than Proofmark does
+        yield replace(
+            proof,
+            proof="PROVED",
+            reason="its reviewed goal is UNSAT",
+            path=f"{survey.profile.fixture.folder}/{proof.path}",
+            goals=reviewed + proof.goals,
+            assumptions=assumptions,
+            steps=solved.steps + proof.steps,
+        )
+
+
+def _control(survey: Survey, oracle: Oracle, control: Control) -> Plan[None]:
+    def unqualified(fault: str) -> Blocked:
+        return Blocked(f"The control {control.name} does not qualify: {fault.removesuffix('.')}.")
+
+    fixture, edit, step = survey.fixture, survey.controls[control], f"control/{control.name}"
+    built = yield from oracle.toolchain.build(f"{step}/build", fixture.overlay(edit), fixture.packages, fixture.tests)
+    if not isinstance(built, Built):
+        raise unqualified(f"it does not compile: {fault_of(built)}")
+    run = yield from oracle.toolchain.test(f"{step}/test", built, fixture.tests, oracle.seconds, thorough=True)
+    if run.halt:
+        raise unqualified(describe_halt(run.halt))
+    if (failed := [failure.test.name for failure in run.failures]) != [control.test]:
+        raise unqualified(f"it must fail {control.test!r} alone, and it fails {', '.join(map(repr, failed)) or 'none'}")
+    if control.message not in (message := run.failures[0].message):
+        raise unqualified(f"its test must say {control.message!r}, and it says {shorten(message, 300)!r}")
+    solved = yield from solve_goals(survey, f"{step}/goals", edit)
+    label, reason = solved.label(survey.goals[control.helper])
+    if label != "COUNTEREXAMPLE":
+        raise unqualified(f"it must be SAT on its own goal alone, but {reason}")
+    steps = (*built.steps, run.step, *solved.steps)
+    yield from state(ControlPassed(control.name, str(run.failures[0].test), solved.goals, steps))
