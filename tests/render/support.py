@@ -1,0 +1,35 @@
+"""The hostile texts of the shared runs, and ways to read a run in this process."""
+
+import io
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+
+from auditor.audit import audited
+from cli.main import dispatch
+from cli.runs import Trust, ledger_of
+
+MARKUP = "</script><img src=x onerror=alert(1)> [link](http://x.invalid) **bold** ]]> {0}"
+ESCAPES = "\x1b[2J\x07\u202e"
+ODD_FILE = "dé mo #1.mbt"
+
+
+@dataclass
+class Printed:
+    status: int
+    out: str
+    err: str
+
+
+def command(*arguments):
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        status = dispatch([str(argument) for argument in arguments])
+    return Printed(status, out.buffer.getvalue().decode(), err.getvalue())
+
+
+def opened(run):
+    return audited(ledger_of(run), Trust().terms())
+
+
+def is_harmless(text):
+    return not any(character in text for character in (*"\x1b\x07\u202e\r", "\u2028"))
