@@ -11,6 +11,10 @@ struct Counter { mut count : Int }
 enum Shape { Empty; Line(Int); Box(Int, side~ : Int) } derive(Eq)
 suberror Refused
 const LIMIT = 7
+let big : ReadOnlyArray[BigInt] = [0, -7, 2, -2]
+let reals : ReadOnlyArray[Int64] = [
+  0, -0x8000000000000000, 0x7FF8000000000001, 1, 0x7FF0000000000000, -0x4000000000000000, -1, -0x10000000000000,
+]
 let table : ReadOnlyArray[Int] = [3, -1, 4, 1, -5]
 #turtles.skip
 fn tick(counter : Counter, by? : Int = LIMIT) -> Int { counter.count = counter.count * 3 + by; counter.count }
@@ -61,14 +65,37 @@ def literal(type, value):
     return f"({value} : {type})"
 
 
+def order_of(left, right):
+    return " + ".join(f"({left} {test} {right}).to_int() * {1 << bit}" for bit, test in enumerate(COMPARISONS))
+
+
+def other_operations():
+    """What is not arithmetic on machine integers, with its operands made from two of those."""
+    doubles = "reals[p0 & 7].reinterpret_as_double()", "reals[p1 & 7].reinterpret_as_double()"
+    bodies = [
+        order_of(*doubles),
+        *(f"{doubles[0]}.{test}().to_int()" for test in ("is_nan", "is_inf", "is_pos_inf", "is_neg_inf")),
+        order_of("(p0 > 0)", "(p1 > 0)"),
+        order_of("p0.unsafe_to_char()", "p1.unsafe_to_char()"),
+        "p0.unsafe_to_char().compare(p1.unsafe_to_char()) * 2 + (p0 + 15).unsafe_to_char().is_ascii_digit().to_int()",
+        *(order_of(f"big[p0 & 3] {operator} big[p1 & 3]", result) for operator, result in (("/", "-3N"), ("%", "-1N"))),
+        "FixedArray::make(p0 % 4, p1).length()",
+        "Array::make(p0 % 4, p1)[1]",
+        '"a😀"[p0].to_int() + b"xy"[p1 & 1].to_int()',
+        "[p1].get(p0).unwrap_or(9) + [p1, 3].get(p1 & 3).unwrap()",
+        "@cmp.minimum(p0, p1) - 3 * @cmp.maximum(p0, p1)",
+    ]
+    return [Sample(f"other_{index}", ["Int", "Int"], "Int", body) for index, body in enumerate(bodies)]
+
+
 def single_operations():
     """Each operator and conversion alone, so that none hides behind another."""
+    yield from other_operations()
     for type in INTEGERS:
         bodies = [(f"p0 {operator} p1", type, type) for operator in OPERATORS]
         bodies += [(f"p0 {operator} p1", "Int", type) for operator in ("<<", ">>")]
         bodies += [("p0.compare(p1)", type, "Int"), ("p0.lnot()", type, type)]
-        order = " + ".join(f"(p0 {test} p1).to_int() * {1 << bit}" for bit, test in enumerate(COMPARISONS))
-        bodies.append((order, type, "Int"))
+        bodies.append((order_of("p0", "p1"), type, "Int"))
         bodies += [(f"p0.{names[type]}()", type, target) for target, names in CONVERSIONS.items() if type in names]
         if INTEGERS[type].signed:
             bodies += [("-p0", type, type), ("p0.abs()", type, type)]
@@ -185,7 +212,8 @@ class Writer:
             lambda: f"({inner()} {random.choice(['<<', '>>'])} {inner('Int')})",
             lambda: f"(if {self.condition(names, depth - 1)} {{ {inner()} }} else {{ {inner()} }})",
             lambda: (
-                f"(match shape({inner('Int')}) {{ Line(a) | Box(_, side=a) if a != 1 => {inner(a='Int')}; _ => {inner()} }})"
+                f"(match shape({inner('Int')}) {{ Line(a) | Box(_, side=a) if a != 1 => {inner(a='Int')}; "
+                f"_ => {inner()} }})"
             ),
             lambda: integer(f"tick(counter, by={inner('Int')}) - tick(alias_)"),
             lambda: integer(f"halved({inner('Int')}) catch {{ _ => {inner('Int')} }}"),

@@ -13,7 +13,7 @@ suberror Second
 impl Add for Odd with fn add(a, b) { { n: a.n + b.n + 1 } }
 impl Sub for Odd with fn sub(a, b) { { n: a.n - b.n } }
 impl Eq for Odd with fn equal(_, _) { true }
-extern "js" fn outside(n : Int) -> Int = "(n) => n"
+fn outside(n : Int) -> Int { @env.args().length() + n }
 fn bump(cell : Cell) -> Int { cell.n += 1; cell.n }
 let shared : Cell = { n: 0 }
 const ZERO = 0
@@ -24,7 +24,8 @@ EQUIVALENT = {
     "adding a constant zero": "fn f(a : Int) -> Int { a «+ ⇒ -» ZERO }",
     "dividing by one": "fn f(a : Int64) -> Int64 { a «* ⇒ /» 1 }",
     "dominating condition": "fn f(a : Int) -> Int { if a == 0 { return 5 }; if a «> ⇒ >=» 0 { 1 } else { 2 } }",
-    "shortcut that copies": "fn f(p : Point, d : Int) -> Point { if «d == 0 ⇒ false» { return p }; { ..p, x: p.x + d } }",
+    "shortcut that copies": """fn f(p : Point, d : Int) -> Point {
+        if «d == 0 ⇒ false» { return p }; { ..p, x: p.x + d } }""",
     "between unknown calls": "fn f(a : Int) -> Int { let b = outside(a); outside(if a «< ⇒ <=» b { a } else { b }) }",
     "inside a loop": """fn f(xs : Array[Int]) -> Int {
         let mut best = 0
@@ -42,7 +43,8 @@ EQUIVALENT = {
         if xs[i] «> ⇒ >=» xs[j] { let t = xs[i]; xs[i] = xs[j]; xs[j] = t } }""",
     "length is never negative": "fn f(s : String) -> Bool { «s.length() >= 0 ⇒ true» }",
     "recursion": "fn f(n : Int) -> Int { if n == 0 { 0 } else if n «< ⇒ <=» 0 { f(n + 1) } else { f(n - 1) + 1 } }",
-    "derived equality": "fn f(c : Color) -> Int { if «c == Red ⇒ false» { 1 } else { match c { Mixed(n) => n; _ => 1 } } }",
+    "derived equality": """fn f(c : Color) -> Int {
+        if «c == Red ⇒ false» { 1 } else { match c { Mixed(n) => n; _ => 1 } } }""",
     "top-level value": "let f : Int = 60 «* ⇒ /» 1",
     "default of a parameter": "fn f(a : Int, b? : Int = a «+ ⇒ -» 0) -> Int { a * b }",
     "unbounded integers": "fn f(a : BigInt) -> BigInt { if a «< ⇒ <=» 0N { -a } else { a } }",
@@ -68,7 +70,8 @@ DIFFERENT = {
     "effect in a condition": "fn f(c : Cell) -> Int { if «bump(c) > 0 ⇒ true» { 1 } else { 1 } }",
     "count of calls": "fn f() -> Int { if «outside(1) > 0 ⇒ true» { 1 } else { 1 } }",
     "two calls differ": "fn f() -> Int { let a = outside(1); let b = outside(1); if «a == b ⇒ true» { 1 } else { 2 } }",
-    "order of calls": "fn f(b : Bool) -> Unit { if «b ⇒ true» { println(1); println(2) } else { println(2); println(1) } }",
+    "order of calls": """fn f(b : Bool) -> Unit {
+        if «b ⇒ true» { println(1); println(2) } else { println(2); println(1) } }""",
     "output before a panic": "fn f(b : Bool) -> Unit { if «b ⇒ false» { println(1) }; panic() }",
     "closure assigns": "fn f() -> Bool { let mut n = 0; let g = fn() { n += 1 }; g(); «n == 0 ⇒ true» }",
     "closure runs later": "fn f() -> Bool { let mut n = 0; let g = fn() { «n == 0 ⇒ true» }; n = 1; g() }",
@@ -76,23 +79,41 @@ DIFFERENT = {
     "closure captures": "fn f(a : Int) -> () -> Int { let b = a «+ ⇒ -» 1; fn() { b } }",
     "deferred": "fn f(c : Cell, a : Int) -> Unit { let b = a «+ ⇒ -» 1; defer { c.n = b }; println(a) }",
     "mutable identity": "fn f(c : Cell, b : Bool) -> Cell { if «b ⇒ false» { c } else { { n: c.n } } }",
-    "array identity": "fn f(b : Bool) -> (Array[Int], Array[Int]) { let a = [1]; let c = [1]; (a, if «b ⇒ true» { a } else { c }) }",
+    "array identity": """fn f(b : Bool) -> (Array[Int], Array[Int]) {
+        let a = [1]; let c = [1]; (a, if «b ⇒ true» { a } else { c }) }""",
     "filled arrays": "fn f(n : Int) -> FixedArray[Int] { FixedArray::make(n, 1 «+ ⇒ -» 1) }",
     "unshadowed name": "fn f(n : Int) -> Int { let o = Some(n + 1); if «o is Some(n) ⇒ true» { n } else { 0 } }",
-    "block that binds": "fn f(n : Int) -> Bool { let m = n; if { Some(m + 1) is Some(n) } { «n == m ⇒ true» } else { true } }",
+    "block that binds": """fn f(n : Int) -> Bool {
+        let m = n; if { Some(m + 1) is Some(n) } { «n == m ⇒ true» } else { true } }""",
     "regrouping": "fn f(a : Bool, b : Bool) -> Bool { true «|| ⇒ &&» a && b }",
     "late iteration": "fn f() -> Int { let mut s = 0; for i in 0..<1000 { if «i < 999 ⇒ true» { s += 1 } }; s }",
-    "late write": "fn f(c : Cell) -> Int { c.n = 0; for i in 0..<900 { if i == 800 { c.n = 1 } }; if «c.n == 0 ⇒ true» { 1 } else { 2 } }",
-    "write in an earlier iteration": "fn f(c : Cell) -> Unit { c.n = 0; for _ in 0..<9 { if «c.n == 0 ⇒ true» { println(0) }; c.n = 1 } }",
-    "nested counters": "fn f() -> Int { let mut s = 0; for i = 0; i < 9; i = i + 1 { for j = 0; j < 9; j = j + 1 { if «i == j ⇒ true» { s += 1 } } }; s }",
-    "start of a loop": "fn f(n : Int) -> Int { for i = n «+ ⇒ -» 1, s = 0; i < 99; i = i + 1, s = s + 1 { } nobreak { s } }",
-    "termination": "fn f(n : Int) -> Unit { if «n > 0 ⇒ true» { let mut i = n; while i != 0 { i = i / 2 + i % 2 * -1 * (i < 0).to_int() * -1 } } }",
+    "late write": """fn f(c : Cell) -> Int {
+        c.n = 0; for i in 0..<900 { if i == 800 { c.n = 1 } }; if «c.n == 0 ⇒ true» { 1 } else { 2 } }""",
+    "write in an earlier iteration": """fn f(c : Cell) -> Unit {
+        c.n = 0; for _ in 0..<9 { if «c.n == 0 ⇒ true» { println(0) }; c.n = 1 } }""",
+    "nested counters": """fn f() -> Int {
+        let mut s = 0
+        for i = 0; i < 9; i = i + 1 { for j = 0; j < 9; j = j + 1 { if «i == j ⇒ true» { s += 1 } } }; s }""",
+    "start of a loop": """fn f(n : Int) -> Int {
+        for i = n «+ ⇒ -» 1, s = 0; i < 99; i = i + 1, s = s + 1 { } nobreak { s } }""",
+    "termination": "fn f(n : Int) -> Unit { if «n >= 0 ⇒ true» { let mut i = n; while i != 0 { i = i >> 1 } } }",
     "endless recursion": "fn f(n : Int) -> Int { if «n == 0 ⇒ false» { 0 } else { f(0) } }",
     "another error": "fn f(b : Bool) -> Int raise { if «b ⇒ true» { raise First } else { raise Second } }",
-    "state at a catch": "fn f(g : () -> Unit raise) -> Int { let mut n = 0; try { n = 1 «+ ⇒ -» 1; g(); n = 5 } catch { _ => () }; n }",
-    "fields in written order": "fn f(c : Cell) -> Point { c.n = 0; { y: bump(c), x: if «c.n == 0 ⇒ true» { 1 } else { 2 } } }",
-    "return inside a comprehension": "fn f(b : Bool, xs : Array[Int]) -> Int { let _ = [for x in xs => if x > 0 { return (if «b ⇒ true» { 1 } else { 2 }) } else { x }]; 0 }",
+    "state at a catch": """fn f(g : () -> Unit raise) -> Int {
+        let mut n = 0; try { n = 1 «+ ⇒ -» 1; g(); n = 5 } catch { _ => () }; n }""",
+    "fields in written order": """fn f(c : Cell) -> Point {
+        c.n = 0; { y: bump(c), x: if «c.n == 0 ⇒ true» { 1 } else { 2 } } }""",
+    "return inside a comprehension": """fn f(b : Bool, xs : Array[Int]) -> Int {
+        let _ = [for x in xs => if «b ⇒ true» { return 1 } else { x }]; 0 }""",
     "precondition is not assumed": "fn f(n : Int) -> Bool where { proof_require: n > 0 } { «n > 0 ⇒ true» }",
+    "wrapped operand": """struct Meters(Int)
+        impl Add for Meters with fn add(a, b) { a.0 + b.0 + 1 }
+        impl Sub for Meters with fn sub(a, b) { a.0 - b.0 }
+        fn f(m : Map[Int, Meters]) -> Unit { let none = 0; shared.n = (m[1] «+ ⇒ -» none).0 }""",
+    "trait's method with a familiar name": """trait Odds { fn to_int(Self) -> Int }
+        impl Odds for Int with fn to_int(n) { n + 1 }
+        extend Int with Odds::{ to_int }
+        fn f(n : Int) -> Bool { «n.to_int() == n ⇒ true» }""",
     "signedness of a literal": "fn f() -> Unit { println(«-1 ⇒ 4294967295U») }",
 }
 
@@ -110,8 +131,14 @@ def test_not_equivalent(source):
     assert asked.equivalence or "comprehension" in source
 
 
-def test_a_copy_differs_where_a_test_asks_for_physical_equality():
-    test = {"a_test.mbt": "test { assert_true(physical_equal(1, 1)) }"}
+@pytest.mark.parametrize(
+    "test",
+    [
+        {"a_test.mbt": "test { assert_true(physical_equal(1, 1)) }"},
+        {"b.mbt": 'extern "js" fn same(a : Point, b : Point) -> Bool = "(a, b) => a === b"'},
+    ],
+)
+def test_a_copy_differs_where_some_code_can_compare_identities(test):
     assert not is_proved(questions(SHARED + EQUIVALENT["shortcut that copies"], **test))
     assert is_proved(questions(SHARED + EQUIVALENT["minimum"], **test))
 
@@ -157,7 +184,8 @@ def test_small_witnesses_come_first():
 
 def test_witnesses_meet_the_precondition():
     logic = {
-        "a.mbtp": "predicate rising(xs : FixedArray[Int]) { ∀ i : Int, (0 < i && i < xs.length()) → xs[i - 1] < xs[i] }"
+        "a.mbtp": """predicate rising(xs : FixedArray[Int]) {
+        ∀ i : Int, (0 < i && i < xs.length()) → xs[i - 1] < xs[i] }"""
     }
     source = """fn f(xs : FixedArray[Int], n : Int) -> Int
         where { proof_require: rising(xs) && xs.length() > 2, proof_require: n + 1000 > 5000 } { xs[0] «+ ⇒ -» n }"""

@@ -80,7 +80,9 @@ def method_call(scope: Scope, node: tree.MethodCall, expected: Type) -> Expressi
 
 def method(scope: Scope, at: tree.Node, owner: Type, name: str, arguments: list[Given], expected: Type) -> Expression:
     owner = scope.types.settled(owner)
-    if owner != UNKNOWN and (signature := names.method(scope, owner, name)):
+    if owner == UNKNOWN or names.is_contested(scope, owner, name):
+        return unknown(scope, at, f"{owner.name}::{name}", arguments)
+    if signature := names.method(scope, owner, name):
         return own(scope, at, signature, arguments, expected)
     if known := library.entry(owner.name, name):
         return _declared(scope, at, f"{owner.name}::{name}", owner, None, *known, arguments, expected)
@@ -232,7 +234,7 @@ def constructor(
             values = _expecting(scope, arguments, types, type, expected)
             return scope.make(form.Construct, at, type, index, [values[slot] for slot in slots if slot is not None])
     if at is node:
-        return scope.external(at, UNKNOWN, scope.text(node), [], "pure")
+        return scope.mention(node)
     return unknown(scope, at, scope.text(node), arguments)
 
 

@@ -17,7 +17,7 @@ def expression(scope: Scope, node: tree.Expression, expected: Type) -> Expressio
             if variable := None if alias else scope.lookup(name):
                 return scope.local(variable, node)
             value = calls.named_value(scope, node, alias, name)
-            return value or scope.external(node, UNKNOWN, scope.text(node), [], "pure")
+            return value or scope.mention(node)
         case tree.Constant():
             return operators.literal(scope, node, expected)
         case tree.Binary(_, tree.Operator("&&")) | tree.Is() | tree.RegexMatch():
@@ -94,7 +94,7 @@ def expression(scope: Scope, node: tree.Expression, expected: Type) -> Expressio
             variable = scope.bind(binder.name, binder, scope.written(written))
             return scope.make(form.Quantifier, node, BOOL, kind, variable, scope.check(body, BOOL))
         case tree.MethodName():
-            return scope.external(node, UNKNOWN, scope.text(node), [], "pure")
+            return scope.mention(node)
         case tree.Todo():
             return scope.make(form.Panic, node, expected, None)
     return scope.opaque(_described(node), [node])

@@ -69,6 +69,8 @@ _TABLE = (
     ("Int UInt Int64 UInt64 Int16 UInt16 BigInt", "partial", "to_string(Self, radix? : Int) -> String"),
     ("Int UInt16", "pure", "to_char(Self) -> Char?; is_leading_surrogate(Self) -> Bool"),
     ("Int UInt16", "pure", "is_trailing_surrogate(Self) -> Bool"),
+    ("Int64", "pure", "reinterpret_as_double(Self) -> Double"),
+    ("Double", "pure", "reinterpret_as_int64(Self) -> Int64"),
     ("Int", "partial", "next_power_of_two(Self) -> Int"),
     ("Bool", "pure", "to_int(Self) -> Int"),
     ("Bool Char Double String StringView", "pure", "to_string(Self) -> String"),

@@ -28,6 +28,20 @@ def top_level(scope: Scope, alias: str | None, name: str) -> Signature | None:
     return namespace.function(name) if namespace else None
 
 
+def is_contested(scope: Scope, owner: Type, name: str) -> bool:
+    """Whether this package gives another's type a method of this name by `extend`. We do not know which wins."""
+    is_foreign = scope.namespace.declarations.home(owner.name) is not scope.namespace
+    return is_foreign and scope.namespace.extension(owner.name, name) is not None
+
+
+def is_wrapped_anywhere(scope: Scope, type: Type) -> bool:
+    """Whether some `struct Name(Inner)` that this package can meet would take a value of this type."""
+    declarations = scope.namespace.declarations
+    namespaces = filter(None, map(declarations.package, declarations.module.closure([scope.namespace.name])))
+    wrapped = (scope.wrapped(fresh_instance(scope, data)) for each in namespaces for data in each.data.values())
+    return any(inner and (inner == type or not inner.is_known) for inner in wrapped)
+
+
 def method(scope: Scope, owner: Type, name: str) -> Signature | None:
     """What `value.name(...)` calls, if this module defines it."""
     home = scope.namespace.declarations.home(owner.name)

@@ -40,7 +40,7 @@ def literal(scope: Scope, node: tree.Constant, expected: Type) -> Expression:
     """A literal with no suffix takes the expected type, if it can have it."""
     expected = scope.types.head(scope.wrapped(expected) or expected)
     if expected.name == "Json":
-        return scope.external(node, expected, scope.text(node), [], "pure")
+        return scope.mention(node, expected)
 
     def overloaded(default: Type, others: frozenset[str] | set[str]) -> Type:
         return expected if expected.name in others or expected == UNKNOWN else default
@@ -63,7 +63,7 @@ def literal(scope: Scope, node: tree.Constant, expected: Type) -> Expression:
             return scope.literal(node, overloaded(STRING, set()), text)
         case tree.BytesLiteral(data):
             return scope.literal(node, BYTES, data)
-    return scope.external(node, expected if expected.name == "Bytes" else UNKNOWN, scope.text(node), [], "pure")
+    return scope.mention(node, expected if expected.name == "Bytes" else UNKNOWN)
 
 
 def _is_overloaded(node: tree.Expression) -> bool:
@@ -105,8 +105,10 @@ def operands(scope: Scope, left: tree.Expression, right: tree.Expression, hint: 
     swapped = _is_overloaded(left) and not _is_overloaded(right)
     first = scope.check(right if swapped else left, hint)
     second = scope.check(left if swapped else right, first.type)
-    if not scope.converts_to(scope.types.head(second.type)):
-        first = scope.fit(first, second.type)
+    # The second may have been converted to the type of the first, so it tells that only if no conversion takes it.
+    type = scope.types.head(second.type)
+    if scope.types.head(first.type) == UNKNOWN and type.name in _NUMBERS and not names.is_wrapped_anywhere(scope, type):
+        first = scope.fit(first, type)
     return [second, first] if swapped else [first, second]
 
 

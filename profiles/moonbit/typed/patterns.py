@@ -141,8 +141,8 @@ def _destructure(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) 
 
 
 def _opaque(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern:
-    if any(isinstance(inner, tree.DefaultsPattern) for inner in tree.walk(node)):
-        raise scope.refuse("a default inside a pattern that is out of reach", node)
+    if any(isinstance(inner, tree.DefaultsPattern | tree.Identifier) for inner in tree.walk(node)):
+        raise scope.refuse("an expression inside a pattern that is out of reach", node)
     if isinstance(node, tree.MapPattern) and subject.name not in ("Map", "Json"):
         raise scope.refuse("a map pattern, which may call a method of the user's", node)
     construct = "an array pattern" if isinstance(node, tree.ArrayPattern) else f"this pattern on {subject.name}"

@@ -167,6 +167,10 @@ class Scope:
         labels = labels or [None] * len(arguments)
         return self.make(form.External, at, type, name, arguments, labels, effect, raises or effect == "unknown")
 
+    def mention(self, node: tree.Node, type: Type = UNKNOWN) -> Expression:
+        """A constant that we know only by how it is written."""
+        return self.external(node, type, f"`{self.text(node)}`", [], "pure")
+
     def opaque(self, construct: str, nodes: Sequence[tree.Node]) -> Expression:
         inside = [inner for node in nodes for inner in tree.walk(node)]
         if self.loops and any(isinstance(node, tree.Break | tree.Continue) for node in inside):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 
 from msgspec import Struct
 
@@ -82,7 +83,7 @@ class Variant(Struct, frozen=True):
     members: tuple[Member, ...] = ()
 
 
-class DataType(Struct, frozen=True):
+class DataType(Struct, frozen=True, cache_hash=True):
     """A struct, an enum or a tuple. A struct or a tuple has one variant."""
 
     name: str  # as in `Type`
@@ -102,6 +103,7 @@ class DataType(Struct, frozen=True):
         return [member.type.substituted(arguments) for member in self.variants[variant].members]
 
 
+@cache
 def tuple_type(size: int) -> DataType:
     parameters = tuple(f"'{index}" for index in range(size))
     return DataType(TUPLE, "tuple", parameters, (Variant("", tuple(Member(None, Type(name)) for name in parameters)),))

@@ -1,5 +1,6 @@
 """Asks the solver about a mutant: is it equivalent, and if not, on which input does it differ?"""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
@@ -19,6 +20,7 @@ from profiles.triage.solve.witness import search
 
 __all__ = ["Questions", "Value", "ask"]
 
+_COMPARES_IDENTITY = re.compile(rb'physical_equal|same_object|\bextern\s*"|=\s*"%')
 _SMALL_FORMULA = 400  # terms
 _QUICK_STEPS = 200_000
 _PROOF_STEPS = 1_500_000
@@ -50,6 +52,13 @@ def ask(program: Program, mutant: Mutant) -> Questions:
         return Questions(None, reason="it is outside functions and values")
     if program.module.target != machine.TARGET:
         return Questions(signature, reason=f"machine arithmetic is known only for the target {machine.TARGET}")
+    try:
+        return _questions(program, signature, mutant)
+    except RecursionError:  # each kind of nesting is bounded, but several at their bounds add up
+        return Questions(signature, reason="the code is nested too deeply")
+
+
+def _questions(program: Program, signature: Signature, mutant: Mutant) -> Questions:
     try:
         original, mutated = program.function(signature.name), program.mutated(mutant)
         shapes = Shapes(mutant, mutated)
@@ -84,12 +93,13 @@ def _proof_attempts(formulas: list[Term]) -> list[Attempt]:
 def _sees_identity(module: Module, package: str) -> bool:
     """Whether code that is linked with this package could tell a copy of an immutable value from the value.
 
-    What `physical_equal` says of such values is unspecified, so where nothing calls it they have no identity.
+    What `physical_equal` says of such values is unspecified, so they have no identity where nothing calls it, and no
+    foreign code could do the same.
     """
     linked = (module.tested_with(each) for each in module.own_packages)
     related = {name for names in linked if package in names for name in names if name in module.packages}
     return any(
-        b"physical_equal" in module.files[path]
+        _COMPARES_IDENTITY.search(module.files[path])
         for each in map(module.packages.__getitem__, related)
         for path in (*each.sources, *each.whitebox, *each.blackbox)
     )

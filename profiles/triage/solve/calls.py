@@ -94,15 +94,15 @@ def external(run: Run, node: form.External) -> Term:
     is_placed = not all(type.is_known for type in types) or node.effect == "unknown"
     place = run.site(node) if is_placed and not (run.seeks_witness and node.name == "fail") else run.frame.package
     name = node.name, tuple(node.labels), types, place
-    if node.name == "fail" and arguments:
+    if node.name == "fail":
         return run.leave(RAISE, run.terms.symbol(("failure", place), OBJECT, *arguments))
     return abstract(run, name, arguments, node.effect, node.raises, run.sort(node))
 
 
 def opaque(run: Run, node: form.Opaque) -> Term:
-    name = run.frame.context, run.shapes.of(node)
-    held = [run.state.variables[key] for key in run.mentioned([node]) if key in run.state.variables]
-    result = abstract(run, name, held, "unknown", True, run.sort(node))
+    held = run.used_by([node])
+    name = run.frame.context, run.shapes.of(node), *held
+    result = abstract(run, name, list(held.values()), "unknown", True, run.sort(node))
     if node.returns and not run.seeks_witness:
         outcome = run.state.world
         run.leave(
@@ -147,11 +147,11 @@ def top_level(run: Run, node: form.Global) -> Term:
 
 
 def _initial(run: Run, function: Function, body: form.Expression) -> Term | None:
-    saved = run.state, run.exits, run.frame, run.is_constant, run.steps, run.guesses
+    saved = run.state, run.exits, run.frame, run.is_constant, run.is_logic, run.steps, run.guesses
     world = run.terms.symbol(("world before", function.signature.name), OBJECT)
-    run.state, run.exits, run.is_constant = State(run.terms.true, {}, world), [], True
+    run.state, run.exits, run.is_constant, run.is_logic = State(run.terms.true, {}, world), [], True, False
     run.frame = Frame(function.signature.package, function.signature.name, stack=run.frame.stack)
     value = run.evaluate(body)
     is_plain = not run.exits and run.state.world is world
-    run.state, run.exits, run.frame, run.is_constant, run.steps, run.guesses = saved
+    run.state, run.exits, run.frame, run.is_constant, run.is_logic, run.steps, run.guesses = saved
     return value if is_plain else None

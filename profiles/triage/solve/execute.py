@@ -82,9 +82,11 @@ def rule(run: Run, node: Expression) -> Term:
         case form.Try():
             return _try(run, node)
         case form.Lambda():
-            held = [run.state.variables[key] for key in run.mentioned([node]) if key in run.state.variables]
+            held = run.used_by([node])
             identity = [run.allocate()] if run.sees_identity else []
-            return run.guess(("closure", run.frame.context, run.shapes.of(node)), OBJECT, *held, *identity)
+            return run.guess(
+                ("closure", run.frame.context, run.shapes.of(node), *held), OBJECT, *held.values(), *identity
+            )
         case form.Opaque():
             return calls.opaque(run, node)
         case form.Assert():

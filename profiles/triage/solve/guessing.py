@@ -20,7 +20,7 @@ Function = Callable[..., Any]
 Row = tuple[int, ...]  # a number for each leaf
 
 _BUDGET = 400_000  # terms times rows
-_ROWS = range(48, 1500)
+_ROWS = range(96, 1500)
 _SHRINKING_ROUNDS = 4
 _SMALL = (1, 1, -1, -1, 2, -2, 3, 4, 5, 7, 10, 12, -13, 25, 31, 60, -61, 100, 1000, 2000)
 _DOUBLES = (0.0, 1.0, -1.0, 0.5, -0.5, 1.5, -2.5, 100.0, -0.0, 1e19, -1e19, math.inf, -math.inf, math.nan)
@@ -85,14 +85,10 @@ class Guesser:
             0
         ]
         count = min(max(_BUDGET // (len(self._steps) + 20 * len(self.leaves) + 1), _ROWS.start), _ROWS.stop)
-        rows = []
-        for _ in range(count):
-            row: list[int] = []
-            boldness = random.choice((0.3, 0.6, 0.9))
-            for leaf in self.leaves:
-                row.append(leaf.draw(random, constants, row, boldness))
-            rows.append(tuple(row))
-        best = self._smallest(rows)
+        best = None
+        for batch in (_ROWS.start, count - _ROWS.start):  # most mutants differ on one of the first few
+            if best is None:
+                best = self._smallest([self._row(random, constants) for _ in range(batch)])
         for _ in range(_SHRINKING_ROUNDS):
             if best is None:
                 break
@@ -107,6 +103,13 @@ class Guesser:
                 break
             best = smaller
         return best
+
+    def _row(self, random: Random, constants: Sequence[int]) -> Row:
+        row: list[int] = []
+        boldness = random.choice((0.3, 0.6, 0.9))
+        for leaf in self.leaves:
+            row.append(leaf.draw(random, constants, row, boldness))
+        return tuple(row)
 
     def _smallest(self, rows: list[Row]) -> Row | None:
         rows = list(dict.fromkeys(rows))

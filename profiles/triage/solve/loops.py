@@ -61,8 +61,8 @@ def _repeated(loop: Loop) -> list[form.Node]:
 def skip(run: Run, loop: Loop, name: Hashable) -> Term:
     """Moves to the head of some iteration, in a state that is a function of the present one."""
     terms, before, parts = run.terms, run.state, _repeated(loop)
-    inputs = [before.variables[key] for key in run.mentioned(parts) if key in before.variables]
-    skipped = run.guess(("loop", run.frame.context, name), OBJECT, before.world, *inputs)
+    inputs = run.used_by(parts)
+    skipped = run.guess(("loop", run.frame.context, name, *inputs), OBJECT, before.world, *inputs.values())
     assigned = (node.variable for part in parts for node in form.walk(part) if isinstance(node, form.Assign))
     for index, variable in enumerate(dict.fromkeys([*loop.variables, *assigned])):
         if run.shapes.of(variable) in before.variables and not variable.captured:

@@ -20,7 +20,7 @@ def value(run: Run, node: form.External, types: tuple[Type, ...], arguments: lis
         return None
     terms, type, subject = run.terms, types[0], arguments[0]
     owner, _, name = node.name.rpartition("::")
-    if name in OPERATORS or (owner, name) == ("Compare", "compare"):  # a type parameter may have become a number
+    if node.name in OPERATORS or (owner, name) == ("Compare", "compare"):  # a type parameter may have become a number
         if type.name in INTEGERS or (type.name in SCALARS and name in COMPARISONS):
             return primitives.apply(run, name, type, arguments, types[-1])
         equal = _equal(run, type, subject, arguments[-1], ()) if name in ("==", "!=") else None
@@ -66,6 +66,8 @@ def _on_numbers(run: Run, name: str, type: Type, arguments: list[Term]) -> Term 
                     for test, end in tests
                 ]
             )
+        case "Int64::reinterpret_as_double" | "Double::reinterpret_as_int64":
+            return subject
         case "Double::is_nan":
             return arithmetic.is_nan(terms, subject)
         case "Double::is_inf":

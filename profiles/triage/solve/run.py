@@ -227,6 +227,10 @@ class Run:
         found = (inner for node in nodes for inner in form.walk(node) if isinstance(inner, Variable))
         return list(dict.fromkeys(map(self.shapes.of, found)))
 
+    def used_by(self, nodes: list[Node]) -> dict[int, Term]:
+        """The present values of the variables that this code mentions."""
+        return {key: self.state.variables[key] for key in self.mentioned(nodes) if key in self.state.variables}
+
     def guess(self, name: tuple[Hashable, ...], sort: Sort, *arguments: Term) -> Term:
         """Something out of reach, of which we know only what it depends on."""
         self.guesses += 1

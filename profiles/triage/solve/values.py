@@ -77,7 +77,8 @@ def member(terms: Terms, term: Term, data: DataType, variant: int, index: int, s
     def answer(leaf: Term) -> Term | None:
         if leaf.role not in ("record", "object"):
             return terms.symbol(name, sort, leaf)
-        return coerced(terms, leaf.arguments[index], sort) if leaf.value[2] == variant else None
+        # A value of another type shows up here when two arrays might be one, which their types rule out.
+        return coerced(terms, leaf.arguments[index], sort) if leaf.value[1:] == (data, variant) else None
 
     return through(terms, (name, sort), term, answer) or terms.anything(sort)
 
