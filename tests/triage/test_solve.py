@@ -231,3 +231,8 @@ def test_scripts_are_the_same_each_time_and_hold_none_of_the_users_text():
 def test_long_chains_are_answered_or_declined(length):
     asked = questions("fn f(n : Int) -> Int { n «+ ⇒ -» 0" + " + n" * length + " }")
     assert is_proved(asked) if length < 100 else "nested" in asked.reason
+
+
+def test_numbers_that_would_fill_the_memory_are_declined():
+    asked = questions("fn f(n : BigInt) -> BigInt { let mut x = 3N; for _ in 0..<60 { x *= x }; x «+ ⇒ -» n }")
+    assert (asked.equivalence, asked.witness, asked.reason) == (None, None, "a number is too large")

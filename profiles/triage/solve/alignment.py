@@ -52,7 +52,9 @@ class Shapes:
 def _plain(value: object) -> Hashable:
     if isinstance(value, list):
         return tuple(map(_plain, value))
-    return Node if isinstance(value, Node) else repr(value)  # 0.0 and -0.0, or 1 and True, compare equal
+    if isinstance(value, float | bool):
+        return (repr(value),)  # 0.0 and -0.0, or 1 and True, compare equal
+    return Node if isinstance(value, Node) else value
 
 
 def _parts(function: Function) -> list[form.Expression | None]:

@@ -11,6 +11,7 @@ from profiles.triage.solve.run import CUT, RAISE, RETURN, STOP, Run
 from profiles.triage.solve.terms import OBJECT, OutOfReach, Term
 
 MAX_LENGTH = 4  # of an array in a witness
+_MAX_TEXT = 500  # a longer literal is left opaque
 
 
 def rule(run: Run, node: Expression) -> Term:
@@ -105,7 +106,7 @@ def _literal(run: Run, node: form.Literal) -> Term:
             return arithmetic.double(run.terms, real)
         case int(number), name if sort != OBJECT and name != "Double":
             return run.terms.constant(number, sort)
-        case (str(text), "String") | (bytes(text), "Bytes"):
+        case (str(text), "String") | (bytes(text), "Bytes") if len(text) <= _MAX_TEXT:
             return values.text(run.terms, text)
     return run.guess(("literal", run.site(node), repr(node.value)), sort)
 

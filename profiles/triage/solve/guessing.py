@@ -14,7 +14,7 @@ from profiles.moonbit.typed.machine import SCALARS, Integer, quotient
 from profiles.triage.solve.arithmetic import from_bits, to_bits
 from profiles.triage.solve.models import MAX_EXPONENT
 from profiles.triage.solve.script import reachable
-from profiles.triage.solve.terms import BOOLEAN, OBJECT, SYMBOL, Term
+from profiles.triage.solve.terms import BOOLEAN, MAX_BITS, OBJECT, SYMBOL, Term
 
 Function = Callable[..., Any]
 Row = tuple[int, ...]  # a number for each leaf
@@ -146,7 +146,7 @@ _PLAIN: dict[str, Function] = {
     "<": operator.lt,
     "+": operator.add,
     "-": operator.sub,
-    "*": operator.mul,
+    "*": lambda left, right: left * right if left.bit_length() + right.bit_length() < MAX_BITS else 0,
     "div": lambda left, right: right and quotient(left, right),  # `arithmetic` never divides a negative number
     "mod": lambda left, right: right and left % abs(right),
 }

@@ -11,6 +11,7 @@ from typing import Any
 Sort = int | str  # an int is the width of a bit-vector
 BOOLEAN, INTEGER, OBJECT = "Bool", "Int", "Object"
 CONSTANT, SYMBOL = "constant", "symbol"
+MAX_BITS = 12_000  # of an unbounded integer; squaring one in a loop would soon fill the memory
 _FIRST_LIMIT = 20_000
 
 
@@ -66,6 +67,8 @@ class Terms:
         return found
 
     def constant(self, value: int, sort: Sort) -> Term:
+        if sort == INTEGER and value.bit_length() > MAX_BITS:
+            raise OutOfReach("a number is too large")
         return self._term(CONSTANT, sort, value % (1 << sort) if isinstance(sort, int) else value, ())
 
     def truth(self, value: bool) -> Term:
