@@ -15,7 +15,7 @@ from ledger.errors import ProofmarkError
 from profiles.proof.facts import FunctionProof, Goal, describe
 from profiles.requests import Command, Identified, Result
 
-_EXCERPT_BYTES = 2000
+_EXCERPT_BYTES = 1000
 _MOST_TESTS = 20
 _MOST_CANDIDATES = 5
 
@@ -91,7 +91,7 @@ def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult) -> Iterator[
     yield from ("", _Block(source_files(audit, [mutant])[mutant.path].patch(mutant).decode(), "  "), "")
     yield from _tests(audit, mutant)
     if test := generated_tests(audit).get(mutant.id):
-        yield from ("", f"Generated test, {mutant.test}. {wording.PINS_BEHAVIOUR}", _Block(test, "  "))
+        yield from ("", f"In {mutant.test}:", _Block(test, "  "), wording.PINS_BEHAVIOUR)
     yield from _steps(evidence, events.steps_of(mutant), events.sharing(audit.report))
 
 

@@ -73,8 +73,9 @@ def _generated_tests(audit: Audit, mutants: Sequence[MutantResult]) -> Iterator[
 
 
 def _line(mutant: MutantResult) -> str:
-    line = f"{markup.code(wording.place(mutant))}: {markup.code(wording.change(mutant))}"
-    return f"{line}{' (uncovered)' * wording.is_uncovered(mutant)}, {markup.code(mutant.id)}"
+    old, new = map(markup.code, wording.edit(mutant))
+    line = f"{markup.code(wording.place(mutant))}: {old} becomes {new}"
+    return f"{line}{' (uncovered)' * wording.is_uncovered(mutant)} ({mutant.id})"
 
 
 def _evidence(report: Report) -> str:

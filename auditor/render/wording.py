@@ -145,8 +145,12 @@ def place(mutant: MutantResult) -> str:
     return f"{mutant.path}:{mutant.line}:{mutant.column}"
 
 
+def edit(mutant: MutantResult) -> tuple[str, str]:
+    return shorten(mutant.original, 60), shorten(mutant.replacement, 60) or "(nothing)"
+
+
 def change(mutant: MutantResult) -> str:
-    return f"{shorten(mutant.original, 60)} -> {shorten(mutant.replacement, 60) or '(nothing)'}"
+    return " -> ".join(edit(mutant))
 
 
 def is_uncovered(mutant: MutantResult) -> bool:
