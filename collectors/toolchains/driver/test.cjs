@@ -30,7 +30,16 @@ function load(file) {
   if (job.metered) {
     text = text.replace(/^ *(?:\S+: )?while \(true\) \{$/gm, (loop) => `${loop} if (--$meter.left < 0) throw $meter;`);
   }
-  return new Function("require", "console", "$meter", "$reached", "$active", `"use strict";${text}`);
+  const lasting = [];
+  if (job.keepsFunctions) {
+    // All state is in top-level constants. Making only those anew lets V8 keep what it has learnt about the functions.
+    text = text
+      .replace(/^(?:function .*(?:\}|\{$[^]*?^\})|class .*\}|\S+\.prototype\..*)$/gm, (code) => (lasting.push(code), ""))
+      .replace(/^const (\S+) = /gm, (_, name) => (lasting.push(`var ${name};`), `${name} = `));
+  }
+  const start = job.keepsFunctions ? "var $active; return (mutant) => { $active = mutant;" : "return ($active) => {";
+  const body = `"use strict"; ${lasting.join("\n")}\n${start}\n${text}\n};`;
+  return new Function("require", "console", "$meter", "$reached", body)(requireFromRoot, output, meter, reached);
 }
 
 // Null where `action` returns in the ordinary way.
@@ -60,7 +69,7 @@ function run({ mutant, tests }, trial) {
     if (place.suite !== suite) {
       suite = place.suite;
       const began = performance.now();
-      const end = attempt(() => void (entry = programs[program](requireFromRoot, output, meter, reached, mutant)), startSteps);
+      const end = attempt(() => void (entry = programs[program](mutant)), startSteps);
       if (job.coverage) measure(trial, test, true, startSteps, began);
       if (end) {
         write({ type: "end", trial, test, starting: true, ...end });

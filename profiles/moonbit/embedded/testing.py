@@ -74,6 +74,7 @@ class Session:
     seconds: float
     probes: int = 0
     budgets: Mapping[int, tuple[int, int]] | None = None  # loop steps for each test, and for its program's start
+    keeps_functions: bool = False  # a new start makes only the top-level values anew; not for JavaScript of the user's
 
 
 @dataclass
@@ -112,6 +113,7 @@ def run_trials(
         "probes": session.probes,
         "metered": coverage or session.budgets is not None,
         "coverage": coverage,
+        "keepsFunctions": session.keeps_functions,
         "keepGoing": thorough,
         "quiet": len(trials) > 1,
     }

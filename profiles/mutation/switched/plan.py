@@ -44,7 +44,6 @@ class _Subject:
 @dataclass(frozen=True)
 class _Observed:
     run: TestRun
-    died: bool
     failed_to_start: bool
 
 
@@ -87,7 +86,7 @@ def _prepare(campaign: Campaign, toolchain: Embedded) -> Plan[_Prepared]:
 def _judge_by_switch(
     campaign: Campaign, toolchain: Embedded, oracle: Oracle, prepared: _Prepared, switchboard: Switchboard
 ) -> Plan[list[Verdict]]:
-    """Gives no verdict on a mutant that needs a build of its own after all."""
+    """Gives no verdicts if the tests do not pass with every switch off."""
     bench, tests = toolchain.bench, campaign.tests
     session = Session(bench, toolchain.node_version, switchboard.built, tests, oracle.seconds, switchboard.probes)
     everything = Trial(NO_MUTANT, tuple(range(len(tests))))
@@ -95,7 +94,7 @@ def _judge_by_switch(
     reach = read_reach(tests, recorded.coverage, tests_that_mention(campaign.module, tests, prepared.changeable))
     if reach is None or not recorded.runs[0].passed:
         return []
-    session = replace(session, budgets=reach.budgets)
+    session = replace(session, budgets=reach.budgets, keeps_functions=not prepared.isolated)
     evidence = (*switchboard.built.steps, "switched/coverage")
     verdicts, subjects = [], []
     for mutant in campaign.mutants:
@@ -150,19 +149,18 @@ def _judge_batch(session: Session, step: str, batch: list[_Subject], isolated: b
         seen = first[subject.trial]
         if seen.failed_to_start and _shares_programs(session.built):
             results.append(subject)  # a suite with a program of its own may not hold the value that failed
-        elif not seen.died:
+        else:
             again = deciding(seen.run, subject.trial.tests, session.tests)
             pending.append((subject, seen.run, Trial(subject.trial.mutant, again), Trial(NO_MUTANT, again)))
     repeats = [repeat for _, run, repeat, _ in pending if run.failures]
     controls = [control for _, run, _, control in pending if not run.passed]
     second = yield from _observe(session, f"{step}/again", list(dict.fromkeys(repeats + controls)), isolated)
     for subject, run, repeat, control in pending:
-        repeated = second[repeat] if run.failures else None
-        controlled = None if run.passed else second[control]
-        if not any(seen.died for seen in (repeated, controlled) if seen):
-            repeat_run, control_run = (seen.run if seen else None for seen in (repeated, controlled))
-            verdict = tested(subject.mutant.id, run, repeat_run, control_run, repeat.tests[-1])
-            results.append(amend(verdict, covered_by=subject.covering))
+        repeated = second[repeat].run if run.failures else None
+        verdict = tested(
+            subject.mutant.id, run, repeated, None if run.passed else second[control].run, repeat.tests[-1]
+        )
+        results.append(amend(verdict, covered_by=subject.covering))
     yield from state(*(result for result in results if isinstance(result, Verdict)))
     return results
 
@@ -172,12 +170,11 @@ def _shares_programs(built: Built) -> bool:
 
 
 def _observe(session: Session, step: str, trials: list[Trial], isolated: bool) -> Plan[dict[Trial, _Observed]]:
-    """A trial that ends its process does not take the later ones with it."""
+    """Only the first trial of a process is blamed for its death. A later one had less time, and runs again."""
     seen: dict[Trial, _Observed] = {}
     while len(seen) < len(trials):
         waiting = trials[len(seen) :][: 1 if isolated else None]
         answers = yield from run_trials(session, f"{step}+{len(seen)}" if seen else step, waiting)
-        for position, run in enumerate(answers.runs):
-            died = answers.died and position == len(answers.runs) - 1
-            seen[waiting[position]] = _Observed(run, died, position in answers.failed_to_start)
+        for position, run in enumerate(answers.runs[:-1] if answers.died and len(answers.runs) > 1 else answers.runs):
+            seen[waiting[position]] = _Observed(run, position in answers.failed_to_start)
     return seen

@@ -50,7 +50,8 @@ def read_reach(tests: Sequence[Test], rows: Sequence[Coverage], stateful: set[in
         for probe in row.probes:
             reached_by[probe].update(members)
     budgets = {row.test: (_budget(row), _budget(starts[suites[row.test]])) for row in ran}
-    return Reach(suites, reached_by, stateful, budgets, [row.ms for row in ran])
+    start_share = {first: row.ms / suites.count(first) for first, row in starts.items()}
+    return Reach(suites, reached_by, stateful, budgets, [row.ms + start_share[suites[row.test]] for row in ran])
 
 
 def _budget(row: Coverage) -> int:
