@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from auditor.evidence import Evidence
 from auditor.rules import identified_tools, is_known, is_prover_command, some
+from auditor.sittings import Sittings, open_points
 from profiles.campaigns import is_moonbit, read_by
 
 
@@ -63,6 +64,7 @@ INTEGRITY = "Every event's signature and place in the chain, and every blob's ha
 
 # What the auditor's own options can settle.
 OPEN_SOURCE = "That the recorded source, and its commit, are those of your checkout (--source-root)."
+OPEN_CHANGES = "That the changes are all that there were since the recorded merge base (--source-root)."
 OPEN_TOOLS = "The tools whose hashes are on the signer's word (`tools` in a policy)."
 OPEN_SOLVERS = "That Why3 and Z3 really gave the recorded goals and answers (--recheck)."
 OPEN_OUTPUT = "That the recorded output is what the commands really give (--reproduce)."
@@ -81,7 +83,7 @@ _FOR_PROOFS = "That a contract says what its author meant, or that what a proof 
 _FOR_CHECKS = "That the commands test what their names suggest."
 
 
-def assurance_of(evidence: Evidence, *, has_proofs: bool) -> Assurance:
+def assurance_of(evidence: Evidence, sittings: Sittings, *, has_proofs: bool) -> Assurance:
     """Of an audit with none of the auditor's own options."""
     moonbit, source = is_moonbit(evidence.started.profile), evidence.source
     checked = [
@@ -98,6 +100,9 @@ def assurance_of(evidence: Evidence, *, has_proofs: bool) -> Assurance:
         checked.append("The seal, and the hashes of the source and the tools at the run's end.")
     else:
         not_checked.append("How the run ended: the ledger has no seal.")
+    not_checked += open_points(sittings)
+    if source and source.base:
+        not_checked += [OPEN_CHANGES, f"That {source.base.commit} was the merge base with the revision named."]
     if source and source.ignored:
         not_checked.append(
             "The files that git ignores. The commands could read them, and the ledger does not list them."

@@ -4,7 +4,7 @@
 2. each event is well formed and in its place (`evidence`);
 3. the stored source is the listed one, and the embedded tools are known (`rules`);
 4. the requests are the planned ones, the answers are theirs, and each claim follows from them (`replay`);
-5. the source and the tools did not change during the run (`rules`);
+5. the source and the tools did not change during the run, nor between its sittings or workers (`rules`, `sittings`);
 6. the attestations are this ledger's, and the signer is trusted (`trust`);
 7. the evidence is what the auditor expects (`expectations`), and any second run agrees with it (`comparison`).
 """
@@ -22,7 +22,8 @@ from auditor.evidence import Evidence, read_evidence
 from auditor.findings import MOST_FINDINGS, Finding, Rejection, Unauditable
 from auditor.own import hold_to_terms
 from auditor.replay import Replay, replay
-from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Status, Summary
+from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Scope, ShardRun, Status
+from auditor.sittings import read_sittings
 from auditor.terms import Terms
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
@@ -33,7 +34,7 @@ from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof
 from profiles.schema import kind_of
 
-__all__ = ["Audit", "Terms", "audited", "refusal"]
+__all__ = ["Audit", "Terms", "audited", "refusal", "status_of_mutants"]
 
 
 @dataclass(frozen=True)
@@ -85,32 +86,47 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
     if source:
         lies += rules.check_stored_source(evidence, source)
         derived = replay(evidence, source)
-    changes = list(rules.check_unchanged(evidence))
+    sittings = read_sittings(evidence)
+    lies += sittings.lies
+    changes = [*rules.check_unchanged(evidence), *sittings.changes]
     # A checkout copied from a changing source, or a tool replaced in mid-run, is no lie if the run says so itself.
     lies += (
         found for found in derived.findings if not (changes and found.code in ("checkout-polluted", "tool-swapped"))
     )
-    mutants, checks = results.mutant_results(derived), results.check_results(derived)
-    status, reason = _status(evidence, lies, changes, derived.one(Stopped), mutants, checks)
-    summary = results.summarise(mutants, scored=not lies and not changes and run.sealed and not derived.one(Stopped))
+    scope, shard = results.scope(derived, started.options, source), started.options.shard
+    mutants, checks = results.mutant_results(derived, shard), results.check_results(derived)
+    share = results.own_share(mutants, shard)
+    status, reason = _status(evidence, lies, changes, derived.one(Stopped), checks) or status_of_mutants(share, scope)
+    run = replace(
+        run,
+        release=started.release,
+        profile=kind_of(started.profile),
+        started=evidence.events[0].time,
+        finished=evidence.events[-1].time if run.sealed else None,
+        resumptions=sittings.resumptions,
+        restarted=sittings.restarted,
+    )
+    shards = (ShardRun(shard.number, shard.of, len(share), status == "complete", run),) if shard and source else ()
+    is_part = shard is not None and shard.of > 1
+    if is_part and shard and status == "complete":
+        status = "inconclusive"
+        reason = f"Shard {shard.number} of {shard.of} has done its share. For a result, audit all {shard.of} together."
+    summary = results.summarise(mutants, scored=run.sealed and not (lies or changes or derived.one(Stopped) or is_part))
+    is_passed = results.reaches(summary, scope, started.fail_under) and all(each.outcome == "PASSED" for each in checks)
     baseline, listed = derived.one(Baseline), derived.one(CheckList)
     report = Report(
         ok=status == "complete",
         status=status,
         reason=reason,
         findings=tuple((lies + changes)[:MOST_FINDINGS]),
-        run=replace(
-            run,
-            release=started.release,
-            profile=kind_of(started.profile),
-            started=evidence.events[0].time,
-            finished=evidence.events[-1].time if run.sealed else None,
-        ),
+        run=run,
+        shards=shards,
         source=results.source_identity(source) if source else None,
         tools=results.tool_identities(evidence),
-        scope=results.scope(derived, started.options),
+        workers=tuple(sittings.workers.values()),
+        scope=scope,
         summary=summary,
-        gate=Gate(started.fail_under, status == "complete" and meets_gate(summary, checks, started.fail_under)),
+        gate=Gate(started.fail_under, status == "complete" and is_passed),
         tests=baseline.tests if baseline else (),
         mutants=mutants,
         proofs=tuple(sorted(derived.all(FunctionProof), key=lambda proof: (proof.path, proof.line, proof.function))),
@@ -118,15 +134,9 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         checks=checks,
         checks_left_out=listed.left_out if listed else (),
         review=results.review(derived),
-        assurance=None if lies else assurance_of(evidence, has_proofs=derived.one(FunctionProof) is not None),
+        assurance=None if lies else assurance_of(evidence, sittings, has_proofs=derived.one(FunctionProof) is not None),
     )
     return Audit(report, evidence, derived)
-
-
-def meets_gate(summary: Summary, checks: Sequence[CheckResult], fail_under: float | None) -> bool:
-    score = summary.runtime_score
-    is_high_enough = fail_under is None or (score is not None and score >= fail_under)
-    return is_high_enough and all(check.outcome == "PASSED" for check in checks)
 
 
 def _status(
@@ -134,9 +144,9 @@ def _status(
     lies: Sequence[Finding],
     changes: Sequence[Finding],
     stopped: Stopped | None,
-    mutants: Sequence[MutantResult],
     checks: Sequence[CheckResult],
-) -> tuple[Status, str]:
+) -> tuple[Status, str] | None:
+    """None where all depends on the mutants."""
     if lies:
         return "rejected", lies[0].message
     if not evidence.ledger.sealed:
@@ -145,14 +155,22 @@ def _status(
         return "blocked", changes[0].message
     if stopped:
         return stopped.status, stopped.reason
+    if open_checks := [check for check in checks if check.outcome == "UNEVALUATED" and not check.unmet_need]:
+        return "inconclusive", f"The check {open_checks[0].name} got no verdict: {open_checks[0].reason}"
+    return None
+
+
+def status_of_mutants(mutants: Sequence[MutantResult], scope: Scope) -> tuple[Status, str]:
     if open_mutants := [mutant for mutant in mutants if mutant.outcome in ("INCONCLUSIVE", "UNEVALUATED")]:
         first = open_mutants[0]
         where = f"{first.path}:{first.line}:{first.column}"
         return "inconclusive", f"{len(open_mutants)} of the mutants got no verdict. The first, {where}: {first.reason}"
-    if open_checks := [check for check in checks if check.outcome == "UNEVALUATED" and not check.unmet_need]:
-        return "inconclusive", f"The check {open_checks[0].name} got no verdict: {open_checks[0].reason}"
+    if scope.since is not None and not mutants:
+        return "complete", f"There is nothing to mutate in what has changed since {scope.since}."
     return "complete", "The run finished, and the evidence supports every result."
 
 
 def refusal(status: Status, finding: Finding, run: Run | None = None) -> Report:
+    message = finding.message.encode(errors="backslashreplace").decode()  # it may hold a file name that is not UTF-8
+    finding = replace(finding, message=message)
     return Report(ok=False, status=status, reason=finding.message, findings=(finding,), run=run)

@@ -17,6 +17,7 @@ from profiles.campaigns import generators_of
 from profiles.events import BODIES, RunStarted
 from profiles.release import GENERATORS
 from profiles.requests import Answer, Command, Identified, Identify, Request, Result, ToolsRechecked
+from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
 
 T_co = TypeVar("T_co", covariant=True)
@@ -138,6 +139,10 @@ def _file(evidence: Evidence, event: Recorded[Body]) -> None:
             _add_once(evidence.answers, body.step, Recorded(seq, time, body))
         case Fact() if not is_closing:
             _add_once(evidence.claims, (body.kind, body.subject), Recorded(seq, time, body))
+        case WorkerIdentified() | WorkerRechecked() if not is_closing:
+            pass  # `sittings` judges these, and resumptions
+        case RunResumed():
+            pass
         case SourceRechecked() if not is_closing:
             evidence.source_after = Recorded(seq, time, body)
         case ToolsRechecked() if is_closing and evidence.tools_after is None:

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from auditor.assurance import OPEN_SOURCE, OPEN_TOOLS, Attested
+from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested
 from auditor.evidence import Evidence
 from auditor.policy import Policy
 from auditor.report import Report
@@ -15,7 +15,7 @@ from profiles.checks.schema import RecordProfile
 from profiles.mutation.operators import DEFAULT_GROUPS
 from profiles.mutation.turtles_config import FILE_NAME as TURTLES_FILE
 from profiles.schema import Profile
-from profiles.source import File, Source
+from profiles.source import Base, File, Source
 
 Standing = Literal["known", "allowed", "signer's word"]
 
@@ -78,6 +78,8 @@ def check_checkout(recorded: Source, own: Source, found: Examination) -> None:
     checked = f"The recorded source is that of your checkout, in all of its {len(own.files)} files."
     found.require(not differing, checked, "checkout-differs", 1, message)
     found.settled.add(OPEN_SOURCE)
+    if recorded.base and not differing:
+        _check_base(recorded.base, own.base, found)
     claimed = recorded.origin
     if differing or claimed is None or claimed.commit is None:
         return
@@ -89,6 +91,19 @@ def check_checkout(recorded: Source, own: Source, found: Examination) -> None:
     message = f"The recorded source is not that of commit {claimed.commit}" + f": see {some(hidden)}" * bool(hidden)
     checked = f"Your checkout is at the recorded commit, {claimed.commit}."
     found.require(is_same and not hidden, checked, "origin-false", 1, f"{message}.")
+
+
+def _check_base(recorded: Base, own: Base | None, found: Examination) -> None:
+    """`own` is the auditor's comparison with the recorded commit."""
+    if own is None or own.commit != recorded.commit:
+        found.not_checked.append(f"The changes since {recorded.commit}: your HEAD does not descend from it.")
+        return
+    differing = sorted({path for path, _ in recorded.files.items() ^ own.files.items()})
+    message = f"The recorded changes since {own.commit} are not those of your checkout: see {some(differing)}."
+    found.require(
+        not differing, f"The changes are those of your checkout since {own.commit}.", "base-false", 1, message
+    )
+    found.settled.add(OPEN_CHANGES)
 
 
 def _essence(file: File | None) -> tuple[str, bool, bool] | None:
@@ -128,7 +143,7 @@ def _check_source(source: Source | None, policy: Policy, found: Examination) -> 
 def _narrowings(evidence: Evidence, report: Report, own_profile: bool) -> Iterator[str]:
     """What the signer chose to leave out. What the auditor's own profile leaves out is not the signer's choice."""
     options, scope = evidence.started.options, report.scope
-    chosen = {"--since": options.since, "--shard": options.shard, "a sample of the mutants": options.only}
+    chosen = {"--since": options.since, "a sample of the mutants": options.only}
     yield from (name for name, value in chosen.items() if value is not None)
     for omission in scope.left_out:
         by_profile = omission.reason.startswith("excluded by the profile")

@@ -9,6 +9,7 @@ from auditor.evidence import Evidence
 from auditor.findings import MOST_FINDINGS, Finding
 from auditor.replay import Replay
 from auditor.report import Report, Status, to_json
+from auditor.results import own_share, reaches
 from auditor.terms import Examination, Terms
 from auditor.trust import Witnessed, distrust, judge_attestations
 from ledger.archive import extra_names, read_extra
@@ -88,7 +89,7 @@ def _run_again(
     elif terms.recheck:
         found.not_checked.append("Nothing was rechecked: that takes a finished run that meets your other terms.")
     if terms.reproduce and is_finished and is_trusted and not found.objections:
-        terms.reproduce(evidence, report, found)
+        terms.reproduce(evidence, replace(report, mutants=own_share(report.mutants, report.scope.shard)), found)
     elif terms.reproduce:
         found.not_checked.append(
             "Nothing was reproduced: that runs the evidence's code, so it takes a trusted signer "
@@ -119,14 +120,14 @@ def _own_findings(
 ) -> OwnFindings:
     plain = report.assurance or _ONLY_INTEGRITY
     asked = (terms.fail_under, terms.policy.written.least_score if terms.policy else None)
-    least, score = max((each for each in asked if each is not None), default=None), report.summary.runtime_score
+    least = max((each for each in asked if each is not None), default=None)
     return OwnFindings(
         checked=tuple(dict.fromkeys((*plain.checked, *found.checked))),
         not_checked=(*(line for line in plain.not_checked if line not in found.settled), *found.not_checked),
         does_not_prove=plain.does_not_prove,
         tools=expectations.tool_standings(evidence, terms.policy) if evidence else {},
         fail_under=least,
-        gate_met=least is None or (score is not None and score >= least),
+        gate_met=reaches(report.summary, report.scope, least),
         attestations=attested,
         recheck=found.recheck,
         reproduction=found.reproduction,

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from auditor.assurance import Assurance, OwnFindings
 from auditor.findings import Finding
+from auditor.sittings import Worker
 from profiles.checks.facts import CheckOutcome, LeftOut
 from profiles.moonbit.suites import Test
 from profiles.mutation.facts import Omission, Outcome
@@ -29,6 +30,16 @@ class Run(Struct, frozen=True):
     profile: str | None = None
     started: str | None = None  # on the signer's word, like every time in a ledger
     finished: str | None = None
+    resumptions: int = 0
+    restarted: int = 0  # steps that an interruption cut short, and a resumption started again
+
+
+class ShardRun(Struct, frozen=True):
+    number: int
+    of: int
+    mutants: int  # in its share
+    done: bool  # its ledger is sealed and sound, and each of those mutants has a verdict
+    run: Run
 
 
 class SourceIdentity(Struct, frozen=True):
@@ -56,6 +67,7 @@ class Scope(Struct, frozen=True):
     packages: tuple[str, ...] = ()
     operators: tuple[str, ...] = ()
     since: str | None = None
+    base: str | None = None  # the merge base with `since`
     shard: Shard | None = None
     left_out: tuple[Omission, ...] = ()
     unmatched: tuple[str, ...] = ()  # the profile's exclusions that match nothing
@@ -99,6 +111,7 @@ class MutantResult(Struct, frozen=True):
     outcome: Outcome
     reason: str
     steps: tuple[str, ...] = ()
+    shard: int | None = None  # whose ledger has those steps
     killed_by: int | None = None  # an index into the report's tests
     covered_by: tuple[int, ...] | None = None  # likewise; null where coverage was not recorded
     proof: Label | None = None
@@ -156,9 +169,11 @@ class Report(Struct, frozen=True, kw_only=True):
     status: Status
     reason: str
     findings: tuple[Finding, ...] = ()
-    run: Run | None = None
+    run: Run | None = None  # null also where shards were joined
+    shards: tuple[ShardRun, ...] = ()
     source: SourceIdentity | None = None
     tools: tuple[ToolIdentity, ...] = ()
+    workers: tuple[Worker, ...] = ()  # of a cluster
     scope: Scope = Scope()
     summary: Summary = Summary()
     gate: Gate = Gate()

@@ -22,7 +22,8 @@ from auditor.rules import identified_tools
 from profiles.checks.facts import CheckList, CheckVerdict
 from profiles.moonbit.embedded.known import KNOWN_DIGESTS
 from profiles.mutation.facts import Baseline, Inventory, Mutant, Verdict
-from profiles.options import Options
+from profiles.mutation.shares import shard_numbers
+from profiles.options import Options, Shard
 from profiles.proof.facts import MutantProof
 from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review
 from profiles.source import Source
@@ -47,7 +48,7 @@ def tool_identities(evidence: Evidence) -> tuple[ToolIdentity, ...]:
     )
 
 
-def scope(replay: Replay, options: Options) -> Scope:
+def scope(replay: Replay, options: Options, source: Source | None) -> Scope:
     inventory, baseline = replay.one(Inventory), replay.one(Baseline)
     if inventory is None:
         return Scope()
@@ -61,13 +62,14 @@ def scope(replay: Replay, options: Options) -> Scope:
         packages=inventory.packages,
         operators=inventory.operators,
         since=options.since,
+        base=source.base.commit if source and source.base and options.since is not None else None,
         shard=options.shard,
         left_out=inventory.left_out,
         unmatched=inventory.unmatched,
     )
 
 
-def mutant_results(replay: Replay) -> tuple[MutantResult, ...]:
+def mutant_results(replay: Replay, shard: Shard | None) -> tuple[MutantResult, ...]:
     inventory = replay.one(Inventory)
     verdicts = {fact.mutant: fact for fact in replay.all(Verdict)}
     proofs = {fact.mutant: fact for fact in replay.all(MutantProof)}
@@ -76,8 +78,20 @@ def mutant_results(replay: Replay) -> tuple[MutantResult, ...]:
         _mutant_result(mutant, verdicts.get(mutant.id), proofs.get(mutant.id), triaged.get(mutant.id))
         for mutant in (inventory.mutants if inventory else ())
     )
+    if inventory and shard:
+        numbers = shard_numbers(inventory.mutants, shard.of)
+        return tuple(_in_shard(mutant, numbers[mutant.id], shard) for mutant in found)
     fixed = replay.one(Review)
     return tuple(_as_reviewed(found, fixed, replay)) if fixed else found
+
+
+def _in_shard(mutant: MutantResult, number: int, own: Shard) -> MutantResult:
+    reason = mutant.reason if number == own.number else f"It is left to shard {number} of {own.of}."
+    return replace(mutant, shard=number, reason=reason)
+
+
+def own_share(mutants: Sequence[MutantResult], shard: Shard | None) -> tuple[MutantResult, ...]:
+    return tuple(mutant for mutant in mutants if shard is None or mutant.shard == shard.number)
 
 
 def _mutant_result(
@@ -129,6 +143,13 @@ def summarise(mutants: Sequence[MutantResult], *, scored: bool) -> Summary:
     viable = counts["killed"] + counts["survived"] + counts["timeout"] + counts["crashed"]
     has_score = scored and viable and not (counts["inconclusive"] or counts["unevaluated"])
     return Summary(mutants=len(mutants), runtime_score=100 * counts["killed"] / viable if has_score else None, **counts)
+
+
+def reaches(summary: Summary, scope: Scope, least: float | None) -> bool:
+    """No score is high enough where there is none, unless no change was there to be mutated."""
+    if least is None or (scope.since is not None and not summary.mutants):
+        return True
+    return summary.runtime_score is not None and summary.runtime_score >= least
 
 
 def check_results(replay: Replay) -> tuple[CheckResult, ...]:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,9 @@ from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.policy import load_profile
 from auditor.render.text import harmless, summary_text
+from auditor.render.wording import limits
 from auditor.report import to_json
+from auditor.shards import are_shards, joined
 from cli.exit_codes import Exit, exit_code
 from cli.runs import LEDGER_NAME, Trust, ledger_of
 from cli.toolchains import ToolPaths
@@ -42,7 +45,7 @@ def audit(
     Parameters
     ----------
     runs
-        Run folders, ledger files or archives; by default the latest run here.
+        Run folders, ledger files or archives; by default the latest run here. A campaign's shards give one report.
     source_root
         Your own checkout, which the recorded source must equal.
     profile
@@ -82,12 +85,17 @@ def _sample_size(text: str) -> int:
 
 
 def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Source:
+    from collectors.merge_base import with_base
     from collectors.snapshot import take_snapshot
 
     # Evidence that lies in the checkout is no part of it.
     folders = [run.parent for run in runs if run.name == LEDGER_NAME]
     skip = [path for path in (*runs, *folders) if path.resolve() != root.resolve()]
-    return take_snapshot(root, read_by(evidence.started.profile), salt=b"", skip=skip).source
+    snapshot = take_snapshot(root, read_by(evidence.started.profile), salt=b"", skip=skip)
+    if base := evidence.source and evidence.source.base:
+        with suppress(ProofmarkError):  # the audit then says that it could not check the changes
+            snapshot = with_base(snapshot, base.commit)
+    return snapshot.source
 
 
 def _exit_code(result: Audit) -> Exit:
@@ -96,24 +104,34 @@ def _exit_code(result: Audit) -> Exit:
 
 def _audit_one(run: Path | None, terms: Terms, json: bool) -> Exit:
     with audited(ledger_of(run), terms) as result:
-        if json:
-            sys.stdout.buffer.write(to_json(result.report))
-        else:
-            print(summary_text(result.report))
-            if result.own:
-                print(harmless("\n".join(_assurance_lines(result.own))))
-        return _exit_code(result)
+        return _print_one(result, json)
+
+
+def _print_one(result: Audit, json: bool) -> Exit:
+    if json:
+        sys.stdout.buffer.write(to_json(result.report))
+    else:
+        print(summary_text(result.report), *map(harmless, _assurance_lines(result.own)), sep="\n")
+    return _exit_code(result)
+
+
+def _audit_of(run: Path, terms: Terms) -> Audit:
+    """Only a shard keeps its evidence, for the joining. No blob of it can be read any more."""
+    try:
+        with audited(ledger_of(run), terms) as result:
+            return result if result.report.shards else Audit(result.report, own=result.own)
+    except (ProofmarkError, OSError) as error:
+        return Audit(refusal("inconclusive", Finding("not-audited", None, str(error))))
 
 
 def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
     """One bad run hides none of the others, and the worst decides the exit status."""
+    audits = [_audit_of(run, terms) for run in runs]
+    if are_shards(audits):
+        return _print_one(joined(audits), json)
     codes, listed = [], []
-    for run in runs:
-        try:
-            with audited(ledger_of(run), terms) as result:
-                report, code = result.report, _exit_code(result)
-        except ProofmarkError as error:
-            report, code = refusal("inconclusive", Finding("not-audited", None, str(error))), Exit.OTHER
+    for run, result in zip(runs, audits, strict=True):
+        report, code = result.report, _exit_code(result)
         codes.append(code)
         if json:
             listed.append({"path": harmless(str(run)), "exit": int(code), "report": msgspec.Raw(to_json(report))})
@@ -128,11 +146,7 @@ def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
     return max(codes)
 
 
-def _assurance_lines(own: OwnFindings) -> Iterator[str]:
-    if not own.gate_met:
-        yield f"The score does not reach your least score of {own.fail_under:g}%."
-    lists = {"Checked": own.checked, "Not checked": own.not_checked, "This does not prove": own.does_not_prove}
-    for title, lines in lists.items():
-        if lines:
-            yield f"\n{title}:"
-            yield from (f"  - {' '.join(line.split())}" for line in lines)
+def _assurance_lines(own: OwnFindings | None) -> Iterator[str]:
+    for section in limits(own):
+        yield f"\n{section.title}:"
+        yield from (f"  - {' '.join(line.split())}" for line in section.lines)

@@ -3,17 +3,19 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from collectors.collection import Observer
 from profiles.body import Body
 from profiles.checks.facts import CheckList, CheckVerdict
+from profiles.events import RunStarted
 from profiles.mutation.facts import Baseline, Inventory, Verdict
+from profiles.mutation.shares import shard_numbers
+from profiles.options import Shard
 from profiles.proof.facts import Proof
 from profiles.triage.facts import Triage
-
-Observer = Callable[[Body], None]
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -24,9 +26,15 @@ class _Tally:
     done: int = 0
     total: int | None = None
     counts: Counter[str] = field(default_factory=Counter)
+    shard: Shard | None = None
 
     def add(self, body: Body) -> None:
         match body:
+            case RunStarted():
+                self.shard = body.options.shard
+            case Inventory() if self.shard:
+                numbers = list(shard_numbers(body.mutants, self.shard.of).values())
+                self.stage, self.total = "building", numbers.count(self.shard.number)
             case Inventory():
                 self.stage, self.total = "building", len(body.mutants)
             case Baseline():

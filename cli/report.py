@@ -1,6 +1,7 @@
 """`proofmark report`."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,6 +15,7 @@ from auditor.render.sarif import sarif_json
 from auditor.render.stryker import stryker_json
 from auditor.render.text import one_line, scope_lines, verdict_text
 from auditor.report import to_json
+from auditor.shards import are_shards, joined
 from cli.exit_codes import Exit, exit_code
 from cli.runs import LEDGER_NAME, Trust, ledger_of
 from ledger.errors import ProofmarkError
@@ -22,9 +24,7 @@ Format = Literal["json", "html", "markdown", "junit", "sarif", "stryker"]
 
 
 def report(
-    run: Path | None = None,
-    /,
-    *,
+    *runs: Path,
     format: Format = "json",
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     trust: Trust | None = None,
@@ -33,17 +33,22 @@ def report(
 
     Parameters
     ----------
-    run
-        A run folder, a ledger file or an archive; by default the latest run here.
+    runs
+        A run folder, a ledger file or an archive; by default the latest run here. Or all the shards of a campaign.
     format
         By default json. stryker is the mutation report schema that Stryker's viewers read.
     output
         The file to write, outside the run; by default the standard output.
     """
-    ledger = ledger_of(run)
+    ledgers, terms = [ledger_of(run) for run in runs or [None]], (trust or Trust()).terms()
     if output:
-        _require_outside(output, ledger)
-    with audited(ledger, (trust or Trust()).terms()) as audit:
+        for ledger in ledgers:
+            _require_outside(output, ledger)
+    with ExitStack() as stack:
+        audits = [stack.enter_context(audited(ledger, terms)) for ledger in ledgers]
+        if len(audits) > 1 and not are_shards(audits):
+            raise ProofmarkError("A report is of one run, or of the shards of one campaign. These are not all shards.")
+        audit = joined(audits) if len(audits) > 1 else audits[0]
         data = _render(audit, format)
     if output or not audit.report.ok:
         print(verdict_text(audit.report), *map(one_line, scope_lines(audit.report)), sep="\n", file=sys.stderr)

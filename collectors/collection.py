@@ -1,7 +1,9 @@
 """One run's ledger, from its first event to its seal."""
 
 import hmac
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,14 +11,22 @@ from secrets import token_hex
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from collectors.runner import carry_out
+from collectors.head_note import HeadNote
+from collectors.runner import NOTHING_YET, Commit, Earlier, Workers, carry_out
 from collectors.site import Site
 from collectors.snapshot import Snapshot, recheck_snapshot
-from collectors.tools import Locator, Toolbox, locate_proofmark
+from collectors.tools import Toolbox
 from ledger.store import Writer
 from profiles.body import Body, to_entry
 from profiles.campaigns import plan_of
 from profiles.events import RunStarted
+
+Observer = Callable[[Body], None]
+Hire = Callable[[Snapshot, Toolbox, Commit], AbstractContextManager[Workers]]
+
+
+def local_workers(snapshot: Snapshot, toolbox: Toolbox, _: Commit) -> Site:
+    return Site(snapshot, toolbox.paths)
 
 
 @dataclass(frozen=True)
@@ -25,8 +35,10 @@ class Collection:
     key: Ed25519PrivateKey
     started: RunStarted
     snapshot: Snapshot
-    locators: Mapping[str, Locator]
+    toolbox: Toolbox
     jobs: int
+    hire: Hire = local_workers
+    note: HeadNote | None = None  # only for a run that can be resumed
 
 
 def new_run_id() -> str:
@@ -39,20 +51,37 @@ def secret_salt(key: Ed25519PrivateKey, run_id: str) -> bytes:
     return hmac.digest(key.private_bytes_raw(), f"proofmark salt {run_id}".encode(), "sha256")
 
 
-def collect(collection: Collection, ledger: Path, observe: Callable[[Body], None]) -> None:
+def collect(collection: Collection, ledger: Path, observe: Observer) -> None:
     """Whatever interrupts this leaves the ledger without a seal."""
-    snapshot = collection.snapshot
-    toolbox = Toolbox({**collection.locators, "proofmark": locate_proofmark})
-    with Writer.create(ledger, collection.key, collection.run_id) as writer:
+    writer = Writer.create(ledger, collection.key, collection.run_id)
+    with writer, recording(writer, collection.note, observe) as commit:
+        commit([collection.started, collection.snapshot.source])
+        finish(collection, commit)
 
-        def commit(bodies: Sequence[Body]) -> None:
-            if bodies:
-                writer.append([to_entry(body) for body in bodies])
+
+def finish(collection: Collection, commit: Commit, earlier: Earlier = NOTHING_YET) -> None:
+    snapshot, toolbox = collection.snapshot, collection.toolbox
+    with collection.hire(snapshot, toolbox, commit) as workers:
+        carry_out(plan_of(collection.started, snapshot.source), workers, toolbox, collection.jobs, commit, earlier)
+    commit([recheck_snapshot(snapshot), toolbox.recheck()])
+
+
+@contextmanager
+def recording(writer: Writer, note: HeadNote | None, observe: Observer) -> Iterator[Commit]:
+    """Seals the ledger if the block ends well. Nothing is shown before the note would tell of its removal."""
+    turn = threading.Lock()
+
+    def commit(bodies: Sequence[Body]) -> None:
+        if not bodies:
+            return
+        with turn:
+            head = writer.append([to_entry(body) for body in bodies])
+            if note:
+                note.write(head)
             for body in bodies:
                 observe(body)
 
-        commit([collection.started, snapshot.source])
-        with Site(snapshot, toolbox.paths) as site:
-            carry_out(plan_of(collection.started, snapshot.source), site, toolbox, collection.jobs, commit)
-        commit([recheck_snapshot(snapshot), toolbox.recheck()])
-        writer.seal()
+    yield commit
+    writer.seal()
+    if note:
+        note.remove()

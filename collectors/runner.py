@@ -1,13 +1,16 @@
 """Carries out a plan and records it: each request before it starts, then its answer and what the plan concludes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from typing import Protocol
 
 from collectors.tools import Toolbox
 from profiles.body import Body, Fact
 from profiles.plan import Branch, Plan, Walk
 from profiles.requests import Answer, Command, Identify, Request, Result
+
+Commit = Callable[[Sequence[Body]], None]
 
 
 class Workers(Protocol):
@@ -16,8 +19,23 @@ class Workers(Protocol):
     def cancel(self) -> None: ...
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What the ledger of a resumed run holds already. None of it is recorded again, and its answers stand."""
+
+    started: Collection[str]  # steps
+    answers: Mapping[str, Answer]
+    claims: Collection[tuple[str, str]]  # kinds and subjects
+
+    def holds(self, body: Request | Fact) -> bool:
+        return (body.kind, body.subject) in self.claims if isinstance(body, Fact) else body.step in self.started
+
+
+NOTHING_YET = Earlier((), {}, ())
+
+
 def carry_out(
-    plan: Plan[None], workers: Workers, toolbox: Toolbox, jobs: int, commit: Callable[[Sequence[Body]], None]
+    plan: Plan[None], workers: Workers, toolbox: Toolbox, jobs: int, commit: Commit, earlier: Earlier = NOTHING_YET
 ) -> None:
     """`commit` makes events durable. Answers that a cancellation cut short are never recorded."""
 
@@ -33,9 +51,12 @@ def carry_out(
                 starting: list[tuple[Branch, Request]] = []
                 while len(running) + len(starting) < jobs and (step := walk.next()):
                     branch, body = step
-                    ready.append(body)
+                    if not earlier.holds(body):
+                        ready.append(body)
                     if isinstance(body, Fact):
                         walk.resume(branch)
+                    elif body.step in earlier.answers:
+                        walk.resume(branch, earlier.answers[body.step])
                     else:
                         starting.append((branch, body))
                 commit(ready)

@@ -32,7 +32,7 @@ class GitView:
         return False
 
 
-def _git(
+def run_git(
     probes: list[Probe], folder: Path, *words: str, environment: dict[str, str] | None = None, stdin: bytes = b""
 ) -> bytes | None:
     offline = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # a partial clone would fetch what it lacks
@@ -41,7 +41,7 @@ def _git(
     return output if call.exit_code == 0 else None
 
 
-def _names(output: bytes | None) -> list[str]:
+def names_in(output: bytes | None) -> list[str]:
     return os.fsdecode(output or b"").split("\0")[:-1]
 
 
@@ -78,7 +78,7 @@ def ask_git(root: Path) -> GitView:
     top = next(filter(_has_repository, (root, *root.parents)), None)
     if top is None:
         return view
-    status = _git(view.probes, root, *_STATUS)
+    status = run_git(view.probes, root, *_STATUS)
     if status is None:
         remedy = "Run `git status` there to see why it fails." if view.probes[-1].executable else "Install git."
         raise ProofmarkError(
@@ -86,10 +86,10 @@ def ask_git(root: Path) -> GitView:
             f"and those must stay out of the evidence. {remedy}"
         )
     prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
-    entries = [(entry[:2], entry[3:]) for entry in _names(status)]
+    entries = [(entry[:2], entry[3:]) for entry in names_in(status)]
     if any(state == "!!" and path.endswith("/") and prefix.startswith(path) for state, path in entries):
         return view  # a folder that a repository ignores as a whole does not come from it
-    head = _git(view.probes, root, "rev-parse", "HEAD", "HEAD^{tree}", "--")
+    head = run_git(view.probes, root, "rev-parse", "HEAD", "HEAD^{tree}", "--")
     commit, tree = head.decode().split()[:2] if head else (None, None)
     inside = [(state, path.removeprefix(prefix).rstrip("/") or ".") for state, path in entries]
     view.top = top
@@ -102,11 +102,11 @@ def add_ignore_rules(view: GitView, root: Path, folder: str) -> None:
     """Learn what is ignored in a folder that the repository does not cover: a nested one, or a tree with none."""
     words = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     place = root / folder
-    output = _git(view.probes, place, *words) if folder and _has_repository(place) else None
+    output = run_git(view.probes, place, *words) if folder and _has_repository(place) else None
     if output is None:
         with _as_new_repository(place) as environment:
-            output = _git(view.probes, place, *words, environment=environment)
-    view.ignored.update(f"{folder}/{name}".strip("/") for name in _names(output))
+            output = run_git(view.probes, place, *words, environment=environment)
+    view.ignored.update(f"{folder}/{name}".strip("/") for name in names_in(output))
 
 
 def ignored_among(view: GitView, root: Path, paths: Collection[str], probes: list[Probe]) -> set[str]:
@@ -115,11 +115,11 @@ def ignored_among(view: GitView, root: Path, paths: Collection[str], probes: lis
     stdin = _joined(f"./{path}" for path in paths)  # a leading colon would be read as a pathspec's magic
     output = None
     if paths and view.top:
-        output = _git(probes, root, *words, stdin=stdin)
+        output = run_git(probes, root, *words, stdin=stdin)
     elif paths and (root / ".gitignore").exists():
         with _as_new_repository(root) as environment:
-            output = _git(probes, root, *words, environment=environment, stdin=stdin)
-    return {name.removeprefix("./") for name in _names(output)} | set(filter(view.ignores, paths))
+            output = run_git(probes, root, *words, environment=environment, stdin=stdin)
+    return {name.removeprefix("./") for name in names_in(output)} | set(filter(view.ignores, paths))
 
 
 def copy_repository(top: Path, prefix: str, copy: Path, probes: list[Probe]) -> None:
@@ -141,5 +141,5 @@ def copy_repository(top: Path, prefix: str, copy: Path, probes: list[Probe]) -> 
     config.unlink()  # it may be read-only
     config.write_bytes(settings)
     if prefix:  # the rest of the repository is not copied, and must not look deleted
-        outside = (name for name in _names(_git(probes, copy, "ls-files", "-z")) if not name.startswith(prefix))
-        _git(probes, copy, "update-index", "--skip-worktree", "-z", "--stdin", stdin=_joined(outside))
+        outside = (name for name in names_in(run_git(probes, copy, "ls-files", "-z")) if not name.startswith(prefix))
+        run_git(probes, copy, "update-index", "--skip-worktree", "-z", "--stdin", stdin=_joined(outside))

@@ -70,6 +70,10 @@ class Toolbox:
                 missing[name] = str(error)
         return Identified(request.step, tools, missing)
 
+    def digests(self) -> dict[str, str | None]:
+        """Of the tools found so far, as they were then."""
+        return {name: tool.digest for name, (_, tool) in self._found.copy().items()}
+
     def recheck(self) -> ToolsRechecked:
         return ToolsRechecked({name: _digest_now(located) for name, (located, _) in sorted(self._found.items())})
 
@@ -79,6 +83,10 @@ class Toolbox:
             self._found.setdefault(name, (located, Tool(tool_digest(located), located.version, located.probes)))
             self.paths[name] = located.path
         return self._found[name][1]
+
+
+def new_toolbox(locators: Mapping[str, Locator]) -> Toolbox:
+    return Toolbox({**locators, "proofmark": locate_proofmark})
 
 
 def _digest_now(tool: Located) -> str | None:

@@ -47,7 +47,13 @@ def denominator(started: RunStarted, source: Source) -> list[str]:
     if isinstance(first, CheckList):
         return [check.name for check in first.checks]
     assert isinstance(first, Inventory)
-    return [f"{mutant.id} {mutant}" for mutant in first.mutants]
+    mutants = first.mutants
+    if shard := started.options.shard:
+        from profiles.mutation.shares import shard_numbers
+
+        numbers = shard_numbers(mutants, shard.of)
+        mutants = tuple(mutant for mutant in mutants if numbers[mutant.id] == shard.number)
+    return [f"{mutant.id} {mutant}" for mutant in mutants]
 
 
 def _plan_of_profile(started: RunStarted, source: Source) -> Plan[None]:

@@ -11,6 +11,7 @@ from profiles.proof.facts import FunctionProof, MutantProof
 from profiles.requests import Command, Identified, Identify, Result, ToolsRechecked
 from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review, TurtlesOutput
 from profiles.schema import Profile
+from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
 from profiles.triage.facts import Triage
 
@@ -48,6 +49,9 @@ BODIES: dict[str, type[Body]] = {
         CheckList,
         CheckVerdict,
         Stopped,
+        RunResumed,
+        WorkerIdentified,
+        WorkerRechecked,
         SourceRechecked,
         ToolsRechecked,
     )

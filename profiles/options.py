@@ -6,12 +6,18 @@ from msgspec import Meta
 
 from profiles.body import Record
 
+MAX_SHARDS = 1000
+
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 
 class Shard(Record, frozen=True):
     number: int  # from 1
     of: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.number <= self.of <= MAX_SHARDS:
+            raise ValueError(f"a shard is K of N, with K from 1 to N and N at most {MAX_SHARDS}")
 
 
 class Options(Record, frozen=True, kw_only=True):

@@ -98,6 +98,7 @@ class Result(Body, frozen=True, kw_only=True):
     measured: dict[str, File] = {}  # by path as in `measure`; a missing file is absent
     inherited: tuple[str, ...] = ()  # in place only: the names in the user's environment
     probes: tuple[Probe, ...] = ()
+    worker: str | None = None  # on a cluster only
 
     @property
     def succeeded(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import msgspec
 
@@ -36,6 +36,14 @@ class Origin(Record, frozen=True):
     uncommitted: tuple[str, ...]  # edited, untracked or deleted; relative to the source root
 
 
+class Base(Record, frozen=True):
+    """For `--since`: the merge base, and its version of each stored file that is not the same now."""
+
+    commit: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
+    files: dict[str, Blob | None]  # None for a file that is new
+    probes: tuple[Probe, ...] = ()
+
+
 class Source(Body, frozen=True, dict=True):
     kind: ClassVar[str] = "source.recorded"
 
@@ -44,6 +52,7 @@ class Source(Body, frozen=True, dict=True):
     ignored: str | None  # one salted digest of the other files that git ignores
     origin: Origin | None
     probes: tuple[Probe, ...] = ()
+    base: Base | None = None
 
     @cached_property
     def files(self) -> dict[str, File]:

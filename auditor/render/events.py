@@ -21,6 +21,7 @@ from profiles.proof.facts import Proof, describe
 from profiles.requests import Command, Identified, Identify, Result
 from profiles.reviewed.facts import HelperVerdict, Regression
 from profiles.schema import kind_of
+from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
 from profiles.triage.facts import Triage
 
@@ -58,6 +59,10 @@ def headline(body: Body | None) -> str:
             return f"{body.step}: {ending(body)}"
         case SourceRechecked():
             return f"{plural(len(body.changes), 'file')} changed"
+        case RunResumed():
+            return f"{plural(len(body.unfinished), 'step')} to start again"
+        case WorkerIdentified() | WorkerRechecked():
+            return f"{body.worker}: {'lost' if body.digests is None else ', '.join(body.digests)}"
         case Fact():
             return " ".join(filter(None, ("claims", body.subject, _claim(body))))
     return ""
@@ -90,6 +95,7 @@ def ending(result: Result) -> str:
         result.signal is not None and f"signal {result.signal}",
         result.limit and f"hit its {result.limit} limit",
         result.error,
+        result.worker and f"on {result.worker}",
         f"{result.seconds:.2f} s",
         result.dropped_bytes and f"{result.dropped_bytes} bytes of output not recorded",
     ]

@@ -58,6 +58,8 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
     yield from scope_lines(report)
     if gate := wording.gate_text(report):
         yield f"Gate: {gate}"
+    if sittings := wording.sittings_text(report):
+        yield f"It was {sittings}."
     yield from _checks(report)
     yield from _proofs(report)
     yield from _review(report)

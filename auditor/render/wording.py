@@ -88,7 +88,7 @@ def scope_text(report: Report) -> str:
     if report.review:
         parts.append(f"only the {plural(len(report.review.declarations), 'declaration')} of a reviewed profile")
     if scope.since is not None:
-        parts.append(f"only what changed since {scope.since}")
+        parts.append(f"only what changed since {scope.since}" + (f" ({scope.base[:12]})" if scope.base else ""))
     if scope.shard:
         parts.append(f"only shard {scope.shard.number} of {scope.shard.of}")
     return "; ".join(parts)
@@ -240,6 +240,10 @@ def identity(report: Report) -> list[tuple[str, str]]:
             ("Finished, by the signer's clock", run.finished),
             ("Made by", run.release and f"Proofmark {run.release}, {run.profile} profile"),
         ]
+    for shard in () if run else report.shards:
+        part = shard.run
+        facts.append((f"Shard {shard.number} of {shard.of}", f"{part.id}, by {part.signer}, last event {part.head}"))
+    facts.append(("Sittings", sittings_text(report)))
     if source:
         facts += [
             ("Source", f"{source.digest} ({plural(source.files, 'file')})"),
@@ -249,6 +253,18 @@ def identity(report: Report) -> list[tuple[str, str]]:
     if report.scope.toolchain:
         facts.append(("Toolchain", report.scope.toolchain + ", a build for each mutant" * report.scope.exact))
     return [(label, value) for label, value in facts if value]
+
+
+def sittings_text(report: Report) -> str | None:
+    """Of a run that was resumed, or made on a cluster."""
+    runs = [report.run] if report.run else [shard.run for shard in report.shards]
+    resumptions, restarted = sum(run.resumptions for run in runs), sum(run.restarted for run in runs)
+    working, refused = sum(each.commands > 0 for each in report.workers), sum(each.refused for each in report.workers)
+    parts = [
+        resumptions and f"resumed {plural(resumptions, 'time')}, with {plural(restarted, 'step')} started again",
+        report.workers and f"run on {plural(working, 'worker')} of a cluster" + f", {refused} refused" * bool(refused),
+    ]
+    return "; ".join(part for part in parts if part) or None
 
 
 def limits(assurance: Assurance | None) -> list[Section]:

@@ -1,7 +1,7 @@
 """Which mutants and tests a campaign has, and all that it leaves out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from profiles.moonbit.suites import Test
 from profiles.moonbit.testlist import declared_tests
 from profiles.mutation import turtles_config
 from profiles.mutation.campaign import Campaign
+from profiles.mutation.changes import changes_since, is_on_changed_line
 from profiles.mutation.discovery import discover
 from profiles.mutation.facts import Inventory, Mutant, Omission, OmittedKind
 from profiles.mutation.operators import DEFAULT_GROUPS, GROUPS
@@ -22,6 +23,7 @@ from profiles.source import Source
 MAX_MUTANTS = 200_000
 
 T = TypeVar("T", Mutant, Test)
+E = TypeVar("E", ExcludedMutant, ExcludedTest)
 
 _NOT_RUN = {
     "skipped": "marked #skip",
@@ -58,8 +60,16 @@ def take_inventory(profile: MutationProfile, options: Options, source: Source) -
     operators = _operators(profile.operators or config.operators or DEFAULT_GROUPS)
     paths = [path for package in packages for path in package.sources]
     scope.omit("files", f"excluded by {turtles_config.FILE_NAME}", (path for path in paths if not config.selects(path)))
-    mutants = _discovered(module, sorted(filter(config.selects, paths)), operators, scope)
-    mutants = _without(mutants, "mutants", profile.exclude_mutant, scope)
+    paths = sorted(filter(config.selects, paths))
+    if options.since is None:
+        mutants = _without(_discovered(module, paths, operators, scope), "mutants", profile.exclude_mutant, scope)
+    else:
+        mutants = _changed(module, source, paths, operators, profile.exclude_mutant, scope)
+        mutated = {mutant.path for mutant in mutants}
+        scope.omit(
+            "packages", "no change to mutate", (each.name for each in packages if mutated.isdisjoint(each.sources))
+        )
+        packages = [package for package in packages if not mutated.isdisjoint(package.sources)]
     if options.only is not None:
         chosen = set(options.only)
         for unknown in sorted(chosen.difference(mutant.id for mutant in mutants)):
@@ -67,7 +77,9 @@ def take_inventory(profile: MutationProfile, options: Options, source: Source) -
         scope.left_out.append(Omission("mutants", len(mutants) - len(chosen), "not chosen"))
         mutants = [mutant for mutant in mutants if mutant.id in chosen]
     names = tuple(package.name for package in packages)
-    tests = _without(_tests(module, names, options, scope), "tests", profile.exclude_test, scope)
+    tests = _tests(module, names, options, scope)
+    exclusions = _about({test.path for test in tests}, profile.exclude_test) if source.base else profile.exclude_test
+    tests = _without(tests, "tests", exclusions, scope)
     campaign = Campaign(profile, options, source, module, names, tuple(mutants), tuple(tests))
     inventory = Inventory(
         module.name, module.target, names, operators, campaign.mutants, tuple(scope.left_out), tuple(scope.unmatched)
@@ -121,6 +133,38 @@ def _discovered(module: Module, paths: Iterable[str], operators: Sequence[str], 
     return mutants
 
 
+def _changed(
+    module: Module,
+    source: Source,
+    paths: Sequence[str],
+    operators: Sequence[str],
+    exclusions: Sequence[ExcludedMutant],
+    scope: _Scope,
+) -> list[Mutant]:
+    """Files that have not changed are not even parsed, so they are counted as files and not as mutants."""
+    if source.base is None:
+        raise Blocked("The run has --since, but its source has no merge base.")
+    changes = changes_since(module, source.base)
+    whole = {path for name in changes.retested for path in module.packages[name].sources}
+    touched = [path for path in paths if path in whole or path in changes.lines]
+    found = _discovered(module, touched, operators, scope)
+    found = _without(found, "mutants", _about(set(touched), exclusions), scope)
+    mutants = [mutant for mutant in found if mutant.path in whole or is_on_changed_line(module, changes, mutant)]
+    untouched = Omission("files", len(paths) - len(touched), "unchanged")
+    elsewhere = Omission("mutants", len(found) - len(mutants), "on unchanged lines of changed files")
+    scope.left_out += (omission for omission in (untouched, elsewhere) if omission.count)
+    return mutants
+
+
+def _about(paths: Container[str], exclusions: Sequence[E]) -> list[E]:
+    """An exclusion in a file that `--since` passes over is not one that matches nothing."""
+    return [exclusion for exclusion in exclusions if _path_of(exclusion) in paths]
+
+
+def _path_of(exclusion: ExcludedMutant | ExcludedTest) -> str:
+    return exclusion.path.replace("\\", "/").removeprefix("./")
+
+
 def _tests(module: Module, mutated: Sequence[str], options: Options, scope: _Scope) -> list[Test]:
     affected = [package for package in module.own_packages if set(module.tested_with(package)).intersection(mutated)]
     tested = [package for package in affected if package.is_supported or package.name in mutated]
@@ -153,7 +197,7 @@ def _without(
     for exclusion in exclusions:
         given = {key: getattr(exclusion, key) for key in exclusion.__struct_fields__ if key != "reason"}
         wanted = {key: value for key, value in given.items() if value is not None}
-        wanted["path"] = exclusion.path.replace("\\", "/").removeprefix("./")
+        wanted["path"] = _path_of(exclusion)
         in_file = by_path[wanted["path"]]
         matched = [item for item in in_file if all(getattr(item, key) == value for key, value in wanted.items())]
         if not matched:

@@ -9,6 +9,7 @@ from profiles.mutation.campaign import Campaign, Oracle
 from profiles.mutation.facts import Verdict
 from profiles.mutation.inventory import take_inventory
 from profiles.mutation.schema import MutationProfile
+from profiles.mutation.shares import share_of
 from profiles.mutation.switched.plan import judge_switched
 from profiles.options import Options
 from profiles.plan import Blocked, Plan, require_pins, state
@@ -18,11 +19,14 @@ from profiles.triage.plan import triage
 
 
 def plan_mutation(profile: MutationProfile, options: Options, source: Source) -> Plan[None]:
-    campaign, inventory = take_inventory(profile, options, source)
+    whole, inventory = take_inventory(profile, options, source)
     yield from state(inventory)
+    campaign = share_of(whole)
+    if not campaign.packages:  # nothing has changed, or this shard's share is empty
+        return
     toolchain = yield from _toolchain(campaign)
-    if not campaign.tests and not packages_with_contracts(campaign):
-        raise Blocked(f"There are no tests to run for {', '.join(campaign.packages)}, so no mutant could be killed.")
+    if not whole.tests and options.since is None and not packages_with_contracts(whole):
+        raise Blocked(f"There are no tests to run for {', '.join(whole.packages)}, so no mutant could be killed.")
     yield from require_pins(profile.pins)
     yield from require_provers(campaign)
     oracle, judged = yield from _judge(campaign, toolchain)

@@ -91,8 +91,9 @@ def _check(check: CheckResult) -> Json:
 def raw_evidence(audit: Audit) -> Json:
     """Unpacked when something first needs it."""
     evidence = audit.evidence
-    if evidence is None:
-        return {"events": [], "steps": [], "claims": [], "texts": {}, "note": "The ledger could not be read as a run."}
+    if evidence is None or not evidence.events:
+        note = "Each shard's own report has its events." if evidence else "The ledger could not be read as a run."
+        return {"events": [], "steps": [], "claims": [], "texts": {}, "note": note}
     claims = defaultdict(list)
     for (_, subject), claim in evidence.claims.items():
         claims[subject].append(claim.seq)

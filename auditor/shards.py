@@ -1,0 +1,161 @@
+"""One report from the audits of a campaign's shards, each of which was audited alone."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import UNSET
+from msgspec.structs import replace as amend
+
+from auditor import results
+from auditor.assurance import Assurance, OwnFindings
+from auditor.audit import Audit, refusal, status_of_mutants
+from auditor.evidence import Evidence
+from auditor.findings import MOST_FINDINGS, Finding
+from auditor.replay import Replay
+from auditor.report import Gate, MutantResult, Report, Status
+from auditor.rules import some
+from profiles.moonbit.suites import Test
+from profiles.mutation.facts import Inventory
+from profiles.proof.facts import FunctionProof
+
+_WORST_FIRST: tuple[Status, ...] = ("rejected", "untrusted", "blocked", "interrupted", "inconclusive", "complete")
+
+
+def is_shard(audit: Audit) -> bool:
+    return bool(audit.report.shards)
+
+
+def are_shards(audits: Sequence[Audit]) -> bool:
+    """A ledger that cannot be read as a run may be a shard too."""
+    return any(map(is_shard, audits)) and all(is_shard(audit) or not audit.report.source for audit in audits)
+
+
+def joined(audits: Sequence[Audit]) -> Audit:
+    """The order of the audits makes no difference. The result's evidence has the source, and no events."""
+    shards = sorted(filter(is_shard, audits), key=_number)
+    faults = [(audit.report.status, found) for audit in (*shards, *audits) for found in _faults(audit)]
+    faults = [*dict.fromkeys(faults), *_misfits(shards)]
+    faults.sort(key=lambda fault: _WORST_FIRST.index(fault[0]))
+    if faults and faults[0][0] == "rejected":
+        return Audit(amend(refusal(*faults[0]), findings=tuple(found for _, found in faults[:MOST_FINDINGS])))
+    first, reports = _evidence(shards[0]), [shard.report for shard in shards]
+    tests = tuple(sorted(dict.fromkeys(test for each in reports for test in each.tests), key=lambda test: test.package))
+    mutants = _mutants(reports, {test: number for number, test in enumerate(tests)})
+    status, reason = (faults[0][0], faults[0][1].message) if faults else status_of_mutants(mutants, reports[0].scope)
+    summary, least = results.summarise(mutants, scored=not faults), first.started.fail_under
+    limit = max(filter(None, (each.scope.limit_seconds for each in reports)), default=None)
+    scope = amend(reports[0].scope, shard=None, limit_seconds=limit)
+    owns = [shard.own for shard in shards if shard.own]
+    lists = _lists(shards, owns)
+    own = OwnFindings(
+        *(lists.checked, lists.not_checked, lists.does_not_prove),
+        tools=dict(sorted(tool for each in owns for tool in each.tools.items())),
+        fail_under=owns[0].fail_under,
+        gate_met=results.reaches(summary, scope, owns[0].fail_under),
+    )
+    report = Report(
+        ok=status == "complete",
+        status=status,
+        reason=reason,
+        findings=tuple(found for _, found in faults[:MOST_FINDINGS]),
+        shards=tuple(each.shards[0] for each in reports),
+        source=reports[0].source,
+        tools=tuple(sorted({tool for each in reports for tool in each.tools}, key=lambda t: (t.name, t.version))),
+        workers=tuple(worker for each in reports for worker in each.workers),
+        scope=scope,
+        summary=summary,
+        gate=Gate(least, status == "complete" and results.reaches(summary, scope, least)),
+        tests=tests,
+        mutants=mutants,
+        proofs=_proofs(reports),
+        assurance=_lists(shards, [each.assurance for each in reports if each.assurance]),
+        audit=own if any(each.audit for each in reports) else UNSET,
+    )
+    facts = [fact for shard in shards for fact in shard.replay.facts]
+    return Audit(report, Evidence(first.ledger, [], first.started, first.source), Replay(facts), None, own)
+
+
+def _number(shard: Audit) -> int:
+    return shard.report.shards[0].number
+
+
+def _evidence(shard: Audit) -> Evidence:
+    assert shard.evidence
+    return shard.evidence
+
+
+def _faults(audit: Audit) -> Iterator[Finding]:
+    report = audit.report
+    name = f"Shard {_number(audit)}" if is_shard(audit) else "One of the ledgers"
+    yield from (amend(found, message=f"{name}: {found.message}") for found in report.findings)
+    if not (report.findings or report.shards[0].done):
+        yield Finding("shard-unfinished", None, f"{name}: {report.reason}")
+
+
+def _misfits(shards: Sequence[Audit]) -> Iterator[tuple[Status, Finding]]:
+    shared: dict[str, tuple[int, object]] = {}
+    for shard in shards:
+        for what, value in _terms(shard):
+            number, expected = shared.setdefault(what, (_number(shard), value))
+            if value != expected:
+                message = f"Shards {number} and {_number(shard)} are not of one campaign: they differ in their {what}."
+                yield "rejected", Finding("shard-mismatch", None, message)
+    counts, count = Counter(map(_number, shards)), shards[0].report.shards[0].of
+    for number in (number for number, times in counts.items() if times > 1):
+        yield "rejected", Finding("shard-repeated", None, f"Shard {number} is given more than once. Give only one.")
+    if missing := [str(number) for number in range(1, count + 1) if number not in counts]:
+        message = f"Of the {count} shards, these are missing, and their mutants are unevaluated: {some(missing)}."
+        yield "inconclusive", Finding("shard-missing", None, message)
+
+
+def _terms(shard: Audit) -> Iterator[tuple[str, object]]:
+    """All that shards must share. Ignored files are not among it: each ledger salts their digest in its own way."""
+    started, source, report = _evidence(shard).started, _evidence(shard).source, shard.report
+    assert source, "a shard's report has one"
+    yield "number of shards", report.shards[0].of
+    yield "source", (source.listing, source.contents, source.origin)
+    yield "merge base", source.base and (source.base.commit, source.base.files)
+    yield "profile", started.profile
+    yield "options", (amend(started.options, shard=None), started.fail_under)
+    yield "release", started.release
+    yield "inventory", shard.replay.one(Inventory)
+    yield from ((f"tool {tool.name}", tool.sha256) for tool in report.tools)
+
+
+def _mutants(reports: Sequence[Report], numbers: dict[Test, int]) -> tuple[MutantResult, ...]:
+    by_shard = {each.shards[0].number: each for each in reports}
+
+    def as_its_shard_has_it(place: int, unevaluated: MutantResult) -> MutantResult:
+        report = by_shard.get(unevaluated.shard or 0)
+        if report is None:
+            return unevaluated
+        mutant = report.mutants[place]
+        killer, covering = mutant.killed_by, mutant.covered_by
+        return amend(
+            mutant,
+            killed_by=None if killer is None else numbers[report.tests[killer]],
+            covered_by=covering and tuple(numbers[report.tests[number]] for number in covering),
+        )
+
+    return tuple(as_its_shard_has_it(*placed) for placed in enumerate(reports[0].mutants))
+
+
+def _proofs(reports: Sequence[Report]) -> tuple[FunctionProof, ...]:
+    """Shards that share a package each prove its contracts. Where they disagree, the weakest result stands."""
+    proofs = (proof for each in reports for proof in each.proofs)
+    weakest_last = sorted(proofs, key=lambda proof: (proof.proof != "PROVED", not proof.overflow_ruled_out))
+    by_place = {(proof.path, proof.line, proof.function): proof for proof in weakest_last}
+    return tuple(by_place[place] for place in sorted(by_place))
+
+
+def _lists(shards: Sequence[Audit], each: Sequence[Assurance]) -> Assurance:
+    """A line that does not hold for every shard names those for which it does."""
+
+    def merged(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
+        holders: dict[str, list[str]] = {}
+        for shard, lines in zip(shards, lists, strict=True):
+            for line in lines:
+                holders.setdefault(line, []).append(str(_number(shard)))
+        return tuple(f"Shard {some(names)}: " * (len(names) < len(shards)) + line for line, names in holders.items())
+
+    return Assurance(*(merged([getattr(lists, name) for lists in each]) for name in Assurance.__struct_fields__))

@@ -1,0 +1,55 @@
+"""The note, beside the key, of how far an unsealed ledger has come. Without it a cut tail would look interrupted."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ledger.chain import Head
+from ledger.errors import ProofmarkError
+
+
+@dataclass
+class HeadNote:
+    """Written after each commit, so it is never ahead of the ledger. Unsynced, it may lag after a power cut."""
+
+    path: Path
+    _last: Head | None = None
+    _failed: bool = False
+
+    @classmethod
+    def beside(cls, key: Path, run_id: str) -> "HeadNote":
+        return cls(key.with_name(f"{key.name}.{run_id}.head"))
+
+    def read(self) -> Head | None:
+        try:
+            size, digest = self.path.read_text(encoding="ascii").split()
+            self._last = Head(int(size), digest)
+        except (OSError, ValueError):
+            self._last = None
+        return self._last
+
+    def write(self, head: Head) -> None:
+        """Where the key's folder cannot be written to, the run goes on, and cannot be resumed."""
+        if self._failed:
+            return
+        last = self._last
+        if last and self.read() != last:
+            self._failed = True
+            raise ProofmarkError(
+                f"{self.path} was changed or removed during the run: a copy of this run may have been resumed. "
+                "Only one of them can go on."
+            )
+        try:
+            with self.path.open("r+b" if last else "xb", buffering=0) as file:
+                file.write(f"{head.size:020} {head.hash}\n".encode())  # one small write over the last: never half
+                if not last:
+                    os.fsync(file.fileno())
+            self._last = head
+        except OSError:
+            self._failed = True
+            self.remove()  # a stale note would let every later event be cut
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
