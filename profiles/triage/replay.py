@@ -14,11 +14,11 @@ from profiles.mutation.switched.instrument import build_switchboard
 from profiles.mutation.switched.sites import Site
 from profiles.mutation.verdicts import tested
 from profiles.plan import Plan, both
-from profiles.triage.search.harness import with_files
+from profiles.triage.search.harness import START_STEPS, with_files
+from profiles.triage.search.spelling import parses
 from profiles.triage.testfile import TestFile
 
 _STEPS = 10_000_000  # far more than the search allows an input
-_START_STEPS = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ def replay(
 ) -> Plan[dict[str, Replayed]]:
     """By mutant id. A file that the compiler refuses costs only itself, and is absent."""
     by_path = {posixpath.join(package.directory, file.name): (site, file) for site, file in candidates}
-    paths = [path for path in by_path if path not in toolchain.bench.module.files]
+    taken = toolchain.bench.module.files
+    paths = [path for path, (_, file) in by_path.items() if path not in taken and parses(file.text.decode())]
     while paths:
         attempt = f"{step}/{len(paths)}"
         bench = with_files(toolchain.bench, {path: by_path[path][1].text for path in paths})
@@ -66,7 +67,7 @@ def _on_mutants(
     )
     if switchboard is None:
         return {}
-    budgets = dict.fromkeys(range(len(tests)), (_STEPS, _START_STEPS))
+    budgets = dict.fromkeys(range(len(tests)), (_STEPS, START_STEPS))
     session = Session(bench, node_version, switchboard.built, tests, seconds, switchboard.probes, budgets)
     switches = {
         n: switchboard.numbers[id]

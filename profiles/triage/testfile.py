@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from profiles.moonbit.typed.types import ERROR, UNIT, Type
 from profiles.mutation.facts import Mutant, shorten
 from profiles.triage.search.catalogue import Catalogue
 from profiles.triage.search.operations import LIST, LITERAL, Operation, Term
 from profiles.triage.search.running import Difference
-from profiles.triage.search.spelling import OWN, literal, quoted
+from profiles.triage.search.spelling import OWN, literal, parses, quoted
 
 _WIDTH = 80
-_RESERVED = frozenset(
-    {"type", "struct", "enum", "trait", "test", "match", "loop", "ref", "module", "package", "method", "error", "alias"}
-    | {"local", "static", "final", "use", "import", "const", "fn", "let", "impl", "in", "is", "as", "guard", "var"}
-    | {"inspect", "fail", "ignore", "constructor", "member", "namespace", "macro", "define", "include", "dynamic"}
-)
+# What a test itself calls, and the words that MoonBit keeps for later.
+_RESERVED = {
+    *("inspect", "fail", "ignore", "error", "self", "ref", "module", "package", "method", "alias", "local", "static"),
+    *("final", "use", "var", "constructor", "member", "namespace", "macro", "define", "include", "dynamic", "move"),
+}
 
 
 @dataclass(frozen=True)
@@ -171,9 +172,8 @@ class _Body:
     def _fresh_name(self, type: Type) -> str:
         words = re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]+", type.name.rpartition(".")[2])
         stem = words[-1].lower() if words else "value"
-        name = next(
-            name for n in range(1, len(self._taken) + 2) if (name := stem + str(n) * (n > 1)) not in self._taken
-        )
+        names = (stem + str(number) * (number > 1) for number in count(1))
+        name = next(name for name in names if name not in self._taken and parses(f"fn {name}() {{}}"))
         self._taken.add(name)
         return name
 

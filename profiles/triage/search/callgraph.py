@@ -79,8 +79,8 @@ def _aliases(declaration: tree.Declaration) -> list[tree.Attribute]:
 def _mentions(declaration: tree.Declaration, imports: dict[str, str]) -> Iterator[str]:
     function = _function(declaration)
     if function and not isinstance(function.body, tree.Block):
-        is_cast = isinstance(function.body, tree.Stub) and function.body.strings == ["%identity"]
-        yield from () if is_cast and function.language is None else (_OUTSIDE,)
+        is_built_in = isinstance(function.body, tree.Stub) and function.body.strings[0].startswith("%")
+        yield from () if is_built_in and function.language is None else (_OUTSIDE,)
     for node in tree.walk(declaration):
         if isinstance(node, _Named | tree.ImportedName):
             yield node.name

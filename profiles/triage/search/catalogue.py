@@ -1,5 +1,6 @@
 """The operations that a package offers to the search: its functions, and ways to make and to look at their types."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from profiles.moonbit.module import Package
@@ -11,8 +12,8 @@ from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import BOOL, FUNCTION, INT, STRING, UNKNOWN, Type
 from profiles.triage.search import shapes
 from profiles.triage.search.callgraph import CallGraph
-from profiles.triage.search.operations import Operation
-from profiles.triage.search.spelling import OWN, type_name
+from profiles.triage.search.operations import LIST, LITERAL, Operation, Term
+from profiles.triage.search.spelling import OWN, is_literal, type_name
 
 _MOST_TYPES = 300
 _TRAITS_OF_INT = frozenset(
@@ -56,6 +57,22 @@ class Catalogue:
     def name_of(self, type: Type) -> str | None:
         return type_name(type, self.prefixes)
 
+    def can_write(self, term: Term, type: Type | None = None) -> bool:
+        """Whether the term is made of these operations and has this type. With no type, it must be a call."""
+        if term.operation == LITERAL:
+            return type is not None and is_literal(type, term.value)
+        if term.operation == LIST:
+            is_list = type is not None and type.name == "Array"
+            return is_list and all(self.can_write(item, type and type.arguments[0]) for item in term.arguments)
+        if term.operation not in range(len(self.operations)):
+            return False
+        parameters, result = self.operations[term.operation].parameters, self.operations[term.operation].result
+        return (
+            term.keep < len(parameters) == len(term.arguments)
+            and type in (None, parameters[term.keep] if term.keep >= 0 else result)
+            and all(map(self.can_write, term.arguments, parameters))
+        )
+
     def _add(self, operation: Operation) -> None:
         types = [*operation.parameters, operation.result]
         types += [type.arguments[0] for type in types if type.name == "Array"]
@@ -71,7 +88,8 @@ class Catalogue:
             if _is_callable(signature, declaration) and not self._graph.may_leave_the_program(declaration):
                 if signature.kind == "value":
                     signature = self.program.function(signature.name).signature  # with the type that is inferred
-                everything = range(len(signature.parameters))
+                filled_in = re.findall(r"\w+", signature.attributes.get("callsite", ""))
+                everything = [n for n, each in enumerate(signature.parameters) if each.name not in filled_in]
                 required = [number for number in everything if signature.parameters[number].passing != "optional"]
                 for given in dict.fromkeys([tuple(required), tuple(everything)]):
                     if operation := self._call(signature, declaration, given):

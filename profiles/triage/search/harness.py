@@ -17,9 +17,10 @@ from profiles.mutation.switched.sites import Site
 from profiles.plan import Plan
 from profiles.triage.search.catalogue import Catalogue
 from profiles.triage.search.operations import Operation
-from profiles.triage.search.spelling import OWN
+from profiles.triage.search.spelling import OWN, parses
 
 ENGINE_FOLDER = "proofmark-search"
+START_STEPS = 1 << 30  # for top-level values, which the campaign has already seen to finish
 
 _FILE = "proofmark_search.mbt"
 _HEAD = """#external
@@ -43,7 +44,7 @@ _FIRST_LINE = _HEAD.count("\n") + 1
 # The driver counts only the turns of loops. Generated input can also recurse for ever, or ask for gigabytes.
 _PRELUDE = f"""const $search = require("./{ENGINE_FOLDER}/search.cjs"), $hit = $search.hit;
 const $spend = (size) => {{
-  if (typeof size !== "object" && size > 0 && ($meter.left -= Number(size)) < 0) throw $meter;
+  if (typeof size !== "object" && size > 0 && ($meter.left -= 8 * Number(size)) < 0) throw $meter;
   return size;
 }};
 """
@@ -73,11 +74,13 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
     """An operation that does not compile is dropped, and costs nothing else."""
     package = catalogue.package
     path = posixpath.join(package.directory, _FILE)
-    dropped: set[int] = set()
+    rows = [_row(catalogue, operation) for operation in catalogue.operations]
+    dropped = {number for number, row in enumerate(rows) if not parses(f"let row = {row}")}
+    unparsed = len(dropped)
 
     def extended() -> Bench:
-        rows = (None if n in dropped else operation for n, operation in enumerate(catalogue.operations))
-        text = _HEAD + "".join(f"  {_row(catalogue, row)},\n" for row in rows) + "] }\n"
+        kept = ("_ => proofmark_refuse()" if number in dropped else row for number, row in enumerate(rows))
+        text = _HEAD + "".join(f"  {row},\n" for row in kept) + "] }\n"
         lenient = replace(bench, ignore_warnings=True)
         return with_files(lenient, {path: text.encode()}, without=package.whitebox + package.blackbox)
 
@@ -93,15 +96,13 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
         answer := (yield from compiling.check(extended(), f"{step}/check/{len(dropped)}", {}, package.name)), Refused
     ):
         blamed = {found.start[0] - _FIRST_LINE for found in answer.diagnostics if found.path == path}
-        if not (fresh := blamed.intersection(range(len(catalogue.operations))) - dropped):
+        if not (fresh := blamed.intersection(range(len(rows))) - dropped):
             return None
         dropped |= fresh
-    return (yield from build(f"{step}/rebuild")) if dropped else None
+    return (yield from build(f"{step}/rebuild")) if len(dropped) > unparsed else None
 
 
-def _row(catalogue: Catalogue, operation: Operation | None) -> str:
-    if operation is None:
-        return "_ => proofmark_refuse()"
+def _row(catalogue: Catalogue, operation: Operation) -> str:
     names = [f"proofmark_{position}" for position in range(len(operation.parameters))]
     bindings = "".join(
         f"let {name} : {catalogue.name_of(type)} = proofmark_unpack(proofmark_given[{position}]); "

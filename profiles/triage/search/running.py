@@ -17,14 +17,14 @@ from profiles.plan import Plan, together
 from profiles.triage.search import seeds, shapes
 from profiles.triage.search.callgraph import CallGraph
 from profiles.triage.search.catalogue import Catalogue, requirements
-from profiles.triage.search.harness import ENGINE_FOLDER, Harness
+from profiles.triage.search.harness import ENGINE_FOLDER, START_STEPS, Harness
 from profiles.triage.search.operations import Term
 from profiles.triage.search.spelling import LITERALS
 
 _BATCH = 40
 _SECONDS = 120  # the counts end a search; the clock only catches what they miss
-_START_STEPS = 1 << 30
 _MOST_ENTRIES = 24
+_LONGEST_ANSWER = 4000
 
 
 class End(msgspec.Struct, frozen=True):
@@ -83,11 +83,13 @@ class Searcher:
             [harness.test],
             _SECONDS,
             harness.switchboard.probes,
-            budgets={0: (UNLIMITED, _START_STEPS)},
+            budgets={0: (UNLIMITED, START_STEPS)},
         )
         answers = yield from run_trials(session, step, [Trial(n, (0,)) for n in (NO_MUTANT, NO_MUTANT, *numbers)])
         runs = answers.runs[2:] or answers.runs[-1:] * len(subjects)
-        found = {subject.site.mutant.id: _read(run) for subject, run in zip(subjects, runs, strict=False)}
+        found = {
+            subject.site.mutant.id: _read(self._catalogue, run) for subject, run in zip(subjects, runs, strict=False)
+        }
         if rest := subjects[len(runs) :]:  # one of them ended the process
             found |= yield from self._search(f"{step}+", rest)
         return found
@@ -156,9 +158,11 @@ def _tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
     return {"types": list(types()), "operations": list(operations()), "constants": constants}
 
 
-def _read(run: TestRun) -> Searched:
+def _read(catalogue: Catalogue, run: TestRun) -> Searched:
     try:
-        searched = msgspec.json.decode(run.failures[0].message if run.failures else "", type=Searched)
+        searched = msgspec.json.decode(run.failures[0].message[:_LONGEST_ANSWER] if run.failures else "", type=Searched)
     except msgspec.DecodeError:
+        searched = Searched("failed")
+    if searched.difference and not catalogue.can_write(searched.difference.term):
         searched = Searched("failed")
     return msgspec.structs.replace(searched, step=run.step)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from profiles.moonbit.syntax import ParseError, parse
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import FUNCTION, TUPLE, Type
 
@@ -48,6 +49,22 @@ def literal(type: Type, value: str) -> str:
         case "Float":
             return f"({_double(float(value))} : Float)"
     return f"{int(value)}{_SUFFIXES[type.name]}" if type.name in _SUFFIXES else f"({int(value)} : {type.name})"
+
+
+def is_literal(type: Type, value: str) -> bool:
+    try:
+        return type.name in LITERALS and bool(literal(type, value))
+    except (ValueError, OverflowError):
+        return False
+
+
+def parses(code: str) -> bool:
+    """Generated code that does not would stop the whole run, where it should cost only itself."""
+    try:
+        parse(code.encode())
+    except ParseError:
+        return False
+    return True
 
 
 def quoted(text: str) -> str:

@@ -7,6 +7,8 @@ const LONGEST_TEXT = 600;
 const POSITION = /^.*\.mbt:\d+:\d+(?:-\d+:\d+)?\S* ?/s;
 const REFUSED = { refused: true };
 
+Error.stackTraceLimit = 0; // most of a panic's cost
+
 class Program {
   constructor(perform, meter) {
     this.perform = perform;
@@ -59,8 +61,11 @@ function isSame(one, other, seen) {
   if (seen.has(one)) return true;
   seen.add(one);
   if (one.$tag !== other.$tag || one.length !== other.length) return false;
-  if (one.length !== undefined && one.every) return one.every((item, at) => isSame(item, other[at], seen));
-  for (const key in one) if (!isSame(one[key], other[key], seen)) return false;
+  if (one.every) {
+    for (let at = 0; at < one.length; at++) if (!isSame(one[at], other[at], seen)) return false;
+  } else {
+    for (const key in one) if (!isSame(one[key], other[key], seen)) return false;
+  }
   return true;
 }
 

@@ -1,6 +1,6 @@
 // Makes terms, and varies those that came near. Values of the user's types come from calls that the original accepts.
 "use strict";
-const { types, literal, list, call, withItems, places } = require("./tables.cjs");
+const { types, literal, list, call, withItems, parts } = require("./tables.cjs");
 const { below, oneIn, pick, count, fresh, near } = require("./literals.cjs");
 
 const STOCK_ROUNDS = 5;
@@ -15,6 +15,7 @@ class Generator {
     for (let round = 0; round < STOCK_ROUNDS; round++) {
       for (const type of types.filter(({ isWritten }) => !isWritten)) this.restock(type, round, accepts);
     }
+    for (const stock of this.stock.values()) stock.sort((one, other) => one.size - other.size);
   }
 
   restock(type, round, accepts) {
@@ -27,7 +28,7 @@ class Generator {
       const tries = maker.parameters.length ? TRIES_IN_A_ROUND * (isBasic ? 4 : 1) : 1;
       if (maker.role !== "part" || round < 2 || stock.length < 50) for (let n = 0; n < tries; n++) add(this.call(maker));
     }
-    for (let n = 0; n < TRIES_IN_A_ROUND * type.steps.length && stock.length; n++) add(this.stepped(pick(stock)));
+    for (let n = 0; n < TRIES_IN_A_ROUND * type.steps.length && stock.length; n++) add(this.around(pick(stock), pick(type.steps), 0));
   }
 
   value(type, depth = 0) {
@@ -54,28 +55,34 @@ class Generator {
     return made && withItems(made, made.items.with(operation.parameters.indexOf(term.type), term));
   }
 
-  stepped(term) {
-    return this.around(term, pick(term.type.steps), 0);
-  }
-
   // Passes the term's value on to something that may make a difference in it visible.
   used(term) {
     return this.around(term, pick(term.type.users), -1);
   }
 
   varied(whole) {
-    const all = places(whole);
-    const [term, put] = all.length > 1 ? all[1 + below(all.length - 1)] : all[0];
-    if (term === whole) return undefined;
-    const choice = below(8);
-    let other;
-    if (choice < 1) other = pick(all.filter(([each]) => each.type === term.type && each !== whole))[0];
-    else if (choice < 3) other = this.value(term.type);
-    else if (term.value !== null) other = near(term);
-    else if (!term.operation) other = this.resized(term);
-    else if (term.type.steps.length) for (let n = 1 + below(6); n > 0; n--) other = this.stepped(other ?? term) ?? other;
-    else other = this.around(term, pick(term.type.makers.filter(({ parameters }) => parameters.includes(term.type))), -1);
-    return put(other ?? this.value(term.type) ?? term);
+    return whole.items.length ? this.variedInside(whole, whole) : undefined;
+  }
+
+  // Goes down a random path, more often into the larger parts.
+  variedInside(term, whole) {
+    const [one, other] = [below(term.items.length), below(term.items.length)];
+    const at = term.items[one].size >= term.items[other].size ? one : other, item = term.items[at];
+    const goesOn = item.items.length && !oneIn(item.size > 4 ? 4 : 3);
+    const changed = goesOn ? this.variedInside(item, whole) : (this.changed(item, whole) ?? this.value(item.type) ?? item);
+    return withItems(term, term.items.with(at, changed));
+  }
+
+  changed(term, whole) {
+    const { type } = term, choice = below(8);
+    if (choice < 1) return pick(parts(whole).filter((part) => part.type === type)); // so that two are equal
+    if (choice < 3) return this.value(type);
+    if (term.value !== null) return near(term);
+    if (!term.operation) return this.resized(term);
+    if (!type.steps.length) return this.around(term, pick(type.makers.filter((each) => each.parameters.includes(type))), -1);
+    const step = oneIn(2) && pick(type.steps);
+    for (let left = 1 + below(6); left > 0; left--) term = this.around(term, step || pick(type.steps), 0) ?? term;
+    return term;
   }
 
   resized(term) {
@@ -86,7 +93,7 @@ class Generator {
 
   // The few smallest values of a type that the original accepts.
   simplest(type) {
-    return this.stock.get(type).toSorted((one, other) => one.size - other.size).slice(0, 4);
+    return this.stock.get(type).slice(0, 4);
   }
 }
 

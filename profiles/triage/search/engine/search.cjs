@@ -1,7 +1,7 @@
 // The search itself. Each start of the harness calls `enter`: twice with no mutant, then once for each survivor.
 // Counts of inputs and of steps bound it, so it finds the same on any machine.
 "use strict";
-const { job, operations, literal, read, write, places } = require("./tables.cjs");
+const { job, operations, literal, read, write, parts } = require("./tables.cjs");
 const literals = require("./literals.cjs");
 const { Generator } = require("./generate.cjs");
 const { Program, Comparison } = require("./compare.cjs");
@@ -21,7 +21,12 @@ let inherited = []; // neighbouring survivors often need the same inputs
 
 // The branches that the latest run took. An input that takes a new one is kept, to be varied.
 let taken = [];
-const hit = (branch) => void (taken.length < 4000 && taken.push(branch));
+const isTaken = new Uint8Array(1 << 16);
+
+function hit(branch) {
+  if (!isTaken[branch & 0xffff]) taken.push(branch & 0xffff);
+  isTaken[branch & 0xffff] = 1;
+}
 
 const isPublic = (operation) => operation.isUsable && operation.isPublic;
 const isUsable = (operation) => operation.isUsable;
@@ -65,6 +70,7 @@ function explore({ mutated, reaches, isOffered, banned, entries, starts, inputs 
   for (let tried = 0; tried < inputs && mutated.steps < lastStep; tried++) {
     const term = starts[tried] ?? next();
     if (!term || (term.size > LARGEST_TERM && !starts[tried])) continue;
+    for (const branch of taken) isTaken[branch] = 0;
     taken = [];
     reaches();
     const end = mutated.run(term, isAllowed), isReached = reaches();
@@ -73,7 +79,7 @@ function explore({ mutated, reaches, isOffered, banned, entries, starts, inputs 
     known.add(-1 - term.operation.number);
     for (const branch of taken) known.add(branch);
     if (known.size > before || (isReached && oneIn(20) && term.size < 20)) keep(isReached ? reaching : others, term);
-    nearest = Math.max(nearest, isReached ? 2 : 1);
+    nearest = Math.max(nearest, isReached ? 2 : entries.length ? 1 : 0);
     const found = isReached && comparison.differenceOn(term, end);
     for (const view of comparison.hidden.splice(0)) keep(hidden, view);
     if (found && (!best || cost(found) < cost(best)) && isRepeatable(found, isAllowed)) {
@@ -100,7 +106,7 @@ function search(subject, mutated, reaches) {
   literals.start(subject.seed, subject.constants);
   learnValues(subject.values);
   const witnesses = subject.witnesses.map((term) => read(term));
-  for (const witness of witnesses) for (const [term] of places(witness)) literals.learn(term);
+  for (const witness of witnesses) parts(witness).forEach(literals.learn);
   const usable = (numbers) => numbers.map((number) => operations[number]).filter(isUsable);
   const common = { mutated, reaches, banned: new Set(usable(subject.banned)) };
   const outside = explore({

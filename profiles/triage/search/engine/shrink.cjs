@@ -1,6 +1,6 @@
 // Makes a difference as short and as plain as it will go.
 "use strict";
-const { operations, literal, call, withItems, places } = require("./tables.cjs");
+const { operations, literal, call, withItems, parts } = require("./tables.cjs");
 
 const MOST_TRIES = 1500;
 
@@ -38,8 +38,15 @@ function replaced(term, old, other) {
   return withItems(term, term.items.map((item) => replaced(item, old, other)));
 }
 
+// `term` and each of its parts, with a function that gives the whole with another term in that place.
+function places(term, put = (whole) => whole, found = []) {
+  found.push([term, put]);
+  term.items.forEach((item, at) => places(item, (other) => put(withItems(term, term.items.with(at, other))), found));
+  return found;
+}
+
 function* smallerAt(whole, [term, put], generator) {
-  const inside = places(term).slice(1).map(([inner]) => inner);
+  const inside = parts(term);
   if (term === whole) yield* inside.filter(({ operation }) => operation);
   if (term.value !== null) {
     for (const value of plainer(term)) {

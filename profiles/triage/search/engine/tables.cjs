@@ -67,10 +67,9 @@ function write({ operation, items, keep, value }) {
   return { operation: operation?.number ?? LIST, arguments: items.map(write), keep: keep < 0 ? undefined : keep };
 }
 
-// Each term inside `term`, outer ones first, with a function that gives the whole with another term in its place.
-function places(term, put = (whole) => whole, found = []) {
-  found.push([term, put]);
-  term.items.forEach((item, at) => places(item, (other) => put(withItems(term, term.items.with(at, other))), found));
+// The terms inside `term`, outer ones first.
+function parts(term, found = []) {
+  for (const item of term.items) found.push(item), parts(item, found);
   return found;
 }
 
@@ -83,4 +82,4 @@ for (const operation of operations.filter(({ isUsable }) => isUsable)) {
   if (role === "call" || role === "part") for (const type of new Set(parameters)) type.users.push(operation);
 }
 
-module.exports = { job, types, operations, literal, list, call, withItems, read, write, places, real };
+module.exports = { job, types, operations, literal, list, call, withItems, read, write, parts, real };

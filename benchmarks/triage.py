@@ -1,0 +1,111 @@
+"""How many survivors triage settles, why the others stay unknown, and how long it takes.
+
+    python benchmarks/triage.py MODULE[:PACKAGE,PACKAGE...] ...
+
+Each package gets a whole campaign on the real collectors, with no ledger. Only its triage is timed.
+"""
+
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cli.toolchains import ToolPaths, moonbit_locators
+from collectors.runner import carry_out
+from collectors.site import Site
+from collectors.snapshot import take_snapshot
+from collectors.tools import Toolbox
+from profiles.body import Body
+from profiles.moonbit.module import is_compiler_input
+from profiles.moonbit.typed import form
+from profiles.moonbit.typed.machine import SCALARS
+from profiles.moonbit.typed.program import Program
+from profiles.moonbit.typed.types import TUPLE, Type
+from profiles.mutation.facts import Inventory, Mutant
+from profiles.mutation.inventory import module_of
+from profiles.mutation.plan import plan_mutation
+from profiles.mutation.schema import MutationProfile
+from profiles.options import Options
+from profiles.plan import Stopped
+from profiles.requests import Identify
+from profiles.triage.facts import Triage
+
+
+@dataclass(frozen=True)
+class Survivor:
+    triage: Triage
+    is_integer_code: bool
+    seconds: float  # its share of its package's triage
+
+
+def main(arguments: Sequence[str]) -> None:
+    print(f"{'':24} survivors  public  private  equivalent  unknown  settled  seconds each")
+    everything = []
+    for argument in arguments:
+        root, _, packages = argument.partition(":")
+        for package in packages.split(","):
+            survivors = list(measure(Path(root), package))
+            print_row(package or Path(root).name, survivors)
+            everything += survivors
+    print_row("all", everything)
+    print_row("loop-free integer code", [survivor for survivor in everything if survivor.is_integer_code])
+    reasons = (survivor.triage.reason for survivor in everything if survivor.triage.triage == "UNKNOWN")
+    print("\nWhy a survivor stays unknown:")
+    for reason, count in Counter(part for text in reasons for part in text.rstrip(".").split(". ")).most_common(10):
+        print(f"{count:5}  {reason}")
+
+
+def measure(root: Path, package: str) -> Iterator[Survivor]:
+    snapshot = take_snapshot(root, is_compiler_input, salt=b"")
+    options = Options(platform="", packages=(package,) if package else ())
+    toolbox = Toolbox(moonbit_locators(ToolPaths()))
+    timed: list[tuple[Body, float]] = []
+
+    def note(bodies: Sequence[Body]) -> None:
+        timed.extend((body, time.perf_counter()) for body in bodies)
+
+    with Site(snapshot, toolbox.paths) as site:
+        carry_out(plan_mutation(MutationProfile(), options, snapshot.source), site, toolbox, os.cpu_count() or 1, note)
+    if stopped := next((body for body, _ in timed if isinstance(body, Stopped)), None):
+        raise SystemExit(stopped.reason)
+    mutants = {mutant.id: mutant for body, _ in timed if isinstance(body, Inventory) for mutant in body.mutants}
+    facts = [body for body, _ in timed if isinstance(body, Triage)]
+    started = [at for body, at in timed if isinstance(body, Identify) and body.step.startswith("triage/")]
+    program = Program(module_of(snapshot.source, options))
+    for fact in facts:
+        yield Survivor(fact, is_integer_code(program, mutants[fact.mutant]), (timed[-1][1] - started[0]) / len(facts))
+
+
+def is_integer_code(program: Program, mutant: Mutant) -> bool:
+    """Integers and truth values go in and come out, and there is no loop in it or in what it calls."""
+    signature = program.enclosing(mutant.path, mutant.offset)
+    if signature is None or not all(map(is_integer, [signature.result, *(each.type for each in signature.parameters)])):
+        return False
+    called = [signature.name]
+    for name in called:
+        body = program.function(name).body
+        nodes = list(form.walk(body)) if body else []
+        if not nodes or any(isinstance(node, form.Loop) for node in nodes):
+            return False
+        called += {node.function for node in nodes if isinstance(node, form.Call)}.difference(called)
+    return True
+
+
+def is_integer(type: Type) -> bool:
+    return type.name in (*SCALARS, "Bool", "Unit", "Option", TUPLE) and all(map(is_integer, type.arguments))
+
+
+def print_row(name: str, survivors: Sequence[Survivor]) -> None:
+    labels = Counter(survivor.triage.triage for survivor in survivors)
+    private = sum((survivor.triage.test_name or "").endswith("_wbtest.mbt") for survivor in survivors)
+    count, killable, unknown = len(survivors), labels["KILLABLE"], labels["UNKNOWN"]
+    share, seconds = (count - unknown) / (count or 1), sum(each.seconds for each in survivors) / (count or 1)
+    counts = f"{count:9} {killable - private:7} {private:8} {count - killable - unknown:11} {unknown:8}"
+    print(f"{name:24} {counts} {share:8.0%} {seconds:13.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
