@@ -59,7 +59,7 @@ def _results(audit: Audit) -> Iterator[str]:
     if controls := wording.controls(report):
         yield "### Controls"
         yield _list([f"{markup.code(each.name)}: {markup.text(wording.control_text(each))}" for each in controls])
-    for section in (*wording.review_sections(report), *wording.limits(audit.own)):
+    for section in (*wording.review_sections(report), *wording.limits(report.audit or report.assurance)):
         yield _folded(section.title, _list([markup.text(line) for line in section.lines]))
 
 

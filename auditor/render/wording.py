@@ -138,7 +138,8 @@ def by_category(report: Report) -> dict[str, list[MutantResult]]:
 
 def equivalents_text(mutants: list[MutantResult]) -> str:
     bound = sum(mutant.triage != "EQUIVALENT" for mutant in mutants)
-    return f"{CATEGORIES['equivalent']} ({len(mutants)}{f', {bound} only under the declared contract' * (bound > 0)})"
+    limit = f", of which {bound} only under the declared contract" if bound else ""
+    return f"{CATEGORIES['equivalent']} ({len(mutants)}{limit})"
 
 
 def place(mutant: MutantResult) -> str:

@@ -39,7 +39,7 @@ def results(audit: Audit) -> Json:
         "identity": wording.identity(report),
         "tools": report.tools,
         "leftOut": report.scope.left_out if is_shown else [],
-        "sections": [*wording.limits(audit.own), *wording.review_sections(report)],
+        "sections": [*wording.limits(report.audit or report.assurance), *wording.review_sections(report)],
     }
 
 

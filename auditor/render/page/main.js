@@ -48,6 +48,7 @@ function auditView() {
     return each.names ? fold(text, () => list(each.names)) : el("p", text);
   };
   return [
+    !results.sections.length && el("p", "The audit vouches for nothing in this ledger: see its findings."),
     results.sections.map((section) => [el("h2", section.title), list(section.lines)]),
     results.leftOut.length > 0 && [el("h2", "Left out"), el("div.rows", results.leftOut.map(omission))],
     results.identity.length > 0 && [

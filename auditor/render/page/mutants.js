@@ -55,7 +55,11 @@ function diff(mutant) {
 
 function goalTable(goals) {
   const rows = goals.map((goal) => [el("code", `${goal.name} ${goal.part ?? ""}`), goal.question, goal.answer]);
-  return goals.length > 0 && [el("h3", "Proof goals"), table(["Goal", "Question", "Solver's answer"], rows)];
+  const key = el(
+    "p.quiet",
+    "The good answer is unsat, but for no_input, where sat says that the precondition can be met.",
+  );
+  return goals.length > 0 && [el("h3", "Proof goals"), table(["Goal", "Question", "Solver's answer"], rows), key];
 }
 
 function coverage({ coveredBy }) {

@@ -49,7 +49,8 @@ async function unpack(id) {
 function fold(heading, contents, open = false) {
   const row = el("details", el("summary", heading));
   const fill = async () => row.append(el("div.inside", await contents()));
-  row.addEventListener("toggle", fill, { once: true });
+  if (open) fill();
+  else row.addEventListener("toggle", fill, { once: true });
   return set(row, { open });
 }
 
