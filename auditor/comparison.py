@@ -12,6 +12,7 @@ from auditor.rules import PROVERS, is_prover_command, programs, some
 from auditor.terms import Examination
 from ledger.verify import Ledger
 from profiles.body import Fact
+from profiles.plan import Stopped
 from profiles.proof.facts import MutantProof, Proof
 from profiles.requests import Identified, Result
 from profiles.triage.facts import Triage
@@ -54,13 +55,21 @@ def compare_recheck(evidence: Evidence, derived: Replay, second: Ledger, found: 
             message = f"The ledger has {name} as {said}, and your own provers give {repeated or 'no such result'}"
             if excuse:
                 unchecked[name] = f"not comparable: {excuse}"
-                found.doubts.append(Finding("recheck-not-comparable", seq, f"{message}; but {excuse}."))
-            else:
-                found.objections.append(Finding("recheck-mismatch", seq, f"{message}."))
+            _disagree(found, seq, message, excuse)
+    stopped = again.get((Stopped.kind, ""))
+    if isinstance(stopped, Stopped) and not derived.one(Stopped):
+        _disagree(found, None, f"With your own provers the run stops: {stopped.reason.removesuffix('.')}", excuse)
     found.recheck = Recheck(len(results), confirmed, unchecked, other_tools)
     found.settled.add(OPEN_SOLVERS)
     found.checked.append(f"Results that your own Why3 and Z3 gave again: {confirmed}.")
     found.not_checked += (f"{name}: {why}." for name, why in unchecked.items())
+
+
+def _disagree(found: Examination, seq: int | None, message: str, excuse: str | None) -> None:
+    if excuse:
+        found.doubts.append(Finding("recheck-not-comparable", seq, f"{message}; but {excuse}."))
+    else:
+        found.objections.append(Finding("recheck-mismatch", seq, f"{message}."))
 
 
 def _solver_claim(fact: Fact) -> str | None:

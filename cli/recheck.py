@@ -52,10 +52,10 @@ def recheck_solvers(paths: ToolPaths, evidence: Evidence, derived: Replay, found
             Writer.create(path, Ed25519PrivateKey.generate(), new_run_id()) as writer,
             Site(take_snapshot(nothing, lambda _: False, salt=b""), provers.paths) as site,
         ):
-            workers = _OnlyProvers(evidence, site, _signers_files(evidence))
+            workers = _OnlyProvers(evidence, site)
 
             def commit(bodies: Sequence[Body]) -> None:
-                if entries := [to_entry(body) for body in bodies if workers.is_new(body)]:
+                if entries := [to_entry(body) for body in bodies if workers.admit(body)]:
                     writer.append(entries)
 
             writer.append([to_entry(own)])
@@ -64,18 +64,6 @@ def recheck_solvers(paths: ToolPaths, evidence: Evidence, derived: Replay, found
             writer.seal()
         with open_ledger(path) as second:
             compare_recheck(evidence, derived, second, found)
-
-
-def _signers_files(evidence: Evidence) -> set[Blob]:
-    """What the signer's other tools wrote, such as a native toolchain's goals. An SMT-LIB script can write files."""
-    files = set(evidence.source.contents.values()) if evidence.source else set()
-    for step, answer in evidence.answers.items():
-        command, result = evidence.requests[step].body, answer.body
-        # The embedded toolchain writes no goals, so one planted among its output cannot spare a goal its recheck.
-        is_other = isinstance(command, Command) and not is_prover_command(command) and command.argv[0] != "{node}"
-        if is_other and isinstance(result, Result):
-            files.update((result.stdout, *result.files.values()))
-    return files
 
 
 @dataclass(kw_only=True)
@@ -94,15 +82,17 @@ class _RecordedTools(Toolbox):
 class _OnlyProvers:
     evidence: Evidence
     site: Site
-    signers_files: set[Blob]
+    # What the signer's tools wrote, such as a native toolchain's goals. An SMT-LIB script can write any file.
+    _signers_files: set[Blob] = field(default_factory=set)
     _run_here: set[str] = field(default_factory=set)
 
     def run(self, command: Command) -> Result:
-        if self._may_run(command):
-            self._run_here.add(command.step)
+        if command.step in self._run_here:
             return self.site.run(command)
         answer, request = self.evidence.answers.get(command.step), command.hash
         if answer and isinstance(answer.body, Result) and answer.body.request == request:
+            if command.argv[0] != "{node}":  # it writes no goals, and one planted in its output must not escape
+                self._signers_files.update(answer.body.files.values())
             return answer.body
         silence = Blob.of(b"")
         return Result(
@@ -120,12 +110,13 @@ class _OnlyProvers:
     def cancel(self) -> None:
         self.site.cancel()
 
-    def is_new(self, body: Body) -> bool:
-        if isinstance(body, Command):
-            return self._may_run(body)
-        return body.step in self._run_here if isinstance(body, Result) else isinstance(body, Fact)
+    def admit(self, body: Body) -> bool:
+        """Whether this belongs in the second ledger. A command is run only if it was admitted."""
+        if isinstance(body, Command) and self._may_run(body):
+            self._run_here.add(body.step)
+        return body.step in self._run_here if isinstance(body, Command | Result) else isinstance(body, Fact)
 
     def _may_run(self, command: Command) -> bool:
         is_apart = command.checkout == "empty" and not command.passed
-        is_own = self.signers_files.isdisjoint((*command.overlay.values(), *command.inputs.values()))
+        is_own = self._signers_files.isdisjoint((*command.overlay.values(), *command.inputs.values()))
         return is_prover_command(command) and is_apart and is_own

@@ -67,7 +67,7 @@ def test_a_newer_format_is_refused_without_a_cry_of_forgery(folder, command):
 
 def test_many_runs_are_all_listed_and_the_worst_decides(fast, folder, command, tmp_path):
     sql(folder / "ledger.sqlite", "DELETE FROM events WHERE seq = 3")
-    runs = (tmp_path / "absent\x1b[2J", folder, fast.folder)
+    runs = (tmp_path / "absent\x1b[2J\udcff", folder, fast.folder)
     ended = command("audit", *runs)
     assert ended.status == 2
     assert [line.split()[0] for line in ended.text.splitlines()] == ["FAILED", "FAILED", "ok", "2"]

@@ -25,8 +25,8 @@ def test_a_recheck_confirms_every_proof_and_starts_only_the_provers(proved, comm
     report = ended.report
     recheck = report.pop("audit")["recheck"]
     assert (ended.status, report) == (0, proved.report)
-    equivalent = sum(mutant["triage"] == "EQUIVALENT" for mutant in report["mutants"])
-    assert recheck == {"commands": len(started), "confirmed": 3 + equivalent, "unchecked": {}, "other_tools": []}
+    assert [mutant["triage"] for mutant in report["mutants"]] == [None, "EQUIVALENT"]
+    assert recheck == {"commands": len(started), "confirmed": 4, "unchecked": {}, "other_tools": []}
     assert set(started) == {"{why3}", "{z3}"}
 
 

@@ -46,14 +46,9 @@ pub fn same(a : Int) -> Int {
   a + 0
 }
 
-pub fn double(a : Int) -> Int {
-  a + a
-}
-
 test {
   assert_eq(next(1), 2)
   assert_eq(same(1), 1)
-  assert_eq(double(1), 2)
 }
 """
 

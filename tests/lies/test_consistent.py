@@ -3,14 +3,17 @@
 import json
 import re
 
+import pytest
 from msgspec.structs import replace
 
 from profiles.blob import Blob
 from profiles.checks.facts import CheckVerdict
 from profiles.mutation.facts import Verdict
 from profiles.proof.facts import FunctionProof, MutantProof
+from profiles.requests import Identified, Tool
+from profiles.triage.facts import Triage
 from tests.checks.projects import run_checks, sh
-from tests.lies.forgery import audit, forge, with_rows
+from tests.lies.forgery import Lie, assert_refused, audit, forge, with_rows
 from tests.lies.test_mutation import swap_tool
 from tests.support import proofmark, write_tree
 
@@ -159,6 +162,32 @@ def test_an_invented_goal_which_never_reaches_the_auditors_solver(proved, tmp_pa
     assert codes == ["recheck-mismatch"]
     assert "your own provers give COUNTEREXAMPLE" in report["reason"]
     assert not trace.exists()
+
+
+def test_an_invented_equivalence(fast, proved, tmp_path):
+    [z3] = [Tool(tool["sha256"], tool["version"]) for tool in proved.report["tools"] if tool["name"] == "z3"]
+
+    def tell(events):
+        events.change(events[0], options=replace(events[0].options, triage=True))
+        events.change(events[-1], digests=events[-1].digests | {"z3": z3.digest})
+        events.insert(2, Identified("", {"z3": z3}))
+        events.retell(answering(lambda command: "unsat" if command.step.endswith("/equivalence") else None))
+        assert events.find(Triage).triage == "EQUIVALENT"
+
+    report, codes = audit_with(forged(fast, tell, tmp_path), "--recheck")
+    assert codes == ["recheck-mismatch"]
+    assert "as EQUIVALENT" in report["reason"]
+
+
+@pytest.mark.parametrize(
+    ("code", "tell"),
+    [
+        ("triage-unsupported", lambda events: events.change(events.find(Triage), triage="KILLABLE")),
+        ("triage-missing", lambda events: events.remove(events.find(Triage))),
+    ],
+)
+def test_a_label_that_is_not_even_consistent(proved, code, tell, tmp_path):
+    assert_refused(proved.folder, Lie(code, code, tell), tmp_path)
 
 
 def test_a_consistent_run_of_other_source_than_the_auditors(fast, tmp_path):

@@ -1,0 +1,58 @@
+"""docs/audit.md and docs/format.md against the code."""
+
+import re
+import tomllib
+
+import msgspec
+
+from auditor.comparison import least_caught
+from auditor.policy import Key, Written
+from profiles.body import Fact
+from profiles.events import BODIES
+from tests.support import PROJECT
+
+AUDIT = (PROJECT / "docs" / "audit.md").read_text(encoding="utf-8")
+FORMAT = (PROJECT / "docs" / "format.md").read_text(encoding="utf-8")
+
+
+def section(page, title):
+    return page.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+
+
+def rows(text):
+    """For each row of a table, each cell's words in backquotes."""
+    lines = (line for line in text.splitlines() if line.startswith("| `"))
+    return [[re.findall(r"`([^`]+)`", cell) for cell in line.split("|")[1:-1]] for line in lines]
+
+
+def codes_in_the_source():
+    source = "".join(path.read_text(encoding="utf-8") for path in (PROJECT / "auditor").glob("*.py"))
+    source += (PROJECT / "cli" / "audit.py").read_text(encoding="utf-8")
+    facts = [body for body in BODIES.values() if issubclass(body, Fact)]
+    quoted = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
+    return quoted | {code for fact in facts for code in (fact.if_false, fact.if_missing)}
+
+
+def test_every_finding_code_is_listed():
+    listed = {code for row in rows(section(AUDIT, "Finding codes")) for cell in row[:-1] for code in cell}
+    refusals = {row[0][0] for row in rows(section(FORMAT, "Refusals"))}
+    assert listed - refusals == codes_in_the_source() - refusals
+    named = set(re.findall(r"`([a-z]+(?:-[a-z]+)+)`", section(AUDIT, "What catches which lie")))
+    assert named <= listed | refusals
+
+
+def test_every_policy_key_is_listed_and_the_example_reads():
+    text = section(AUDIT, "The policy file")
+    assert [row[0][0] for row in rows(text)] == [*Written.__struct_fields__, *Key.__struct_fields__]
+    example = msgspec.convert(tomllib.loads(re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1]), Written)
+    assert example.key[0].valid_until.isoformat() == "2026-12-31T23:59:59.999999+00:00"
+
+
+def test_the_detection_bound_in_the_text():
+    assert f"Of 1,000 mutants, a sample of 60 catches {least_caught(1000, 60)} or more" in " ".join(AUDIT.split())
+
+
+def test_every_event_kind_is_listed_with_its_fields():
+    listed = {row[0][0]: row[1] for row in rows(section(FORMAT, "Event kinds"))}
+    del listed["run.sealed"]
+    assert listed == {kind: list(body.__struct_encode_fields__) for kind, body in BODIES.items()}
