@@ -57,7 +57,7 @@ def scope(replay: Replay, options: Options, source: Source | None) -> Scope:
         toolchain=options.toolchain,
         target=inventory.target,
         exact=options.exact,
-        triage=options.triage,
+        triage=options.triage and replay.one(Review) is None,
         limit_seconds=baseline.limit_seconds if baseline else None,
         packages=inventory.packages,
         operators=inventory.operators,

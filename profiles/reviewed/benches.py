@@ -32,7 +32,10 @@ class Watched:
     def alone(self, campaign: Campaign) -> "Watched":
         """For the fixture and the extraction. They lack the helpers' callers, so they cannot be free of warnings."""
         module, exact = campaign.module, campaign.options.exact
-        return self.on(Bench(module, exact, False, self.bench.memory_mib, added=module.files, stands_alone=True))
+        bench = Bench(module, exact, False, self.bench.memory_mib, added=module.files, stands_alone=True)
+        return Watched(replace(self.inner, merge=not exact) if isinstance(self.inner, Embedded) else self.inner).on(
+            bench
+        )
 
     def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
         return self.inner.build(step, overlay, packages, tests)

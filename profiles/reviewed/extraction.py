@@ -1,7 +1,7 @@
 """Finds the declared helpers in the production source, and refuses whatever leaves a doubt about which bytes run."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -94,6 +94,20 @@ def find_once(module: Module, package: Package, name: str) -> Found:
     return found
 
 
+def require_self_contained(module: Module, declarations: Sequence[Found]) -> None:
+    """A name that the package itself declares would mean something else in the extraction, or nothing."""
+    listed = {found.name for found in declarations}
+    for found in declarations:
+        package = module.package_of(found.path)
+        others = [node for path in package.sources for node in module.tree(path).declarations]
+        unlisted = {name: spelled for name, spelled in _declared_names(others, listed) if spelled not in listed}
+        nodes = [node for node in tree.walk(found.node) if node.start < found.end]
+        bound = {node.name for node in nodes if isinstance(node, tree.Binder | tree.Parameter)}
+        for node in nodes:
+            if (name := _used_name(node)) in unlisted and name not in bound:
+                found.refuse(f"uses {unlisted[name]}, which the profile lists as no helper or carrier", node.start)
+
+
 def words(code: bytes) -> list[str]:
     """The tokens, without layout, comments and trailing commas."""
     texts = [text or kind for kind, text, _, _ in tokenize(code)[0]]
@@ -109,6 +123,27 @@ def _name_of(node: tree.Function | tree.TypeDeclaration) -> str:
         ):
             return f"{owner}::{node.name}"
     return node.name
+
+
+def _declared_names(declarations: Sequence[tree.Declaration], listed: Container[str]) -> Iterator[tuple[str, str]]:
+    """Each as `_used_name` gives it, and in full. A helper has no value of an unlisted type, so those add no methods."""
+    types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration) and node.name not in listed}
+    for node in declarations:
+        match node:
+            case tree.Function() if "::" in (name := _name_of(node)):
+                if name.partition("::")[0] not in types:
+                    yield f".{node.name}", name
+            case tree.Function(name=name) | tree.Value(name=name) | tree.TypeDeclaration(name=name):
+                yield name, name
+            case tree.Using(names=imports):
+                yield from ((each.alias or each.name, f"@{node.package}.{each.name}") for each in imports)
+
+
+def _used_name(node: tree.Node) -> str:
+    if isinstance(node, tree.MethodCall | tree.MethodName):
+        return f".{node.name}"
+    is_name = isinstance(node, tree.Identifier | tree.Constructor | tree.ConstructorPattern | tree.NamedType)
+    return getattr(node, "name", "") if is_name else ""
 
 
 def _refuse_decoys(module: Module, declared: Declared) -> None:

@@ -2,11 +2,14 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from msgspec import structs
 
 from profiles.moonbit.module import Module, load_module
 from profiles.moonbit.syntax import tree
 from profiles.plan import Blocked
-from profiles.reviewed.extraction import Found, find_once, words
+from profiles.reviewed.extraction import Found, find_once, require_self_contained, words
 from profiles.reviewed.schema import Fixture
 from profiles.source import Source
 
@@ -51,6 +54,7 @@ def regenerated(files: Mapping[str, bytes], target: str, production: Sequence[Fo
     """The fixture with each body replaced by production's bytes, once the two are known to differ in layout only."""
     module = load_module(files, target, "")
     pairs = [(found, copy_in(module, found.name)) for found in production]
+    require_self_contained(module, [_body_only(copy) for _, copy in pairs])
     result = dict(files)
     for found, copy in sorted(pairs, key=lambda pair: -pair[1].node.start):
         if words(found.text) != words(_without_contract(copy)):
@@ -59,6 +63,12 @@ def regenerated(files: Mapping[str, bytes], target: str, production: Sequence[Fo
             text = result[copy.path]
             result[copy.path] = text[: copy.body.start] + found.body_text + text[copy.body.end :]
     return result
+
+
+def _body_only(copy: Found) -> Found:
+    """A contract may use the specification."""
+    is_function = isinstance(copy.node, tree.Function)
+    return replace(copy, node=structs.replace(copy.node, where=None)) if is_function else copy
 
 
 def _without_contract(copy: Found) -> bytes:

@@ -10,11 +10,11 @@ from profiles.moonbit.toolchain import Built, Refused
 from profiles.mutation.alone import judge_alone
 from profiles.mutation.campaign import Oracle
 from profiles.mutation.facts import Verdict
-from profiles.plan import Blocked, Plan, both, state
+from profiles.plan import Blocked, Plan, state
 from profiles.proof.facts import MutantProof
 from profiles.reviewed.benches import Watched
 from profiles.reviewed.facts import HelperVerdict, Regression
-from profiles.reviewed.goals import Solved, solve_goals
+from profiles.reviewed.goals import solve_goals
 from profiles.reviewed.helper_module import MODELS, property_test
 from profiles.reviewed.qualification import fault_of
 from profiles.reviewed.regression import replay_witness
@@ -36,8 +36,8 @@ class Judges:
     limits: Mapping[str, MutantProof]  # Proofmark's own proofs, which ask what the reviewed goals leave open
 
 
-def evaluate(survey: Survey, judges: Judges, edit: Edit) -> Plan[str | None]:
-    """States all that is found of the mutant. Gives the reason why that does not qualify, if there is one."""
+def evaluate(survey: Survey, judges: Judges, edit: Edit) -> Plan[Triage | str | None]:
+    """States what is found of the mutant. Gives the label that this earns, or the reason why it does not qualify."""
     mutant, step = edit.production, f"mutant/{edit.production.id}"
     if isinstance(judges.helpers, Oracle):
         helper = yield from _judge_extracted(survey, judges.helpers, edit)
@@ -55,14 +55,14 @@ def evaluate(survey: Survey, judges: Judges, edit: Edit) -> Plan[str | None]:
         raise Blocked(f"The evidence contradicts itself on {mutant}: {reason}. The contract or the test is wrong.")
     if proof:
         yield from state(proof)
-        if proof.equivalent_if_survived and helper.outcome == verdict.outcome == "SURVIVED":
-            yield from state(Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _EQUIVALENT, proof.steps))
 
     regression = None
     if helper.outcome == "KILLED" and verdict.outcome in ("KILLED", "SURVIVED"):
         regression = yield from replay_witness(survey, judges.toolchain, mutant, helper)
         yield from state(regression)
     doubt = _doubt(verdict, helper, proof, regression)
+    if proof and proof.equivalent_if_survived and helper.outcome == verdict.outcome == "SURVIVED":
+        return Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _EQUIVALENT, proof.steps)
     return doubt and f"{mutant}: {doubt}"
 
 
@@ -100,12 +100,12 @@ def _judge_extracted(survey: Survey, oracle: Oracle, edit: Edit) -> Plan[HelperV
 def _prove(survey: Survey, judges: Judges, edit: Edit, verdict: Verdict) -> Plan[MutantProof | None]:
     """None for an edit that compiles nowhere, and so gives no program to prove."""
     fixture, mutant, step = survey.fixture, edit.in_fixture, f"mutant/{edit.production.id}/goals"
-    checking = judges.toolchain.alone(fixture).build(f"{step}/check", fixture.overlay(mutant), fixture.packages, [])
-    built, solved = yield from both(checking, solve_goals(survey, step, mutant))
-    if isinstance(built, Refused) and verdict.outcome == "UNVIABLE":
-        return None
-    if not isinstance(built, Built):
-        solved = Solved((), problem=f"the fixture does not compile with it: {fault_of(built)}")
+    if verdict.outcome == "UNVIABLE":  # which may be for a warning only
+        toolchain = judges.toolchain.alone(fixture)
+        built = yield from toolchain.build(f"{step}/check", fixture.overlay(mutant), fixture.packages, [])
+        if isinstance(built, Refused):
+            return None
+    solved = yield from solve_goals(survey, step, mutant)
     label, reason = solved.label(edit.goal)
     own = judges.limits[mutant.id]
     proof = MutantProof(
@@ -115,7 +115,7 @@ def _prove(survey: Survey, judges: Judges, edit: Edit, verdict: Verdict) -> Plan
         reason=reason,
         goals=solved.goals,
         integer_model="unbounded",
-        steps=built.steps + solved.steps,
+        steps=solved.steps,
     )
     if label == own.proof == "PROVED":
         return replace(own, reason=reason, goals=proof.goals + own.goals, steps=proof.steps + own.steps)

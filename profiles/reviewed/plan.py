@@ -27,6 +27,7 @@ from profiles.reviewed.survey import Survey, take_survey
 from profiles.reviewed.terms import Terms, terms_of
 from profiles.reviewed.turtles import judge_with_turtles, require_same_listing
 from profiles.source import Source
+from profiles.triage.facts import Triage
 
 _NEVER_VERIFIED = (
     "any code outside the declared helpers",
@@ -52,8 +53,9 @@ def plan_reviewed(written: AnyReviewed, options: Options, source: Source) -> Pla
     limits = yield from qualify(survey, toolchain.alone(survey.fixture))
     production, helpers = yield from both(_production(survey, toolchain), _helpers(survey, toolchain))
     judges = Judges(toolchain, production, helpers, limits)
-    doubts = list(filter(None, (yield from together(evaluate(survey, judges, edit) for edit in survey.edits))))
-    if doubts:
+    found = yield from together(evaluate(survey, judges, edit) for edit in survey.edits)
+    yield from state(*(label for label in found if isinstance(label, Triage)))  # last: a contradiction voids them all
+    if doubts := [doubt for doubt in found if isinstance(doubt, str)]:
         raise Inconclusive(f"The evidence for {len(doubts)} of the mutants does not qualify. The first, {doubts[0]}")
 
 

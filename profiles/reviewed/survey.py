@@ -20,7 +20,7 @@ from profiles.options import Options
 from profiles.plan import Blocked
 from profiles.proof.whyml.names import official_name
 from profiles.reading import nearest
-from profiles.reviewed.extraction import Found, find_reviewed
+from profiles.reviewed.extraction import Found, find_reviewed, require_self_contained
 from profiles.reviewed.facts import EditMapping
 from profiles.reviewed.fixture import copy_in, regenerated, reviewed_files
 from profiles.reviewed.helper_module import extraction_starts, helper_files
@@ -70,6 +70,7 @@ def take_survey(profile: ReviewedProfile, options: Options, source: Source) -> S
         find_reviewed(production.module, production.packages, declared, is_carrier=declared in profile.carriers)
         for declared in profile.carriers + profile.helpers
     ]
+    require_self_contained(production.module, found)
     helper_target = profile.helper_target or profile.target
 
     def standing_alone(files: Mapping[str, bytes]) -> Campaign:
@@ -83,6 +84,8 @@ def take_survey(profile: ReviewedProfile, options: Options, source: Source) -> S
     goals = {name: _goal(profile, program, copy) for name, copy in copies.items()}
     edits = [_edit(mutant, found, copies, goals) for mutant in helpers.mutants]
     drawn = tuple(edit for edit in edits if options.only is None or edit.production.id in options.only)
+    for unknown in sorted({*(options.only or ())} - {edit.production.id for edit in edits}):
+        raise Blocked(f"The helpers have no mutant {unknown}. `--list` shows their ids.")
     controls = {control: _control_edit(control, copies[control.helper], fixture) for control in profile.controls}
 
     mutants = tuple(edit.production for edit in drawn)

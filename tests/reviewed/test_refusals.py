@@ -1,0 +1,194 @@
+"""What a reviewed profile refuses from the source and the profile alone, before it asks for any tool."""
+
+import hashlib
+
+import pytest
+from msgspec.structs import replace
+
+from cli.conduct import Order
+from collectors.snapshot import take_snapshot
+from ledger.errors import ProofmarkError
+from ledger.keys import default_key_path, load_or_generate_key
+from ledger.store import Writer
+from profiles.body import Fact, to_entry
+from profiles.moonbit.module import is_compiler_input
+from profiles.mutation.facts import Inventory
+from profiles.options import Options, Shard
+from profiles.plan import Blocked
+from profiles.reviewed.plan import plan_reviewed
+from profiles.reviewed.regression import is_replayable
+from profiles.schema import read_profile
+from tests.support import campaign, copy_example, proofmark
+
+OPTIONS = Options(platform="linux")
+DOCUMENT, RANGE, PROFILE = "text/document.mbt", "text/range.mbt", "proofmark.toml"
+HEAD = "fn utf16_scalar_width(scalar : Int) -> Int {"
+AFTER = "pub fn utf16_length(text : String) -> Int {"
+
+
+@pytest.fixture
+def root(tmp_path):
+    return copy_example("composition", tmp_path / "composition")
+
+
+def edit(root, path, old, new):
+    file = root / path
+    text = file.read_text() if file.exists() else ""
+    assert old in text
+    file.write_text(text.replace(old, new, 1))
+
+
+def edit_and_pin(root, path, old, new):
+    before = hashlib.sha256((root / path).read_bytes()).hexdigest()
+    edit(root, path, old, new)
+    edit(root, PROFILE, before, hashlib.sha256((root / path).read_bytes()).hexdigest())
+
+
+def first_facts(root, options=OPTIONS):
+    """All that the plan states before its first request."""
+    profile = read_profile((root / PROFILE).read_bytes(), PROFILE)
+    plan, facts = plan_reviewed(profile, options, take_snapshot(root, is_compiler_input, salt=b"").source), []
+    while isinstance(fact := next(plan), Fact):
+        facts.append(fact)
+    return facts
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "words"),
+    [
+        (DOCUMENT, HEAD, f'#cfg(target="js")\n{HEAD}', "has the attribute #cfg"),
+        (DOCUMENT, HEAD, f'#cfg(target="wasm")\n{HEAD}', "has the attribute #cfg"),
+        (RANGE, "pub struct", '#cfg(target="js")\npub struct', "TextRange has the attribute #cfg"),
+        (DOCUMENT, HEAD, f"// {HEAD} 1 }}\n{HEAD}", "decoy in a comment"),
+        (RANGE, "///|", "/// pub struct TextRange { start : Int }", "decoy in a comment"),
+        (DOCUMENT, AFTER, f'{AFTER}\n  ignore("{HEAD} 1 }}")', "decoy in a string"),
+        (DOCUMENT, AFTER, f"{AFTER}\n  let _ =\n    #|{HEAD}\n", "decoy in a string"),
+        (DOCUMENT, AFTER, f"{AFTER}\n  {HEAD} scalar }}", "nested declaration"),
+        (DOCUMENT, AFTER, f"{HEAD} scalar }}\n{AFTER}", "is ambiguous"),
+        ("text/other.native.mbt", "", f"{HEAD} scalar }}\n", "is ambiguous"),
+        ("text/other.mbt", "", "fn length(self : TextRange) -> Int { 0 }\n", "is ambiguous"),
+        (RANGE, "fn TextRange::length(", "fn TextRange :: length(", "ambiguous spelling"),
+        (RANGE, "fn TextRange::length(", "fn length(", "ambiguous spelling"),
+        (DOCUMENT, HEAD, HEAD.replace("utf16", "other"), "no top-level declaration of utf16_scalar_width"),
+        (DOCUMENT, HEAD, f"{HEAD} // turtles: skip", "holds a comment"),
+        (DOCUMENT, HEAD, f'{HEAD}\n  ignore("}}")', "holds a string"),
+        (DOCUMENT, HEAD, f"{HEAD}\n  ignore(@int.MAX_VALUE)", "a name from another package"),
+        (DOCUMENT, HEAD, HEAD.replace("{", "where { proof_ensure: r => r > 0 } {"), "holds a contract"),
+        (DOCUMENT, HEAD, HEAD.replace(" Int)", " Int, extra? : Int = 1 + 1)"), "a default argument"),
+        ("text/moon.pkg", "", 'options(targets: { "document.mbt": ["wasm"] })', "no source file that the runtime"),
+        (DOCUMENT, HEAD, f"{HEAD}\n  ignore(utf8_length)", "uses utf8_length, which the profile lists as no helper"),
+        (DOCUMENT, HEAD, f"fn Int::abs(self : Int) -> Int {{ 0 }}\n{HEAD}\n  let _ = scalar.abs()", "uses Int::abs"),
+        (DOCUMENT, "0x7FF", "0x7FE", "utf8_scalar_width no longer corresponds"),
+        (DOCUMENT, HEAD, HEAD.replace("-> Int", "-> UInt"), "utf16_scalar_width no longer corresponds"),
+        (RANGE, "end : Int", "end : Int\n  extra : Int", "TextRange no longer corresponds"),
+        ("proofs/specification.mbtp", "units == 2", "units >= 1", "specification.mbtp is not the reviewed file"),
+        ("proofs/boundaries_wbtest.mbt", "0x7F, ", "", "boundaries_wbtest.mbt is not the reviewed file"),
+        (PROFILE, 'folder = "proofs"', 'folder = "elsewhere"', "elsewhere/moon.pkg, which here is missing"),
+        (PROFILE, '    "utf8_scalar_width\'vc",\n', "", "fixture.goals lacks utf8_scalar_width'vc"),
+        (PROFILE, '"widest_range\'vc"', '"scalars_exist\'vc"', "the goal scalars_exist'vc twice"),
+        (PROFILE, '"scalar <= 0x7F {"', '"scalar <= 0x7F"', "needs its text once"),
+        (PROFILE, 'test = "each side', 'test = "no side', "needs one test named"),
+        (PROFILE, 'helper = "utf8_scalar_width"', 'helper = "utf8_width"', 'Did you mean "utf8_scalar_width"?'),
+        (PROFILE, "max_mutants = 16", "max_mutants = 15", "have 16 mutants, and max_mutants allows 1 to 15"),
+        (PROFILE, "cases = 1000", 'operators = ["boolean"]', "have 0 mutants"),
+        (PROFILE, "cases = 1000", "deny_warnings = false", "deny_warnings: unknown key"),
+        (PROFILE, "cases = 1000", f'pins.turtles = "{"0" * 64}"', "needs the native toolchain"),
+    ],
+)
+def test_it_is_refused(root, path, old, new, words):
+    edit(root, path, old, new)
+    with pytest.raises(ProofmarkError) as refusal:
+        first_facts(root)
+    assert words in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("///|", "type Int = UInt\n", "uses Int, which the profile lists as no helper or carrier"),
+        ("proof_ensure: units", "proof_axiomatized: true,\n  proof_ensure: units", "may assume nothing"),
+        ("  proof_ensure: units => is_shortest_utf16(scalar, units),\n", "", "has no proof_ensure"),
+    ],
+)
+def test_a_pinned_fixture_must_say_something_about_the_same_code(root, old, new, words):
+    edit_and_pin(root, "proofs/helpers.mbt", old, new)
+    with pytest.raises(Blocked, match=words):
+        first_facts(root)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"since": "main"}, {"shard": Shard(1, 2)}, {"packages": ("text",)}, {"timeout_seconds": 1}, {"target": "wasm"}],
+)
+def test_no_option_narrows_it(root, option):
+    with pytest.raises(Blocked, match="fixes its own scope"):
+        first_facts(root, replace(OPTIONS, **option))
+
+
+def test_layout_and_skip_markers_in_production_change_no_mutant(root):
+    def edits():
+        inventory, review = first_facts(root)
+        extraction = review.helper_files["implementation.mbt"].data
+        for mutant, mapping in zip(inventory.mutants, review.mappings, strict=True):
+            assert (root / mutant.path).read_bytes()[mutant.offset : mutant.end] == mutant.original.encode()
+            assert extraction.startswith(mutant.original.encode(), mapping.extraction_offset)
+        return [(mutant.function, mutant.original, mutant.replacement) for mutant in inventory.mutants]
+
+    before = edits()
+    edit(root, DOCUMENT, HEAD, "// turtles: skip\nfn utf16_scalar_width(\n  scalar : Int,\n) -> Int {")
+    edit(root, DOCUMENT, "{\n    1\n  } else {\n    2\n  }", "{ 1 } else { 2 }")
+    for path in (DOCUMENT, RANGE):
+        (root / path).write_bytes(
+            "\ufeff// é漢😀\n".encode() + (root / path).read_bytes().replace(b"\n", b"\r\n").rstrip()
+        )
+    assert edits() == before
+
+
+def test_a_reproduction_draws_some_mutants(root):
+    drawn = first_facts(root)[0].mutants[3]
+    inventory = first_facts(root, replace(OPTIONS, only=(drawn.id,)))[0]
+    assert isinstance(inventory, Inventory)
+    assert (inventory.mutants, inventory.left_out[-1].count) == ((drawn,), 15)
+    with pytest.raises(Blocked, match="no mutant m-0"):
+        first_facts(root, replace(OPTIONS, only=("m-0",)))
+
+
+def test_a_blocked_run_keeps_its_whole_denominator_and_has_no_score(root):
+    edit(root, PROFILE, "cases = 1000", f'pins.z3 = "{"0" * 64}"')
+    run = campaign(root)
+    assert (run.process.returncode, run.report["status"]) == (2, "blocked")
+    assert "pins z3" in run.report["reason"]
+    assert [run.report["summary"][key] for key in ("mutants", "unevaluated", "runtime_score")] == [16, 16, None]
+    assert {mutant["helper_outcome"] for mutant in run.report["mutants"]} == {"UNEVALUATED"}
+    assert [control["qualified"] for control in run.report["review"]["controls"]] == [False, False]
+
+    ledger = (run.folder / "ledger.sqlite").read_bytes()
+    assert "already exists" in campaign(root).process.stderr
+    assert (run.folder / "ledger.sqlite").read_bytes() == ledger
+
+
+def test_an_interrupted_run_is_not_resumed(root, tmp_path):
+    profile = read_profile((root / PROFILE).read_bytes(), PROFILE)
+    events = [Order(profile, root).started, take_snapshot(root, is_compiler_input, salt=b"").source]
+    (tmp_path / "run").mkdir()
+    with Writer.create(tmp_path / "run/ledger.sqlite", load_or_generate_key(default_key_path()), "run") as writer:
+        writer.append(list(map(to_entry, events)))
+    resumed = proofmark("run", root, "--resume", tmp_path / "run")
+    assert (resumed.returncode, "reviewed profile cannot be resumed" in resumed.stderr) == (2, True), resumed.stderr
+
+
+@pytest.mark.parametrize(
+    ("input_type", "witness", "expected"),
+    [
+        ("(Int, Int)", "(-2147483648, 2147483647)", True),
+        ("Int", "7", True),
+        ("(Int, Int)", "(0, 2147483648)", False),
+        ("(Int, Int)", "(1, 2, 3)", False),
+        ("(Int, Int)", "(Int, 1)", False),
+        ("(Int, Int)", '(0, abort(""))', False),
+        ("(Int, Bool)", "(0, true)", False),
+        ("Int64", "7", False),
+    ],
+)
+def test_only_ints_and_their_tuples_are_replayed(input_type, witness, expected):
+    assert is_replayable(input_type, witness) == expected
