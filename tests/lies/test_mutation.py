@@ -34,8 +34,8 @@ def change_job(events, name, edit):
 
 def swap_tool(events, name):
     """Wherever it is named, so that the records agree with each other."""
-    found = events.find(Identified, lambda body: name in body.tools)
-    events.change(found, tools=found.tools | {name: replace(found.tools[name], digest=OTHER_HASH)})
+    for found in [body for body in events if isinstance(body, Identified) and name in body.tools]:
+        events.change(found, tools=found.tools | {name: replace(found.tools[name], digest=OTHER_HASH)})
     after = events.find(ToolsRechecked)
     events.change(after, digests=after.digests | {name: OTHER_HASH})
 
