@@ -126,7 +126,7 @@ def _name_of(node: tree.Function | tree.TypeDeclaration) -> str:
 
 
 def _declared_names(declarations: Sequence[tree.Declaration], listed: Container[str]) -> Iterator[tuple[str, str]]:
-    """Each as `_used_name` gives it, and in full. A helper has no value of an unlisted type, so those add no methods."""
+    """Each as `_used_name` gives it, and in full. The methods of unlisted types are out of a helper's reach."""
     types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration) and node.name not in listed}
     for node in declarations:
         match node:

@@ -40,9 +40,9 @@ def plan_reviewed(written: AnyReviewed, options: Options, source: Source) -> Pla
     terms = terms_of(written, options, source)
     survey = take_survey(terms.profile, options, source)
     yield from state(survey.inventory, _review(terms, survey))
-    found, most = len(survey.helpers.mutants), terms.profile.max_mutants
-    if not 1 <= found <= most:
-        raise Blocked(f"The helpers have {found} mutants, and max_mutants allows 1 to {most}. None was run.")
+    count, most = len(survey.helpers.mutants), terms.profile.max_mutants
+    if not 1 <= count <= most:
+        raise Blocked(f"The helpers have {count} mutants, and max_mutants allows 1 to {most}. None was run.")
     toolchain = yield from _pinned_toolchain(terms, survey)
     if isinstance(toolchain.inner, Native):
         paths = [declared.path for declared in terms.profile.carriers + terms.profile.helpers]
