@@ -1,6 +1,8 @@
 """Where the embedded toolchain's parts are: Node, the compiler, the standard library and our driver."""
 
+import platform
 import re
+import sys
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -41,4 +43,6 @@ LOCATORS: dict[str, Locator] = {
     "compiler": lambda: _installed(COMPILER, COMPILER_VERSION),
     "library": lambda: _installed(LIBRARY, LIBRARY_VERSION),
     "driver": lambda: Located(Path(__file__).parent / "driver", RELEASE),
+    "python": lambda: Located(Path(sys.executable), platform.python_version()),
+    "searcher": lambda: Located(Path(__file__).parents[2], RELEASE, parts=("collectors/search",)),
 }

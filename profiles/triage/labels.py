@@ -11,6 +11,7 @@ from profiles.mutation.facts import Mutant
 from profiles.plan import Blocked, Plan, identify, state, together
 from profiles.triage.facts import Triage
 from profiles.triage.killing import Attempt, find_tests
+from profiles.triage.search.running import TOOLS
 from profiles.triage.solving import Solved, prove_equivalence
 
 _NOT_SEARCHED = Attempt(None, "only the embedded toolchain searches for tests")
@@ -20,7 +21,7 @@ def label_survivors(
     campaign: Campaign, oracle: Oracle, survivors: Sequence[Mutant], by_contract: Mapping[str, Triage]
 ) -> Plan[None]:
     program, toolchain = Program(campaign.module), oracle.toolchain
-    yield from identify("triage/tools", "z3")
+    yield from identify("triage/tools", "z3", *(TOOLS if isinstance(toolchain, Embedded) else ()))
 
     def label_package(name: str) -> Plan[None]:
         mutants = [mutant for mutant in survivors if campaign.package_of(mutant) == name]

@@ -82,13 +82,10 @@ def test_a_forged_proof_is_contradicted_by_the_test_that_kills(shop, tmp_path):
 
 def test_nonsense_from_the_search_makes_no_test(shop, tmp_path):
     ends = {"original": {"how": "returned"}, "mutated": {"how": "raised"}}
-    message = json.dumps({"nearest": "same", "difference": {"term": {"operation": 9999}, **ends}})
+    row = {"nearest": "same", "difference": {"term": {"operation": 9999}, **ends}}
 
     def nonsense(command, result):
-        if "/search/first" not in command.step and "/search/second" not in command.step:
-            return result
-        rows = rows_of(result) if RESULTS in result.files else []
-        return with_rows(result, *(row | {"message": message} if row["type"] == "end" else row for row in rows))
+        return with_rows(result, *[row] * 100) if command.argv[0] == "{python}" else result
 
     report = audit(forge(shop.folder, lambda events: events.retell(nonsense), tmp_path / "forged.sqlite"))
     assert report.ok

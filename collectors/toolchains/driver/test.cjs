@@ -3,6 +3,7 @@
 "use strict";
 const fs = require("node:fs");
 const path = require("node:path");
+const { load } = require("./load.cjs");
 
 const tmp = process.argv[2];
 const job = JSON.parse(fs.readFileSync(path.join(tmp, "job.json"), "utf8"));
@@ -12,35 +13,8 @@ fs.writeFileSync(results, `${process.env.PROOFMARK_REQUEST}\n`);
 
 const SNAPSHOT = "!@SNAPSHOT_TESTING ";
 const MESSAGE_LENGTH = 4000;
-const requireFromRoot = require("node:module").createRequire(path.join(process.cwd(), "test.cjs"));
-const output = job.quiet ? { ...console, log() {} } : console;
 const reached = new Uint8Array(job.probes);
 const meter = { left: 0 };
-
-// Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
-function load(file) {
-  let text = fs
-    .readFileSync(path.join(tmp, file), "utf8")
-    .replace(/^import \{(.*)\} from (".*");$/gm, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
-    .replace(/^export \{ (\S+) as \w+ \}$/m, (_, entry) => `return ${entry};`)
-    .replace(/^(const _M0FPB4seed = ).*;$/m, (_, declaration) => `${declaration}0;`)
-    .replace(/"([^"\s:]+:\d+:\d+-\d+:\d+)@([^"\s]+)"/g, (all, at, name) =>
-      Object.hasOwn(job.locations, name) ? JSON.stringify(job.locations[name].join(at)) : all,
-    );
-  if (job.metered) {
-    text = text.replace(/^ *(?:\S+: )?while \(true\) \{$/gm, (loop) => `${loop} if (--$meter.left < 0) throw $meter;`);
-  }
-  const lasting = [];
-  if (job.keepsFunctions) {
-    // All state is in top-level constants. Making only those anew lets V8 keep what it has learnt about the functions.
-    text = text
-      .replace(/^(?:function .*(?:\}|\{$[^]*?^\})|class .*\}|\S+\.prototype\..*)$/gm, (code) => (lasting.push(code), ""))
-      .replace(/^const (\S+) = /gm, (_, name) => (lasting.push(`var ${name};`), `${name} = `));
-  }
-  const start = job.keepsFunctions ? "var $active; return (mutant) => { $active = mutant;" : "return ($active) => {";
-  const body = `"use strict"; ${lasting.join("\n")}\n${start}\n${text}\n};`;
-  return new Function("require", "console", "$meter", "$reached", body)(requireFromRoot, output, meter, reached);
-}
 
 // Null where `action` returns in the ordinary way.
 function attempt(action, steps) {
@@ -87,6 +61,6 @@ function run({ mutant, tests }, trial) {
   write({ type: "finished", trial, ran });
 }
 
-const programs = job.programs.map(load);
+const programs = job.programs.map((file) => load(fs.readFileSync(path.join(tmp, file), "utf8"), job, meter, reached));
 job.trials.forEach(run);
 process.exit(0); // a timer or a handle that a test left open must not keep the process alive

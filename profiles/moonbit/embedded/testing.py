@@ -120,7 +120,7 @@ def run_trials(
     result = yield from execute(
         Command(
             step=step,
-            argv=_argv(session),
+            argv=confined_node(session.node_version, bench, "test.cjs"),
             limits=Limits(session.seconds, bench.memory_mib, output_bytes=1 << 16),
             checkout=bench.checkout,
             overlay=bench.overlay(session.built.overlay),
@@ -133,8 +133,9 @@ def run_trials(
     return _read_answers(session, trials, result)
 
 
-def _argv(session: Session) -> tuple[str, ...]:
-    version = tuple(int(part) for part in session.node_version.split(".")[:2])
+def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ...]:
+    """Runs one of the driver's scripts, held to the checkout and the scratch folder."""
+    version = tuple(int(part) for part in node_version.split(".")[:2])
     renamed = version >= (23, 5) or (22, 13) <= version < (23, 0)
     return (
         "{node}",
@@ -143,8 +144,8 @@ def _argv(session: Session) -> tuple[str, ...]:
         "--allow-fs-read={driver}",
         "--no-warnings",
         "--stack-size=4000",
-        f"--max-old-space-size={session.bench.memory_mib * 3 // 4}",
-        "{driver}/test.cjs",
+        f"--max-old-space-size={bench.memory_mib * 3 // 4}",
+        f"{{driver}}/{script}",
         "{tmp}",
     )
 

@@ -19,7 +19,6 @@ from profiles.triage.search.catalogue import Catalogue
 from profiles.triage.search.operations import Operation
 from profiles.triage.search.spelling import OWN, parses
 
-ENGINE_FOLDER = "proofmark-search"
 START_STEPS = 1 << 30  # for top-level values, which the campaign has already seen to finish
 
 _FILE = "proofmark_search.mbt"
@@ -28,25 +27,22 @@ priv type ProofmarkAny
 fn[T] proofmark_pack(value : T) -> ProofmarkAny = "%identity"
 fn[T] proofmark_unpack(value : ProofmarkAny) -> T = "%identity"
 fn proofmark_text(error : Error) -> String = "%error.to_string"
-extern "js" fn proofmark_raised(text : String) -> ProofmarkAny = "(text) => { throw { raised: text }; }"
-extern "js" fn proofmark_refuse() -> ProofmarkAny = "() => { throw { refused: true }; }"
-extern "js" fn proofmark_search(call : (Int, FixedArray[ProofmarkAny]) -> ProofmarkAny) -> String =
-  "(call) => $search.enter(call, $active, $meter, $reached)"
+extern "js" fn proofmark_raised(text : String) -> ProofmarkAny = "(text) => { throw { how: 'raised', text }; }"
+extern "js" fn proofmark_refuse() -> ProofmarkAny = "() => { throw { how: 'refused' }; }"
+extern "js" fn proofmark_offer(f : (Int, FixedArray[ProofmarkAny]) -> ProofmarkAny) = "(f) => { $meter.perform = f; }"
 test {
   let operations = proofmark_operations()
-  let found = proofmark_search((n, given) => operations[n](given) catch { e => proofmark_raised(proofmark_text(e)) })
-  if found != "" { raise Failure::Failure(found) }
+  proofmark_offer((n, given) => operations[n](given) catch { error => proofmark_raised(proofmark_text(error)) })
 }
 fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise] { [
 """
 _FIRST_LINE = _HEAD.count("\n") + 1
 
 # The driver counts only the turns of loops. Generated input can also recurse for ever, or ask for gigabytes.
-_PRELUDE = f"""const $search = require("./{ENGINE_FOLDER}/search.cjs"), $hit = $search.hit;
-const $spend = (size) => {{
+_PRELUDE = """const $spend = (size) => {
   if (typeof size !== "object" && size > 0 && ($meter.left -= 8 * Number(size)) < 0) throw $meter;
   return size;
-}};
+};
 """
 _FUNCTION_START = re.compile(r"^(?:function _M0[FMI]\S*\(.*\)|.*\) =>) \{$", re.MULTILINE)
 _SIZE = re.compile(r"(new (?:Uint8)?Array\(|\.repeat\(|\.length = |=> x \*\* |=> x << BigInt\()([a-z_][\w$]*)(?=[);])")
@@ -117,17 +113,17 @@ def _row(catalogue: Catalogue, operation: Operation) -> str:
 
 
 def _metered(built: Built) -> Built:
-    """Also reports the branches that are taken, and lets the search choose the seed of hashes."""
+    """Also reports the branches that are taken, and lets the evaluator choose the seed of hashes."""
     branches = count()
 
     def mark(function: re.Match[str]) -> str:
-        return _BRANCH.sub(lambda branch: f"{branch[0]} $hit({next(branches)});", function[0])
+        return _BRANCH.sub(lambda branch: f"{branch[0]} $meter.branches.add({next(branches)});", function[0])
 
     def rewrite(text: str) -> Blob:
         text = _USERS_FUNCTION.sub(mark, text)
         text = _FUNCTION_START.sub(r"\g<0> if (--$meter.left < 0) throw $meter;", text)
         text = _SIZE.sub(r"\1$spend(\2)", text)
-        text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $search.hashSeed();", text)
+        text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $meter.hashSeed;", text)
         return Blob.of((_PRELUDE + text).encode())
 
     return replace(built, programs={key: rewrite(program.text) for key, program in built.programs.items()})

@@ -1,30 +1,37 @@
-"""Hands survivors to the engine, which runs inside the harness, and reads what it found."""
+"""Hands survivors to the searcher, a program among the collectors, and reads what it found."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib.resources import files
+from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from profiles.moonbit.embedded.testing import NO_MUTANT, UNLIMITED, Session, Trial, run_trials
+from profiles.blob import Blob
+from profiles.moonbit.embedded.compiling import RESULTS
+from profiles.moonbit.embedded.testing import confined_node
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.toolchain import TestRun
+from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.mutation.switched.sites import Site
-from profiles.plan import Plan, together
+from profiles.plan import Plan, execute, together
+from profiles.requests import Command, Limits
 from profiles.triage.search import seeds, shapes
 from profiles.triage.search.callgraph import CallGraph
 from profiles.triage.search.catalogue import Catalogue, requirements
-from profiles.triage.search.harness import ENGINE_FOLDER, START_STEPS, Harness
+from profiles.triage.search.harness import START_STEPS, Harness
 from profiles.triage.search.operations import Term
 from profiles.triage.search.spelling import LITERALS
+
+TOOLS = ("python", "searcher")
 
 _BATCH = 40
 _SECONDS = 120  # the counts end a search; the clock only catches what they miss
 _MOST_ENTRIES = 24
-_LONGEST_ANSWER = 4000
+_SEARCHER_MIB = 256
+_STEPS = 40_000  # calls and turns of loops, for one input
+_LONGEST_TEXT = 600  # that a test may expect
+_LONGEST_ANSWER = 5000  # which also bounds how deep a term is
 
 
 class End(msgspec.Struct, frozen=True):
@@ -71,26 +78,31 @@ class Searcher:
         return {mutant: searched for each in found for mutant, searched in each.items()}
 
     def _search(self, step: str, subjects: Sequence[Subject]) -> Plan[dict[str, Searched]]:
-        """Each trial starts the program anew. The first two give the engine originals to compare the others with."""
-        harness = self._harness
-        numbers = [harness.switchboard.numbers[subject.site.mutant.id] for subject in subjects]
-        job = self._tables | {"subjects": dict(zip(numbers, map(self._describe, subjects), strict=True))}
-        added = {**harness.bench.added, **_engine(), f"{ENGINE_FOLDER}/job.json": msgspec.json.encode(job)}
-        session = Session(
-            replace(harness.bench, added=added),
-            self._node_version,
-            harness.switchboard.built,
-            [harness.test],
-            _SECONDS,
-            harness.switchboard.probes,
-            budgets={0: (UNLIMITED, START_STEPS)},
+        harness, bench = self._harness, self._harness.bench
+        job = self._tables | {"subjects": [self._describe(subject) for subject in subjects]}
+        [program] = harness.switchboard.built.programs.values()
+        evaluator = confined_node(self._node_version, bench, "evaluate.cjs")
+        result = yield from execute(
+            Command(
+                step=step,
+                argv=("{python}", "-S", "-P", "-m", "collectors.search", "{tmp}", *evaluator),
+                limits=Limits(_SECONDS, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
+                checkout=bench.checkout,
+                inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
+                environment={"PYTHONPATH": "{searcher}"},
+                passed=bench.passed,
+                collect_exact=(RESULTS,),
+                echo=RESULTS,
+            )
         )
-        answers = yield from run_trials(session, step, [Trial(n, (0,)) for n in (NO_MUTANT, NO_MUTANT, *numbers)])
-        runs = answers.runs[2:] or answers.runs[-1:] * len(subjects)
+        rows = result.files[RESULTS].data.split(b"\n")[1:-1] if RESULTS in result.files else []
+        # A search that ends its process does not take the later ones with it, unless two in a row do.
+        rows += [b""] * (len(subjects) if step.endswith("+") and not rows else 1)
         found = {
-            subject.site.mutant.id: _read(self._catalogue, run) for subject, run in zip(subjects, runs, strict=False)
+            subject.site.mutant.id: replace(_read(self._catalogue, row), step=step)
+            for subject, row in zip(subjects, rows, strict=False)
         }
-        if rest := subjects[len(runs) :]:  # one of them ended the process
+        if rest := subjects[len(rows) :]:
             found |= yield from self._search(f"{step}+", rest)
         return found
 
@@ -107,7 +119,8 @@ class Searcher:
         named = {node.name for node in tree.walk(declaration) if isinstance(node, tree.Identifier | tree.Constructor)}
         values = (n for n, each in enumerate(operations) if each.signature and each.signature.kind == "value")
         return {
-            "seed": int.from_bytes(subject.site.mutant.id.encode()) % 0x7FFFFFFF,
+            "id": subject.site.mutant.id,
+            "switch": self._harness.switchboard.numbers[subject.site.mutant.id],
             "inputs": subject.inputs,
             "witnesses": subject.witnesses,
             "public": public[:_MOST_ENTRIES],
@@ -116,12 +129,6 @@ class Searcher:
             "constants": seeds.constants_in([declaration]),
             "values": [n for n in values if (signature := operations[n].signature) and signature.short_name in named],
         }
-
-
-@cache
-def _engine() -> dict[str, bytes]:
-    sources = (file for file in (files(__package__) / "engine").iterdir() if file.name.endswith(".cjs"))
-    return {f"{ENGINE_FOLDER}/{file.name}": file.read_bytes() for file in sources}
 
 
 def _tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
@@ -146,23 +153,29 @@ def _tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
                 "role": each.role,
                 "parameters": [numbers[type] for type in each.parameters],
                 "result": numbers[each.result],
-                "isPublic": each.is_public,
-                "isRaw": each.is_raw,
-                "isUsable": number not in harness.dropped and each.guard is not None,
+                "is_public": each.is_public,
+                "is_raw": each.is_raw,
+                "is_usable": number not in harness.dropped and each.guard is not None,
                 # The operation before is the same call, with only these arguments.
                 "required": [each.passed.index(n) for n in before.passed] if is_longer else None,
                 "examples": examples,
             }
 
     constants = seeds.constants_in(seeds.package_code(catalogue))
-    return {"types": list(types()), "operations": list(operations()), "constants": constants}
+    tests = [declared.test for declared in declared_tests(harness.bench.module, catalogue.package.name)]
+    evaluator = {
+        "test": tests.index(harness.test),
+        "probes": harness.switchboard.probes,
+        "startSteps": START_STEPS,
+        "steps": _STEPS,
+        "longestText": _LONGEST_TEXT,
+    }
+    return {"types": list(types()), "operations": list(operations()), "constants": constants, "evaluator": evaluator}
 
 
-def _read(catalogue: Catalogue, run: TestRun) -> Searched:
+def _read(catalogue: Catalogue, row: bytes) -> Searched:
     try:
-        searched = msgspec.json.decode(run.failures[0].message[:_LONGEST_ANSWER] if run.failures else "", type=Searched)
-    except msgspec.DecodeError:
-        searched = Searched("failed")
-    if searched.difference and not catalogue.can_write(searched.difference.term):
-        searched = Searched("failed")
-    return msgspec.structs.replace(searched, step=run.step)
+        searched = msgspec.json.decode(row[:_LONGEST_ANSWER], type=Searched)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return Searched("failed")
+    return Searched("failed") if searched.difference and not catalogue.can_write(searched.difference.term) else searched

@@ -32,7 +32,10 @@ def constants_in(nodes: Iterable[tree.Node]) -> Constants:
     numbers: dict[str, None] = {}
     texts: dict[str, None] = {}
     for node in (part for whole in nodes for part in tree.walk(whole)):
-        if isinstance(node, tree.IntLiteral | tree.CharLiteral | tree.ByteLiteral | tree.FloatLiteral):
+        if (
+            isinstance(node, tree.IntLiteral | tree.CharLiteral | tree.ByteLiteral | tree.FloatLiteral)
+            and abs(node.value) < 1e300
+        ):
             numbers[str(node.value)] = None
         if isinstance(node, tree.CharLiteral | tree.StringLiteral | tree.BytesLiteral):
             texts[chr(node.value) if isinstance(node.value, int) else _text(node.value)] = None

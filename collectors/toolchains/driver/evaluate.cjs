@@ -1,0 +1,81 @@
+// Evaluates terms in TMP/program.js for collectors/search, which chooses them and judges the answers.
+// Each line of input is [mutant, terms], and gets a line with a row for each term.
+"use strict";
+const fs = require("node:fs");
+const path = require("node:path");
+const { load } = require("./load.cjs");
+
+const [LIST, BIG, BYTES, REAL, TWIN] = [-2, -3, -4, -5, -2];
+const read = (name) => fs.readFileSync(path.join(process.argv[2], name), "utf8");
+const job = JSON.parse(read("job.json")).evaluator;
+const reached = new Uint8Array(job.probes);
+const meter = { left: 0, branches: new Set() };
+const program = load(read("program.js"), { locations: {}, metered: true, quiet: true }, meter, reached);
+Error.stackTraceLimit = 0; // most of a panic's cost
+
+function start(mutant) {
+  reached.fill(0);
+  Object.assign(meter, { left: job.startSteps, hashSeed: Number(mutant === TWIN) });
+  program(mutant)(job.test); // which hands over `perform`
+  return { mutant, perform: meter.perform, isAlwaysReached: mutant === TWIN || reached[mutant] === 1 };
+}
+
+function evaluate(term, run) {
+  if (!Array.isArray(term)) return term;
+  const [operation, keep] = term;
+  if (operation === BIG) return BigInt(term[1]);
+  if (operation === BYTES) return new Uint8Array(Buffer.from(term[1], "latin1"));
+  if (operation === REAL) return term[2] ? Math.fround(term[1]) : Number(term[1]);
+  const given = [];
+  for (let at = 2; at < term.length; at++) given.push(evaluate(term[at], run));
+  if (operation === LIST) return given;
+  run.calls++;
+  const result = run.perform(operation, (run.given = given));
+  return keep < 0 ? result : given[keep];
+}
+
+const short = (value) => (typeof value !== "object" && `${value}`.length <= job.longestText && `${value}`.isWellFormed() ? `${value}` : null);
+
+function attempt({ perform }, term) {
+  const run = { perform, calls: 0, given: [], value: null, end: null };
+  meter.left = job.steps;
+  try {
+    run.value = evaluate(term, run);
+    run.end = ["returned", typeof run.value === "function" ? null : short(run.value), run.calls];
+  } catch (thrown) {
+    const isLimit = meter.left < 0 || (thrown instanceof RangeError && !/zero/.test(thrown.message));
+    const how = isLimit ? "endless" : (thrown.how ?? (thrown instanceof TypeError ? "undefined" : "panicked"));
+    run.end = [how, short(thrown.text ?? ""), run.calls];
+  }
+  return run;
+}
+
+function isSame(one, other, seen) {
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other) return Object.is(one, other) || typeof one === "function";
+  if (seen.has(one)) return true;
+  seen.add(one);
+  if (one.$tag !== other.$tag || one.length !== other.length) return false;
+  if (one.every) return one.every((item, at) => isSame(item, other[at], seen));
+  return Object.keys(one).every((key) => isSame(one[key], other[key], seen));
+}
+
+function observe(version, term) {
+  meter.branches.clear();
+  reached[version.mutant] = 0;
+  const mutated = attempt(version, term);
+  const row = [job.steps - Math.max(meter.left, 0), [...meter.branches], mutated.end];
+  if (!version.isAlwaysReached && !reached[version.mutant]) return [...row, null, []];
+  const pristine = attempt(original, term);
+  const [ours, theirs] = [pristine, mutated].map((run) => [run.value, ...run.given]);
+  const returned = pristine.end[0] === "returned" && mutated.end[0] === "returned";
+  const differing = returned ? [...ours.keys()].filter((at) => !isSame(ours[at], theirs[at], new Set())) : [];
+  return [...row, pristine.end, differing.map((at) => at - 1)];
+}
+
+const [original, twin] = [start(-1), start(TWIN)];
+let latest = original;
+require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const [mutant, terms] = JSON.parse(line);
+  const version = [original, twin, latest].find((each) => each.mutant === mutant) ?? (latest = start(mutant));
+  process.stdout.write(`${JSON.stringify(terms.map((term) => observe(version, term)))}\n`);
+}).on("close", () => process.exit(0));

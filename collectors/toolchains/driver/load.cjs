@@ -1,0 +1,31 @@
+"use strict";
+const path = require("node:path");
+
+const requireFromRoot = require("node:module").createRequire(path.join(process.cwd(), "test.cjs"));
+
+// Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
+function load(linked, job, meter, reached) {
+  const output = job.quiet ? { ...console, log() {} } : console;
+  let text = linked
+    .replace(/^import \{(.*)\} from (".*");$/gm, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
+    .replace(/^export \{ (\S+) as \w+ \}$/m, (_, entry) => `return ${entry};`)
+    .replace(/^(const _M0FPB4seed = ).*;$/m, (_, declaration) => `${declaration}0;`)
+    .replace(/"([^"\s:]+:\d+:\d+-\d+:\d+)@([^"\s]+)"/g, (all, at, name) =>
+      Object.hasOwn(job.locations, name) ? JSON.stringify(job.locations[name].join(at)) : all,
+    );
+  if (job.metered) {
+    text = text.replace(/^ *(?:\S+: )?while \(true\) \{$/gm, (loop) => `${loop} if (--$meter.left < 0) throw $meter;`);
+  }
+  const lasting = [];
+  if (job.keepsFunctions) {
+    // All state is in top-level constants. Making only those anew lets V8 keep what it has learnt about the functions.
+    text = text
+      .replace(/^(?:function .*(?:\}|\{$[^]*?^\})|class .*\}|\S+\.prototype\..*)$/gm, (code) => (lasting.push(code), ""))
+      .replace(/^const (\S+) = /gm, (_, name) => (lasting.push(`var ${name};`), `${name} = `));
+  }
+  const start = job.keepsFunctions ? "var $active; return (mutant) => { $active = mutant;" : "return ($active) => {";
+  const body = `"use strict"; ${lasting.join("\n")}\n${start}\n${text}\n};`;
+  return new Function("require", "console", "$meter", "$reached", body)(requireFromRoot, output, meter, reached);
+}
+
+module.exports = { load };
