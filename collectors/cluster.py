@@ -69,13 +69,14 @@ class _Dispatcher:
     def recheck(self, member: Member) -> WorkerRechecked:
         try:
             return WorkerRechecked(member.name, self.cluster.members.call(member, remote.recheck, member.name))
-        except Gone:
+        except Exception:  # whatever the cause, the ledger then says that it could not be done
             return WorkerRechecked(member.name, None)
 
     def _run_on(self, member: Member, command: Command) -> Result:
         blobs = (*command.overlay.values(), *command.inputs.values())
-        sent = {blob.digest: None if blob.digest in member.blobs else blob.data for blob in blobs}
-        result = self.cluster.members.call(member, remote.run, member.name, encode(command), sent)
+        held = {blob.digest for blob in blobs if blob.digest in member.blobs}
+        sent = {blob.digest: blob.data for blob in blobs if blob.digest not in held}
+        result = self.cluster.members.call(member, remote.run, member.name, encode(command), sent, held)
         member.blobs.update(sent)
         return replace(result, worker=member.name)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from secrets import token_hex
 from typing import Any, TypeVar, cast
 
@@ -108,7 +109,8 @@ class Members:
 
     def start(self, member: Member, function: Callable[..., object], *arguments: object, actor: bool = False) -> Any:
         key = f"proofmark-{token_hex(16)}"
-        return self._client.submit(function, *arguments, key=key, workers=[member.address], actor=actor)
+        task = partial(function, *arguments)  # or Dask would search the arguments for tasks and keys
+        return self._client.submit(task, key=key, workers=[member.address], actor=actor)
 
     def call_outside_tasks(self, member: Member, function: Callable[..., T], *arguments: object) -> T:
         """Unlike a task, this reports a function that the worker cannot import."""

@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from collectors.cluster_parcel import Parcel, unpack
 from collectors.process_bounded import CANCELLED
 from collectors.site import Site
 from collectors.tools import Locator, Toolbox, new_toolbox
+from ledger.chain import digest
 from profiles.body import decode
 from profiles.requests import Command, Identify, Result
 from profiles.sittings import Digests
@@ -74,22 +75,18 @@ def receive(name: str, parcel: Parcel) -> None:
         post.stack.close()
 
 
-def run(name: str, command: bytes, blobs: Mapping[str, bytes | None]) -> Result:
-    """A blob without bytes came with an earlier command."""
+def run(name: str, command: bytes, sent: Mapping[str, bytes], held: Collection[str]) -> Result:
+    """The blobs that are `held` came with earlier commands."""
     post = _post(name)
     if post.site is None:
         raise Gone
 
-    def read(digest: str) -> bytes:
-        sent = blobs[digest]
-        return (post.blobs / digest).read_bytes() if sent is None else sent
-
-    for digest, data in blobs.items():
-        if data is not None:
-            draft = post.blobs / f"draft-{threading.get_ident()}"
-            draft.write_bytes(data)
-            draft.replace(post.blobs / digest)
-    result = post.site.run(decode(command, Command, blobs, read))
+    for address, data in sent.items():
+        draft = post.blobs / f"draft-{threading.get_ident()}"  # another command may be reading the same blob
+        draft.write_bytes(data)
+        draft.replace(post.blobs / address)
+    decoded = decode(command, Command, {*sent, *held}, lambda address: (post.blobs / address).read_bytes())
+    result = post.site.run(decoded, digest(command))
     if result.error == CANCELLED:
         raise Gone
     return result

@@ -105,8 +105,9 @@ class Site:
         """End every command, and refuse later ones. Their results carry an error."""
         self._launcher.cancel()
 
-    def run(self, command: Command) -> Result:
-        report = _Report(command.hash, Mask({}, self._outer_places()))
+    def run(self, command: Command, request: str | None = None) -> Result:
+        """`request` is the hash of a command that has travelled: a copy need not encode to the same bytes."""
+        report = _Report(request or command.hash, Mask({}, self._outer_places()))
         with self._activity:
             self._running += 1
         try:

@@ -1,0 +1,3 @@
+from tests.daily.runs import distributed, killed, plain, resumed, root, shards
+
+__all__ = ["distributed", "killed", "plain", "resumed", "root", "shards"]
