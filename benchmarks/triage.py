@@ -13,6 +13,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from cli.toolchains import ToolPaths, moonbit_locators
 from collectors.runner import carry_out
 from collectors.site import Site
@@ -32,6 +34,7 @@ from profiles.options import Options
 from profiles.plan import Stopped
 from profiles.requests import Identify
 from profiles.triage.facts import Triage
+from profiles.triage.labels import ACCESS
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,11 @@ class Survivor:
     triage: Triage
     is_integer_code: bool
     seconds: float  # its share of its package's triage
+    processor_seconds: float
 
 
 def main(arguments: Sequence[str]) -> None:
-    print(f"{'':24} survivors  public  private  equivalent  unknown  settled  seconds each")
+    print(f"{'':24} survivors  public  private  raw  equivalent  unknown  settled  s each  CPU s each")
     everything = []
     for argument in arguments:
         root, _, packages = argument.partition(":")
@@ -62,21 +66,32 @@ def measure(root: Path, package: str) -> Iterator[Survivor]:
     snapshot = take_snapshot(root, is_compiler_input, salt=b"")
     options = Options(platform="", packages=(package,) if package else ())
     toolbox = Toolbox(moonbit_locators(ToolPaths()))
-    timed: list[tuple[Body, float]] = []
+    bodies: list[Body] = []
+    started = clocks()
 
-    def note(bodies: Sequence[Body]) -> None:
-        timed.extend((body, time.perf_counter()) for body in bodies)
+    def note(batch: Sequence[Body]) -> None:
+        nonlocal started
+        bodies.extend(batch)
+        if any(isinstance(body, Identify) and body.step.startswith("triage/") for body in batch):
+            started = clocks()
 
     with Site(snapshot, toolbox.paths) as site:
         carry_out(plan_mutation(MutationProfile(), options, snapshot.source), site, toolbox, os.cpu_count() or 1, note)
-    if stopped := next((body for body, _ in timed if isinstance(body, Stopped)), None):
+        seconds, processor = (now - then for now, then in zip(clocks(), started, strict=True))
+    if stopped := next((body for body in bodies if isinstance(body, Stopped)), None):
         raise SystemExit(stopped.reason)
-    mutants = {mutant.id: mutant for body, _ in timed if isinstance(body, Inventory) for mutant in body.mutants}
-    facts = [body for body, _ in timed if isinstance(body, Triage)]
-    started = [at for body, at in timed if isinstance(body, Identify) and body.step.startswith("triage/")]
+    mutants = {mutant.id: mutant for body in bodies if isinstance(body, Inventory) for mutant in body.mutants}
+    facts = [body for body in bodies if isinstance(body, Triage)]
     program = Program(module_of(snapshot.source, options))
     for fact in facts:
-        yield Survivor(fact, is_integer_code(program, mutants[fact.mutant]), (timed[-1][1] - started[0]) / len(facts))
+        is_plain = is_integer_code(program, mutants[fact.mutant])
+        yield Survivor(fact, is_plain, seconds / len(facts), processor / len(facts))
+
+
+def clocks() -> tuple[float, float]:
+    """The time, and the processor time of this process and of all that it has started."""
+    own = psutil.Process()
+    return time.perf_counter(), sum(sum(each.cpu_times()[:4]) for each in (own, *own.children(recursive=True)))
 
 
 def is_integer_code(program: Program, mutant: Mutant) -> bool:
@@ -100,11 +115,12 @@ def is_integer(type: Type) -> bool:
 
 def print_row(name: str, survivors: Sequence[Survivor]) -> None:
     labels = Counter(survivor.triage.triage for survivor in survivors)
-    private = sum((survivor.triage.test_name or "").endswith("_wbtest.mbt") for survivor in survivors)
+    public, private, raw = (sum(way in each.triage.reason for each in survivors) for way in ACCESS.values())
     count, killable, unknown = len(survivors), labels["KILLABLE"], labels["UNKNOWN"]
     share, seconds = (count - unknown) / (count or 1), sum(each.seconds for each in survivors) / (count or 1)
-    counts = f"{count:9} {killable - private:7} {private:8} {count - killable - unknown:11} {unknown:8}"
-    print(f"{name:24} {counts} {share:8.0%} {seconds:13.2f}", flush=True)
+    processor = sum(each.processor_seconds for each in survivors) / (count or 1)
+    counts = f"{count:9} {public:7} {private:8} {raw:4} {count - killable - unknown:11} {unknown:8}"
+    print(f"{name:24} {counts} {share:8.0%} {seconds:7.2f} {processor:11.2f}", flush=True)
 
 
 if __name__ == "__main__":

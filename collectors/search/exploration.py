@@ -9,12 +9,12 @@ from collectors.search.generation import Generator
 from collectors.search.shrinking import shrink
 from collectors.search.terms import Operation, Term
 
-NEARNESS = ("uncalled", "unreached", "same", "hidden", "endless")
+NEARNESS = ("uncalled", "unreached", "same", "hidden", "endless", "unsteady")
 
-_STEPS_FOR_AN_INPUT = 1500
+_STEPS_FOR_AN_INPUT = 600
 _INPUTS_AFTER_A_WEAK_FIND = 400
 _FIRST_BATCH, _LARGEST_BATCH = 20, 100
-_LARGEST_TERM = 80
+_LARGEST_TERM = 50
 _KEPT = 200
 
 
@@ -28,11 +28,12 @@ class Exploration:
     reaching: list[Term] = field(default_factory=list)
     _others: list[Term] = field(default_factory=list)
     _hidden: list[Term] = field(default_factory=list)
+    _is_unsteady: bool = False
     _branches: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
 
     @property
     def nearness(self) -> int:
-        signs = (True, self.entries, self.reaching, self._hidden, self.comparison.is_endless)
+        signs = (True, self.entries, self.reaching, self._hidden, self.comparison.is_endless, self._is_unsteady)
         return max(position for position, sign in enumerate(signs) if sign)
 
     def run(self, starts: Sequence[Term], inputs: int) -> Difference | None:
@@ -88,4 +89,7 @@ class Exploration:
     def _is_repeatable(self, found: Difference) -> bool:
         """A test must not depend on what ran before it, or on the seed of hashes."""
         twin = Comparison(self.comparison.evaluator, TWIN, self.comparison.forbidden)
-        return not twin.differences(twin.run([found.term])) and not twin.is_endless
+        calls = [part for part in (*found.term.parts(), found.term) if part.operation]
+        is_repeatable = not twin.differences(twin.run(calls)) and not twin.is_endless
+        self._is_unsteady |= not is_repeatable
+        return is_repeatable

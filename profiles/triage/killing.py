@@ -18,9 +18,9 @@ from profiles.triage.search.running import Searched, Searcher, Subject
 from profiles.triage.solving import Solved, find_witnesses
 from profiles.triage.testfile import TestFile, write_test
 
-_FIRST_INPUTS = 3000
-_SECOND_INPUTS = 3000  # with the solver's witnesses, and the constants in them
-_INPUTS_AGAINST_A_PROOF = 200
+_FIRST_INPUTS = 2500
+_SECOND_INPUTS = 800  # with the solver's witnesses, and the constants in them
+_INPUTS_AGAINST_A_PROOF = 100
 
 _OUTSIDE = "it may reach an extern, a file, the clock or the network, so it is given no generated input"
 _NEAREST = {
@@ -29,6 +29,7 @@ _NEAREST = {
     "same": "no generated input showed a difference",
     "hidden": "it changes a value that a short test cannot display",
     "endless": "it did not finish on some input, and running out of steps is no kill",
+    "unsteady": "its results depend on earlier calls or on the seed of hashes",
     "failed": "the search did not finish",
 }
 

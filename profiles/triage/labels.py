@@ -14,6 +14,11 @@ from profiles.triage.killing import Attempt, find_tests
 from profiles.triage.search.running import TOOLS
 from profiles.triage.solving import Solved, prove_equivalence
 
+ACCESS = {
+    "public": "It uses the public interface.",
+    "private": "It uses private code.",
+    "raw": "It fills in private fields, so its input may never occur.",
+}
 _NOT_SEARCHED = Attempt(None, "only the embedded toolchain searches for tests")
 
 
@@ -48,8 +53,7 @@ def label(mutant: Mutant, solved: Solved, by_contract: Triage | None, attempt: A
                 f"{'' if solved.is_equivalent else ' under its contract'}, yet this test kills it.\n\n"
                 f"{test.text.decode()}\nThat is a fault in Proofmark: please report it. --no-triage avoids it."
             )
-        way = "the public interface" if test.is_black_box else "private code"
-        reason = f"A generated test through {way} passes on the unmutated source and fails on this mutant."
+        reason = f"A generated test passes on the unmutated source and fails on this mutant. {ACCESS[test.access]}"
         return Triage(mutant.id, "KILLABLE", reason, attempt.steps, Blob.of(test.text), test.name)
     if solved.is_equivalent:
         reason = f"No input tells it from the original, in the machine arithmetic of the {TARGET} target."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import Literal
 
 from profiles.moonbit.typed.types import ERROR, UNIT, Type
 from profiles.mutation.facts import Mutant, shorten
@@ -12,7 +13,15 @@ from profiles.triage.search.operations import LIST, LITERAL, Operation, Term
 from profiles.triage.search.running import Difference
 from profiles.triage.search.spelling import OWN, literal, parses, quoted
 
+# What a test uses: the public interface alone, private functions or fields, or values built from private fields.
+Access = Literal["public", "private", "raw"]
+
 _WIDTH = 80
+_CAUTIONS: dict[Access, list[str]] = {
+    "public": [],
+    "private": ["It uses private code: confirm too that this is behaviour which matters."],
+    "raw": ["It fills in private fields: confirm too that such a value can occur."],
+}
 # What a test itself calls, and the words that MoonBit keeps for later.
 _RESERVED = {
     *("inspect", "fail", "ignore", "error", "self", "ref", "module", "package", "method", "alias", "local", "static"),
@@ -26,13 +35,15 @@ class TestFile:
 
     name: str
     text: bytes
-    is_black_box: bool
+    access: Access = "public"
 
 
 def write_test(catalogue: Catalogue, mutant: Mutant, difference: Difference) -> TestFile:
     package = catalogue.package
     alias = next((alias for alias, name in package.blackbox_imports.items() if name == package.name), None)
-    is_public = all(operation.is_public for operation in _operations(catalogue, difference.term))
+    used = list(_operations(catalogue, difference.term))
+    is_public = all(operation.is_public for operation in used)
+    access: Access = "public" if is_public else "raw" if any(operation.is_raw for operation in used) else "private"
     is_program = f"{package.name}.main" in catalogue.program.signatures(package.name)  # which nothing may import
     is_black_box = is_public and alias is not None and not is_program
     body = _Body(catalogue)
@@ -42,7 +53,7 @@ def write_test(catalogue: Catalogue, mutant: Mutant, difference: Difference) -> 
         f"Proofmark wrote this test. It fails if, in line {mutant.line} of {mutant.path},",
         f"{edit}.",
         "It pins what the code does today: confirm that this is what it should do.",
-        *["It uses private code: confirm too that these arguments can occur."] * (not is_public),
+        *_CAUTIONS[access],
     ]
     # moon expects a panic of any test whose name starts with that word.
     title = "panic in " if difference.original.how == "panicked" else "pins "
@@ -55,7 +66,7 @@ def write_test(catalogue: Catalogue, mutant: Mutant, difference: Difference) -> 
         "}\n",
     ]
     text = "\n".join(lines).replace(OWN, f"@{alias}." if is_black_box else "")
-    return TestFile(f"mutant_{mutant.id}_{'test' if is_black_box else 'wbtest'}.mbt", text.encode(), is_black_box)
+    return TestFile(f"mutant_{mutant.id}_{'test' if is_black_box else 'wbtest'}.mbt", text.encode(), access)
 
 
 def _operations(catalogue: Catalogue, term: Term) -> Iterator[Operation]:
@@ -160,9 +171,14 @@ class _Body:
                 arguments.append(self._named(argument, type))
             else:
                 is_expected = not (is_receiver or (operation.signature and operation.signature.trait))
-                is_telling = not operation.is_generic or (argument.operation == LIST and bool(argument.arguments))
+                is_telling = not operation.is_generic or self._tells_its_type(argument)
                 arguments.append(self._argument(argument, type, is_expected and is_telling))
         return arguments
+
+    def _tells_its_type(self, term: Term) -> bool:
+        if term.operation >= 0:
+            return self._catalogue.operations[term.operation].is_implicit and self._tells_its_type(term.arguments[0])
+        return term.operation == LITERAL or bool(term.arguments)
 
     def _can_be_chained(self, term: Term) -> bool:
         operation = self._catalogue.operations[term.operation] if term.operation >= 0 and term.keep < 0 else None

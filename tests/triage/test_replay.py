@@ -38,7 +38,7 @@ def test_only_a_clean_pass_and_a_structured_failure_make_a_kill(tmp_path):
         toolchain = yield from identify_embedded(Bench(campaign.module, False, True, 1024))
         files = {name: f"test {{\n  {body}\n}}\n".encode() for name, body in BODIES.items()}
         candidates = [
-            (find_site(campaign.module, mutant), TestFile(f"{mutant.function}_test.mbt", files[mutant.function], True))
+            (find_site(campaign.module, mutant), TestFile(f"{mutant.function}_test.mbt", files[mutant.function]))
             for mutant in campaign.mutants
         ]
         replayed = yield from replay(toolchain, "replay", campaign.module.own_packages[0], candidates, 60)
@@ -66,4 +66,4 @@ def test_the_native_toolchain_gets_equivalences_for_js_and_no_search(tmp_path, t
 def test_a_proof_and_a_kill_together_block_the_run(by_contract):
     solved = Solved(Questions(None), is_equivalent=by_contract is None, reason="")
     with pytest.raises(Blocked, match="contradicts itself"):
-        label("the mutant", solved, by_contract, Attempt(TestFile("a_test.mbt", b"test {}", True)))
+        label("the mutant", solved, by_contract, Attempt(TestFile("a_test.mbt", b"test {}")))

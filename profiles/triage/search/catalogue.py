@@ -13,12 +13,13 @@ from profiles.moonbit.typed.types import BOOL, FUNCTION, INT, STRING, UNKNOWN, T
 from profiles.triage.search import shapes
 from profiles.triage.search.callgraph import CallGraph
 from profiles.triage.search.operations import LIST, LITERAL, Operation, Term
-from profiles.triage.search.spelling import OWN, is_literal, type_name
+from profiles.triage.search.spelling import LITERALS, OWN, is_literal, type_name
 
 _MOST_TYPES = 300
 _TRAITS_OF_INT = frozenset(
     {"Eq", "Compare", "Hash", "Show", "Debug", "Default", "ToJson", "Add", "Sub", "Mul", "Div", "Mod", "Neg"}
 )
+_COLLECTIONS = ("list", "set", "hashset", "hashmap", "sorted_set", "sorted_map", "deque", "queue")
 _SYMBOLS = {method: symbol for symbol, method in OPERATORS.items()}
 _EXACT_OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!")
 
@@ -49,9 +50,9 @@ class Catalogue:
             if operation.is_public and operation.signature and "deprecated" not in operation.signature.attributes
         ]
         for type in self.types:  # which grows meanwhile
-            makers = [operation for operation in foreign if "." in type.name and type in _outputs(operation)]
-            foreign = [operation for operation in foreign if operation not in makers]
-            for operation in (*makers, *shapes.operations_on(program, package, self.prefixes, type)):
+            related = [each for each in foreign if "." in type.name and type in _made_or_read(each)]
+            foreign = [each for each in foreign if each not in related]
+            for operation in (*related, *shapes.operations_on(program, package, self.prefixes, type)):
                 self._add(operation)
 
     def name_of(self, type: Type) -> str | None:
@@ -110,6 +111,8 @@ class Catalogue:
             return None
         if result.name == "Iter":  # only what it yields can be compared
             code, result = f"{code}.take(50).to_array()", Type("Array", result.arguments)
+        elif result == UNKNOWN and _gives_a_collection(signature, declaration):
+            code, result = f"repr({code})", STRING
         return Operation(
             "call",
             code,
@@ -190,8 +193,18 @@ def _is_callable(signature: Signature, declaration: tree.Declaration) -> bool:
     )
 
 
-def _outputs(operation: Operation) -> tuple[Type, ...]:
-    return operation.result, *(operation.result.arguments[:1] if operation.result.name in ("Option", "Result") else ())
+def _made_or_read(operation: Operation) -> tuple[Type, ...]:
+    result = operation.result
+    return result, *result.arguments[: result.name in ("Option", "Result")], *operation.parameters[:1]
+
+
+def _gives_a_collection(signature: Signature, declaration: tree.Declaration) -> bool:
+    """One of the standard library's, of plain values. Their types are unknown here, but each has a `Debug`."""
+    match declaration:
+        case tree.Function(result=tree.NamedType(package, _, arguments)) if package in _COLLECTIONS:
+            names = (each.name if isinstance(each, tree.NamedType) else "" for each in arguments)
+            return all(name in LITERALS or f"'{name}" in signature.type_parameters for name in names)
+    return False
 
 
 def _label(parameter: Parameter) -> str:
@@ -214,4 +227,5 @@ def _lambda(type: Type) -> str | None:
         Type("Unit"): f"ignore({number})",
         Type("Option", (INT,)): f"if ({number}) % 2 == 0 {{{{ Some({number}) }}}} else {{{{ None }}}}",
     }
-    return f"({', '.join(names)}) => {bodies[result]}" if len(names) == len(parameters) and result in bodies else None
+    head = names[0] if len(names) == 1 else f"({', '.join(names)})"
+    return f"{head} => {bodies[result]}" if len(names) == len(parameters) and result in bodies else None

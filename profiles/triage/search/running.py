@@ -48,8 +48,8 @@ class Difference(msgspec.Struct, frozen=True):
 
 class Searched(msgspec.Struct, frozen=True):
     # How near the search came: no call could be made; none reached the mutant; none showed a difference; one left
-    # another value, which nothing displays; one did not finish; the search itself did not.
-    nearest: Literal["uncalled", "unreached", "same", "hidden", "endless", "failed"]
+    # another value, which nothing displays; one did not finish; the original varies too; the search did not finish.
+    nearest: Literal["uncalled", "unreached", "same", "hidden", "endless", "unsteady", "failed"]
     difference: Difference | None = None
     step: str = ""
 
