@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from profiles.moonbit.diagnostics import Diagnostic
 from profiles.moonbit.embedded import compiling
 from profiles.moonbit.module import Module, Package, positions
+from profiles.moonbit.shared_state import mentions
 from profiles.moonbit.suites import Test
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchain import Bench, Built, Refused
 from profiles.mutation.switched import constants
-from profiles.mutation.switched.shared_state import mentions
 from profiles.mutation.switched.sites import Site
 from profiles.mutation.switched.splicing import SWITCH_DEFINITION, Insertion, Spliced, mutated, splice, switch
 from profiles.plan import Plan

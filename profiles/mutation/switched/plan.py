@@ -8,6 +8,7 @@ from msgspec.structs import replace as amend
 from profiles.moonbit.embedded import compiling
 from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.embedded.toolchain import Embedded
+from profiles.moonbit.shared_state import changeable_values, reaches_the_host, tests_that_mention
 from profiles.moonbit.toolchain import Built, Refused, TestRun
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
@@ -15,7 +16,6 @@ from profiles.mutation.campaign import Campaign, Oracle
 from profiles.mutation.facts import Mutant, Verdict
 from profiles.mutation.switched.instrument import Switchboard, build_switchboard
 from profiles.mutation.switched.selection import Reach, read_reach
-from profiles.mutation.switched.shared_state import changeable_values, reaches_the_host, tests_that_mention
 from profiles.mutation.switched.sites import find_site
 from profiles.mutation.switched.viability import Objections, check_viability
 from profiles.mutation.verdicts import deciding, tested, unbuilt

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package
+from profiles.moonbit.shared_state import code_of
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.syntax.cfg import is_active
 from profiles.moonbit.typed.library import OPERATORS
-from profiles.mutation.switched.shared_state import code_of
 
 _OUTSIDE = "$outside"  # stands among the names that a declaration mentions if it leaves the program itself
 _HOST_PACKAGES = frozenset(STANDARD_LIBRARY + name for name in ("env", "argparse", "bench", "random", "coverage"))

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from profiles.moonbit.shared_state import code_of
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed.form import Signature
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import Type
-from profiles.mutation.switched.shared_state import code_of
 from profiles.triage.search.catalogue import Catalogue
 from profiles.triage.search.operations import LIST, LITERAL, Term
 from profiles.triage.search.spelling import LITERALS
