@@ -88,7 +88,7 @@ def _faults(audit: Audit) -> Iterator[Finding]:
     report = audit.report
     name = f"Shard {_number(audit)}" if is_shard(audit) else "One of the ledgers"
     yield from (amend(found, message=f"{name}: {found.message}") for found in report.findings)
-    if not (report.findings or report.shards[0].done):
+    if not (report.findings or any(shard.done for shard in report.shards)):
         yield Finding("shard-unfinished", None, f"{name}: {report.reason}")
 
 

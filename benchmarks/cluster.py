@@ -59,7 +59,9 @@ def main():
         cluster.add_worker()
         cluster.add_worker()
         run = partial(measure, subject(arguments.subject, scratch), cluster.address)
-        print("| Mode | Coordinator | Audit | Workers | Threads kept busy | Load with 100 | Workers, once a run |")
+        print(
+            "| Mode | Coordinator | Audit | Workers | Threads kept busy | Load with 100 threads | Workers, once a run |"
+        )
         print("|---|---|---|---|---|---|---|")
         ids, whole = run(scratch / "whole", exact=False, only=None)
         sample = tuple(random.Random(0).sample(ids, arguments.sample))

@@ -39,11 +39,18 @@ def lines_by_kind(chosen, folder):
     }
 
 
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def cold_seconds(chosen, folder):
+    """Wall-clock seconds; and CPU seconds, which also hold the baseline's second run of the tests."""
+    before = children_cpu()
     exact_report(chosen, [], folder, jobs=1)
     with open_ledger(folder / "ledger.sqlite") as ledger:
         answers = read_evidence(ledger).answers
-    return sum(answers[step].body.seconds for step in ("baseline/build", "baseline/test/1"))
+    return sum(answers[step].body.seconds for step in ("baseline/build", "baseline/test/1")), children_cpu() - before
 
 
 def since_seconds(chosen, path, line, folder):
@@ -53,12 +60,11 @@ def since_seconds(chosen, path, line, folder):
     lines = pristine.split(b"\n")
     lines[line - 1] = b" " + lines[line - 1]
     file.write_bytes(b"\n".join(lines))
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = children_cpu()
     seconds = timed_command(replace(chosen, packages=()), folder, "--since", "HEAD")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     file.write_bytes(pristine)
     count = json.loads((folder / "verification-report.json").read_bytes())["summary"]["mutants"]
-    return seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, count
+    return seconds, children_cpu() - before, count
 
 
 def main():
@@ -70,8 +76,8 @@ def main():
         scratch = Path(name)
         chosen = committed_copy(subject(arguments.subject, scratch), scratch / "module")
         kinds = lines_by_kind(chosen, scratch / "whole")
-        cold = cold_seconds(chosen, scratch / "cold")
-        print(f"One cold build and test of {chosen.name}: {cold:.1f} s\n")
+        cold, cold_cpu = cold_seconds(chosen, scratch / "cold")
+        print(f"One cold build and test of {chosen.name}: {cold:.1f} s, {cold_cpu:.1f} s of CPU\n")
         print("| Changed line | Its mutants | --since | CPU | Times the cold run |\n|---|---|---|---|---|")
         for kind, lines in kinds.items():
             for path, line in random.Random(0).sample(lines, min(arguments.lines, len(lines))):

@@ -14,8 +14,8 @@ class HeadNote:
     """Written after each commit, so it is never ahead of the ledger. Unsynced, it may lag after a power cut."""
 
     path: Path
+    failed: bool = False
     _last: Head | None = None
-    _failed: bool = False
 
     @classmethod
     def beside(cls, key: Path, run_id: str) -> "HeadNote":
@@ -31,11 +31,11 @@ class HeadNote:
 
     def write(self, head: Head) -> None:
         """Where the key's folder cannot be written to, the run goes on, and cannot be resumed."""
-        if self._failed:
+        if self.failed:
             return
         last = self._last
         if last and self.read() != last:
-            self._failed = True
+            self.failed = True
             raise ProofmarkError(
                 f"{self.path} was changed or removed during the run: a copy of this run may have been resumed. "
                 "Only one of them can go on."
@@ -47,8 +47,9 @@ class HeadNote:
                     os.fsync(file.fileno())
             self._last = head
         except OSError:
-            self._failed = True
-            self.remove()  # a stale note would let every later event be cut
+            self.failed = True
+            if head != last:  # a stale note would let every later event be cut
+                self.remove()
 
     def remove(self) -> None:
         with suppress(OSError):

@@ -36,6 +36,9 @@ def take_up(collection: Collection, path: Path, audited: Ledger, bodies: list[Bo
         if writer.head != audited.head:
             raise ProofmarkError(f"Another process has just written to {path}. Wait for it to end, or stop it.")
         _require_whole(audited, path, note)
+        note.write(writer.head)
+        if note.failed:  # left as it is, it would let this run be resumed from here again and again
+            raise ProofmarkError(f"{note.path} cannot be written to. Make it and its folder writable, then resume.")
         for body in bodies:
             observe(body)
         with recording(writer, note, observe) as commit:

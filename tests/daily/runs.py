@@ -3,9 +3,10 @@
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 
 import psutil
@@ -14,6 +15,7 @@ import pytest
 from benchmarks.loopback import running_cluster
 from collectors.toolchains.embedded import locate_node
 from ledger.keys import default_key_path
+from ledger.verify import open_ledger
 from tests.checks.projects import commit
 from tests.support import COMMAND, Run, campaign, proofmark
 
@@ -93,6 +95,17 @@ def other_node(folder):
     (folder / "node").write_text(f"#!/bin/sh\necho 'v{locate_node().version} {folder / 'node'}'\n")
     (folder / "node").chmod(0o755)
     return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+
+
+def cut(folder, size):
+    """As someone without the key can, leaving no blob that nothing refers to."""
+    with open_ledger(folder / "ledger.sqlite") as ledger:
+        kept = {digest for event in ledger.events() if event.seq < size for digest in event.blobs}
+        spare = [(digest,) for digest in ledger.source.blob_digests() if digest not in kept]
+    with closing(sqlite3.connect(folder / "ledger.sqlite")) as database, database:
+        database.execute("DELETE FROM events WHERE seq >= ?", (size,))
+        database.executemany("DELETE FROM blobs WHERE digest = ?", spare)
+    return folder
 
 
 def notes():

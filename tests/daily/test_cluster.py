@@ -130,6 +130,16 @@ def test_a_worker_that_lacks_a_passed_variable_is_refused(cluster, worker, tmp_p
             workers.run(shell("true"))
 
 
+def test_a_worker_without_proofmark_is_refused(cluster, tmp_path):
+    write_tree(tmp_path, {"collectors.py": ""})  # it hides the installed package
+    process = cluster.add_worker(environment={"PYTHONPATH": str(tmp_path)})
+    with hired(cluster, tmp_path) as (workers, members, _):
+        members.patience = 2
+        with pytest.raises(ProofmarkError, match="were refused: Proofmark is not installed there"):
+            workers.run(shell("true"))
+    process.kill()
+
+
 def test_a_worker_keeps_nothing_of_a_run_that_was_cancelled(cluster, worker, tmp_path):
     def soon(condition):
         deadline = time.monotonic() + 30

@@ -1,7 +1,5 @@
 import shutil
 import signal
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -12,24 +10,13 @@ from ledger.keys import default_key_path, generate_key, load_private_key
 from ledger.store import Writer
 from ledger.verify import open_ledger
 from tests.checks.projects import run_checks, sh
-from tests.daily.runs import OPTIONS, ended, killed_copy, notes, other_node, start, verdicts, wait_for_line
+from tests.daily.runs import OPTIONS, cut, ended, killed_copy, notes, other_node, start, verdicts, wait_for_line
 from tests.support import Run, proofmark, write_tree
 
 
 def hashes(folder):
     with open_ledger(folder / "ledger.sqlite") as ledger:
         return [event.hash for event in ledger.events()]
-
-
-def cut(folder, size):
-    """As someone without the key can, leaving no blob that nothing refers to."""
-    with open_ledger(folder / "ledger.sqlite") as ledger:
-        kept = {digest for event in ledger.events() if event.seq < size for digest in event.blobs}
-        spare = [(digest,) for digest in ledger.source.blob_digests() if digest not in kept]
-    with closing(sqlite3.connect(folder / "ledger.sqlite")) as database, database:
-        database.execute("DELETE FROM events WHERE seq >= ?", (size,))
-        database.executemany("DELETE FROM blobs WHERE digest = ?", spare)
-    return folder
 
 
 def refusal(root, folder, *arguments, env=None):

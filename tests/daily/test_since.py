@@ -1,5 +1,8 @@
 import json
+import os
+import re
 import subprocess
+import sysconfig
 
 import pytest
 from hypothesis import given
@@ -13,8 +16,8 @@ from profiles.mutation.inventory import take_inventory
 from profiles.mutation.schema import ExcludedMutant, MutationProfile
 from profiles.options import Options
 from tests.checks.projects import commit
-from tests.daily.runs import FILES
-from tests.support import campaign, proofmark, write_tree
+from tests.daily.runs import FILES, cut
+from tests.support import PROJECT, campaign, proofmark, write_tree
 
 LOW = FILES["low/low.mbt"]
 EDITED = LOW.replace("a / 2", "a / 2 // rounds down")
@@ -54,6 +57,21 @@ def test_a_changed_line_gets_the_verdicts_of_a_plain_run(module, plain):
     assert [line.split()[0] for line in listed] == list(run.outcomes)
     own = json.loads(proofmark("audit", run.folder, "--source-root", module, "--json").stdout)["audit"]
     assert any(line.startswith("The changes are those of your checkout") for line in own["checked"])
+    interrupted = json.loads(proofmark("audit", cut(run.folder, 2), "--json").stdout)
+    assert (interrupted["status"], interrupted["summary"]["unevaluated"]) == ("interrupted", len(line))
+
+
+def test_the_recipe_for_pull_requests_takes_the_base_branchs_profile(module, tmp_path):
+    commit(module, {"proofmark.toml": '[[exclude_mutant]]\npath = "low/low.mbt"\nreason = "the base says so"\n'})
+    git(module, "update-ref", "refs/remotes/origin/main", "HEAD")
+    commit(module, {"proofmark.toml": "", "low/low.mbt": EDITED})
+    recipe = re.search(r"```sh\n(# On a pull request.*?)```", (PROJECT / "docs/ci.md").read_text(), re.DOTALL)[1]
+    env = os.environ | {"PATH": f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}", "TMPDIR": tmp_path}
+    script = recipe.replace("proofmark setup\n", "")
+    done = subprocess.run(["sh", "-ec", script], cwd=module, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    [comment] = tmp_path.glob("*/comment.md")
+    assert "the base says so" in comment.read_text()
 
 
 def test_nothing_to_mutate_is_said_and_exits_0(module):
