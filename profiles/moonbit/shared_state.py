@@ -34,12 +34,12 @@ def reaches_the_host(module: Module, packages: Iterable[Package]) -> bool:
         paths = package.sources + package.whitebox + package.blackbox
         if any(f"@{name}.".encode() in module.files[path] for path in paths for name in _HOST_PACKAGES):
             return True
-        if any(_is_foreign(node) for file in code_of(module, package) for node in file.declarations):
+        if any(is_foreign(node) for file in code_of(module, package) for node in file.declarations):
             return True
     return False
 
 
-def _is_foreign(declaration: tree.Declaration) -> bool:
+def is_foreign(declaration: tree.Declaration) -> bool:
     function = declaration.method if isinstance(declaration, tree.Impl) else declaration
     if not (isinstance(function, tree.Function) and isinstance(function.body, tree.Stub)):
         return False

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file
+from profiles.moonbit.start_up import acts, deciding_the_start
 from profiles.moonbit.suites import Suite
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import declared_tests, doc_code, is_documentation
 from profiles.moonbit.toolchain import Overlay
+from profiles.plan import Inconclusive
 
 ENTRY_PREFIX = "__proofmark_"
 _MAIN = re.compile(rb"^([ \t]*)((?:async )?fn) main\b", re.MULTILINE)
@@ -71,12 +73,17 @@ def shares_one_program(module: Module, package: Package) -> bool:
         return False
     declarations = [node for path in package.whitebox for node in module.tree(path).declarations]
     own_types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration)}
-    return all(_stays_in_its_file(node, own_types) for node in declarations)
+    if not all(_stays_in_its_file(node, own_types) for node in declarations):
+        return False
+    try:
+        return not deciding_the_start(module, [module.packages[name] for name in module.tested_with(package)])
+    except Inconclusive:  # a dependency that does not parse may do anything
+        return False
 
 
 def _acts_at_start(declaration: tree.Declaration) -> bool:
     if isinstance(declaration, tree.Value):
-        return any(isinstance(node, tree.Call | tree.MethodCall | tree.Pipe) for node in tree.walk(declaration))
+        return acts(declaration)
     return isinstance(declaration, tree.Function) and declaration.parameters is None
 
 

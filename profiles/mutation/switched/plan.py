@@ -9,6 +9,7 @@ from profiles.moonbit.embedded import compiling
 from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.shared_state import changeable_values, reaches_the_host, tests_that_mention
+from profiles.moonbit.start_up import deciding_the_start
 from profiles.moonbit.toolchain import Built, Refused, TestRun
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
@@ -76,9 +77,14 @@ def _prepare(campaign: Campaign, toolchain: Embedded) -> Plan[_Prepared]:
     try:
         isolated = reaches_the_host(module, linked)
         changeable = frozenset[str]() if isolated else changeable_values(module, linked)
+        deciding_start = deciding_the_start(module, linked)
     except Inconclusive:  # a dependency that does not parse may do anything
-        isolated, changeable = True, frozenset()
-    viable = [site for site in sites if site.mutant.id not in objections]
+        isolated, changeable, deciding_start = True, frozenset(), set()
+    viable = [
+        site
+        for site in sites
+        if site.mutant.id not in objections and not (site.declaration in deciding_start and site.may_unlink)
+    ]
     switchboard = yield from build_switchboard(bench, "switched/build", viable, campaign.tests, changeable, merge=True)
     return _Prepared(objections, switchboard, changeable, isolated)
 

@@ -23,6 +23,11 @@ class Site:
         return self.mutant.group in ("condition", "body")
 
     @property
+    def may_unlink(self) -> bool:
+        """Whether the edit can change which code is linked. Behind a switch, all of it always is."""
+        return self.deletes or self.mutant.group in ("literal", "boolean")
+
+    @property
     def const(self) -> tree.Value | None:
         return self.declaration if isinstance(self.declaration, tree.Value) and self.declaration.is_const else None
 

@@ -1,0 +1,45 @@
+"""The linker drops an unused top-level value with its side effects. The default mode must not keep it."""
+
+import pytest
+
+from profiles.moonbit.embedded.units import shares_one_program
+from profiles.moonbit.module import load_module
+from tests.support import campaign, write_module
+
+FILES = {
+    "a.mbt": """let total : Ref[Int] = { val: 0 }
+fn add(n : Int) -> Int { total.val += n; n }
+let for_the_white_box : Int = add(1 + 1)
+let only_in_a_condition : Int = add(10)
+pub fn read() -> Int { if only_in_a_condition is 10 { total.val } else { total.val } }
+""",
+    "a_wbtest.mbt": "test { ignore(for_the_white_box) }\n",
+    "a_test.mbt": "test { assert_eq(read(), 10) }\n",
+}
+
+
+def test_a_suite_starts_with_only_the_values_that_it_links(tmp_path):
+    run = campaign(write_module(tmp_path / "module", FILES), "--no-triage")
+    assert [(mutant["replacement"], mutant["outcome"]) for mutant in run.report["mutants"]] == [
+        ("-", "SURVIVED"),
+        ("true", "KILLED"),
+        ("false", "KILLED"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "shares"),
+    [
+        ("fn f() -> Int { 1 }\nlet a : Int = f()", True),
+        ("let log : Array[Int] = Array::new()\nfn f() -> Unit { log.push(1) }", True),
+        ("let log : Array[Int] = []\nlet a : Int = { log[0] = 1; 2 }", False),
+        (
+            "let log : Array[Int] = []\nfn T::g() -> Unit { log.clear() }\nfn f() -> Unit { T::g() }\nlet a : Unit = f()",
+            False,
+        ),
+        ('extern "js" fn f() -> Int = "() => globalThis.n++"\nlet a : Int = f()', False),
+    ],
+)
+def test_suites_share_a_program_unless_a_value_may_act_on_shared_state(code, shares):
+    module = load_module({"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": code.encode()}, "js", "")
+    assert shares_one_program(module, module.packages["u/m"]) == shares
