@@ -34,7 +34,7 @@ def test_a_suite_starts_with_only_the_values_that_it_links(tmp_path):
         ("let log : Array[Int] = Array::new()\nfn f() -> Unit { log.push(1) }", True),
         ("let log : Array[Int] = []\nlet a : Int = { log[0] = 1; 2 }", False),
         (
-            "let log : Array[Int] = []\nfn T::g() -> Unit { log.clear() }\nfn f() -> Unit { T::g() }\nlet a : Unit = f()",
+            "let log = [1]\nfn T::g() -> Unit { log.clear() }\nfn f() -> Unit { T::g() }\nlet a : Unit = f()",
             False,
         ),
         ('extern "js" fn f() -> Int = "() => globalThis.n++"\nlet a : Int = f()', False),

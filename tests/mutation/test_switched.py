@@ -30,6 +30,8 @@ pub fn scaled(n : Int) -> Int { n * 1 }
 pub fn chain(a : Bool, b : Bool, c : Bool) -> Bool { a && b && c }
 pub fn bound(x : Int?) -> Int { if x is Some(n) && n > 0 { n } else if x is Some(_n) { 0 } else { 7 } }
 pub fn guarded(x : Int?, open : Bool) -> Int { guard open && x is Some(_n) else { return 0 }; 1 }
+pub fn matched(l : Bool, o : Int?) -> Int { if l && o is Some(_) { 5 } else { 7 } }
+pub fn nested(l : Bool, o : Int?) -> Bool { (l && o is Some(_)) || o is None }
 pub fn greet(name : String, n : Int) -> String { "é漢😀" + name + (n + 1).to_string() }
 pub fn negated(n : Int) -> Int { -n }
 pub fn inferred() -> Int {
@@ -55,6 +57,7 @@ test "leaves state" { add(5) }
 test "needs that state" { assert_eq(scaled(current()), 5) }
 test "chain" { assert_false(chain(false, true, true)); assert_false(chain(false, false, false)) }
 test "bindings" { assert_eq((bound(Some(2)), bound(None), guarded(Some(1), false)), (2, 7, 0)) }
+test "conditions" { assert_eq(matched(true, Some(1)), 5); assert_true(nested(true, Some(1))) }
 test "text" { inspect(greet("x", 1), content="é漢😀x2") }
 test "others" { assert_eq((inferred(), defaulted(), assigns()), (1, 2, true)) }
 test "loops" { assert_eq(fill(), 10); assert_eq(depth(3), 1) }
@@ -87,6 +90,8 @@ def outcomes(run, function, original):
         ("chain", "&&", ["KILLED", "KILLED"]),  # the first is killed only with the precedence of the edited text
         ("bound", "x is Some(n) && n > 0", ["UNVIABLE", "UNVIABLE"]),
         ("bound", "x is Some(_n)", ["KILLED", "SURVIVED"]),
+        ("matched", "&&", ["SURVIVED"]),  # the compiler gets a plain switch in this condition wrong
+        ("nested", "&&", ["SURVIVED"]),
         ("greet", "+", ["UNVIABLE", "UNVIABLE", "KILLED"]),
         ("negated", "-", ["UNVIABLE"]),
         ("inferred", 'items.contains("a")', ["UNVIABLE", "UNVIABLE"]),  # the condition gave `items` its type

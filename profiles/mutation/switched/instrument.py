@@ -92,7 +92,8 @@ def _switches(source: bytes, sites: Sequence[Site], numbers: Mapping[str, int]) 
         branches: list[tuple[int, bytes, Owners]] = [
             (numbers[site.mutant.id], mutated(source, node, [site.mutant]), (site,)) for site in group
         ]
-        yield from switch(source, node, branches, braced=group[0].is_else_if)
+        branched_on = any(site.is_branched_on for site in group)
+        yield from switch(source, node, branches, braced=group[0].is_else_if, branched_on=branched_on)
     for value in dict.fromkeys(site.declaration for site in sites):
         if isinstance(value, tree.Value) and value.value and not (value.type or value.is_const):
             equals_sign = source.rindex(b"=", value.start, value.value.start)

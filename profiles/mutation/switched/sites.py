@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import pairwise
 
 from profiles.moonbit.module import Module
 from profiles.moonbit.syntax import tree
@@ -17,6 +18,7 @@ class Site:
     switched: tree.Node  # `changed`, or as much around it as its precedence and its bindings affect
     is_else_if: bool  # `switched` follows an `else`
     binds: bool  # the edit may change which names a pattern makes visible
+    is_branched_on: bool  # `switched` is a Bool that decides what runs next
 
     @property
     def deletes(self) -> bool:
@@ -44,7 +46,15 @@ def find_site(module: Module, mutant: Mutant) -> Site:
         _widen_to_the_bindings_scope(path)
     region = next(node for node in path if isinstance(node, tree.Expression))
     is_else_if = isinstance(path[-2], tree.If) and path[-2].otherwise is path[-1]
-    return Site(mutant, declaration, region, changed, path[-1], is_else_if, binds)
+    is_bool = mutant.group in ("condition", "boolean") and (path[-1] is changed or _passes_bindings_on(path[-1]))
+    return Site(mutant, declaration, region, changed, path[-1], is_else_if, binds, is_bool and _is_branched_on(path))
+
+
+def _is_branched_on(path: list[tree.Node]) -> bool:
+    return _passes_bindings_on(path[-2]) or any(
+        child in (getattr(parent, "condition", None), getattr(parent, "guard", None))
+        for parent, child in pairwise(path)
+    )
 
 
 def _path_to(declaration: tree.Declaration, mutant: Mutant) -> list[tree.Node]:

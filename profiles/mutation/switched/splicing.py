@@ -49,13 +49,21 @@ def mutated(source: bytes, node: tree.Node, mutants: Iterable[Mutant]) -> bytes:
 
 
 def switch(
-    source: bytes, node: tree.Node, branches: Sequence[tuple[int, bytes, Owner]], *, braced: bool = False
+    source: bytes,
+    node: tree.Node,
+    branches: Sequence[tuple[int, bytes, Owner]],
+    *,
+    braced: bool = False,
+    branched_on: bool = False,
 ) -> list[Insertion[Owner]]:
     """`if proofmark_on(number) { text } else ... { node }` around `node`, which stays where it is."""
     is_block = isinstance(node, tree.Block)
     last_line = source[node.start : node.end].rpartition(b"\n")[2]
     opener, closer = (b"", b"") if is_block else (b"{ ", b"\n}" if b"#|" in last_line or b"$|" in last_line else b" }")
     before, after = (b"{ ", b" }") if is_block or braced else (b"(", b")")
+    if branched_on and not is_block:
+        # The compiler makes `if (if c { x } else { l && o is P }) { 5 } else { 7 }` give `false` where `l` is false.
+        before, after = b"(!(!(", b")))"
     pieces: list[tuple[bytes, Owner | None]] = [(before, None)]
     for number, text, owner in branches:
         pieces += [(b"if proofmark_on(%d) " % number + opener, None), (text, owner)]
