@@ -1,5 +1,6 @@
 """The `proofmark` command. Each subcommand's module is imported only when it is used."""
 
+import errno
 import gc
 import io
 import signal
@@ -44,14 +45,29 @@ def dispatch(arguments: Sequence[str]) -> int:
     try:
         return int(_app()(arguments, exit_on_error=False) or Exit.OK)
     except CycloptsError:
-        return Exit.OTHER  # Cyclopts has printed it
+        command = " ".join(["proofmark", *(word for word in arguments[:1] if word in _COMMANDS)])
+        hint = "Put -- before the command to record. " * (command == "proofmark record" and "--" not in arguments)
+        print(f"{hint}See `{command} --help`.", file=sys.stderr)  # Cyclopts has printed the error
+        return Exit.OTHER
     except BrokenPipeError:
         return Exit.OTHER
     except (ProofmarkError, OSError) as error:
         from auditor.render.text import harmless
 
-        print(f"proofmark: {harmless(str(error))}", file=sys.stderr)
+        print(f"proofmark: {harmless(_explained(error))}", file=sys.stderr)
         return Exit.OTHER
+
+
+def _explained(error: Exception) -> str:
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno == errno.ENOSPC:
+        return f"{place}{error.strerror}. Make room; scratch copies go to the folder that TMPDIR names."
+    from cli.runs import RUNS_FOLDER
+
+    is_closed = error.errno in (errno.EACCES, errno.EROFS) and RUNS_FOLDER in place
+    return f"{place}{error.strerror}." + " With --artifact-dir DIR, a run keeps its evidence elsewhere." * is_closed
 
 
 def main() -> None:

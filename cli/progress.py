@@ -27,6 +27,7 @@ class _Tally:
     total: int | None = None
     counts: Counter[str] = field(default_factory=Counter)
     shard: Shard | None = None
+    early_labels: list[str] = field(default_factory=list)  # a reviewed run labels each survivor as it goes
 
     def add(self, body: Body) -> None:
         match body:
@@ -46,9 +47,11 @@ class _Tally:
             case Proof() if self.stage != "triage":
                 self.stage = "proofs"
             case Triage():
-                if self.stage != "triage":
+                self.early_labels.append(body.triage)
+                if self.stage != "triage" and self.done == self.total:
                     self.stage, self.done, self.total, self.counts = "triage", 0, self.counts["survived"], Counter()
-                self._count(body.triage)
+                while self.stage == "triage" and self.early_labels:
+                    self._count(self.early_labels.pop())
 
     def _count(self, label: str) -> None:
         self.done += 1

@@ -18,8 +18,9 @@ def show(*words: Annotated[str, Parameter(name="[RUN] ID")], trust: Trust | None
     Parameters
     ----------
     words
-        RUN is a run folder, a ledger file or an archive; by default the latest run here. ID is a mutant's id, its
-        start or its path:line:column, the name of a check, a step or a function with a contract, or an event's number.
+        RUN is a run folder, a ledger file or an archive; by default the latest run here.
+        ID is a mutant's id, its start or its path:line:column, the name of a check, a step or a contracted function.
+        An event's number is an ID too.
     """
     if len(words) not in (1, 2):
         raise ProofmarkError("Say what to show: proofmark show [RUN] ID. `proofmark log` lists what a run has.")

@@ -15,7 +15,7 @@ from collectors.snapshot_git import GitView, add_ignore_rules, ask_git
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
 from profiles.blob import Blob
-from profiles.source import File, Source, SourceRechecked
+from profiles.source import MAX_LISTING_BYTES, MAX_SOURCE_BYTES, File, Source, SourceRechecked
 
 NEVER_LISTED = (".git", ".proofmark")
 BUILD_FOLDER = "_build"
@@ -77,6 +77,7 @@ def _take(
     seen = measure(root, listing.files, earlier)
     files: dict[str, File] = {}
     contents: dict[str, Blob] = {}
+    stored_bytes = 0
     for path in sorted(seen):
         file, mode = seen[path].file, listing.files[path].st_mode
         if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
@@ -89,12 +90,18 @@ def _take(
         files[path] = file
         if kept and (not file.link or os.path.isfile(root / path)):  # noqa: PTH113  pathlib raises for a closed folder
             contents[path] = _read(root / path, file)
+            stored_bytes += len(contents[path].data)
+            if stored_bytes > MAX_SOURCE_BYTES:
+                raise _too_large(root, f"{MAX_SOURCE_BYTES >> 20} MiB of source to store")
+    names = msgspec.json.encode(files)
+    if len(names) > MAX_LISTING_BYTES:
+        raise _too_large(root, f"{MAX_LISTING_BYTES >> 20} MiB of file names and hashes")
     origin = git.origin
     if origin:
         edits = tuple(printable(path) for path in origin.uncommitted if not _left_out(path, skipped))
         origin = msgspec.structs.replace(origin, prefix=printable(origin.prefix), uncommitted=edits)
     ignored = salted(salt, os.fsencode("\0".join(sorted(fingerprints)))) if fingerprints else None
-    source = Source(Blob.of(msgspec.json.encode(files)), contents, ignored, origin, tuple(git.probes))
+    source = Source(Blob.of(names), contents, ignored, origin, tuple(git.probes))
     return Snapshot(root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed)
 
 
@@ -166,6 +173,10 @@ def _require_recordable(root: Path, path: str, file: File) -> None:
 
 def _unreadable(path: Path) -> ProofmarkError:
     return ProofmarkError(f"{path} cannot be read. Make it readable, or have git ignore it.")
+
+
+def _too_large(root: Path, limit: str) -> ProofmarkError:
+    return ProofmarkError(f"{root} has over {limit}, which no audit reads. Choose a narrower source root.")
 
 
 def _read(path: Path, file: File) -> Blob:

@@ -27,7 +27,7 @@ def default_key_path() -> Path:
 
 
 def public_key_path(private_path: Path) -> Path:
-    return private_path.with_name(private_path.name + ".pub")
+    return private_path.parent / f"{private_path.name}.pub"
 
 
 def generate_key(path: Path) -> Ed25519PrivateKey:
@@ -56,6 +56,8 @@ def load_or_generate_key(path: Path) -> Ed25519PrivateKey:
         except KeyExistsError:
             if not os.path.lexists(path):
                 raise
+        except ProofmarkError as error:
+            raise ProofmarkError(f"{error} Make a key there with `proofmark keygen FILE`, for --key.") from error
     return load_private_key(path)
 
 
@@ -69,7 +71,8 @@ def load_private_key(path: Path) -> Ed25519PrivateKey:
         key = None
     if not isinstance(key, Ed25519PrivateKey):
         raise ProofmarkError(
-            f"{path} is not an unencrypted Ed25519 private key in PEM form. Make one with `proofmark keygen FILE`."
+            f"{path} is not an unencrypted Ed25519 private key in PEM form, saved as ASCII or UTF-8. "
+            "Make one with `proofmark keygen FILE`."
         )
     return key
 
@@ -79,13 +82,16 @@ def load_public_key(path: Path) -> bytes:
     pem = read_bounded(path, MAX_KEY_FILE_BYTES, "key")
     if b"PRIVATE KEY-----" in pem:
         raise ProofmarkError(f"{path} is a private key. Keep it secret and give its public half, the .pub file.")
+    if pem.count(b"-----BEGIN PUBLIC KEY-----") > 1:
+        raise ProofmarkError(f"{path} holds several keys. Give each one in a file of its own.")
     try:
         key = serialization.load_pem_public_key(pem)
     except (ValueError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PublicKey):
         raise ProofmarkError(
-            f"{path} is not an Ed25519 public key in PEM form. Give the .pub file that `proofmark keygen` writes."
+            f"{path} is not an Ed25519 public key in PEM form, saved as ASCII or UTF-8. "
+            "Give the .pub file that `proofmark keygen` writes."
         )
     return key.public_bytes_raw()
 

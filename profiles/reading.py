@@ -4,6 +4,7 @@ import json
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import PurePath
@@ -17,7 +18,11 @@ from ledger.errors import ProofmarkError
 T = TypeVar("T")
 
 MAX_BYTES = 1 << 20
+MAX_KEY_PARTS = 100  # tomllib's time and memory grow with the square of a dotted key's length
+
 _MAX_LISTED = 20
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_LONG_KEY = re.compile(rf"(?<![\w\\-])(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}")
 
 
 class SettingsError(ProofmarkError):
@@ -59,6 +64,8 @@ def _parse(data: bytes, name: str) -> object:
     try:
         text = data.decode("utf-8-sig")
         if suffix == ".toml":
+            if _LONG_KEY.search(text):
+                raise SettingsError(f"{name}: a dotted key has more than {MAX_KEY_PARTS} parts.")
             return tomllib.loads(text, parse_float=_finite)
         document = strict_json(text)
         msgspec.json.encode(document)  # refuses half of a surrogate pair, which `json` lets through
@@ -66,13 +73,26 @@ def _parse(data: bytes, name: str) -> object:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SettingsError(f"{name}: line {line} is not UTF-8. Save the file as UTF-8.") from None
     except json.JSONDecodeError as error:
-        raise SettingsError(f"{name}: {error.msg} (at line {error.lineno}, column {error.colno}).") from None
+        place = f"(at line {error.lineno}, column {error.colno})"
+        raise SettingsError(f"{name}: {error.msg} {place}.{_found_at(text, place)}") from None
     except RecursionError:
         raise SettingsError(f"{name}: the values are nested too deeply.") from None
     except ValueError as error:
         last_line = f"at line {text.rstrip().count(chr(10)) + 1}, the end of the file"
-        raise SettingsError(f"{name}: {str(error).replace('at end of document', last_line)}.") from None
+        message = str(error).replace("at end of document", last_line)
+        raise SettingsError(f"{name}: {message}.{_found_at(text, message)}") from None
     return document
+
+
+def _found_at(text: str, message: str) -> str:
+    """Shows the place that a parser's message ends with: the cause is often a character that looks like another."""
+    place = re.search(r"at line (\d+), column (\d+)\)$", message)
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :].removesuffix("\r") if place else ""
+    if not rest:
+        return ""
+    if rest[0].isascii() and rest[0].isprintable():
+        return f" Found {rest[:30]!r}."
+    return f" Found {rest[0]!r} ({unicodedata.name(rest[0], 'control character').lower()})."
 
 
 def strict_json(text: str) -> Any:

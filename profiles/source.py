@@ -10,6 +10,10 @@ from ledger.chain import digest
 from profiles.blob import Blob
 from profiles.body import Body, Record, encode
 
+# A ledger holds its blobs compressed, so a small one could otherwise keep an auditor's memory and parser busy.
+MAX_LISTING_BYTES = 64 << 20
+MAX_SOURCE_BYTES = 256 << 20
+
 
 class File(Record, frozen=True, array_like=True):
     digest: str  # of the bytes or, for a link, of its target's text

@@ -12,15 +12,17 @@ MODULE_NAMES = ("moon.mod", "moon.mod.json")  # where both exist, the first coun
 PACKAGE_NAMES = ("moon.pkg", "moon.pkg.json")
 WORKSPACE_NAME = "moon.work"
 MAX_NESTING = 50
+MAX_BYTES = 1 << 20
 
 T = TypeVar("T")
 Condition = str | list[Any]
 
+# A comment or string that is never closed is one mark, so that no later opener is scanned to the end again.
 _TOKEN = re.compile(
-    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/)
-      | (?P<literal>"(?:[^"\\\n]|\\.)*"|-?\d[\d.eE+-]*|(?:true|false|null)\b)
+    r"""(?P<skip>\s+|//[^\r\n]*|/\*.*?\*/)
+      | (?P<literal>"(?:[^"\\\n]|\\[^\n])*+"|-?\d[\d.eE+-]*|(?:true|false|null)\b)
       | (?P<word>@?[A-Za-z_][\w/-]*)
-      | (?P<mark>.)""",
+      | (?P<mark>/\*.*|"[^\n]*|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _SYNONYMS = {"root-dir": "source", "warnings": "warn-list", "dev-build": "pre-build"}
@@ -96,7 +98,7 @@ class _Reader:
         return self.tokens[self.position - 1].group()
 
     def fail(self, wanted: str) -> NoReturn:
-        found = self.peek()
+        found = self.peek()[:40].partition("\n")[0]
         line = self.text.count("\n", 0, self.tokens[self.position].start() if found else None) + 1
         raise ManifestError(f"{self.path}:{line}: expected {wanted}, found {f'`{found}`' if found else 'the end'}.")
 
@@ -152,7 +154,9 @@ class _Reader:
             name = self.take("word", "a name")
             if name == "import":
                 key, items = self.import_block()
-                found[key] = found.get(key, []) + items
+                if not isinstance(found.setdefault(key, []), list):
+                    self.fail(f"`{key}` in one form only")
+                found[key] += items
             elif self.accept("("):
                 entries = self.entries(")", 0)
                 found |= entries if name == "options" else {name: entries}
@@ -164,6 +168,8 @@ class _Reader:
 
 
 def read_manifest(path: str, data: bytes, shape: type[T]) -> T:
+    if len(data) > MAX_BYTES:
+        raise ManifestError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a manifest.")
     try:
         text = data.decode("utf-8-sig")
         reader = _Reader(path, text, [token for token in _TOKEN.finditer(text) if token.lastgroup != "skip"])
@@ -194,7 +200,7 @@ def supports(targets: str | list[str] | None, target: str) -> bool:
     if not isinstance(targets, str):
         return targets is None or target in targets
     supported = False
-    for sign, name in re.findall(r"([+-]?)\s*(all|wasm-gc|wasm|js|native|llvm)", targets):
+    for sign, name in re.findall(r"(?:([+-])\s*+)?(all|wasm-gc|wasm|js|native|llvm)", targets):
         if name in ("all", target):
             supported = sign != "-"
     return supported

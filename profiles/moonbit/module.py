@@ -2,9 +2,9 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from profiles.moonbit.manifests import (
     MODULE_NAMES,
@@ -30,6 +30,7 @@ STANDARD_LIBRARY = "moonbitlang/core/"
 DEPENDENCIES = ".mooncakes"
 SNAPSHOTS = "__snapshot__"
 NO_MODULE = "There is no MoonBit module here: no moon.mod or moon.mod.json."
+MAX_IMPORT_DEPTH = 200
 
 _TEST_SUFFIXES = ("_test.mbt", "_wbtest.mbt", ".mbt.md")
 
@@ -68,8 +69,11 @@ class Module:
         return parse_file(path, self.files[path])
 
     def package_of(self, path: str) -> Package:
-        directory = posixpath.dirname(path)
-        return next(package for package in self.packages.values() if package.directory == directory)
+        return self._by_directory[posixpath.dirname(path)]
+
+    @cached_property
+    def _by_directory(self) -> dict[str, Package]:
+        return {package.directory: package for package in self.packages.values()}
 
     def closure(self, names: Iterable[str]) -> list[str]:
         """These packages and all that they import, imports first, without the standard library."""
@@ -78,6 +82,8 @@ class Module:
         def visit(name: str, importers: tuple[str, ...]) -> None:
             if name in importers:
                 raise ManifestError(f"The packages {' -> '.join((*importers, name))} import each other.")
+            if len(importers) > MAX_IMPORT_DEPTH:
+                raise ManifestError(f"The imports of {importers[0]} go deeper than the limit of {MAX_IMPORT_DEPTH}.")
             if name not in ordered and not name.startswith(STANDARD_LIBRARY):
                 for imported in self.packages[name].imports.values() if name in self.packages else ():
                     visit(imported, (*importers, name))
@@ -132,11 +138,11 @@ def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Modul
     by_directory: dict[str, list[str]] = defaultdict(list)
     for path in sorted(files):
         by_directory[posixpath.dirname(path)].append(path)
-    roots = [directory for directory in by_directory if _manifest_in(files, directory, MODULE_NAMES)]
+    roots = {directory for directory in by_directory if _manifest_in(files, directory, MODULE_NAMES)}
     manifests = _module_and_dependencies(files, roots)
     packages: list[Package] = []
     for directory, paths in by_directory.items():
-        root = max((root for root in roots if _is_within(directory, root)), key=len)
+        root = _nearest_root(directory, roots)
         manifest_path = _manifest_in(files, directory, PACKAGE_NAMES)
         if root in manifests and manifest_path and _is_within(directory, _joined(root, manifests[root].source)):
             manifest = read_manifest(manifest_path, files[manifest_path], PackageManifest)
@@ -148,11 +154,12 @@ def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Modul
     return Module(manifests[""].name, target, platform, files, by_name)
 
 
-def _module_and_dependencies(files: Mapping[str, bytes], roots: list[str]) -> dict[str, ModuleManifest]:
+def _module_and_dependencies(files: Mapping[str, bytes], roots: set[str]) -> dict[str, ModuleManifest]:
     """By folder. A workspace's other members count as dependencies, and come before fetched modules of their name."""
     workspace = read_manifest(WORKSPACE_NAME, files.get(WORKSPACE_NAME, b""), WorkspaceManifest)
     members = [root for member in workspace.members if (root := _joined("", member)) in roots]
     fetched = [root for root in roots if root.startswith(f"{DEPENDENCIES}/") and root.count("/") == 2]
+    fetched.sort(key=lambda root: f"{root}/")
     by_name: dict[str, tuple[str, ModuleManifest]] = {}
     pending = ["", *members, *fetched]
     while pending:
@@ -215,6 +222,12 @@ def _manifest_in(files: Mapping[str, bytes], directory: str, names: tuple[str, .
 def _joined(root: str, relative: str | None) -> str:
     joined = posixpath.normpath(posixpath.join(root, (relative or ".").replace("\\", "/")))
     return "" if joined == "." else joined
+
+
+def _nearest_root(directory: str, roots: Container[str]) -> str:
+    while directory.strip("/") and directory not in roots:
+        directory = posixpath.dirname(directory)
+    return directory
 
 
 def _is_within(directory: str, root: str) -> bool:

@@ -1,5 +1,6 @@
 """What a mutation campaign works on, once its inventory is fixed."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,14 +39,15 @@ class Campaign:
 
     @cached_property
     def _tests_by_package(self) -> dict[str, tuple[int, ...]]:
-        tested = dict.fromkeys(test.package for test in self.tests)
-        linked = {name: self.module.tested_with(self.module.packages[name]) for name in tested}
-
-        def affected(package: str) -> tuple[int, ...]:
-            numbers = (number for number, test in enumerate(self.tests) if package in linked[test.package])
-            return tuple(sorted(numbers, key=lambda number: self.tests[number].package != package))
-
-        return {package: affected(package) for package in self.packages}
+        own: dict[str, list[int]] = defaultdict(list)
+        for number, test in enumerate(self.tests):
+            own[test.package].append(number)
+        of_dependents: dict[str, list[int]] = defaultdict(list)
+        for tested, numbers in own.items():
+            for linked in self.module.tested_with(self.module.packages[tested]):
+                if linked != tested:
+                    of_dependents[linked] += numbers
+        return {package: (*own[package], *sorted(of_dependents[package])) for package in self.packages}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ Unlike turtles, it leaves `test` blocks, contracts, proofs, `derive` options and
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,9 +15,11 @@ from profiles.moonbit.syntax.cfg import is_active
 from profiles.moonbit.syntax.positions import Positions
 from profiles.mutation import operators
 from profiles.mutation.facts import Mutant
+from profiles.plan import Blocked
 
 SKIPPED = "marked with a turtles skip marker"
 INACTIVE = "inactive under #cfg"
+MAX_IN_DECLARATION = 5000  # placing the switches takes time that grows with the square of this
 
 _FNV_BASIS, _FNV_PRIME, _MASK = 0xCBF29CE484222325, 0x100000001B3, 2**64 - 1
 # Turtles' parser leaves the holes of a string unread, so they have no mutants.
@@ -27,6 +29,9 @@ _NEVER_ENTERED = frozenset(
 )
 # For that parser, the minus sign of a literal with one of these suffixes is an operator.
 _SUFFIXES_WITH_OPERATOR = ("U", "UL", "N", "F")
+
+
+_TraitMethods = Mapping[tuple[str, str], syntax.Function]  # by the trait's name and the method's
 
 
 class Discovery(Struct, frozen=True):
@@ -59,10 +64,11 @@ def discover(
     """The mutants of a source file, outer nodes first. Telling source from test and proof files is the caller's job."""
     positions = Positions(source)
     marked = _marked_by_comment(tree)
+    trait_methods = _trait_methods(tree)
     mutants = []
     left_out: Counter[str] = Counter()
     for index, declaration in enumerate(tree.declarations):
-        edits = _distinct(_edits(declaration, tree, source), groups, source)
+        edits = _distinct(_edits(declaration, trait_methods, source), groups, source)
         if not edits:
             continue
         if not is_active(declaration, target, platform):
@@ -71,6 +77,11 @@ def discover(
             left_out[SKIPPED] += len(edits)
         else:
             function = _name(declaration, source)
+            if len(edits) > MAX_IN_DECLARATION:
+                raise Blocked(
+                    f"{path}: {function} has {len(edits):,} mutants, and the limit for one declaration is "
+                    f"{MAX_IN_DECLARATION:,}. Split it, or mark it #turtles.skip."
+                )
             for start, end, group, replacement in edits:
                 original = source[start:end].decode()
                 identity = mutant_id(path, start, end, original, replacement, group)
@@ -110,12 +121,14 @@ def _name(declaration: syntax.Declaration, source: bytes) -> str:
     return declaration.name
 
 
-def _edits(declaration: syntax.Declaration, file: syntax.SourceFile, source: bytes) -> Iterator[_Edit]:
+def _edits(declaration: syntax.Declaration, trait_methods: _TraitMethods, source: bytes) -> Iterator[_Edit]:
     match declaration:
         case syntax.Function(kind="fn"):
             yield from _body_edits(declaration, declaration, source)
         case syntax.Impl(trait=trait, method=syntax.Function() as method):
-            yield from _body_edits(method, _signature(method, trait, file), source)
+            # A method that states no result has its trait's, if the trait is in the same file.
+            signature = method if method.result else trait_methods.get((trait.name, method.name), method)
+            yield from _body_edits(method, signature, source)
         case syntax.Value():
             pass
         case _:
@@ -123,12 +136,9 @@ def _edits(declaration: syntax.Declaration, file: syntax.SourceFile, source: byt
     yield from _expression_edits(declaration, source)
 
 
-def _signature(method: syntax.Function, trait: syntax.NamedType, file: syntax.SourceFile) -> syntax.Function:
-    """A method that states no result has its trait's, if the trait is in the same file."""
-    if method.result:
-        return method
-    traits = (found for found in file.declarations if isinstance(found, syntax.Trait) and found.name == trait.name)
-    return next((declared for found in traits for declared in found.methods if declared.name == method.name), method)
+def _trait_methods(file: syntax.SourceFile) -> _TraitMethods:
+    traits = (found for found in reversed(file.declarations) if isinstance(found, syntax.Trait))  # the first counts
+    return {(trait.name, method.name): method for trait in traits for method in trait.methods}
 
 
 def _body_edits(function: syntax.Function, signature: syntax.Function, source: bytes) -> Iterator[_Edit]:

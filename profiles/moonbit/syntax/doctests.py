@@ -40,7 +40,9 @@ class DocCode(Struct, frozen=True):
 
     def gives_test(self, line: int) -> bool:
         """Whether a `test` block that starts on this line is run."""
-        return any(fence.gives_tests and 0 <= line - fence.line < len(fence.code) for fence in self.fences)
+        following = bisect_right(self.fences, line, key=lambda fence: fence.line)
+        fence = self.fences[following - 1] if following else None
+        return fence is not None and fence.gives_tests and line - fence.line < len(fence.code)
 
 
 def from_markdown(source: bytes) -> DocCode:

@@ -1,7 +1,7 @@
 """Converts between byte offsets and the lines and columns that the compiler shows."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
 from profiles.moonbit.syntax.errors import ParseError
@@ -9,6 +9,7 @@ from profiles.moonbit.syntax.lexer import tokenize
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _WIDE_LINE_END = re.compile("\u2028|\u2029".encode())
+_CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 
 
 class Positions:
@@ -19,11 +20,14 @@ class Positions:
         endings = sorted([*(ending.span() for ending in _LINE_END.finditer(source)), *_wide_line_ends(source)])
         self._starts = [0, *(end for _, end in endings)]
         self._ends = [*(start for start, _ in endings), len(source)]
+        self._continuations = [] if source.isascii() else [byte.start() for byte in _CONTINUATION_BYTE.finditer(source)]
 
     def locate(self, offset: int) -> tuple[int, int]:
         """The line and column of a byte offset."""
         line = bisect_right(self._starts, offset)
-        return line, len(self._source[self._starts[line - 1] : offset].decode()) + 1
+        start, offset = self._starts[line - 1], min(offset, len(self._source))
+        inner_bytes = bisect_left(self._continuations, offset) - bisect_left(self._continuations, start)
+        return line, offset - start - inner_bytes + 1
 
     def offset(self, line: int, column: int) -> int:
         """The byte offset of a line and column. One that lies past its line, or the file, gives the end of that."""
