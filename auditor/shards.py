@@ -149,13 +149,20 @@ def _proofs(reports: Sequence[Report]) -> tuple[FunctionProof, ...]:
 
 
 def _lists(shards: Sequence[Audit], each: Sequence[Assurance]) -> Assurance:
-    """A line that does not hold for every shard names those for which it does."""
+    """A line names the shards that it is about, since it may hold a count. One of every plain audit need not."""
+    plain = shards[0].report.assurance
+    usual = {*plain.checked, *plain.not_checked, *plain.does_not_prove} if plain else set()
+
+    def labelled(line: str, names: list[str]) -> str:
+        if len(names) < len(shards):
+            return f"Shard {some(names)}: {line}"
+        return line if line in usual else f"Each shard: {line}"
 
     def merged(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
         holders: dict[str, list[str]] = {}
         for shard, lines in zip(shards, lists, strict=True):
             for line in lines:
                 holders.setdefault(line, []).append(str(_number(shard)))
-        return tuple(f"Shard {some(names)}: " * (len(names) < len(shards)) + line for line, names in holders.items())
+        return tuple(labelled(line, names) for line, names in holders.items())
 
     return Assurance(*(merged([getattr(lists, name) for lists in each]) for name in Assurance.__struct_fields__))

@@ -99,9 +99,11 @@ class _Dispatcher:
         members, passed = self.cluster.members, self.cluster.passed
         try:
             present = members.call_outside_tasks(member, remote.variables_among, passed)
-        except ImportError:
+        except Gone:
+            raise
+        except Exception as error:  # Dask gives a failed import no type of its own
             self.commit([WorkerIdentified(member.name, {"proofmark": None})])
-            self._refuse(member, "Proofmark is not installed there")
+            self._refuse(member, f"this Proofmark is not installed there ({error!s:.200})")
             return
         if other := [name for name in passed if (name in os.environ) != (name in present)]:
             self._refuse(member, f"{', '.join(other)} must be set both here and there, or in neither place")

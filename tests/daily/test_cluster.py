@@ -135,7 +135,7 @@ def test_a_worker_without_proofmark_is_refused(cluster, tmp_path):
     process = cluster.add_worker(environment={"PYTHONPATH": str(tmp_path)})
     with hired(cluster, tmp_path) as (workers, members, _):
         members.patience = 2
-        with pytest.raises(ProofmarkError, match="were refused: Proofmark is not installed there"):
+        with pytest.raises(ProofmarkError, match="were refused: this Proofmark is not installed there"):
             workers.run(shell("true"))
     process.kill()
 
