@@ -9,6 +9,8 @@ from auditor.rules import identified_tools, is_known, is_prover_command, some
 from auditor.sittings import Sittings, open_points
 from profiles.campaigns import is_moonbit, read_by
 
+Agreement = Literal["same", "differs", "not comparable", "excused"]
+
 
 class Assurance(Struct, frozen=True):
     checked: tuple[str, ...]
@@ -38,7 +40,7 @@ class Compared(Struct, frozen=True):
     name: str  # a mutant's id or a check's name
     recorded: str
     reproduced: str
-    result: Literal["same", "differs", "not comparable", "excused"]
+    result: Agreement
 
 
 class Reproduction(Struct, frozen=True):
@@ -47,6 +49,7 @@ class Reproduction(Struct, frozen=True):
     confidence: float
     least_caught: int  # with this many false outcomes or more, the sample holds one at that confidence
     other_tools: tuple[str, ...]
+    tests: tuple[Compared, ...] = ()  # the sample's killable survivors, each under its stored test alone
 
 
 class OwnFindings(Assurance, frozen=True):

@@ -1,9 +1,9 @@
 """Compares evidence with a second run on the auditor's own tools: a recheck of the solvers, or a reproduction."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 
-from auditor.assurance import OPEN_OUTPUT, OPEN_SOLVERS, Compared, Recheck, Reproduction
+from auditor.assurance import OPEN_OUTPUT, OPEN_SOLVERS, Agreement, Compared, Recheck, Reproduction
 from auditor.evidence import Evidence, read_events
 from auditor.findings import Finding
 from auditor.replay import Replay
@@ -19,7 +19,16 @@ from profiles.triage.facts import Triage
 
 CONFIDENCE = 0.95
 
+_NOT_MADE_AGAIN = "its goals cannot be made again with Why3 and Z3 alone"
 _UNDECIDED = ("INCONCLUSIVE", "UNEVALUATED")
+
+
+@dataclass(frozen=True)
+class SecondRun:
+    evidence: Evidence | None
+    report: Report
+    handicaps: Sequence[str]  # what it lacked. With any, or with other tools, a difference shows no forgery
+    run_tests: Callable[[Mapping[str, Triage]], Mapping[str, str]]  # each mutant's outcome under its stored test
 
 
 def compare_recheck(evidence: Evidence, derived: Replay, second: Ledger, found: Examination) -> None:
@@ -44,14 +53,17 @@ def compare_recheck(evidence: Evidence, derived: Replay, second: Ledger, found: 
             continue
         name, own = f"{fact.kind} {fact.subject}", again.get((fact.kind, fact.subject))
         repeated = _solver_claim(own) if own else None
+        seq = evidence.claims[fact.kind, fact.subject].seq
         if repeated == said and _was_made_again(own, recorded, results, evidence):
             confirmed += 1
         elif repeated == said:
-            unchecked[name] = "its goals cannot be made again with Why3 and Z3 alone"
+            unchecked[name] = _NOT_MADE_AGAIN
+            if said != "INCONCLUSIVE":
+                message = f"The ledger has {name} as {said}, and that is unchecked: {_NOT_MADE_AGAIN}."
+                found.doubts.append(Finding("recheck-incomplete", seq, message))
         elif said == "INCONCLUSIVE" and (excuse or _were_cut_short(recorded.values())):
             unchecked[name] = "the signer's provers did not decide it"
         else:
-            seq = evidence.claims[fact.kind, fact.subject].seq
             message = f"The ledger has {name} as {said}, and your own provers give {repeated or 'no such result'}"
             if excuse:
                 unchecked[name] = f"not comparable: {excuse}"
@@ -109,18 +121,11 @@ def _decides_outcomes(tool: str) -> bool:
 
 
 def compare_reproduction(
-    evidence: Evidence,
-    report: Report,
-    drawn: Collection[str],
-    second_evidence: Evidence | None,
-    second: Report,
-    handicaps: Sequence[str],
-    found: Examination,
+    evidence: Evidence, report: Report, drawn: Collection[str], again: SecondRun, found: Examination
 ) -> None:
-    """`handicaps` say what the second run lacked. With any, or with other tools, a difference shows no forgery."""
-    own_programs = programs(second_evidence) if second_evidence else {}
+    second, own_programs = again.report, programs(again.evidence) if again.evidence else {}
     other_tools = _other_tools(evidence, {name: own for name, own in own_programs.items() if _decides_outcomes(name)})
-    excuses = [*handicaps, *[f"your {some(other_tools)} has another hash than the signer's"] * bool(other_tools)]
+    excuses = [*again.handicaps, *[f"your {some(other_tools)} has another hash than the signer's"] * bool(other_tools)]
     recorded, repeated = _by_name(report), _by_name(second)
     if second.status not in ("complete", "inconclusive"):
         reasons = "".join(f"; {excuse}" for excuse in excuses)
@@ -131,30 +136,55 @@ def compare_reproduction(
     sample = []
     for name in (name for name in recorded if name in drawn):
         first, outcome = recorded[name], repeated[name].outcome if name in repeated else "UNEVALUATED"
-        result = _agreement(first.outcome, outcome, is_comparable=not excuses)
-        sample.append(Compared(name, first.outcome, outcome, result))
         where = f" at {first.path}:{first.line}:{first.column}" if isinstance(first, MutantResult) else ""
         message = f"The ledger has {name}{where} as {first.outcome}, and running it again gave {outcome}"
-        if result == "differs":
-            found.objections.append(Finding("reproduction-mismatch", claims.get(name), f"{message}."))
-        elif result == "not comparable":
-            why = "; ".join(excuses) or "that may be this machine's doing"
-            found.doubts.append(Finding("reproduction-not-comparable", claims.get(name), f"{message}; but {why}."))
-        elif result == "excused":
-            found.not_checked.append(f"{message}. That is no forgery, and cannot have raised the score.")
+        result = _weigh(first.outcome, outcome, claims.get(name), message, excuses, found)
+        sample.append(Compared(name, first.outcome, outcome, result))
+    tests = _compare_tests(evidence, drawn, again, excuses, found)
     least = least_caught(len(recorded), len(sample))
-    found.reproduction = Reproduction(len(recorded), tuple(sample), CONFIDENCE, least, other_tools)
+    found.reproduction = Reproduction(len(recorded), tuple(sample), CONFIDENCE, least, other_tools, tests)
     found.settled.add(OPEN_OUTPUT)
     _describe(found.reproduction, "mutants" if report.mutants else "checks", found)
+
+
+def _compare_tests(
+    evidence: Evidence, drawn: Collection[str], again: SecondRun, excuses: Sequence[str], found: Examination
+) -> tuple[Compared, ...]:
+    claims = (claim.body for claim in evidence.claims.values())
+    labels = {each.mutant: each for each in claims if isinstance(each, Triage) and each.test and each.mutant in drawn}
+    if not labels:
+        return ()
+    outcomes, tests = again.run_tests(labels), []
+    for name in labels:
+        outcome, seq = outcomes.get(name, "UNEVALUATED"), evidence.claims[Triage.kind, name].seq
+        message = f"The ledger has {name} as KILLABLE, and running its stored test gave {outcome}"
+        tests.append(Compared(name, "KILLABLE", outcome, _weigh("KILLED", outcome, seq, message, excuses, found)))
+    same = sum(test.result == "same" for test in tests)
+    found.checked.append(
+        f"Stored tests that passed on unmutated source and killed their mutant: {same} of {len(tests)}."
+    )
+    return tuple(tests)
+
+
+def _weigh(
+    recorded: str, reproduced: str, seq: int | None, message: str, excuses: Sequence[str], found: Examination
+) -> Agreement:
+    result = _agreement(recorded, reproduced, is_comparable=not excuses)
+    if result == "differs":
+        found.objections.append(Finding("reproduction-mismatch", seq, f"{message}."))
+    elif result == "not comparable":
+        why = "; ".join(excuses) or "that may be this machine's doing"
+        found.doubts.append(Finding("reproduction-not-comparable", seq, f"{message}; but {why}."))
+    elif result == "excused":
+        found.not_checked.append(f"{message}. That is no forgery, and cannot have raised the score.")
+    return result
 
 
 def _by_name(report: Report) -> dict[str, MutantResult | CheckResult]:
     return {**{mutant.id: mutant for mutant in report.mutants}, **{check.name: check for check in report.checks}}
 
 
-def _agreement(
-    recorded: str, reproduced: str, *, is_comparable: bool
-) -> Literal["same", "differs", "not comparable", "excused"]:
+def _agreement(recorded: str, reproduced: str, *, is_comparable: bool) -> Agreement:
     if recorded == reproduced:
         return "same"
     # A step budget stops loops that the clock lets finish, and the signer's clock may have been the slower.

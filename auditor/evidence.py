@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from auditor.findings import Rejection, Unauditable
-from ledger.chain import Event
+from ledger.chain import Event, digest
 from ledger.seal import SEAL_KIND
 from ledger.verify import Ledger
 from profiles.body import Body, Fact, decode
@@ -31,6 +31,7 @@ class Recorded(Generic[T_co]):
     seq: int
     time: str
     body: T_co
+    digest: str = ""  # of a command's stored body, which is how its answer names it
 
 
 @dataclass
@@ -71,7 +72,7 @@ def read_events(ledger: Ledger) -> list[Recorded[Body]]:
             body = decode(bytes(event.body), BODIES[event.kind], frozenset(event.blobs), read_blob)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _malformed(event, error) from error
-        events.append(Recorded(event.seq, event.time, body))
+        events.append(Recorded(event.seq, event.time, body, digest(event.body) if isinstance(body, Command) else ""))
     return events
 
 
@@ -80,16 +81,16 @@ def _blob_reader(ledger: Ledger) -> Callable[[str], bytes]:
     kept: OrderedDict[str, bytes] = OrderedDict()
     size, lock = 0, Lock()
 
-    def read(digest: str) -> bytes:
+    def read(address: str) -> bytes:
         nonlocal size
         with lock:
-            if digest not in kept:
-                kept[digest] = ledger.blob(digest)
-                size += len(kept[digest])
-            kept.move_to_end(digest)
+            if address not in kept:
+                kept[address] = ledger.blob(address)
+                size += len(kept[address])
+            kept.move_to_end(address)
             while size > _BYTES_KEPT and len(kept) > 1:
                 size -= len(kept.popitem(last=False)[1])
-            return kept[digest]
+            return kept[address]
 
     return read
 
@@ -134,7 +135,7 @@ def _file(evidence: Evidence, event: Recorded[Body]) -> None:
     is_closing = evidence.source_after is not None
     match body:
         case Command() | Identify() if not is_closing:
-            _add_once(evidence.requests, body.step, Recorded(seq, time, body))
+            _add_once(evidence.requests, body.step, Recorded(seq, time, body, event.digest))
         case Result() | Identified() if not is_closing and body.step in evidence.requests:
             _add_once(evidence.answers, body.step, Recorded(seq, time, body))
         case Fact() if not is_closing:

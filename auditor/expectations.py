@@ -4,6 +4,7 @@ import shlex
 import stat
 from collections.abc import Iterator, Mapping
 from typing import Literal
+from unicodedata import normalize
 
 from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested
 from auditor.evidence import Evidence
@@ -75,6 +76,9 @@ def check_checkout(recorded: Source, own: Source, found: Examination) -> None:
         or recorded.contents.get(path) != own.contents.get(path)
     ]
     message = f"The recorded source is not that of your checkout. They differ in {some(differing)}."
+    only_yours = {normalize("NFC", path) for path in own.files.keys() - recorded.files.keys()}
+    if respelt := sorted(path for path in recorded.files.keys() - own.files if normalize("NFC", path) in only_yours):
+        message += f" Yours has {some(respelt)} in another Unicode form, as a copy to or from macOS may: rename it."
     checked = f"The recorded source is that of your checkout, in all of its {len(own.files)} files."
     found.require(not differing, checked, "checkout-differs", 1, message)
     found.settled.add(OPEN_SOURCE)
@@ -106,9 +110,11 @@ def _check_base(recorded: Base, own: Base | None, found: Examination) -> None:
     found.settled.add(OPEN_CHANGES)
 
 
-def _essence(file: File | None) -> tuple[str, bool, bool] | None:
-    """The other permission bits follow each user's umask."""
-    return (file.digest, file.link, not file.link and bool(file.mode & stat.S_IXUSR)) if file else None
+def _essence(file: File | None) -> tuple[str, int, bool] | str | None:
+    """The other permission bits follow each user's umask. A check's rule can rest on a listed size."""
+    if file is None or file.link:
+        return file and file.digest
+    return file.digest, file.size, bool(file.mode & stat.S_IXUSR)
 
 
 def _check_tools(evidence: Evidence, policy: Policy, found: Examination) -> None:

@@ -82,11 +82,11 @@ def _take_request(
             return Finding("request-not-planned", request.seq, message)
         if finding := _out_of_order(request, branch.after, planned.step):
             return finding
-    if answer is None:
+    if request is None or answer is None:
         if (closing := evidence.source_after) is None:
             return None
         return Finding("step-skipped", closing.seq, f"The run ended without the planned {planned.step}.")
-    if finding := rules.objection(planned, answer):
+    if finding := rules.objection(planned, request.digest, answer):
         return finding
     walk.resume(branch, answer.body, answer.seq)
     return None

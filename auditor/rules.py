@@ -8,16 +8,14 @@ import msgspec
 
 from auditor.evidence import Evidence, Recorded
 from auditor.findings import Finding, Rejection, Unauditable
+from profiles.blob import Blob
 from profiles.campaigns import is_moonbit, read_by
 from profiles.checks.schema import RecordProfile
 from profiles.moonbit.embedded.known import KNOWN_DIGESTS
 from profiles.requests import Answer, Command, Identified, Identify, Request, Result, Tool
-from profiles.source import File, Source, overlaid, tree_identity
+from profiles.source import MAX_LISTING_BYTES, MAX_SOURCE_BYTES, File, Source, overlaid, tree_identity
 
 PROVERS = ("why3", "z3")
-# A ledger holds its blobs compressed, so a small one could otherwise keep an auditor's memory and parser busy.
-MAX_LISTING_BYTES = 64 << 20
-MAX_SOURCE_BYTES = 256 << 20
 
 _MOST_NAMED = 5
 _CLOCK_SLACK = 0.01  # seconds
@@ -69,9 +67,14 @@ def check_stored_source(evidence: Evidence, source: Source) -> Iterator[Finding]
     if foreign := [
         path
         for path, blob in source.contents.items()
-        if path not in files or not is_read(path) or (not files[path].link and files[path].digest != blob.digest)
+        if path not in files or not is_read(path) or not _is_listed(blob, files[path])
     ]:
         yield Finding("source-mismatch", 1, f"The stored bytes of {some(foreign)} are not those of the listed tree.")
+
+
+def _is_listed(blob: Blob, file: File) -> bool:
+    """A link is listed by its target's name, and stored as the bytes that it leads to."""
+    return file.link or (file.digest, file.size) == (blob.digest, len(blob.data))
 
 
 def _require_bounded(source: Source) -> None:
@@ -115,10 +118,11 @@ class AnswerRules:
     tools: Mapping[str, Recorded[Tool]]
     _accumulated: dict[str, dict[str, File | None]] = field(default_factory=dict)
 
-    def objection(self, request: Request, answer: Recorded[Answer]) -> Finding | None:
+    def objection(self, request: Request, digest: str, answer: Recorded[Answer]) -> Finding | None:
+        """`digest` is of the bytes that were signed. Another version of a library may encode the request otherwise."""
         match request, answer.body:
             case Command(), Result() as result:
-                found = self._to_result(request, result)
+                found = self._to_result(request, digest, result)
             case Identify(), Identified() as identified:
                 found = self._to_tools(request, identified)
             case _:
@@ -132,8 +136,7 @@ class AnswerRules:
             return "tool-swapped", "gives a tool another hash than it had before"
         return None
 
-    def _to_result(self, command: Command, result: Result) -> tuple[str, str] | None:
-        request = command.hash
+    def _to_result(self, command: Command, request: str, result: Result) -> tuple[str, str] | None:
         if result.request != request:
             return "answer-mismatch", "belongs to another request"
         if command.echo in result.files:

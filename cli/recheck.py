@@ -89,15 +89,15 @@ class _OnlyProvers:
     def run(self, command: Command) -> Result:
         if command.step in self._run_here:
             return self.site.run(command)
-        answer, request = self.evidence.answers.get(command.step), command.hash
-        if answer and isinstance(answer.body, Result) and answer.body.request == request:
+        answer = self.evidence.answers.get(command.step)
+        if answer and isinstance(answer.body, Result) and self.evidence.requests[command.step].body == command:
             if command.argv[0] != "{node}":  # it writes no goals, and one planted in its output must not escape
                 self._signers_files.update(answer.body.files.values())
             return answer.body
         silence = Blob.of(b"")
         return Result(
             step=command.step,
-            request=request,
+            request=command.hash,
             executable=None,
             input_tree="",
             exit_code=None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import SystemRandom
 from tempfile import TemporaryDirectory
@@ -9,25 +10,30 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from auditor.audit import Terms, audited
-from auditor.comparison import compare_reproduction
+from auditor.comparison import SecondRun, compare_reproduction
 from auditor.evidence import Evidence
 from auditor.report import Report
 from auditor.rules import some
 from auditor.terms import Examination
-from cli.conduct import PLATFORM, Order, conduct
+from cli.conduct import PLATFORM, Order, conduct, hired, snapshot_of
 from cli.progress import progress
 from cli.runs import LEDGER_NAME
 from cli.toolchains import ToolPaths, moonbit_locators
-from collectors.tools import Locator
+from collectors.runner import carry_out
+from collectors.tools import Locator, new_toolbox
 from collectors.workspace_copy import write_file
 from ledger.errors import ProofmarkError
 from ledger.keys import generate_key, public_bytes
 from profiles.campaigns import is_moonbit
 from profiles.checks.schema import RecordProfile
+from profiles.mutation.inventory import take_inventory
 from profiles.mutation.schema import MutationProfile
 from profiles.options import Options
+from profiles.plan import Plan
 from profiles.schema import Profile
 from profiles.source import Source
+from profiles.triage.confirming import confirm_tests
+from profiles.triage.facts import Triage
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,8 @@ class Reproducer:
             ids = [mutant.id for mutant in report.mutants]
             drawn = tuple(SystemRandom().sample(ids, min(self.size, len(ids))))
             options, locators = self._options(evidence.started.options, drawn, handicaps), moonbit_locators(self.tools)
+            if evidence.started.options.since is not None:  # the run built no other packages
+                options = replace(options, packages=report.scope.packages)
         else:  # each check may rest on those before it, so all are run
             drawn, options = tuple(check.name for check in report.checks), Options(platform=PLATFORM)
         if not drawn:
@@ -61,10 +69,13 @@ class Reproducer:
             scratch = Path(name).resolve()
             root = self.source_root or _restore(evidence.source, scratch / "source", handicaps)
             key = public_bytes(generate_key(scratch / "key"))
+            order = Order(profile, root, options, None, scratch / "run", scratch / "key", None, locators)
             with progress() as observe:
-                conduct(Order(profile, root, options, None, scratch / "run", scratch / "key", None, locators), observe)
+                conduct(order, observe)
             with audited(scratch / "run" / LEDGER_NAME, Terms({key})) as second:
-                compare_reproduction(evidence, report, set(drawn), second.evidence, second.report, handicaps, found)
+                retest = partial(_run_stored_tests, order, second.report.scope.limit_seconds)
+                again = SecondRun(second.evidence, second.report, handicaps, retest)
+                compare_reproduction(evidence, report, set(drawn), again, found)
 
     def _profile(self, recorded: Profile, handicaps: list[str]) -> Profile:
         """A ledger chooses neither a program nor which of the auditor's environment variables a test gets."""
@@ -101,6 +112,24 @@ class Reproducer:
             triage=False,
             only=drawn,
         )
+
+
+def _run_stored_tests(order: Order, seconds: float | None, labels: Mapping[str, Triage]) -> dict[str, str]:
+    snapshot, toolbox = snapshot_of(order, salt=b""), new_toolbox(order.locators)
+    outcomes: dict[str, str] = {}
+
+    def plan() -> Plan[None]:
+        assert isinstance(order.profile, MutationProfile) and seconds, "its survivors were triaged, after a baseline"
+        campaign, _ = take_inventory(order.profile, order.options, snapshot.source)
+        outcomes.update((yield from confirm_tests(campaign, labels, seconds)))
+
+    with hired(order) as (hire, jobs), hire(snapshot, toolbox, _unrecorded) as workers:
+        carry_out(plan(), workers, toolbox, jobs, _unrecorded)
+    return outcomes
+
+
+def _unrecorded(_: object) -> None:
+    pass
 
 
 def _restore(source: Source, root: Path, handicaps: list[str]) -> Path:

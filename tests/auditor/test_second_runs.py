@@ -6,9 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from auditor.audit import Terms, audited
-from auditor.comparison import CONFIDENCE, compare_reproduction, least_caught
+from auditor.comparison import CONFIDENCE, SecondRun, compare_reproduction, least_caught
 from auditor.terms import Examination
-from cli import reproduce
+from cli import recheck, reproduce
 from collectors.site import Site
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path
@@ -23,11 +23,18 @@ def test_a_recheck_confirms_every_proof_and_starts_only_the_provers(proved, comm
     monkeypatch.setattr(Site, "run", lambda site, asked: started.append(asked.argv[0]) or run(site, asked))
     ended = command("audit", proved.folder, "--recheck", "--json")
     report = ended.report
-    recheck = report.pop("audit")["recheck"]
+    rechecked = report.pop("audit")["recheck"]
     assert (ended.status, report) == (0, proved.report)
     assert [mutant["triage"] for mutant in report["mutants"]] == [None, "EQUIVALENT"]
-    assert recheck == {"commands": len(started), "confirmed": 4, "unchecked": {}, "other_tools": []}
+    assert rechecked == {"commands": len(started), "confirmed": 4, "unchecked": {}, "other_tools": []}
     assert set(started) == {"{why3}", "{z3}"}
+
+
+def test_a_proof_that_a_recheck_cannot_make_again_is_no_success(proved, command, monkeypatch):
+    monkeypatch.setattr(recheck._OnlyProvers, "_may_run", lambda *_: False)  # as for goals that `moonc prove` wrote
+    ended = command("audit", proved.folder, "--recheck", "--json")
+    assert (ended.status, ended.report["status"], ended.codes) == (2, "inconclusive", ["recheck-incomplete"] * 3)
+    assert len(ended.report["audit"]["recheck"]["unchecked"]) == 4  # one of them claims nothing
 
 
 def test_a_recheck_says_when_it_has_nothing_to_do_or_no_prover(fast, proved, command, tmp_path):
@@ -129,7 +136,7 @@ def test_which_differences_are_forgeries(fast, recorded, reproduced, result):
             replace(audit.report, status="complete", mutants=(replace(mutant, outcome=outcome),))
             for outcome in (recorded, reproduced)
         )
-        compare_reproduction(audit.evidence, first, {mutant.id}, audit.evidence, second, (), found)
+        compare_reproduction(audit.evidence, first, {mutant.id}, SecondRun(audit.evidence, second, (), None), found)
     assert found.reproduction.sample[0].result == result
     assert (bool(found.objections), bool(found.doubts)) == (result == "differs", result == "not comparable")
 

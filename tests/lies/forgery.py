@@ -116,14 +116,23 @@ def with_rows(result, *rows):
     return replace(result, files=result.files | {RESULTS: Blob.of("".join(f"{line}\n" for line in lines).encode())})
 
 
-def forge(honest_folder, tell, path):
+def forge(honest_folder, tell, path, *, sealed=True):
     key = load_private_key(default_key_path())
     with open_ledger(honest_folder / "ledger.sqlite") as ledger:
-        events = Events(event.body for event in read_evidence(ledger).events)
+        honest = [event.body for event in read_evidence(ledger).events]
+        stored = {id(body): event.body for body, event in zip(honest, ledger.events(), strict=False)}
+        events = Events(honest)
         tell(events)
+
+        def entry(body):
+            """What was not edited keeps its bytes, and so a request keeps its hash."""
+            made = body if isinstance(body, Entry) else to_entry(body)
+            return replace(made, body=stored.get(id(body), made.body))
+
         with Writer.create(path, key, ledger.run_id) as writer:
-            writer.append([body if isinstance(body, Entry) else to_entry(body) for body in events])
-            writer.seal()
+            writer.append(list(map(entry, events)))
+            if sealed:
+                writer.seal()
     return path
 
 

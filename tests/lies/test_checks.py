@@ -95,7 +95,7 @@ def a_pass_rests_on_no_report(events):
 
 @lie(LIES, "check-verdict-unsupported")
 def a_pass_ran_out_of_time(events):
-    events.change(result(events, "tests"), limit="time")
+    events.change(result(events, "tests"), limit="time", seconds=1e6)
 
 
 @lie(LIES, "check-verdict-unsupported")

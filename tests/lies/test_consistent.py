@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from profiles.blob import Blob
 from profiles.checks.facts import CheckVerdict
+from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.mutation.facts import Verdict
 from profiles.proof.facts import FunctionProof, MutantProof
 from profiles.requests import Identified, Tool
@@ -15,7 +16,7 @@ from profiles.triage.facts import Triage
 from tests.checks.projects import run_checks, sh
 from tests.lies.forgery import Lie, assert_refused, audit, forge, with_rows
 from tests.lies.test_mutation import swap_tool
-from tests.support import proofmark, write_tree
+from tests.support import campaign, proofmark, write_module, write_tree
 
 FAILURE = {"type": "end", "trial": 0, "test": 0, "how": "raised", "message": "invented"}
 
@@ -92,6 +93,24 @@ def test_a_mismatch_under_other_conditions_is_not_comparable_and_not_accepted(ex
     assert (report["status"], codes) == ("inconclusive", ["reproduction-not-comparable"])
     for cause in ("node has another hash", "did not get your AUDITORS_SECRET", "data.txt", "--source-root"):
         assert cause in report["reason"]
+
+
+def test_an_invented_killable(tmp_path):
+    """Both survivors are killable. The lie pins a value that the code never gives, in the test of the first."""
+    code = "pub fn a(n : Int) -> Int { n + 4321 }\npub fn b(n : Int) -> Int { n + 1 }\ntest { }\n"
+    run = campaign(write_module(tmp_path / "module", {"lib.mbt": code}))
+    invented, honest = run.report["mutants"]
+
+    def invent(command, result):
+        if "/search/first" not in command.step:
+            return result
+        rows = result.files[RESULTS].data.partition(b"\n")[2].replace(b"4321", b"1234")
+        return replace(result, files={RESULTS: Blob.of(f"{result.request}\n".encode() + rows)})
+
+    report, codes = audit_with(forged(run, lambda events: events.retell(invent), tmp_path), "--reproduce", "all")
+    assert (report["status"], codes) == ("rejected", ["reproduction-mismatch"])
+    tests = {each["name"]: each["reproduced"] for each in report["audit"]["reproduction"]["tests"]}
+    assert tests == {invented["id"]: "FAILS_UNMUTATED", honest["id"]: "KILLED"}
 
 
 def test_a_failed_check_with_an_invented_exit_status(tmp_path):

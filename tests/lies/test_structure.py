@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from auditor import rules
 from ledger.chain import Entry, digest
 from profiles.blob import Blob
-from profiles.body import to_entry
+from profiles.body import encode, to_entry
 from profiles.requests import Command, Identified, Result
 from profiles.source import File
 from tests.ledger.support import rows_of, write_rows
@@ -87,6 +87,11 @@ def a_source_hashed_again_before_the_last_command(events):
     events.insert(events.index(events.find(Result)), events.pop(-2))
 
 
+@lie(LIES, "answer-mismatch")
+def a_request_in_other_bytes_than_its_answer_names(events):
+    change_raw(events, events.find(Command))
+
+
 @lie(LIES, "repeated-event")
 def two_results_for_one_request(events):
     events.insert(-2, replace(events.find(Result), exit_code=1))
@@ -106,6 +111,12 @@ def a_source_file_listed_and_not_stored(events):
 def other_bytes_than_the_listed_ones(events):
     contents = events[1].contents
     events.change(events[1], contents=contents | {"lib.mbt": Blob.of(contents["lib.mbt"].data + b"\n")})
+
+
+@lie(LIES, "source-mismatch")
+def another_size_than_that_of_the_bytes(events):
+    files = events[1].files
+    events.change(events[1], listing=Blob.of(encode(files | {"lib.mbt": replace(files["lib.mbt"], size=1)})))
 
 
 @lie(LIES, "source-mismatch")
@@ -132,6 +143,18 @@ def a_version_that_the_plan_cannot_read(events):
 @pytest.mark.parametrize("told", LIES, ids=str)
 def test_lie(fast, told, tmp_path):
     assert_refused(fast.folder, told, tmp_path)
+
+
+def test_a_request_that_another_library_encodes_otherwise_is_no_forgery(fast, tmp_path):
+    def tell(events):
+        command = events.find(Command)
+        place, result = events.index(command), events.result_of(command.step)
+        change_raw(events, command)
+        request = digest(events[place].body)
+        echoed = result.files[command.echo].data.replace(result.request.encode(), request.encode())
+        events.change(result, request=request, files=result.files | {command.echo: Blob.of(echoed)})
+
+    assert audit(forge(fast.folder, tell, tmp_path / "spaced.sqlite")).ok
 
 
 def test_another_generator_is_inconclusive_and_names_its_release(fast, tmp_path):

@@ -5,11 +5,7 @@ import sys
 
 import pytest
 
-from auditor.evidence import read_evidence
-from ledger.keys import default_key_path, generate_key, load_private_key, public_key_path
-from ledger.store import Writer
-from ledger.verify import open_ledger
-from profiles.body import to_entry
+from ledger.keys import generate_key, public_key_path
 from profiles.mutation.facts import Verdict
 from tests.lies.forgery import forge
 from tests.render.support import ESCAPES, MARKUP, ODD_FILE
@@ -108,10 +104,10 @@ def doubtful(mutation, tmp_path_factory):
     def call_a_survivor_killed(events):
         events.change(events.find(Verdict, lambda each: each.outcome == "SURVIVED"), outcome="KILLED")
 
-    with open_ledger(mutation.folder / "ledger.sqlite") as ledger:
-        bodies = [event.body for event in read_evidence(ledger).events]
-        with Writer.create(scratch / "cut.sqlite", load_private_key(default_key_path()), ledger.run_id) as writer:
-            writer.append([to_entry(body) for body in bodies[:-2]])
+    def cut(events):
+        del events[-2:]
+
+    forge(mutation.folder, cut, scratch / "cut.sqlite", sealed=False)
     (scratch / "junk.sqlite").write_bytes(b"SQLite format 3\0" + bytes(5000))
     generate_key(scratch / "other")
     return {
