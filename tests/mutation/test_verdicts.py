@@ -1,12 +1,14 @@
 """The verdict rules, and the reading of the test driver's raw rows, on faults that are hard to cause for real."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from profiles.blob import Blob
-from profiles.moonbit.diagnostics import Diagnostic
+from profiles.moonbit.diagnostics import Diagnostic, is_fatal
 from profiles.moonbit.embedded import compiling
+from profiles.moonbit.embedded.testing import Session, Trial, run_trials
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.module import load_module
 from profiles.moonbit.testlist import declared_tests
@@ -16,6 +18,7 @@ from profiles.plan import Walk
 from profiles.requests import Result
 
 FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b'test "a" { }\ntest "panic b" { }\ntest "c" { }'}
+FILES["__snapshot__/kept"] = b"one\r\n"
 BENCH = Bench(load_module(FILES, "js", ""), exact=True, deny_warnings=False, memory_mib=1024)
 TESTS = [declared.test for declared in declared_tests(BENCH.module, "u/m")]
 PASSED = TestRun("step")
@@ -51,6 +54,16 @@ def test_outcome(run, repeat, control, outcome):
     assert (verdict.outcome, verdict.killed_by) == (outcome, 7 if outcome == "KILLED" else None)
 
 
+def test_a_verdict_names_each_step_that_decided_once():
+    again = TestRun("again", FAILED.failures)
+    assert verdicts.tested("m", FAILED, again, TestRun("again"), 7).steps == ("step", "again")
+
+
+@pytest.mark.parametrize(("run", "again"), [(FAILED, (2, 0)), (OTHER_FAILED, (2,)), (halted("time"), (2, 0, 1))])
+def test_the_tests_up_to_the_first_failure_run_again(run, again):
+    assert verdicts.deciding(run, [2, 0, 1], TESTS) == again
+
+
 def test_only_a_diagnostic_makes_a_mutant_unviable():
     refused = Refused((), (Diagnostic("error", 1, "a.mbt", "1:1-1:2", "no"),))
     assert verdicts.unbuilt("m", refused).outcome == "UNVIABLE"
@@ -82,6 +95,10 @@ def finished(ran):
 
 
 PANICKED = end(1, "threw", "PanicError")
+MATCHING = '{"expect": "kept", "actual": "one\\n"}'
+OVERFLOW = "RangeError: Maximum call stack size exceeded"
+NO_HEAP = Blob.of(b"FATAL ERROR: JavaScript heap out of memory")
+BUILT = Built((), {}, {("u/m", "internal"): Blob.of(b"")})
 
 
 @pytest.mark.parametrize(
@@ -108,20 +125,47 @@ PANICKED = end(1, "threw", "PanicError")
         ([PANICKED], {}, [], "crash"),
         ([PANICKED], {"limit": "memory", "exit_code": None}, [], "memory"),
         (None, {"exit_code": 9}, [], "unclear"),
+        ([PANICKED], {"exit_code": 134, "stderr": NO_HEAP}, [], "memory"),
+        ([PANICKED], {"stderr": NO_HEAP}, [], "crash"),  # a test printed that, and then left
+        ([end(0, "raised"), finished(1)], {"error": "The file is too large"}, [], "unclear"),
+        ([end(0, "raised"), end(2, "raised"), finished(1)], {}, [], "unclear"),  # the second never started
+        ([end(0, "returned"), PANICKED, finished(3)], {}, [], None),
+        ([end(0, "threw", "ERR_ACCESS_DENIED: no"), finished(1)], {}, [], "crash"),
+        ([end(0, "raised", "ERR_ACCESS_DENIED: no"), finished(1)], {}, ["a"], None),  # the test's own words
+        ([end(0, "raised", OVERFLOW), finished(1)], {}, ["a"], None),
+        ([end(0, "raised", f"@SNAPSHOT_TESTING {MATCHING}"), PANICKED, finished(3)], {}, [], None),
+        ([end(0, "threw", f"@SNAPSHOT_TESTING {MATCHING}"), PANICKED, finished(3)], {}, ["a"], None),
+        ([end(0, "raised", MATCHING), finished(1)], {}, ["a"], None),
+        ([end(0, "raised", "@SNAPSHOT_TESTING {"), PANICKED, finished(3)], {}, ["a"], None),
     ],
 )
 def test_raw_rows(rows, ending, failures, cause):
-    built = Built((), {}, {("u/m", "internal"): Blob.of(b"")})
-    plan = Embedded(BENCH, "20.0.0").test("step", built, TESTS, 10, thorough=False)
+    plan = Embedded(BENCH, "20.0.0").test("step", BUILT, TESTS, 10, thorough=False)
     run = answered(plan, rows, tail=b'{"type": "fini', **ending)
     assert ([failure.test.name for failure in run.failures], run.halt and run.halt.cause) == (failures, cause)
 
 
+def test_each_trial_of_a_process_is_read_apart_until_one_ends_it():
+    reached = {"type": "coverage", "trial": 0, "test": 0, "starting": False, "probes": [1], "steps": 0, "ms": 0}
+    rows = [reached, finished(1), end(0, "threw", starting=True, trial=1), finished(0) | {"trial": 1}]
+    rows += [end(0, "steps", trial=2), finished(1) | {"trial": 2}]
+    plan = run_trials(Session(BENCH, "20.0.0", BUILT, TESTS, 10), "step", [Trial(n, (0,)) for n in range(5)])
+    answers = answered(plan, rows, limit="time", exit_code=None)
+    assert [run.halt and (run.halt.cause, run.halt.detail.split()[0]) for run in answers.runs] == [
+        None,
+        ("crash", "while"),
+        ("steps", "in"),
+        ("time", "in"),
+    ]
+    assert (answers.died, answers.failed_to_start, [row.probes for row in answers.coverage]) == (True, {1}, [(1,)])
+
+
+def said(path, loc="1:1-1:2", level="error", message="no"):
+    return {"level": level, "error_code": 2, "path": path, "loc": loc, "message": message}
+
+
 def error(path, loc="1:1-1:2"):
-    return {
-        "ok": False,
-        "diagnostics": [{"level": "error", "error_code": 4014, "path": path, "loc": loc, "message": "no"}],
-    }
+    return {"ok": False, "diagnostics": [said(path, loc)]}
 
 
 PROGRAM = ["{tmp}/program-1.js"]
@@ -140,7 +184,60 @@ PROGRAM = ["{tmp}/program-1.js"]
         ([{"ok": True}] * 2, [], {}, Broken),
         (["junk"], [], {}, Broken),
         (None, [], {}, Broken),
+        ([{"ok": True}, {"ok": False}], PROGRAM, {}, Broken),
     ],
 )
 def test_raw_compiler_answers(rows, files, ending, expected):
     assert type(answered(compiling.build(BENCH, "step", {}, ["u/m"], TESTS), rows, files, **ending)) is expected
+
+
+UNUSED = "Warning (unused_value): x"
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [({}, Built), ({"deny_warnings": True}, Refused), ({"deny_warnings": True, "ignore_warnings": True}, Built)],
+)
+def test_a_warning_refuses_a_build_only_where_it_is_denied(settings, expected):
+    bench = replace(BENCH, **settings)
+    rows = [{"ok": True, "diagnostics": [said("a.mbt", level="warning", message=UNUSED)]}]
+    assert type(answered(compiling.check(bench, "step", {}, "u/m"), rows)) is expected
+    assert compiling.has_fatal_warnings(bench, bench.module.packages["u/m"]) == (expected is Refused)
+
+
+def test_a_dependencys_warnings_refuse_nothing():
+    package = replace(BENCH.module.packages["u/m"], is_dependency=True)
+    assert not compiling.has_fatal_warnings(replace(BENCH, deny_warnings=True), package)
+
+
+@pytest.mark.parametrize(
+    ("diagnostics", "words"),
+    [
+        ([said("a.mbt", message=UNUSED)], "cannot switch off the warning at a.mbt:1:1"),
+        ([said("a.mbt", level="warning", message=UNUSED), said("__proofmark_x.mbt")], "on u/m: generated x.mbt"),
+        ([], "it gave no reason"),
+    ],
+)
+def test_a_failed_build_with_no_fault_of_the_source_says_why(diagnostics, words):
+    module = load_module(FILES | {"moon.pkg": b'warnings = "-2"'}, "js", "")
+    plan = compiling.check(replace(BENCH, module=module), "step", {}, "u/m")
+    assert words in answered(plan, [{"ok": False, "diagnostics": diagnostics}]).reason
+
+
+@pytest.mark.parametrize(
+    ("level", "message", "warn_list", "fatal"),
+    [
+        ("error", "Type mismatch", "-a", True),
+        ("error", UNUSED, "-2", False),
+        ("error", UNUSED, "-a+2", True),
+        ("warning", UNUSED, "+2", False),
+        ("warning", UNUSED, "@1..3", True),
+        ("warning", UNUSED, "@3..4@1@other@alert", False),
+        ("warning", UNUSED, "@unused_value", True),
+        ("warning", UNUSED, "-2@a", False),
+        ("warning", "Warning (alert_unsafe): x", "@alert", True),
+        ("warning", "Warning (alert_unsafe): x", "@other", False),
+    ],
+)
+def test_which_diagnostics_stop_a_build(level, message, warn_list, fatal):
+    assert is_fatal(Diagnostic(level, 2, "a.mbt", "1:1-1:2", message), warn_list) == fatal

@@ -125,6 +125,8 @@ def test_windows_line_endings_are_read():
         pytest.param(2, row(X0) * 2 + summary(5, 2), id="a repeated row"),
         pytest.param(2, row(X0, test_name="other") + summary(5, 1), id="an unknown test"),
         pytest.param(2, row(X0, index=0) + summary(5, 1), id="a malformed row"),
+        pytest.param(1, summary(5, 0), id="all passed, and moon failed"),
+        pytest.param(0, "Total tests: 5, passed: 4, failed: 0.\n", id="a test neither passed nor failed"),
     ],
 )
 def test_doubtful_output_is_neither_a_pass_nor_a_failure(exit_code, stdout):
@@ -140,6 +142,9 @@ def test_doubtful_output_is_neither_a_pass_nor_a_failure(exit_code, stdout):
         ({"exit_code": 255, "stderr": "Caused by:\n    Failed to run the test: a.exe\n"}, "crash"),
         ({"exit_code": 2, "stdout": row(X0, message="RangeError: Maximum call stack size") + summary(5, 1)}, "memory"),
         (reported(TESTS) | {"changes": {"a/a.mbt": File("", 0, 0o644)}}, "unclear"),
+        (reported(TESTS, [X0]) | {"limit": "output"}, "unclear"),
+        (reported(TESTS, [X0]) | {"error": "It could not be measured."}, "unclear"),
+        ({"exit_code": 1, "stderr": "Failed to run the test"}, "unclear"),
     ],
 )
 def test_a_limit_a_crash_or_an_overwritten_mutant_is_no_failure(answer, cause):
@@ -165,6 +170,27 @@ def test_a_test_that_only_fails_when_run_apart_does_not_kill():
     assert (run.failures, run.halt.cause) == ((), "time")
 
 
+@pytest.mark.parametrize(
+    ("answer", "thorough", "commands"),
+    [
+        (lambda _: HANG, True, 1),
+        (lambda _: {"exit_code": 1}, False, 1),
+        (lambda tests: HANG if X1 in tests else reported(tests), False, 4),  # all, the file, X0, X1
+    ],
+)
+def test_tests_are_run_apart_only_up_to_a_mutants_hang(answer, thorough, commands):
+    asked = []
+    run = run_on(lambda argv: asked.append(argv) or answer(selected(argv)), thorough=thorough)
+    assert (run.passed, len(asked)) == (False, commands)
+
+
+def test_several_commands_are_read_as_one_run():
+    tests = [X1, X3, Y0]
+    assert run_on(lambda argv: HANG if Y0 in selected(argv) else reported(selected(argv)), tests).halt.cause == "time"
+    run = run_on(lambda argv: reported(selected(argv), [X3]), tests)
+    assert ([failure.test for failure in run.failures], run.step) == ([X3], "t/1")
+
+
 def diagnostic(level="error", path="{root}/a/a.mbt", loc="1:5-1:6", message="Expr Type Mismatch"):
     fields = {"$message_type": "diagnostic", "level": level, "error_code": 2, "path": path, "loc": loc}
     return json.dumps(fields | {"message": message, "context": ""}) + "\n"
@@ -181,6 +207,10 @@ def diagnostic(level="error", path="{root}/a/a.mbt", loc="1:5-1:6", message="Exp
         ({"exit_code": 255, "stderr": "Error: a dependency is missing"}, Broken),
         ({"exit_code": 2, "stdout": diagnostic()}, Broken),
         (HANG | {"stdout": diagnostic()}, Broken),
+        ({"exit_code": 255, "stdout": diagnostic(), "limit": "memory"}, Broken),
+        ({"exit_code": 255, "stdout": diagnostic(), "error": "It could not be measured."}, Broken),
+        ({"exit_code": 255, "stdout": diagnostic(path="{root}/a/generated.mbt")}, Broken),
+        ({"exit_code": 255, "stdout": diagnostic(path="{root}/moon.mod")}, Broken),
         ({"changes": {"a/a.mbt": None}}, Broken),
     ],
 )
@@ -209,3 +239,10 @@ def test_a_denied_warning_makes_a_mutant_unviable():
 def test_the_build_plan_must_compile_each_mutated_file(plan):
     with pytest.raises(Blocked, match=r"does not compile a/a\.mbt"):
         answered(NATIVE.require_compiled("p", ["u/m/a"], ["a/a.mbt"]), lambda _: {"stdout": plan})
+
+
+def test_a_build_plan_counts_only_if_moon_succeeded():
+    plan = {"stdout": "moonc build-package ./a/a.mbt -pkg u/m/a -target wasm"}
+    answered(NATIVE.require_compiled("p", ["u/m/a"], ["a/a.mbt"]), lambda _: plan)
+    with pytest.raises(Blocked, match="failed"):
+        answered(NATIVE.require_compiled("p", ["u/m/a"], ["a/a.mbt"]), lambda _: plan | {"exit_code": 1})
