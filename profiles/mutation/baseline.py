@@ -25,6 +25,7 @@ def run_baseline(campaign: Campaign, toolchain: Toolchain, step: str = "baseline
         shown = "".join(f"\n  {diagnostic}" for diagnostic in built.diagnostics[:_MOST_SHOWN])
         raise Blocked(f"The unmutated source does not compile:{shown}{hint}")
     if isinstance(built, Broken):
+        hint = "\nMake room in the folder that TMPDIR names." if "ENOSPC" in built.reason else hint
         raise Blocked(f"The unmutated source could not be built. {built.reason}{hint}")
     chosen = campaign.options.timeout_seconds or campaign.profile.timeout_seconds
     runs = []

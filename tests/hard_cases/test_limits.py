@@ -15,6 +15,7 @@ from profiles.mutation.discovery import MAX_IN_DECLARATION
 from profiles.reading import MAX_KEY_PARTS
 from tests.hard_cases.test_damaged_files import campaign_of
 from tests.support import PROJECT, write_tree
+from tests.triage.solve_support import is_proved, questions
 
 UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 
@@ -58,6 +59,13 @@ def test_past_a_limit_the_refusal_names_it(files, message):
 def test_at_the_limits_nothing_is_refused():
     files = import_chain(MAX_IMPORT_DEPTH) | {"a.mbt": f"let table = [{'true,' * MAX_IN_DECLARATION}]"}
     assert len(module(files).mutants) == MAX_IN_DECLARATION
+
+
+@pytest.mark.parametrize(("count", "form"), [(3, "NEXT"), (2000, "NEXT"), (30, "(NEXT, NEXT)")])
+def test_a_type_behind_too_many_aliases_is_unknown(count, form):
+    aliases = "".join(f"type T{n} = {form.replace('NEXT', f'T{n + 1}')}\n" for n in range(count))
+    asked = questions(aliases + f"type T{count} = Int\nfn f(a : T0) -> T0 {{ a «+ ⇒ -» 0 }}")
+    assert is_proved(asked) == asked.signature.result.is_known == (count == 3)
 
 
 def test_too_many_mutants_are_refused_with_a_way_out(monkeypatch):

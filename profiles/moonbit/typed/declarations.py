@@ -31,6 +31,8 @@ from profiles.moonbit.typed.types import (
 Typed = tree.Function | tree.Impl | tree.Value
 Generics = Mapping[str, Type]  # by written name, `Self` included
 
+MAX_ALIASES = 40  # followed for one written type; a few that each name the next twice would spell out millions
+
 
 class Declarations:
     """The packages of a module, each indexed when it is first needed."""
@@ -38,6 +40,18 @@ class Declarations:
     def __init__(self, module: Module) -> None:
         self.module = module
         self._packages: dict[str, Namespace] = {}
+        self._aliases_followed = 0
+
+    def aliased(self, home: Namespace, written: tree.Type | None, generics: Generics) -> Type:
+        """What an alias stands for. It is unknown as a whole if that takes too many others."""
+        is_outermost = self._aliases_followed == 0
+        self._aliases_followed += 1
+        try:
+            found = home.type(written, generics) if self._aliases_followed <= MAX_ALIASES else UNKNOWN
+            return found if self._aliases_followed <= MAX_ALIASES else UNKNOWN
+        finally:
+            if is_outermost:
+                self._aliases_followed = 0
 
     def package(self, name: str) -> Namespace | None:
         if name not in self._packages and name in self.module.packages:
@@ -123,7 +137,8 @@ class Namespace:
             parameters = [parameter.name for parameter in declaration.type_parameters]
             arguments = arguments or (UNKNOWN,) * len(parameters)
             if declaration.kind == "alias":
-                return namespace.type(declaration.aliased, dict(zip(parameters, arguments, strict=False)))
+                generics = dict(zip(parameters, arguments, strict=False))
+                return self.declarations.aliased(namespace, declaration.aliased, generics)
             return Type(f"{package}.{name}", arguments)
         if name in library.TYPES and (package == self.name or package in library.HOMES):
             return Type(name, arguments or (UNKNOWN,) * library.TYPES[name])
