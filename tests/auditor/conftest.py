@@ -5,9 +5,12 @@ from typing import NamedTuple
 import pytest
 
 from cli.main import dispatch
-from tests.lies.honest import fast, proved
+from tests.auditor.retold import told
+from tests.checks.projects import run_checks, sh
+from tests.lies.honest import exact, fast, proved
+from tests.support import write_tree
 
-__all__ = ["fast", "proved"]
+__all__ = ["exact", "fast", "proved", "told"]
 
 
 class Ended(NamedTuple):
@@ -53,3 +56,17 @@ def under_policy(command, tmp_path):
 def folder(fast, tmp_path):
     """A copy of a run's folder, to attach things to."""
     return shutil.copytree(fast.folder, tmp_path / "run")
+
+
+@pytest.fixture(scope="session")
+def checked(tmp_path_factory):
+    checks = [
+        {
+            "name": "first {n}",
+            **sh("true {n}"),
+            "matrix": {"n": ["1", "2"]},
+            "exclude": [{"where": {"n": "2"}, "reason": "Slow."}],
+        },
+        {"name": "second", **sh("true"), "needs": ["first 1"]},
+    ]
+    return run_checks(write_tree(tmp_path_factory.mktemp("status") / "project", {"a": ""}), {"check": checks})

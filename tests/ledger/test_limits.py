@@ -1,10 +1,14 @@
 """Verification at its limits and across its batches, both made small."""
 
+import sqlite3
+import zlib
+from contextlib import closing
+
 import pytest
 
-from ledger import chain, verify
+from ledger import chain, database, verify
 from ledger.chain import digest
-from tests.ledger.support import contents, entry, refusal, rows_of, sql, write_ledger
+from tests.ledger.support import contents, entry, forge, refusal, rows_of, sql, write_ledger, write_rows
 
 
 def test_no_batch_of_a_long_ledger_goes_unchecked(tmp_path, monkeypatch):
@@ -48,3 +52,24 @@ def test_a_blob_that_is_found_must_also_be_listed_under_its_own_name(listed, cod
     with pytest.raises(verify.IntegrityError) as refused:
         verify._check_no_other_blobs(Listing(*listed), {bytes.fromhex(digest(b""))})
     assert refused.value.code == code
+
+
+def test_the_largest_page_size_is_read(sealed):
+    whole = contents(sealed)
+    with closing(sqlite3.connect(sealed)) as connection:
+        connection.executescript("PRAGMA page_size = 65536; VACUUM")
+    assert contents(sealed) == whole
+
+
+def test_nothing_may_follow_a_blob_that_ends_with_a_chunk(tmp_path, monkeypatch):
+    path, stream = write_ledger(tmp_path / "ledger", [entry(1, b"four")]), zlib.compress(b"four")
+    sql(path, "UPDATE blobs SET data = ?", stream + b"more")
+    monkeypatch.setattr(database, "CHUNK_BYTES", len(stream))
+    assert refusal(path).code == "bad-blob"
+
+
+@pytest.mark.parametrize(("size", "reference"), [(b"9", ""), (b"1", f" {digest(b'')}")])
+def test_a_seal_states_its_own_size_and_holds_no_blob(tmp_path, size, reference):
+    (first, (_, body, _)), _ = rows_of(write_ledger(tmp_path / "honest", [entry(1)]))
+    records = forge([first], body.replace(b'"size":1', b'"size":' + size), kind=f"run.sealed{reference}")
+    assert refusal(write_rows(tmp_path / "forged", records)).code == "bad-seal"

@@ -73,6 +73,11 @@ def a_source_recorded_late(events):
 
 
 @lie(LIES, "misplaced-event")
+def a_request_in_place_of_the_source(events):
+    events[1] = replace(events.find(Command), step="first")
+
+
+@lie(LIES, "misplaced-event")
 def a_second_gate(events):
     events.insert(2, replace(events[0], fail_under=1))
 
@@ -90,6 +95,36 @@ def a_source_hashed_again_before_the_last_command(events):
 @lie(LIES, "answer-mismatch")
 def a_request_in_other_bytes_than_its_answer_names(events):
     change_raw(events, events.find(Command))
+
+
+@lie(LIES, "misplaced-event")
+def a_request_after_the_source_was_hashed_again(events):
+    events.insert(-1, replace(events.find(Command), step="late"))
+
+
+@lie(LIES, "misplaced-event")
+def an_answer_after_the_source_was_hashed_again(events):
+    events.insert(-1, events.pop(events.index(events.find(Result))))
+
+
+@lie(LIES, "misplaced-event")
+def a_verdict_after_the_source_was_hashed_again(events):
+    events.insert(-1, events.pop(events.index(events.verdict("KILLED"))))
+
+
+@lie(LIES, "misplaced-event")
+def a_changed_source_hashed_once_more(events):
+    events.insert(-2, replace(events[-2], changes={"lib.mbt": None}))
+
+
+@lie(LIES, "misplaced-event")
+def a_changed_tool_hashed_once_more(events):
+    events.insert(-1, replace(events[-1], digests={}))
+
+
+@lie(LIES, "misplaced-event")
+def tools_hashed_again_and_the_source_never(events):
+    del events[-2]
 
 
 @lie(LIES, "repeated-event")

@@ -8,7 +8,7 @@ import pytest
 from profiles.blob import Blob
 from profiles.moonbit.diagnostics import Diagnostic, is_fatal
 from profiles.moonbit.embedded import compiling
-from profiles.moonbit.embedded.testing import Session, Trial, run_trials
+from profiles.moonbit.embedded.testing import Session, Trial, confined_node, run_trials
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.module import load_module
 from profiles.moonbit.testlist import declared_tests
@@ -189,6 +189,22 @@ PROGRAM = ["{tmp}/program-1.js"]
 )
 def test_raw_compiler_answers(rows, files, ending, expected):
     assert type(answered(compiling.build(BENCH, "step", {}, ["u/m"], TESTS), rows, files, **ending)) is expected
+
+
+@pytest.mark.parametrize(("second", "expected"), [(Broken((), "no"), Broken), (Built((), {}, {"key": "js"}), Built)])
+def test_a_build_of_several_packages_is_as_good_as_the_worst(second, expected):
+    bench = replace(BENCH, module=load_module(FILES | {"b/moon.pkg": b""}, "js", ""), exact=False)
+    plan = compiling.build(bench, "step", {}, ["u/m", "u/m/b"], [])
+    next(plan)
+    with pytest.raises(StopIteration) as ended:
+        plan.send([Built((), {}), second])
+    assert type(ended.value.value) is expected
+    assert expected is Broken or ended.value.value.programs == second.programs
+
+
+@pytest.mark.parametrize(("version", "renamed"), [("22.12.0", 0), ("22.13.0", 1), ("23.4.0", 0), ("23.5.0", 1)])
+def test_each_node_is_confined_by_the_flag_that_it_knows(version, renamed):
+    assert confined_node(version, BENCH, "test.cjs")[1] == ["--experimental-permission", "--permission"][renamed]
 
 
 UNUSED = "Warning (unused_value): x"

@@ -184,6 +184,27 @@ def test_tests_are_run_apart_only_up_to_a_mutants_hang(answer, thorough, command
     assert (run.passed, len(asked)) == (False, commands)
 
 
+def test_a_failure_before_an_exhausted_stack_stands():
+    overflow = row(Y1, message="RangeError: Maximum call stack size")
+    run = run_on(lambda _: {"exit_code": 2, "stdout": row(X0) + overflow + summary(5, 2)}, thorough=False)
+    assert ([failure.test for failure in run.failures], run.step) == ([X0], "t")
+
+    def moon(argv):
+        tests = selected(argv)
+        stdout = row(Y0) + overflow + summary(2, 2)
+        return {"exit_code": 2, "stdout": stdout} if Y0 in tests else reported(tests, [X1])
+
+    assert [failure.test for failure in run_on(moon, [X1, Y0, Y1]).failures] == [X1, Y0]
+
+
+def test_a_hang_is_no_pass_when_the_tests_before_it_pass_together():
+    def moon(argv):
+        tests = selected(argv)
+        return HANG if len(tests) == len(TESTS) else reported(tests, [X1] * (len(tests) == 3))
+
+    assert run_on(moon, thorough=False).halt.cause == "time"
+
+
 def test_several_commands_are_read_as_one_run():
     tests = [X1, X3, Y0]
     assert run_on(lambda argv: HANG if Y0 in selected(argv) else reported(selected(argv)), tests).halt.cause == "time"

@@ -59,3 +59,14 @@ def test_what_the_solver_leaves_open_earns_nothing(tmp_path, monkeypatch, undeci
     assert (proofs.function("needs").proof, proofs.function("unmet").proof) == (label, "PROVED")
     assert "could not tell whether the contract itself fails" in proofs.mutant("hinted", "+", "-").reason
     assert proofs.mutant("open", "*", "/").proof == "INCONCLUSIVE"
+    assert proofs.mutant("open", "*", "/").reason.startswith("the solver could not decide")
+
+
+def test_a_proof_says_what_it_assumes_and_a_false_one_that_it_fails(tmp_path):
+    code = """
+fn[T : Compare] most(a : T, b : T) -> T where { proof_ensure: r => r >= a } { if a >= b { a } else { b } }
+fn wrong(a : Int) -> Int where { proof_ensure: r => r > a } { a }
+"""
+    proofs = proved(tmp_path, code)
+    assert any("total order" in assumption for assumption in proofs.function("most").assumptions)
+    assert proofs.function("wrong").reason.endswith("does not prove on pristine source")

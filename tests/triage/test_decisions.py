@@ -1,0 +1,112 @@
+"""Which survivor gets which label, from made-up evidence."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from profiles.moonbit.embedded.toolchain import Embedded
+from profiles.mutation.facts import Verdict
+from profiles.plan import Walk
+from profiles.proof.solver import Transcript
+from profiles.requests import Identified, Identify
+from profiles.triage import labels, solving
+from profiles.triage.facts import Triage
+from profiles.triage.killing import Attempt
+from profiles.triage.plan import triage
+from profiles.triage.solve import Questions
+from profiles.triage.solving import Solved
+from profiles.triage.testfile import TestFile
+
+MUTANT = SimpleNamespace(id="m")
+UNDER_CONTRACT = "EQUIVALENT_UNDER_DECLARED_CONTRACT"
+BY_CONTRACT = Triage("m", UNDER_CONTRACT, "")
+
+
+@pytest.mark.parametrize(
+    ("is_equivalent", "by_contract", "test", "expected"),
+    [
+        (False, None, None, "UNKNOWN"),
+        (False, None, TestFile("a_test.mbt", b"test {}"), "KILLABLE"),
+        (False, BY_CONTRACT, None, UNDER_CONTRACT),
+        (True, BY_CONTRACT, None, "EQUIVALENT"),
+    ],
+)
+def test_label(is_equivalent, by_contract, test, expected):
+    solved = Solved(Questions(None), is_equivalent, reason="")
+    assert labels.label(MUTANT, solved, by_contract, Attempt(test)).triage == expected
+
+
+@pytest.mark.parametrize(
+    ("outcome", "is_equivalent", "is_on", "expected"),
+    [
+        ("SURVIVED", True, False, [UNDER_CONTRACT]),
+        ("SURVIVED", False, False, []),
+        ("SURVIVED", None, False, []),
+        ("SURVIVED", None, True, ["labelled"]),
+        ("TIMEOUT", True, True, []),
+        (None, True, True, []),
+    ],
+)
+def test_only_a_survivor_gets_a_label(monkeypatch, outcome, is_equivalent, is_on, expected):
+    monkeypatch.setattr(labels, "label_survivors", lambda *_: [SimpleNamespace(triage="labelled")])
+    campaign = SimpleNamespace(mutants=[MUTANT], options=SimpleNamespace(triage=is_on))
+    verdicts = {"m": Verdict("m", outcome, "", ())} if outcome else {}
+    proofs = {} if is_equivalent is None else {"m": SimpleNamespace(equivalent_if_survived=is_equivalent, steps=())}
+    assert [fact.triage for fact in triage(campaign, None, verdicts, proofs)] == expected
+
+
+def carried_out(plan):
+    walk, facts = Walk(plan), []
+    while step := walk.next():
+        branch, body = step
+        if isinstance(body, Identify):
+            assert "python" in body.names
+            walk.resume(branch, Identified("", dict.fromkeys(body.names)))
+        else:
+            facts.append(body)
+            walk.resume(branch)
+    return facts
+
+
+def test_a_package_is_searched_unless_all_its_survivors_are_proved(monkeypatch):
+    survivors = [SimpleNamespace(id=name) for name in ("a proved", "a contract", "b proved", "b open")]
+    searched = []
+
+    def prove(_, mutant):
+        yield from ()
+        return Solved(Questions(None), "proved" in mutant.id, "")
+
+    def search(_, __, package, mutants, solved, proved, seconds):
+        searched.append((package, [mutant.id for mutant in mutants], proved))
+        yield from ()
+        return {}
+
+    for name, stand_in in {"Program": lambda _: None, "prove_equivalence": prove, "find_tests": search}.items():
+        monkeypatch.setattr(labels, name, stand_in)
+    module = SimpleNamespace(packages={"a": "a", "b": "b"})
+    campaign = SimpleNamespace(module=module, packages="ab", package_of=lambda mutant: mutant.id[0])
+    oracle = SimpleNamespace(toolchain=Embedded(None, ""), seconds=1)
+    facts = carried_out(labels.label_survivors(campaign, oracle, survivors, {"a contract": BY_CONTRACT}))
+    assert [fact.triage for fact in facts] == ["EQUIVALENT", UNDER_CONTRACT, "EQUIVALENT", "UNKNOWN"]
+    assert searched == [("b", ["b proved", "b open"], {"b proved"})]
+
+
+@pytest.mark.parametrize(
+    ("transcript", "words"),
+    [
+        (Transcript("", "error"), "no clean answer"),
+        (Transcript("unknown"), "out of steps"),
+        (Transcript("sat"), "rule out"),
+    ],
+)
+def test_an_equivalence_that_is_not_proved_says_why(monkeypatch, transcript, words):
+    def run_script(*_):
+        yield from ()
+        return transcript
+
+    questions = SimpleNamespace(equivalence="", is_equivalent=lambda text: text == "")
+    monkeypatch.setattr(solving, "ask", lambda *_: questions)
+    monkeypatch.setattr(solving, "run_script", run_script)
+    with pytest.raises(StopIteration) as ended:
+        next(solving.prove_equivalence(None, MUTANT))
+    assert (ended.value.value.is_equivalent, words in ended.value.value.reason) == (False, True)
