@@ -1,5 +1,7 @@
 """Which answers a command can have, and the edges of the other rules."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec.structs import replace
 
@@ -55,6 +57,16 @@ def code(request, answer, judge=None):
 )
 def test_an_answer(request_, answer, expected):
     assert code(request_, answer) == expected
+
+
+def test_a_program_that_is_no_identified_tool_is_listed_under_its_own_name():
+    ran = {"{node}": RAN, "_node_": RAN, "{built}": RAN, "absent": NEVER_RAN}
+    evidence = SimpleNamespace(
+        requests={name: Recorded(0, "", replace(COMMAND, argv=(name,))) for name in (*ran, "tools")},
+        answers={name: Recorded(1, "", result) for name, result in ran.items()},
+    )
+    evidence.answers["tools"] = Recorded(2, "", Identified("tools", {"node": TOOLS["node"].body}))
+    assert sorted(rules.programs(evidence)) == ["_node_", "node", "{built}"]
 
 
 def test_a_shared_checkout_keeps_what_was_written_over_it():

@@ -202,6 +202,13 @@ def test_figures_are_exact_and_never_call_a_larger_value_smaller():
     assert list(judged(check, *answers).figures.values()) == [str(1 << 53)]
 
 
+def test_a_size_is_that_of_the_file_and_not_of_its_masked_copy():
+    check = sized(at_most=1) | {"file": [{"path": "{tmp}/a", "contains": ["a"]}]}
+    masked = {"files": {"{tmp}/a": Blob.of(b"a")}}
+    assert judged(check, wrote(a="a secret") | masked).outcome == "FAILED"
+    assert judged(check, masked).outcome == "FAILED"  # it was not measured
+
+
 def test_only_what_a_rule_reads_is_stored_and_what_is_stored_is_not_hashed():
     checks = TO_FILE | {"file": [{"path": "{tmp}/a"}, {"path": "{tmp}/b", "contains": ["x"]}]}, examples("one.md")
     command = walked(plan_checks(profile_of(checks[0]), SOURCE), [{}])[1]

@@ -202,6 +202,12 @@ def test_a_build_of_several_packages_is_as_good_as_the_worst(second, expected):
     assert expected is Broken or ended.value.value.programs == second.programs
 
 
+@pytest.mark.parametrize("exact", [True, False])
+def test_exact_mode_has_a_cold_compiler_and_a_fresh_checkout(exact):
+    command = next(compiling.check(replace(BENCH, exact=exact), "step", {}, "u/m"))
+    assert (not command.warm, command.checkout == "fresh", command.argv[-1] == "{tmp}") == (exact,) * 3
+
+
 @pytest.mark.parametrize(("version", "renamed"), [("22.12.0", 0), ("22.13.0", 1), ("23.4.0", 0), ("23.5.0", 1)])
 def test_each_node_is_confined_by_the_flag_that_it_knows(version, renamed):
     assert confined_node(version, BENCH, "test.cjs")[1] == ["--experimental-permission", "--permission"][renamed]

@@ -145,6 +145,9 @@ def test_a_mutant_that_is_proved_yet_killed_blocks_the_run_and_every_label(run, 
         ({"helpers/{}/build": DIED}, "its helper outcome is INCONCLUSIVE"),
         ({"regression/{}/mutant/test": "regression/{}/pristine/test"}, "It passes on the mutant"),
         ({"regression/{}/pristine/test": "regression/{}/mutant/test"}, "It fails on pristine source"),
+        ({"regression/{}/mutant/test": TIMED_OUT}, "did not replay. It ran out of time"),
+        ({"regression/{}/pristine/build": DIED}, "did not replay. It does not compile"),
+        ({"helpers/{}/witness/build": DIED}, "It compiled only once"),
     ],
 )
 def test_any_doubt_about_a_mutant_makes_the_run_inconclusive(run, changes, words):
@@ -154,6 +157,13 @@ def test_any_doubt_about_a_mutant_makes_the_run_inconclusive(run, changes, words
     result.assert_stopped("inconclusive", words)
     assert (len(result.all(Verdict)), len(result.all(ControlPassed))) == (16, 2)
     assert all(made.test is None for made in result.all(Regression) if made.status != "replayed")
+
+
+def test_no_label_is_given_to_a_mutant_that_did_not_survive(run):
+    step = f"mutant/{run.mutant(*EQUIVALENT)['id']}"
+    result = played(run.folder, {f"{step}/test": TIMED_OUT, f"{step}/control": "production/baseline/test/1"})
+    result.assert_stopped("inconclusive", "for 1 of the mutants")
+    assert not result.all(Triage)
 
 
 def test_no_label_is_given_while_the_contract_allows_another_result(run):

@@ -140,6 +140,7 @@ def other_tool(name, field="digest"):
         ({"production/plan": saying("range.mbt", "other.mbt")}, "does not compile text/range.mbt"),
         ({"fixture/goals/emit": having(exit_code=2)}, "`moonc prove` did not lower it"),
         ({"fixture/goals/emit": having(files={})}, "wrote no WhyML"),
+        ({"fixture/goals/emit": having(changes={"moon.pkg": None})}, "the source changed while"),
         ({"helpers/list": saying("Found 1", "Found 2")}, "inventory of the extraction differs"),
         ({"helpers/list": saying("-> +", "-> *")}, "inventory of the extraction differs"),
         ({"helpers/list": having(exit_code=2)}, "turtles failed"),
