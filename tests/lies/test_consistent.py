@@ -184,12 +184,12 @@ def test_an_invented_goal_which_never_reaches_the_auditors_solver(proved, tmp_pa
 
 
 def test_an_invented_equivalence(fast, proved, tmp_path):
-    [z3] = [Tool(tool["sha256"], tool["version"]) for tool in proved.report["tools"] if tool["name"] == "z3"]
+    tools = {tool["name"]: Tool(tool["sha256"], tool["version"]) for tool in proved.report["tools"]}
 
     def tell(events):
         events.change(events[0], options=replace(events[0].options, triage=True))
-        events.change(events[-1], digests=events[-1].digests | {"z3": z3.digest})
-        events.insert(2, Identified("", {"z3": z3}))
+        events.change(events[-1], digests=events[-1].digests | {name: tool.digest for name, tool in tools.items()})
+        events.insert(2, Identified("", tools))
         events.retell(answering(lambda command: "unsat" if command.step.endswith("/equivalence") else None))
         assert events.find(Triage).triage == "EQUIVALENT"
 
