@@ -1,7 +1,8 @@
 """A `const` is computed by the compiler. To switch its mutants, its uses read a twin that is computed at start-up."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from profiles.moonbit.module import Module, Package
 from profiles.moonbit.syntax import tree
@@ -20,11 +21,26 @@ def constants(module: Module, package: Package) -> dict[str, tuple[str, tree.Val
     }
 
 
-def with_dependents(declared: dict[str, tuple[str, tree.Value]], name: str) -> set[str]:
-    names = {name}
-    while more := {other for other, (_, node) in declared.items() if other not in names and any(uses(node, names))}:
-        names |= more
-    return names
+def with_dependents(declared: dict[str, tuple[str, tree.Value]], names: Iterable[str]) -> set[str]:
+    readers: dict[str, list[str]] = defaultdict(list)
+    for name, (_, node) in declared.items():
+        for use in uses(node, declared):
+            readers[use.name].append(name)
+    return _reached(names, readers.__getitem__)
+
+
+def with_dependencies(declared: dict[str, tuple[str, tree.Value]], names: Iterable[str]) -> set[str]:
+    return _reached(names, lambda name: (use.name for use in uses(declared[name][1], declared)))
+
+
+def _reached(names: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
+    reached = set(names)
+    pending = list(reached)
+    while pending:
+        more = set(following(pending.pop())) - reached
+        reached |= more
+        pending += more
+    return reached
 
 
 def uses(node: tree.Node, names: Collection[str]) -> Iterator[tree.Constructor]:

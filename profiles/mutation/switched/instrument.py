@@ -114,10 +114,14 @@ def _twins(
     if not sites:
         return
     declared = constants.constants(module, package)
-    names = {name for site in sites if site.const for name in constants.with_dependents(declared, site.const.name)}
+    names = constants.with_dependents(declared, (site.const.name for site in sites if site.const))
+    every_site = tuple(sites)
+    by_const: dict[tree.Value | None, list[Site]] = defaultdict(list)
+    for site in sites:
+        by_const[site.const].append(site)
 
     def renamed(node: tree.Node) -> list[Insertion[Owners]]:
-        return [Insertion(use.start, (2,), constants.TWIN_PREFIX, tuple(sites)) for use in constants.uses(node, names)]
+        return [Insertion(use.start, (2,), constants.TWIN_PREFIX, every_site) for use in constants.uses(node, names)]
 
     for path in package.sources + package.whitebox:
         for node in module.tree(path).declarations:
@@ -125,7 +129,7 @@ def _twins(
                 yield from ((path, insertion) for insertion in renamed(node))
     for name in sorted(names):
         path, value = declared[name]
-        source, own = module.files[path], tuple(site for site in sites if site.const is value)
+        source, own = module.files[path], tuple(by_const[value])
         assert value.value is not None
         insertions = [*_switches(source, own, numbers), *renamed(value.value)]
         text = splice(source, insertions, value.value.start, value.value.end).text
@@ -135,7 +139,7 @@ def _twins(
             constants.twin_type(source, value),
             text,
         )
-        yield path, Insertion(len(source), (3,), twin, own or tuple(sites))
+        yield path, Insertion(len(source), (3,), twin, own or every_site)
 
 
 def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:
@@ -147,9 +151,7 @@ def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:
     for name in dict.fromkeys(module.package_of(site.mutant.path).name for site in sites if site.const):
         declared = constants.constants(module, module.packages[name])
         no_twin = constants.without_twins(module, module.packages[name])
-        fixed.update(
-            value for const, (_, value) in declared.items() if constants.with_dependents(declared, const) & no_twin
-        )
+        fixed.update(declared[const][1] for const in constants.with_dependencies(declared, no_twin))
     return [site for site in sites if site.const not in fixed and not _moves_a_cited_position(module, site, cited)]
 
 
