@@ -60,7 +60,7 @@ def test(*arguments: str) -> None:
     schemas = ENVIRONMENT / "schemas"
     quietly = ("--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--loglevel=error")
     run("npm", "install", *quietly, "--prefix", schemas, *SCHEMA_PACKAGES)
-    run("pytest", "--numprocesses=auto", "--dist=loadscope", *arguments)
+    run("pytest", "--numprocesses=auto", "--dist=loadgroup", *arguments)
 
 
 if __name__ == "__main__":

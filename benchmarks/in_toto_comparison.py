@@ -21,9 +21,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import in_toto_side
-
 from auditor.audit import Terms, audited
+from benchmarks import in_toto_side
 from cli.conduct import Order, conduct
 from cli.runs import LEDGER_NAME
 from ledger.keys import load_or_generate_key, public_bytes, public_key_path

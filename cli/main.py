@@ -27,7 +27,7 @@ _COMMANDS = {
 }
 
 
-def _app() -> App:
+def application() -> App:
     app = App(
         name="proofmark",
         help="Verification campaigns that leave signed evidence, and the auditor that checks it.",
@@ -43,7 +43,7 @@ def _app() -> App:
 
 def dispatch(arguments: Sequence[str]) -> int:
     try:
-        return int(_app()(arguments, exit_on_error=False) or Exit.OK)
+        return int(application()(arguments, exit_on_error=False) or Exit.OK)
     except CycloptsError:
         command = " ".join(["proofmark", *(word for word in arguments[:1] if word in _COMMANDS)])
         hint = "Put -- before the command to record. " * (command == "proofmark record" and "--" not in arguments)

@@ -7,7 +7,7 @@ const { createHash } = require("node:crypto");
 
 const [compilerFile, library, root, tmp] = process.argv.slice(2);
 const KEPT_BUILDS = 200;
-const HEAP_BEFORE_COLLECTING = 250 << 20;
+const HEAP_BEFORE_COLLECTING = 120 << 20;
 
 // An instance lives for a second or two, too short to repay eager optimisation. Later versions of V8 have no such flag.
 if (parseInt(process.versions.v8) < 12) require("node:v8").setFlagsFromString("--interrupt-budget=1500000");
