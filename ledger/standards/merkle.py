@@ -65,59 +65,24 @@ def prove_inclusion(entries: Iterable[bytes], index: int, size: int) -> list[byt
 def is_included(entry: bytes, index: int, size: int, proof: Sequence[bytes], tree_root: bytes) -> bool:
     if not 0 <= index < size:
         return False
-    roots = _climb(leaf_hash(entry), index, size - 1, proof)
-    return roots is not None and roots[1] == tree_root
+    return _climb(leaf_hash(entry), index, size - 1, proof) == tree_root
 
 
-def prove_consistency(entries: Iterable[bytes], old_size: int, size: int) -> list[bytes]:
-    """The proof that the tree of the first `size` entries extends that of the first `old_size`."""
-    if not 0 < old_size <= size:
-        raise ValueError(f"a tree of {size} entries does not extend one of {old_size}")
-    subtrees = []
-    start, end = 0, size
-    while end != old_size:
-        middle = _split(start, end)
-        if old_size <= middle:
-            subtrees.append((middle, end))
-            end = middle
-        else:
-            subtrees.append((start, middle))
-            start = middle
-    if start > 0:
-        subtrees.append((start, end))
-    return _subtree_roots(entries, subtrees[::-1])
-
-
-def is_consistent(old_size: int, old_root: bytes, size: int, tree_root: bytes, proof: Sequence[bytes]) -> bool:
-    if old_size == size:
-        return not proof and old_root == tree_root
-    if not (0 < old_size < size and proof):
-        return False
-    if old_size.bit_count() == 1:
-        proof = [old_root, *proof]
-    position, last = old_size - 1, size - 1
-    while position & 1:
-        position >>= 1
-        last >>= 1
-    return _climb(proof[0], position, last, proof[1:]) == (old_root, tree_root)
-
-
-def _climb(node: bytes, position: int, last: int, siblings: Sequence[bytes]) -> tuple[bytes, bytes] | None:
-    """The roots of the tree that ends at `node` and of the whole tree; None when the path has the wrong shape."""
-    prefix = whole = node
+def _climb(node: bytes, position: int, last: int, siblings: Sequence[bytes]) -> bytes | None:
+    """The root that the path leads to; None when it has the wrong shape."""
     for sibling in siblings:
         if last == 0 or len(sibling) != len(node):
             return None
         if position & 1 or position == last:
-            prefix, whole = _node_hash(sibling, prefix), _node_hash(sibling, whole)
+            node = _node_hash(sibling, node)
             while position and not position & 1:
                 position >>= 1
                 last >>= 1
         else:
-            whole = _node_hash(whole, sibling)
+            node = _node_hash(node, sibling)
         position >>= 1
         last >>= 1
-    return (prefix, whole) if last == 0 else None
+    return node if last == 0 else None
 
 
 def _split(start: int, end: int) -> int:

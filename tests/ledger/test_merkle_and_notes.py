@@ -31,16 +31,6 @@ def tree_hash(entries):
     return sha256(b"\1" + tree_hash(entries[: split(entries)]) + tree_hash(entries[split(entries) :])).digest()
 
 
-def subproof(old_size, entries, whole=True):
-    """SUBPROOF, as RFC 6962 defines it."""
-    if old_size == len(entries):
-        return [] if whole else [tree_hash(entries)]
-    middle = split(entries)
-    if old_size <= middle:
-        return [*subproof(old_size, entries[:middle], whole), tree_hash(entries[middle:])]
-    return [*subproof(old_size - middle, entries[middle:], False), tree_hash(entries[:middle])]
-
-
 def spoiled(proof):
     yield [*proof, bytes(32)]
     for position in range(len(proof)):
@@ -70,22 +60,11 @@ def test_every_inclusion_proof_passes_here_and_in_sigstore_and_no_spoiled_one_do
             assert not any(merkle.is_included(entry, index, size, wrong, root) for wrong in spoiled(proof))
 
 
-def test_every_consistency_proof_is_the_rfcs_and_binds_both_roots():
-    for size in range(1, len(ENTRIES)):
-        for old_size in range(1, size + 1):
-            old, new = merkle.root(ENTRIES[:old_size]), merkle.root(ENTRIES[:size])
-            proof = merkle.prove_consistency(ENTRIES, old_size, size)
-            assert proof == subproof(old_size, ENTRIES[:size])
-            assert merkle.is_consistent(old_size, old, size, new, proof)
-            assert not merkle.is_consistent(old_size, bytes(32), size, new, proof)
-            assert not merkle.is_consistent(old_size, old, size, bytes(32), proof)
-            assert not any(merkle.is_consistent(old_size, old, size, new, wrong) for wrong in spoiled(proof))
-
-
-def test_a_fork_is_not_consistent_with_the_history_that_it_left():
+def test_a_proof_from_a_fork_fits_no_checkpoint_of_the_history_that_it_left():
     fork = [*ENTRIES[:2], b"changed", *ENTRIES[3:8]]
-    proof = merkle.prove_consistency(fork, 5, 8)
-    assert not merkle.is_consistent(5, merkle.root(ENTRIES[:5]), 8, merkle.root(fork), proof)
+    proof = merkle.prove_inclusion(fork, 0, 8)
+    assert merkle.is_included(ENTRIES[0], 0, 8, proof, merkle.root(fork))
+    assert not any(merkle.is_included(ENTRIES[0], 0, size, proof, merkle.root(ENTRIES[:size])) for size in (5, 8))
 
 
 def test_the_note_vector():

@@ -13,6 +13,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from profiles.moonbit.traversal import depth_first
+
 Visibility = Literal["default", "priv", "pub", "pub(all)", "pub(open)", "pub(readonly)"]
 # Written `x`, `x~` (or `x=value` in a call) and `x?` (or `x?=value`).
 Passing = Literal["positional", "labelled", "optional"]
@@ -776,9 +778,4 @@ def children(node: Node) -> list[Node]:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """`node` and everything inside it: outer nodes first, then in source order."""
-    pending = [node]
-    while pending:
-        current = pending.pop()
-        yield current
-        pending += reversed(children(current))
+    return depth_first(node, children)

@@ -14,6 +14,7 @@ from msgspec.structs import astuple
 
 from ledger.errors import ProofmarkError
 from profiles.moonbit.syntax.tree import Passing, Visibility
+from profiles.moonbit.traversal import depth_first
 from profiles.moonbit.typed.types import Type
 
 
@@ -363,8 +364,4 @@ def children(node: Node) -> list[Node]:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        current = pending.pop()
-        yield current
-        pending += reversed(children(current))
+    return depth_first(node, children)
