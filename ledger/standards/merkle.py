@@ -1,4 +1,4 @@
-"""The Merkle tree of RFC 6962, section 2.1, with the proof checks of RFC 9162, sections 2.1.3.2 and 2.1.4.2."""
+"""The Merkle tree of RFC 6962, section 2.1, with the proof check of RFC 9162, section 2.1.3.2."""
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
