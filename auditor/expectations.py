@@ -113,7 +113,7 @@ def _check_base(recorded: Base, own: Base | None, found: Examination) -> None:
 def _essence(file: File | None) -> tuple[str, int, bool] | str | None:
     """The other permission bits follow each user's umask. A check's rule can rest on a listed size."""
     if file is None or file.link:
-        return file and file.digest
+        return file.digest if file else None
     return file.digest, file.size, bool(file.mode & stat.S_IXUSR)
 
 
