@@ -263,3 +263,12 @@ def test_a_failed_build_with_no_fault_of_the_source_says_why(diagnostics, words)
 )
 def test_which_diagnostics_stop_a_build(level, message, warn_list, fatal):
     assert is_fatal(Diagnostic(level, 2, "a.mbt", "1:1-1:2", message), warn_list) == fatal
+
+
+def test_a_request_that_a_warm_compiler_dies_of_goes_to_a_cold_one():
+    walk = Walk(compiling.check(Bench(BENCH.module, False, False, 1024), "step", {}, "u/m"))
+    branch, warm = walk.next()
+    nothing = {"executable": None, "input_tree": "", "seconds": 1, "stdout": Blob.of(b""), "stderr": Blob.of(b"")}
+    walk.resume(branch, Result(step=warm.step, request=warm.hash, exit_code=None, signal=6, **nothing))
+    _, cold = walk.next()
+    assert (warm.warm, cold.warm, cold.inputs) == (True, False, warm.inputs)

@@ -8,6 +8,7 @@ const { createHash } = require("node:crypto");
 const [compilerFile, library, root, tmp] = process.argv.slice(2);
 const KEPT_BUILDS = 200;
 const HEAP_BEFORE_COLLECTING = 120 << 20;
+const HEAP_BEFORE_RETIRING = 350 << 20;
 
 // An instance lives for a second or two, too short to repay eager optimisation. Later versions of V8 have no such flag.
 if (parseInt(process.versions.v8) < 12) require("node:v8").setFlagsFromString("--interrupt-budget=1500000");
@@ -26,6 +27,7 @@ function compiler() {
   if (process.memoryUsage().heapUsed > HEAP_BEFORE_COLLECTING) gc();
   const module = { exports: {} };
   start(module, require);
+  process.removeAllListeners("uncaughtException"); // each instance adds one, which would keep all of it in memory
   return module.exports;
 }
 
@@ -89,6 +91,8 @@ if (root) {
     .on("line", (line) => {
       const message = JSON.parse(line);
       serve(message);
-      fs.writeSync(1, `\ndone ${message.request}\n`);
+      gc();
+      const isWorn = process.memoryUsage().heapUsed > HEAP_BEFORE_RETIRING;
+      fs.writeSync(1, `\ndone ${message.request}${isWorn ? " retire" : ""}\n`);
     });
 }

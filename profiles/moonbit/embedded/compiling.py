@@ -147,7 +147,8 @@ def build(
         diagnostics = dict.fromkeys(diagnostic for refusal in refusals for diagnostic in refusal.diagnostics)
         return Refused(tuple(step for refusal in refusals for step in refusal.steps), tuple(diagnostics))
     programs = {key: blob for build in builds if isinstance(build, Built) for key, blob in build.programs.items()}
-    return next((build for build in builds if isinstance(build, Broken)), Built(tuple(names), overlay, programs))
+    steps = tuple(step for build in builds for step in build.steps)
+    return next((build for build in builds if isinstance(build, Broken)), Built(steps, overlay, programs))
 
 
 def check(bench: Bench, step: str, overlay: Overlay, package: str) -> Plan[Build]:
@@ -157,8 +158,14 @@ def check(bench: Bench, step: str, overlay: Overlay, package: str) -> Plan[Build
 
 
 def _request(step: str, job: _Job) -> Plan[Build]:
-    warm = not job.bench.exact
-    result = yield from execute(
+    result = yield from _ask(step, job, warm=not job.bench.exact)
+    if not (result.succeeded or job.bench.exact):  # a warm worker may have died of what earlier requests left in it
+        result = yield from _ask(f"{step}/cold", job, warm=False)
+    return _read_answer(job, result)
+
+
+def _ask(step: str, job: _Job, *, warm: bool) -> Plan[Result]:
+    return execute(
         Command(
             step=step,
             argv=_NODE if warm else (*_NODE, "{root}", "{tmp}"),
@@ -172,7 +179,6 @@ def _request(step: str, job: _Job) -> Plan[Build]:
             warm=warm,
         )
     )
-    return _read_answer(job, result)
 
 
 def _read_answer(job: _Job, result: Result) -> Build:

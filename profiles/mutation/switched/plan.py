@@ -32,7 +32,7 @@ class _Prepared:
     objections: Objections
     switchboard: Switchboard | None
     changeable: frozenset[str]
-    isolated: bool  # each trial needs a process and a restored checkout of its own
+    reaching_the_host: frozenset[str]  # the tested packages whose programs could
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class _Subject:
     mutant: Mutant
     covering: tuple[int, ...]
     trial: Trial
+    isolated: bool  # it needs all of its tests, a process and a restored checkout of its own
 
 
 @dataclass(frozen=True)
@@ -75,18 +76,19 @@ def _prepare(campaign: Campaign, toolchain: Embedded) -> Plan[_Prepared]:
     names = dict.fromkeys(name for each in tested_packages for name in module.tested_with(module.packages[each]))
     linked = [module.packages[name] for name in names]
     try:
-        isolated = reaches_the_host(module, linked)
-        changeable = frozenset[str]() if isolated else changeable_values(module, linked)
+        foreign = {package.name for package in linked if reaches_the_host(module, [package])}
+        changeable = changeable_values(module, linked)
         deciding_start = deciding_the_start(module, linked)
     except Inconclusive:  # a dependency that does not parse may do anything
-        isolated, changeable, deciding_start = True, frozenset(), set()
+        foreign, changeable, deciding_start = set(names), frozenset(), set()
     viable = [
         site
         for site in sites
         if site.mutant.id not in objections and not (site.declaration in deciding_start and site.may_unlink)
     ]
     switchboard = yield from build_switchboard(bench, "switched/build", viable, campaign.tests, changeable, merge=True)
-    return _Prepared(objections, switchboard, changeable, isolated)
+    hosted = (name for name in tested_packages if foreign.intersection(module.tested_with(module.packages[name])))
+    return _Prepared(objections, switchboard, changeable, frozenset(hosted))
 
 
 def _judge_by_switch(
@@ -100,24 +102,31 @@ def _judge_by_switch(
     reach = read_reach(tests, recorded.coverage, tests_that_mention(campaign.module, tests, prepared.changeable))
     if reach is None or not recorded.runs[0].passed:
         return []
-    session = replace(session, budgets=reach.budgets, keeps_functions=not prepared.isolated)
+    session = replace(session, budgets=reach.budgets)
     evidence = (*switchboard.built.steps, "switched/coverage")
+    isolated = {
+        name
+        for name in campaign.packages
+        if any(tests[number].package in prepared.reaching_the_host for number in campaign.tests_for(name))
+    }
     verdicts, subjects = [], []
     for mutant in campaign.mutants:
         if (number := switchboard.numbers.get(mutant.id)) is not None:
-            candidates = campaign.tests_for(campaign.package_of(mutant))
+            package = campaign.package_of(mutant)
+            candidates = campaign.tests_for(package)
             if covering := reach.covering(number, candidates):
-                needed = candidates if prepared.isolated else reach.needed(covering, candidates)
-                subjects.append(_Subject(mutant, covering, Trial(number, needed)))
+                needed = candidates if package in isolated else reach.needed(covering, candidates)
+                subjects.append(_Subject(mutant, covering, Trial(number, needed), package in isolated))
             else:
                 verdicts.append(Verdict(mutant.id, "SURVIVED", "No test reaches it.", evidence, covered_by=()))
     yield from state(*verdicts)
 
     def judge_all(session: Session, step: str, subjects: Sequence[_Subject]) -> Plan[list[Verdict | _Subject]]:
-        batches = enumerate(_batches(subjects, reach, session.seconds, 1 if prepared.isolated else _BATCH_MUTANTS))
-        found = yield from together(
-            _judge_batch(session, f"{step}/{n}", batch, prepared.isolated) for n, batch in batches
-        )
+        batches = [
+            *_batches([subject for subject in subjects if not subject.isolated], reach, session.seconds),
+            *([subject] for subject in subjects if subject.isolated),
+        ]
+        found = yield from together(_judge_batch(session, f"{step}/{n}", batch) for n, batch in enumerate(batches))
         return [result for results in found for result in results]
 
     results = yield from judge_all(session, "switched/trials", subjects)
@@ -130,7 +139,7 @@ def _judge_by_switch(
     return verdicts + [result for result in results if isinstance(result, Verdict)]
 
 
-def _batches(subjects: Sequence[_Subject], reach: Reach, limit: float, most: int) -> Iterator[list[_Subject]]:
+def _batches(subjects: Sequence[_Subject], reach: Reach, limit: float) -> Iterator[list[_Subject]]:
     """They do not depend on the number of workers, and each fits well within the limit for one run of the tests."""
     costs = [sum(reach.milliseconds[test] for test in subject.trial.tests) for subject in subjects]
     wanted = min(max(sum(costs) / _BATCHES_WANTED, _LEAST_BATCH_MILLISECONDS), 1000 * limit / 2)
@@ -139,15 +148,17 @@ def _batches(subjects: Sequence[_Subject], reach: Reach, limit: float, most: int
     for subject, cost in zip(subjects, costs, strict=True):
         batch.append(subject)
         milliseconds += cost
-        if len(batch) == most or milliseconds > wanted:
+        if len(batch) == _BATCH_MUTANTS or milliseconds > wanted:
             yield batch
             batch, milliseconds = [], 0.0
     if batch:
         yield batch
 
 
-def _judge_batch(session: Session, step: str, batch: list[_Subject], isolated: bool) -> Plan[list[Verdict | _Subject]]:
+def _judge_batch(session: Session, step: str, batch: list[_Subject]) -> Plan[list[Verdict | _Subject]]:
     """Gives back the subjects whose suites need programs of their own, as moon would link them."""
+    isolated = batch[0].isolated
+    session = replace(session, keeps_functions=not isolated)
     first = yield from _observe(session, step, [subject.trial for subject in batch], isolated)
     results: list[Verdict | _Subject] = []
     pending: list[tuple[_Subject, TestRun, Trial, Trial]] = []
