@@ -78,7 +78,14 @@ def _prepare(campaign: Campaign, toolchain: Embedded) -> Plan[_Prepared]:
     try:
         foreign = {package.name for package in linked if reaches_the_host(module, [package])}
         changeable = changeable_values(module, linked)
-        deciding_start = deciding_the_start(module, linked)
+        # Program by program, since it goes by names, and those of unrelated packages would only collide.
+        deciding_start = {
+            declaration
+            for each in tested_packages
+            for declaration in deciding_the_start(
+                module, [module.packages[n] for n in module.tested_with(module.packages[each])]
+            )
+        }
     except Inconclusive:  # a dependency that does not parse may do anything
         foreign, changeable, deciding_start = set(names), frozenset(), set()
     viable = [
