@@ -1,0 +1,1 @@
+"""Evidence as released versions wrote it."""
