@@ -1,6 +1,6 @@
 """Records and verifies the same commands over the same tree with Proofmark and with in-toto's API.
 
-    python benchmarks/in_toto_comparison.py [--files 2000] [--commands 50] [--rounds 2]
+    python -m benchmarks.in_toto_comparison [--files 2000] [--commands 50] [--rounds 2]
 
 Each command edits one file. Both sides sign with Ed25519, keep the output, and see every file before and after each
 command. Proofmark's recording also copies the tree, makes each event durable, audits the ledger and writes the report;

@@ -1,4 +1,4 @@
-"""The ledger against bare Ed25519 on this machine, in one run: python benchmarks/ledger_rates.py [--events N]"""
+"""The ledger against bare Ed25519 on this machine, in one run: python -m benchmarks.ledger_rates [--events N]"""
 
 import argparse
 import os

@@ -1,6 +1,6 @@
 """How many of the examples in moonbit-community/verified prove, and what the proof of a mutant costs.
 
-    python benchmarks/proofs.py CHECKOUT [FOLDER...]
+    python -m benchmarks.proofs CHECKOUT [FOLDER...]
 
 Each command goes through the real collectors, one at a time. No MoonBit is compiled, so every mutant counts as viable.
 """

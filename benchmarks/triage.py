@@ -1,6 +1,6 @@
 """How many survivors triage settles, why the others stay unknown, and how long it takes.
 
-    python benchmarks/triage.py MODULE[:PACKAGE,PACKAGE...] ...
+    python -m benchmarks.triage MODULE[:PACKAGE,PACKAGE...] ...
 
 Each package gets a whole campaign on the real collectors, with no ledger. Only its triage is timed.
 """

@@ -1,6 +1,6 @@
 """Checks on finished runs that no mutant which a test killed, or which hung, is proved equivalent.
 
-    python benchmarks/triage_soundness.py RUN_FOLDER SOURCE_ROOT [RUN_FOLDER SOURCE_ROOT ...]
+    python -m benchmarks.triage_soundness RUN_FOLDER SOURCE_ROOT [RUN_FOLDER SOURCE_ROOT ...]
 
 It exits 1 if one is. Survivors are counted too, to show that the check could have failed.
 """
