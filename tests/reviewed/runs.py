@@ -77,7 +77,7 @@ def played(folder, changes):
                 walk.resume(branch)
                 continue
             result.steps.append(body.step)
-            answer = answers.get(body.step)
+            answer = answers.get(body.step.removesuffix("/cold"))  # a second try fares as the first did
             for start, change in changes.items():
                 if body.step.startswith(start):
                     answer = replace(answers[change], step=body.step) if isinstance(change, str) else change(answer)
