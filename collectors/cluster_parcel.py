@@ -7,9 +7,9 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_bytes
-from tempfile import TemporaryDirectory
 
 from collectors.scan import Seen, link_identity
+from collectors.scratch import scratch_folder
 from collectors.snapshot import Snapshot
 from collectors.snapshot_git import GitView
 from collectors.workspace_copy import Copier
@@ -35,9 +35,8 @@ def pack(snapshot: Snapshot) -> Parcel:
     if sum(seen.file.size for seen in snapshot.seen.values()) > MAX_BYTES:
         raise _too_large()
     installed = tuple(folder for folder in snapshot.installed if Path(folder).name == "node_modules")
-    with TemporaryDirectory(prefix="proofmark-") as name:
-        stage, numbers = Path(name).resolve(), itertools.count()
-        root = stage / "root"
+    with scratch_folder() as (stage, _):
+        root, numbers = stage / "root", itertools.count()
 
         def new_folder() -> Path:
             (folder := stage / str(next(numbers))).mkdir()

@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from collectors.cluster_parcel import Parcel, unpack
 from collectors.process_bounded import CANCELLED
+from collectors.scratch import scratch_folder
 from collectors.site import Site
 from collectors.tools import Locator, Toolbox, new_toolbox
 from ledger.chain import digest
@@ -67,7 +67,7 @@ def identify(name: str, tools: tuple[str, ...]) -> Digests:
 
 def receive(name: str, parcel: Parcel) -> None:
     post = _post(name)
-    folder = Path(post.stack.enter_context(TemporaryDirectory(prefix="proofmark-"))).resolve()
+    folder, _ = post.stack.enter_context(scratch_folder())
     post.blobs = folder / "blobs"
     post.blobs.mkdir()
     post.site = post.stack.enter_context(Site(unpack(parcel, folder / "source"), post.toolbox.paths))

@@ -1,10 +1,13 @@
-"""Identifying programs: their bytes, and short calls that ask them who they are."""
+"""Programs: their bytes, what they are started with, and short calls that ask them who they are."""
 
 import os
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from collectors.scan import Seen, look
 from profiles.source import Probe
@@ -21,6 +24,19 @@ _SETTINGS = {"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT
 _programs: dict[str, Seen] = {}
 
 
+@dataclass(frozen=True)
+class Launch:
+    program: str
+    argv: Sequence[str]
+    directory: str
+    environment: Mapping[str, str]
+    stdin: Literal["empty", "inherited", "pipe"]
+
+    @property
+    def in_foreground(self) -> bool:
+        return self.stdin == "inherited"
+
+
 def allowed_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in os.environ if name in _ALLOWED or name.startswith("LC_")}
 
@@ -33,6 +49,18 @@ def file_digest(path: Path | str) -> str:
         raise OSError(f"{Path(path).name} is not a file that can be read")
     _programs[real] = seen
     return seen.file.digest
+
+
+def resident_bytes_below(pid: int, *, with_itself: bool) -> int:
+    import psutil
+
+    total = 0
+    with suppress(psutil.Error):
+        ancestor = psutil.Process(pid)
+        for process in [ancestor] * with_itself + ancestor.children(recursive=True):
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+    return total
 
 
 def probe(

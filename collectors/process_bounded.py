@@ -6,13 +6,12 @@ import select
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
 
 from collectors.masking import Mask
+from collectors.process import Launch
 from profiles.requests import LimitHit, Limits
 
 if sys.platform == "win32":
@@ -20,23 +19,12 @@ if sys.platform == "win32":
 else:
     from collectors.process_posix import Keeper
 
-Stdin = Literal["empty", "inherited", "pipe"]
-
 CANCELLED = "The run was cancelled."
 GAP = b"\n[...]\n"
 _CHUNK = 1 << 16
 _PIPE_CHUNKS = 64  # more than a pipe holds
 _MEMORY_POLL_SECONDS = 0.05
 _LONGEST_WAIT_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Launch:
-    program: str
-    argv: Sequence[str]
-    directory: str
-    environment: Mapping[str, str]
-    stdin: Stdin
 
 
 @dataclass(frozen=True)
@@ -90,18 +78,19 @@ class Capture:
 class Launcher:
     """Starts process trees, from any thread, and can end them all."""
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, lifeline: int) -> None:
+        """`lifeline` is a descriptor that is held open until every tree has ended."""
         self.cancelled = False
-        self._scratch = scratch
+        self._lifeline = lifeline
         self._lock = threading.RLock()  # `cancel` may be called from a signal handler
-        self._idle = [Keeper(scratch)]  # it starts up while the first checkout is made
+        self._idle = [Keeper(lifeline)]  # it starts up while the first checkout is made
         self._keepers = set(self._idle)
 
     def take(self) -> Keeper:
         with self._lock:
             if self.cancelled:
                 raise OSError(CANCELLED)
-            keeper = self._idle.pop() if self._idle else Keeper(self._scratch)
+            keeper = self._idle.pop() if self._idle else Keeper(self._lifeline)
             self._keepers.add(keeper)
             return keeper
 
@@ -154,8 +143,7 @@ class Child:
                 theirs.callback(os.close, writer)
                 self._pipes[reader] = stream
                 streams.append(writer)
-            foreground = launch.stdin == "inherited"
-            self._keeper.start(launch.program, launch.argv, launch.directory, launch.environment, streams, foreground)
+            self._keeper.start(launch, streams)
             self._started = True
 
     @property

@@ -140,19 +140,9 @@ def _serve(channel: socket.socket) -> None:
         send(channel, (os.waitstatus_to_exitcode(status), clean))
 
 
-def _main(scratch: str) -> None:
-    channel = socket.socket(fileno=0)
-    try:
-        _serve(channel)
-    except (EOFError, ConnectionError):
-        try:
-            channel.send(b"")  # a living owner closes only its writing half
-        except OSError:
-            import shutil
-
-            shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
-
-
 if __name__ == "__main__":
-    _main(sys.argv[1])
+    os.set_inheritable(int(sys.argv[1]), False)  # the scratch folder stays until this descriptor is closed
+    try:
+        _serve(socket.socket(fileno=0))
+    except (EOFError, ConnectionError):
+        os._exit(0)

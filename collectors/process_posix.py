@@ -7,11 +7,12 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from collectors import process_keeper
+from collectors.process import Launch, resident_bytes_below
 from collectors.process_keeper import ADOPTS_ORPHANS, kill, receive, send
 
 MARK = "PROOFMARK_TREE"
@@ -21,8 +22,7 @@ _LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 class Keeper:
     """Holds one process tree at a time. Only `stop` may be called from another thread."""
 
-    def __init__(self, scratch: Path) -> None:
-        """It removes `scratch` if Proofmark dies."""
+    def __init__(self, lifeline: int) -> None:
         self.status: int | None = None  # of the last command, once its tree has ended; negative for a signal
         self.reusable = True
         self.lost = False  # something killed the keeper, so the command's status is unknown
@@ -32,27 +32,20 @@ class Keeper:
         with theirs:
             # In a group of its own, it outlives a signal that is sent to Proofmark's group.
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", process_keeper.__file__, scratch],
+                [sys.executable, "-I", "-S", process_keeper.__file__, str(lifeline)],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
+                pass_fds=[lifeline],
                 cwd="/",
                 process_group=0,
             )
 
-    def start(
-        self,
-        program: str,
-        argv: Sequence[str],
-        directory: str,
-        environment: Mapping[str, str],
-        streams: list[int],
-        foreground: bool,
-    ) -> None:
+    def start(self, launch: Launch, streams: list[int]) -> None:
         self.status = None
-        marked = dict(environment) if ADOPTS_ORPHANS else {**environment, MARK: self._mark}
-        group = os.getpgrp() if foreground else None  # only the terminal's own group may read from it
+        marked = dict(launch.environment) if ADOPTS_ORPHANS else {**launch.environment, MARK: self._mark}
+        group = os.getpgrp() if launch.in_foreground else None  # only the terminal's own group may read from it
         try:
-            send(self._channel, (program, list(argv), directory, marked, group), streams)
+            send(self._channel, (launch.program, list(launch.argv), launch.directory, marked, group), streams)
             child, reason = marshal.loads(receive(self._channel)[0])
         except (EOFError, ConnectionError):
             self.reusable = False
@@ -89,14 +82,7 @@ class Keeper:
     def resident_bytes(self) -> int:
         if _LISTS_CHILDREN:
             return sum(_resident_pages(self._process.pid)) * os.sysconf("SC_PAGE_SIZE")
-        import psutil
-
-        total = 0
-        with suppress(psutil.Error):
-            for process in psutil.Process(self._process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    total += process.memory_info().rss
-        return total
+        return resident_bytes_below(self._process.pid, with_itself=False)
 
     def stop(self) -> None:
         self.reusable = False

@@ -12,12 +12,12 @@ import ctypes
 import msvcrt
 import subprocess
 import time
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection
 from ctypes import wintypes
-from pathlib import Path
 
 import psutil
+
+from collectors.process import Launch, resident_bytes_below
 
 _CREATE_SUSPENDED = 0x4
 _KILL_ON_JOB_CLOSE = 0x2000
@@ -58,9 +58,9 @@ def _readable(pipe: int) -> bool:
 
 
 class Keeper:
-    """The counterpart of `process_posix.Keeper`. A job serves one command, and cannot tidy up `scratch`."""
+    """The counterpart of `process_posix.Keeper`. A job serves one command, and ends with Proofmark."""
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, lifeline: int) -> None:
         self.status: int | None = None
         self.reusable = True
         self.lost = False
@@ -73,24 +73,16 @@ class Keeper:
             )
         )
 
-    def start(
-        self,
-        program: str,
-        argv: Sequence[str],
-        directory: str,
-        environment: Mapping[str, str],
-        streams: list[int],
-        foreground: bool,
-    ) -> None:
+    def start(self, launch: Launch, streams: list[int]) -> None:
         self.reusable = False
         self._process = subprocess.Popen(
-            [program, *argv[1:]],
-            cwd=directory,
-            env=environment,
+            [launch.program, *launch.argv[1:]],
+            cwd=launch.directory,
+            env=launch.environment,
             stdin=streams[0],
             stdout=streams[1],
             stderr=streams[2],
-            creationflags=_CREATE_SUSPENDED | (0 if foreground else subprocess.CREATE_NEW_PROCESS_GROUP),
+            creationflags=_CREATE_SUSPENDED | (0 if launch.in_foreground else subprocess.CREATE_NEW_PROCESS_GROUP),
         )
         try:
             handle = _winapi.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, self._process.pid)
@@ -115,13 +107,7 @@ class Keeper:
         return ready
 
     def resident_bytes(self) -> int:
-        total = 0
-        with suppress(psutil.Error):
-            leader = psutil.Process(self._process.pid)
-            for process in (leader, *leader.children(recursive=True)):
-                with suppress(psutil.Error):
-                    total += process.memory_info().rss
-        return total
+        return resident_bytes_below(self._process.pid, with_itself=True)
 
     def stop(self) -> None:
         self.reusable, self._stopped = False, True

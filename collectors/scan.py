@@ -20,6 +20,9 @@ _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", 
 _MODE_BITS = 0o755 if os.name == "nt" else 0o7777  # Windows shows 0o666 for a file that was given 0o644
 
 Stamp = tuple[int, int, int, int, int]
+Prune = Callable[
+    [str, str], bool
+]  # gets a path and its last name; says whether to leave it out, with all that it holds
 
 
 class Seen(NamedTuple):
@@ -47,8 +50,7 @@ def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
         yield stack.enter_context(os.scandir(place))
 
 
-def walk(root: Path, prune: Callable[[str, str], bool] | None = None, below: str = "") -> Listing:
-    """`prune` gets each path and its last name, and says which to leave out with all that they hold."""
+def walk(root: Path, prune: Prune | None = None, below: str = "") -> Listing:
     listing = Listing()
     pending = [below]
     while pending:

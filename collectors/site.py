@@ -9,20 +9,22 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import platformdirs
 
 from collectors.masking import Mask, possible_secrets
-from collectors.process import allowed_environment, file_digest
-from collectors.process_bounded import CANCELLED, Capture, Child, Ending, Launch, Launcher, Stdin
+from collectors.process import Launch, allowed_environment, file_digest
+from collectors.process_bounded import CANCELLED, Capture, Child, Ending, Launcher
 from collectors.scan import printable
+from collectors.scratch import discard, scratch_folder
 from collectors.site_files import clear, collect, confined, measure_files
-from collectors.snapshot import Snapshot
+from collectors.snapshot import Snapshot, stored_part
 from collectors.warm import WarmPool
 from collectors.workspace import Workspace
-from collectors.workspace_copy import Copier, remove, write_file
+from collectors.workspace_copy import Copier, write_file
 from profiles.blob import Blob
 from profiles.requests import Command, Executable, Result, expand
 from profiles.source import File, Probe
@@ -80,26 +82,26 @@ class Site:
         self._tools = tools
         self._numbers = itertools.count()
         self._copier = Copier(snapshot, self._new_folder)
-        self._restorable: list[Workspace] = []
+        self._restorable: dict[bool, list[Workspace]] = {False: [], True: []}  # by whether they hold only a part
         self._lasting: dict[str, tuple[Workspace, Path]] = {}
         self._turn = threading.Lock()  # for the lasting checkouts
         self._activity = threading.Condition()
         self._running = 0
 
     def __enter__(self) -> Self:
-        self._scratch = Path(tempfile.mkdtemp(prefix="proofmark-", dir=_scratch_parent(self._snapshot.root))).resolve()
-        self._warm_folder = self._new_surroundings()
-        self._launcher = Launcher(self._scratch)
-        self._workers = WarmPool(self._launcher)
+        with ExitStack() as stack:
+            self._scratch, lifeline = stack.enter_context(scratch_folder(_scratch_parent(self._snapshot.root)))
+            self._warm_folder = self._new_surroundings()
+            self._launcher = stack.enter_context(closing(Launcher(lifeline)))
+            self._workers = stack.enter_context(closing(WarmPool(self._launcher)))
+            self._closing = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.cancel()
-        with self._activity:
-            self._activity.wait_for(lambda: self._running == 0)
-        self._workers.close()
-        self._launcher.close()
-        _discard(self._scratch)
+        with self._closing:
+            self.cancel()
+            with self._activity:
+                self._activity.wait_for(lambda: self._running == 0)
 
     def cancel(self) -> None:
         """End every command, and refuse later ones. Their results carry an error."""
@@ -122,6 +124,10 @@ class Site:
                 self._running -= 1
                 self._activity.notify_all()
         return report.result(command)
+
+    @cached_property
+    def _stored_part(self) -> Snapshot:
+        return stored_part(self._snapshot)
 
     def _new_folder(self) -> Path:
         folder = self._scratch / str(next(self._numbers))
@@ -148,35 +154,40 @@ class Site:
                     self._lasting[command.checkout] = self._new_lasting(command, probes), self._new_surroundings()
                 yield self._lasting[command.checkout]
             return
+        snapshot = self._stored_part if command.stored_only else self._snapshot
         surroundings = self._new_surroundings()
         try:
             if command.checkout == "restored":
-                workspace = self._restored()
+                idle = self._restorable[snapshot is not self._snapshot]
+                workspace = self._restored(idle, snapshot)
                 yield workspace, surroundings
-                self._restorable.append(workspace)
+                idle.append(workspace)
             elif command.checkout == "fresh":
-                yield Workspace.copy(surroundings / "root", self._snapshot, self._copier), surroundings
+                yield Workspace.copy(surroundings / "root", snapshot, self._copier), surroundings
             else:
                 (surroundings / "root").mkdir()
-                yield Workspace(surroundings / "root", self._snapshot, empty=True), surroundings
+                yield Workspace(surroundings / "root", snapshot, empty=True), surroundings
         finally:
-            _discard(surroundings)
+            discard(surroundings)
 
     def _new_lasting(self, command: Command, probes: list[Probe]) -> Workspace:
         if command.checkout == "in_place":
             return Workspace.in_place(self._snapshot)
         name = (self._snapshot.git.top or self._snapshot.root).name  # some tools name a project after its folder
-        return Workspace.with_repository(self._new_folder() / name, self._snapshot, self._copier, probes)
+        workspace = Workspace.with_repository(self._new_folder() / name, self._snapshot, self._copier, probes)
+        return self._closing.enter_context(closing(workspace))
 
-    def _restored(self) -> Workspace:
+    def _restored(self, idle: list[Workspace], snapshot: Snapshot) -> Workspace:
         with suppress(IndexError):
-            workspace = self._restorable.pop()
+            workspace = idle.pop()
             try:
                 workspace.restore(self._copier)
                 return workspace
             except OSError:
-                _discard(workspace.root.parent)
-        return Workspace.copy(self._new_folder() / "root", self._snapshot, self._copier)
+                workspace.close()
+                discard(workspace.root.parent)
+        workspace = Workspace.copy(self._new_folder() / "root", snapshot, self._copier, lasts=True)
+        return self._closing.enter_context(closing(workspace))
 
     def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, report: _Report) -> None:
         roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
@@ -200,7 +211,7 @@ class Site:
                 CANCELLED if self._launcher.cancelled else f"{''.join(command.argv[:1])} could not be run: {error}"
             )
         if kept and (report.ending.limit or report.ending.error):  # a build that was cut short may leave half a file
-            _discard(kept["kept"])
+            discard(kept["kept"])
         report.files, problem = collect(command, roots, directory, report.mask)
         report.errors.append(problem)
         asked = {path: directory / expand(path, places) for path in command.measure}
@@ -229,8 +240,9 @@ class Site:
             raise OSError(f"its directory {command.directory} does not exist")
         argv = [expand(word, places) for word in command.argv]
         program = _find_program(argv[0] if argv else "", directory, environment)
-        stdin: Stdin = "pipe" if command.warm else "inherited" if in_place else "empty"
-        return Launch(program, argv, str(directory), environment, stdin)
+        return Launch(
+            program, argv, str(directory), environment, "pipe" if command.warm else "inherited" if in_place else "empty"
+        )
 
     def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], report: _Report) -> None:
         assert report.executable
@@ -262,11 +274,6 @@ def _scratch_parent(source_root: Path) -> Path:
     if not usual.is_relative_to(source_root):
         return usual
     return platformdirs.user_cache_path("proofmark", ensure_exists=True)
-
-
-def _discard(folder: Path) -> None:
-    with suppress(OSError):  # a leftover must not cost a result
-        remove(folder)
 
 
 def _private_environment(surroundings: Path) -> dict[str, str]:

@@ -5,8 +5,8 @@ import os
 import stat
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 
 import msgspec
 
@@ -57,6 +57,15 @@ def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
         if path not in changes and blob != before.contents.get(path):
             changes[path] = File(blob.digest, len(blob.data), 0o644) if blob else None
     return SourceRechecked(dict(sorted(changes.items())), after.ignored, after.probes)
+
+
+def stored_part(snapshot: Snapshot) -> Snapshot:
+    """With only the files whose bytes the ledger holds, unless one of them is a link, which may lead to any other."""
+    seen = {path: seen for path, seen in snapshot.seen.items() if snapshot.keep(path)}
+    if len(seen) == len(snapshot.seen) or any(file.link for file, _ in seen.values()):
+        return snapshot
+    folders = frozenset(str(folder) for path in seen for folder in PurePosixPath(path).parents[:-1])
+    return replace(snapshot, seen=seen, folders=folders, installed=())
 
 
 def salted(salt: bytes, data: bytes) -> str:

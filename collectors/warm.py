@@ -11,7 +11,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 
-from collectors.process_bounded import Capture, Child, Ending, Launch, Launcher
+from collectors.process import Launch
+from collectors.process_bounded import Capture, Child, Ending, Launcher
 from profiles.requests import Limits
 
 

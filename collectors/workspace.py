@@ -2,15 +2,17 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from collectors.masking import Mask
-from collectors.scan import Seen, measure, printable, walk
+from collectors.scan import Prune, printable
+from collectors.scratch import remove
 from collectors.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted
 from collectors.snapshot_git import copy_repository, ignored_among
-from collectors.workspace_copy import Copier, remove, write_file
+from collectors.survey import Survey
+from collectors.workspace_copy import Copier, write_file
 from profiles.blob import Blob
 from profiles.source import File, Probe, tree_identity
 
@@ -22,21 +24,19 @@ _LOST = File("", 0, 0)
 
 
 class Workspace:
-    """One folder, used by one command at a time."""
+    """One folder, used by one command at a time. One that lasts for several commands must be closed."""
 
     def __init__(
-        self, root: Path, snapshot: Snapshot, empty: bool = False, prune: Callable[[str, str], bool] | None = None
+        self, root: Path, snapshot: Snapshot, *, empty: bool = False, lasts: bool = False, prune: Prune | None = None
     ) -> None:
         self.root = root
         self._snapshot = snapshot
         self._source = None if empty else snapshot.source
         self._listed = {} if empty else snapshot.source.files
-        self._prune = prune
         self._in_place = root == snapshot.root
+        self._survey = Survey(root, prune, snapshot.seen if self._in_place else {}, may_watch=lasts)
         self._pristine: dict[str, File] = {}  # as on disk, where a link may have had to change
         self._current: dict[str, File] = {}
-        self._seen: dict[str, Seen] = {}
-        self._folders: dict[str, int] = {}
         self._differences: dict[str, File | None] = {}  # from the source, as the evidence tells them
         self._dates: dict[Blob, int] = {}
 
@@ -50,14 +50,13 @@ class Workspace:
             return name in NEVER_LISTED or path in unseen
 
         workspace = cls(snapshot.root, snapshot, prune=prune)
-        workspace._seen = snapshot.seen
         workspace._pristine = {path: seen.file for path, seen in snapshot.seen.items()}
         workspace._current = workspace._pristine
         return workspace
 
     @classmethod
-    def copy(cls, root: Path, snapshot: Snapshot, copier: Copier) -> "Workspace":
-        workspace = cls(root, snapshot)
+    def copy(cls, root: Path, snapshot: Snapshot, copier: Copier, *, lasts: bool = False) -> "Workspace":
+        workspace = cls(root, snapshot, lasts=lasts)
         workspace._fill(copier)
         for folder in snapshot.installed:
             workspace._pristine[folder] = copier.lend(folder, root)
@@ -67,13 +66,18 @@ class Workspace:
     def with_repository(cls, top: Path, snapshot: Snapshot, copier: Copier, probes: list[Probe]) -> "Workspace":
         git = snapshot.git
         prefix = git.origin.prefix if git.origin else ""
-        workspace = cls(top / prefix, snapshot, prune=lambda path, name: name == ".git" or path in snapshot.installed)
+        workspace = cls(
+            top / prefix, snapshot, lasts=True, prune=lambda path, name: name == ".git" or path in snapshot.installed
+        )
         workspace._fill(copier)
         for folder in snapshot.installed:
             copier.copy_folder(snapshot.root / folder, workspace.root / folder)
         if git.top:
             copy_repository(git.top, prefix, top, probes)
         return workspace
+
+    def close(self) -> None:
+        self._survey.close()
 
     def _fill(self, copier: Copier) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
@@ -84,19 +88,19 @@ class Workspace:
         }
 
     def _make_folders(self) -> None:
-        for folder in sorted(self._snapshot.folders):
-            if folder not in self._folders:
-                (self.root / folder).mkdir(exist_ok=True)
-                (self.root / folder).chmod(_FOLDER_MODE)
+        for folder in sorted(self._snapshot.folders.difference(self._survey.folders)):
+            (self.root / folder).mkdir(exist_ok=True)
+            (self.root / folder).chmod(_FOLDER_MODE)
 
     def restore(self, copier: Copier) -> None:
         """Undo what the last measurement found, or raise OSError. The next one shows whether it worked."""
-        modes = {mode for path, mode in self._folders.items() if path in self._snapshot.folders}
+        folders = self._survey.folders
+        modes = {mode for path, mode in folders.items() if path in self._snapshot.folders}
         if self.root.is_symlink() or not modes | {stat.S_IMODE(self.root.stat().st_mode)} <= {_FOLDER_MODE}:
             raise OSError("a folder was replaced or its mode changed, which may hide what it holds")
         stale = _differing(self._pristine, self._current)
-        for path in (*stale, *sorted(self._folders.keys() - self._snapshot.folders)):
-            if path in self._current or path in self._folders:
+        for path in (*stale, *sorted(folders.keys() - self._snapshot.folders)):
+            if path in self._current or path in folders:
                 remove(self.root / path)
         self._make_folders()
         for path in stale:
@@ -135,9 +139,8 @@ class Workspace:
         return changes
 
     def _scan(self) -> dict[str, File | None]:
-        listing = walk(self.root, self._prune)
-        self._seen, self._folders = measure(self.root, listing.files, self._seen), listing.folders
-        before, self._current = self._current, {path: seen.file for path, seen in self._seen.items()}
+        self._survey.refresh()
+        before, self._current = self._current, self._survey.files.copy()
         return {path: self._current.get(path) for path in _differing(before, self._current)}
 
     def _told(self, path: str, file: File, private: bool) -> File:
@@ -162,6 +165,4 @@ class Workspace:
 
 
 def _differing(before: Mapping[str, File], after: Mapping[str, File]) -> list[str]:
-    if before == after:
-        return []
-    return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+    return sorted({path for path, _ in before.items() ^ after.items()})

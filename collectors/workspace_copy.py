@@ -1,4 +1,4 @@
-"""Copying the user's files so that no link in the copy leads back to them, and removing copies."""
+"""Copying the user's files so that no link in the copy leads back to them."""
 
 # pathlib would tidy a link's text.
 # ruff: noqa: PTH115
@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from collectors.scan import link_identity, look, walk
+from collectors.scratch import remove
 from collectors.snapshot import Snapshot
 from profiles.source import File
 
@@ -19,22 +20,6 @@ from profiles.source import File
 LINKED_FILES = 10_000
 LINKED_BYTES = 256 << 20
 _NOWHERE = "left-out-by-proofmark/target"
-
-
-def remove(path: Path) -> None:
-    """Remove a file or a folder, whatever its modes."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    if not path.exists():
-        return
-    path.chmod(0o700)
-    for parent, folders, files in os.walk(path):
-        for name in folders + files if os.name == "nt" else folders:
-            if not Path(parent, name).is_symlink():
-                Path(parent, name).chmod(0o700)
-    shutil.rmtree(path)
 
 
 def write_file(root: Path, path: str, data: bytes) -> None:

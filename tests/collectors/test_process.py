@@ -86,10 +86,16 @@ def test_one_command_ends_alone_and_cancelling_ends_all(site, tmp_path):
     assert site.run(command("true")).error == CANCELLED
 
 
-@pytest.mark.parametrize("send", [os.kill, os.killpg])
-def test_nothing_outlives_a_kill_of_proofmark_itself(tmp_path, send):
+# The last two are interrupted, and then again or killed while they tidy up, as `timeout` does.
+@pytest.mark.parametrize(
+    ("send", "first", "second"),
+    [(os.kill, "KILL", None), (os.killpg, "KILL", None), (os.kill, "INT", "INT"), (os.kill, "INT", "KILL")],
+)
+def test_nothing_outlives_proofmark_itself(tmp_path, send, first, second):
     script = (
-        "import sys, pathlib; from tests.collectors.helpers import command, site_of\n"
+        "import shutil, signal, sys, pathlib; from tests.collectors.helpers import command, site_of\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"shutil.rmtree = lambda path, **_: 'proofmark-' in path.name and signal.raise_signal(signal.SIG{second})\n"
         "with site_of(pathlib.Path(sys.argv[1])) as site: site.run(command(*sys.argv[2:], checkout='fresh'))"
     )
     source, scratch = write(tmp_path / "source", {"a": ""}), write(tmp_path / "scratch", {})
@@ -97,7 +103,7 @@ def test_nothing_outlives_a_kill_of_proofmark_itself(tmp_path, send):
     environment = {**os.environ, "TMPDIR": str(scratch), "PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(argv, env=environment, start_new_session=True) as proofmark:
         pids = pids_in(tmp_path / "pids", 5)
-        send(proofmark.pid, signal.SIGKILL)
+        send(proofmark.pid, signal.Signals[f"SIG{first}"])
     assert eventually(lambda: not any(map(is_running, pids)))
     assert eventually(lambda: not any(scratch.iterdir()))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from collectors import workspace_copy
+from collectors import survey, workspace_copy
 from collectors.site import Site
 from collectors.snapshot import recheck_snapshot
 from ledger.chain import digest
@@ -32,6 +32,12 @@ FILES = {".gitignore": "data.txt\n_build\n", "a.mbt": "one", "lib/b.mbt": "two",
 DESCRIBE = "find . -printf '%p %y %m %l\n' | sort; cat a.mbt lib/b.mbt data.txt"
 
 
+@pytest.fixture(params=["walked", "watched"])
+def measuring(request, monkeypatch):
+    if request.param == "watched":
+        monkeypatch.setattr(survey, "FEWEST_WATCHED", 0)
+
+
 @pytest.fixture
 def snapshot(tmp_path):
     root = committed(tmp_path / "source", FILES)
@@ -43,7 +49,7 @@ def snapshot(tmp_path):
 
 
 @pytest.fixture
-def site(snapshot):
+def site(snapshot, measuring):
     with Site(snapshot, {}) as site:
         yield site
 
@@ -73,6 +79,8 @@ def test_a_restored_checkout_is_reused_and_forgets_every_kind_of_pollution(site,
         "rm -r {root}",
         "rm -r {root}; ln -s {tmp} {root}",
         "touch x; chmod 500 .",
+        "ln lib/b.mbt {tmp}/hard; printf TWO > {tmp}/hard",
+        "mv lib moved; printf TWO > moved/b.mbt",
     ):
         polluted = site.run(shell(pollution, checkout="restored", overlay={"lib/new/c.mbt": Blob.of(b"")}))
         assert polluted.succeeded and polluted.changes and stored_bytes(polluted), pollution
@@ -80,6 +88,20 @@ def test_a_restored_checkout_is_reused_and_forgets_every_kind_of_pollution(site,
         assert (after.stdout.text, after.input_tree) == (pristine, tree_identity(snapshot.source, {})), pollution
     untouched = shell("stat -c %i%z .gitignore; touch marker", checkout="restored")
     assert site.run(untouched).stdout == site.run(untouched).stdout
+
+
+@pytest.mark.parametrize("checkout", ["fresh", "restored"])
+def test_a_command_that_reads_only_stored_files_gets_no_others(site, snapshot, checkout):
+    for stored_only, listing in [(True, "a.mbt lib"), (False, "a.mbt data.txt empty lib link")] * 2:
+        result = site.run(shell("echo *; cat lib/b.mbt; rm a.mbt", checkout=checkout, stored_only=stored_only))
+        assert (result.stdout.text, result.changes) == (f"{listing}\ntwo", {"a.mbt": None})
+        assert result.input_tree == tree_identity(snapshot.source, {})
+
+
+def test_a_stored_link_still_leads_to_a_file_that_is_not_stored(tmp_path):
+    (write(tmp_path, {"other/text": "one"}) / "a.mbt").symlink_to("other/text")
+    with site_of(tmp_path) as site:
+        assert site.run(command("cat", "a.mbt", checkout="fresh", stored_only=True)).stdout.text == "one"
 
 
 def test_the_users_own_tree_has_the_identity_of_its_snapshot(site, snapshot):
