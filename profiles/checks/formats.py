@@ -6,9 +6,10 @@ The messages here end up in signed verdicts that another Python must derive agai
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from profiles.reading import strict_json
@@ -16,11 +17,15 @@ from profiles.reading import strict_json
 MAX_REPORT_BYTES = 32 << 20
 MAX_DEPTH = 100
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_UNSEEN = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\(B)")  # colours, erasures, links
 _MOON_TESTS = re.compile(r"Total tests: ([0-9]{1,9}), passed: ([0-9]{1,9}), failed: ([0-9]{1,9})\.(?: \[([\w-]+)\])?")
 _MOON_POINTS = re.compile(r"(.*\S):\s+([0-9]{1,9})/([0-9]{1,9})")
 _NAME_FIELD = re.compile(rb'("name"\s*:\s*")([^"\n]*)"')
 _NUMBER = re.compile(r"[0-9]{1,20}")
+_NODE_TOTAL = re.compile(rb"<!-- (pass|fail|cancelled) ([0-9]{1,9}) -->")
+_SUITES = ("testsuites", "testsuite")
+_FAILURES = ("failure", "error")
+_WORST_FIRST = ("failed", "skipped", "passed")
 
 
 class Unreadable(Exception):
@@ -48,7 +53,7 @@ class Coverage:
 
 def plain(data: bytes) -> str:
     """Text as a terminal shows it."""
-    return _COLOUR.sub("", data.decode("utf-8-sig", errors="replace")).replace("\r\n", "\n")
+    return _UNSEEN.sub("", data.decode("utf-8-sig", errors="replace")).replace("\r\n", "\n")
 
 
 def moon_tests(data: bytes) -> TestCounts:
@@ -68,38 +73,39 @@ def moon_tests(data: bytes) -> TestCounts:
 
 
 def junit_tests(data: bytes) -> TestCounts:
-    """Counts the test cases themselves. A suite's own totals can only add failures."""
-    cases: list[str] = []
-    stray_failures = 0
-    declared_failures = 0
-
-    def visit(tag: str, attributes: dict[str, str], parents: list[str]) -> None:
-        nonlocal stray_failures, declared_failures
-        in_case = "testcase" in parents
-        if tag in ("testsuite", "testsuites"):
-            declared = _count(attributes.get("failures") or "0") + _count(attributes.get("errors") or "0")
-            declared_failures = max(declared_failures, declared)
-        elif tag == "testcase" and in_case:
-            raise Unreadable("has a test case inside another")
-        elif tag == "testcase":
-            cases.append(_STATUS.get(attributes.get("status", "").lower(), "passed"))
-        elif tag in ("failure", "error") and not in_case:
-            stray_failures += 1
-        elif tag in ("failure", "error"):
-            cases[-1] = "failed"
-        elif tag == "skipped" and in_case and cases[-1] == "passed":
-            cases[-1] = "skipped"
-
-    _walk_xml(data, ("testsuites", "testsuite"), visit)
-    counts = Counter(cases)
-    return TestCounts(counts["passed"], max(counts["failed"] + stray_failures, declared_failures), counts["skipped"])
+    """Counts the test cases themselves. The report's own totals can only add failures, or take passes away."""
+    root = _xml(data, _SUITES)
+    counts = Counter(outcome for parent in root.iter() for outcome in _outcomes_in(parent))
+    suites = (element for element in root.iter() if element.tag in _SUITES)
+    declared = (_count(suite.get("failures") or "0") + _count(suite.get("errors") or "0") for suite in suites)
+    node = {name: int(count) for name, count in _NODE_TOTAL.findall(data[-1000:])}  # its last lines, as comments
+    return TestCounts(
+        min(counts["passed"], node.get(b"pass", counts["passed"])),
+        max(counts["failed"], *declared, node.get(b"fail", 0) + node.get(b"cancelled", 0)),
+        counts["skipped"],
+    )
 
 
-# GoogleTest and CTest tell of a test that did not run, or did not pass, in an attribute.
-_STATUS = {
-    **dict.fromkeys(("notrun", "disabled", "skipped"), "skipped"),
-    **dict.fromkeys(("fail", "failed", "error"), "failed"),
-}
+def _outcomes_in(parent: Element) -> Iterator[str]:
+    if parent.tag != "testcase":
+        yield from ("failed" for child in parent if child.tag in _FAILURES)
+    cases = parent.findall("testcase")
+    # pytest lists each attempt of a test that it ran again, the failed ones as passes, and counts the test once.
+    has_attempts = parent.get("tests", str(len(cases))) != str(len(cases))
+    tests: dict[object, list[str]] = {}
+    for case in cases:
+        tests.setdefault((case.get("classname"), case.get("name")) if has_attempts else case, []).append(_outcome(case))
+    yield from (min(attempts, key=_WORST_FIRST.index) for attempts in tests.values())
+
+
+def _outcome(case: Element) -> str:
+    inside = {element.tag for child in case for element in child.iter()}
+    status = case.get("status", "").lower()  # GoogleTest's and CTest's way
+    if "testcase" in inside:
+        raise Unreadable("has a test case inside another")
+    if inside.intersection(_FAILURES) or status in ("fail", "failed", "error"):
+        return "failed"
+    return "skipped" if "skipped" in inside or status in ("notrun", "disabled", "skipped") else "passed"
 
 
 def moon_summary(data: bytes) -> Coverage:
@@ -147,24 +153,53 @@ def _forward_slashes(name: bytes) -> bytes:
 
 
 def cobertura(data: bytes) -> Coverage:
-    """Counts each line of each file once, although methods and inner classes repeat it."""
-    hit: dict[str, dict[int, bool]] = {}
-    lines: dict[int, bool] = {}
+    root, coverage = _xml(data, ("coverage",)), Coverage()
+    classes = list(root.iter("class"))
+    if any(one.find(".//class") is not None for one in classes):
+        raise Unreadable("has a class inside another")
+    if len(root.findall(".//line")) > len(root.findall(".//class//line")):
+        raise Unreadable("has a line outside any class")
+    for one in classes:
+        if not (name := one.get("filename")):
+            raise Unreadable("has a class without a file name")
+        _add_lines(coverage, name, ((line.get("number", ""), line.get("hits", "")) for line in one.iter("line")))
+    # Of two files with one name, older releases of coverage.py list one and count both.
+    declared = _count(root.get("lines-valid", "0")) - _count(root.get("lines-covered", "0"))
+    if "lines-covered" in root.attrib and declared > sum(one.total - one.covered for one in coverage.files.values()):
+        raise Unreadable("counts uncovered lines that it does not list, perhaps of two files with one name")
+    return coverage
 
-    def visit(tag: str, attributes: dict[str, str], parents: list[str]) -> None:
-        nonlocal lines
-        if tag == "class":
-            if not attributes.get("filename"):
-                raise Unreadable("has a class without a file name")
-            lines = hit.setdefault(attributes["filename"].replace("\\", "/"), {})
-        elif tag == "line":
-            if "class" not in parents:
-                raise Unreadable("has a line outside any class")
-            number = _count(attributes.get("number", ""))
-            lines[number] = _count(attributes.get("hits", "")) > 0 or lines.get(number, False)
 
-    _walk_xml(data, ("coverage",), visit)
-    return Coverage({name: Tally(sum(lines.values()), len(lines)) for name, lines in hit.items()})
+def lcov(data: bytes) -> Coverage:
+    _refuse_oversized(data)
+    coverage, name = Coverage(), None
+    lines: list[tuple[str, str]] = []
+    for row in plain(data).split("\n"):
+        key, _, value = row.strip().partition(":")
+        if key == "SF":
+            if name is not None:
+                break
+            name, lines = value, []
+        elif key in ("DA", "end_of_record"):
+            if name is None:
+                raise Unreadable("has a line outside any file's record")
+            if key == "DA":
+                number, hits, *_ = f"{value},".split(",")
+                lines.append((number, hits))
+            else:
+                _add_lines(coverage, name, lines)
+                name = None
+    if name is not None:
+        raise Unreadable("has a record that is cut short")
+    return coverage
+
+
+def _add_lines(coverage: Coverage, name: str, lines: Iterable[tuple[str, str]]) -> None:
+    """Each is a line's number and its hits. One part's hits never cover another's lines: a name may be two files'."""
+    counted = [(_count(number), _count(hits)) for number, hits in lines]
+    covered, total = len({number for number, hits in counted if hits}), len({number for number, _ in counted})
+    before = coverage.files.get(_relative(name), Tally(0, 0))
+    coverage.files[_relative(name)] = Tally(before.covered + covered, before.total + total)
 
 
 def json_document(data: bytes) -> Any:
@@ -203,18 +238,17 @@ def value_at(document: Any, pointer: str) -> Any:
     return document
 
 
-def _walk_xml(data: bytes, roots: tuple[str, ...], visit: Callable[[str, dict[str, str], list[str]], None]) -> None:
-    """Calls `visit` with each element and its ancestors. No entity is expanded and nothing outside `data` is read."""
+def _xml(data: bytes, roots: tuple[str, ...]) -> Element:
+    """The elements and their attributes. No entity is expanded and nothing outside `data` is read."""
     _refuse_oversized(data)
-    parents: list[str] = []
+    builder, parents = TreeBuilder(), list[Element]()
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         if not parents and tag not in roots:
             raise Unreadable(f"does not begin with <{roots[0]}>")
         if len(parents) >= MAX_DEPTH:
             raise Unreadable(f"is nested more than {MAX_DEPTH} levels deep")
-        visit(tag, attributes, parents)
-        parents.append(tag)
+        parents.append(builder.start(tag, attributes))
 
     def doctype(_name: str, _system: str | None, _public: str | None, has_declarations: bool) -> None:
         if has_declarations:
@@ -222,12 +256,13 @@ def _walk_xml(data: bytes, roots: tuple[str, ...], visit: Callable[[str, dict[st
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: parents.pop()
+    parser.EndElementHandler = lambda _: builder.end(parents.pop().tag)
     parser.StartDoctypeDeclHandler = doctype
     try:
         parser.Parse(data, True)
     except (expat.ExpatError, ValueError, LookupError):  # the last two for an encoding that expat lacks
         raise Unreadable("is not well-formed XML") from None
+    return builder.close()
 
 
 def _refuse_oversized(data: bytes) -> None:
@@ -242,9 +277,14 @@ def _count(text: str) -> int:
 
 
 def _add(files: dict[str, Tally], name: str, tally: Tally) -> None:
-    name = name.replace("\\", "/")
+    name = _relative(name)
     if name in files:
         raise Unreadable("lists a file twice")
     if tally.covered > tally.total:
         raise Unreadable("counts more as covered than there is")
     files[name] = tally
+
+
+def _relative(name: str) -> str:
+    """An absolute path in the copy of the source is stored as `{root}/...`."""
+    return name.replace("\\", "/").removeprefix("{root}/")

@@ -24,7 +24,7 @@ from profiles.checks.rules import (
 )
 from profiles.checks.schema import Check, ChecksProfile, Examples, RecordProfile, Repeat, TestsRule
 from profiles.checks.wording import counted, listed, named, quoted, requirements, shortened
-from profiles.plan import Blocked, Plan, execute, identify, state
+from profiles.plan import Plan, execute, require_pins, state
 from profiles.requests import Command, Limits, escape
 from profiles.source import File, Source
 
@@ -63,11 +63,7 @@ def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
     )
     yield from state(CheckList(profile.title, entries, expansion.left_out))
     routine = _Routine(source, {name: pin.lower() for name, pin in profile.pins.items()})
-    if on_path := [name for name in routine.pins if "/" not in name]:
-        tools = yield from identify("pins", *on_path)
-        for name in on_path:
-            if tools[name].digest != routine.pins[name]:
-                raise Blocked(_not_pinned(name, tools[name].digest, routine.pins[name]))
+    yield from require_pins({name: pin for name, pin in routine.pins.items() if "/" not in name})
     passed: set[str] = set()
     for number, check in enumerate(expansion.checks, 1):
         if need := next((name for name in check.needs if name not in passed), None):
@@ -80,10 +76,6 @@ def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
             passed.add(check.name)
         steps = tuple(attempt.steps)
         yield from state(CheckVerdict(check.name, judgement.outcome, judgement.reason, steps, judgement.figures))
-
-
-def _not_pinned(name: str, found: str, pin: str) -> str:
-    return f"{name} has the hash {found}, not the pinned {pin}. Install the pinned one, or correct the pin."
 
 
 @dataclass(frozen=True)
@@ -236,7 +228,7 @@ class _Attempt:
         program, ran = self.check.argv[0], evidence.result.executable
         swapped = []
         if ran and (pin := self.routine.pins.get(program, ran.digest)) != ran.digest:
-            swapped.append(_not_pinned(program, ran.digest, pin))
+            swapped.append(f"{program} has the SHA-256 {ran.digest}, not the pinned {pin}.")
         for name, tool in tools.items():
             file = evidence.result.measured.get(tool.path)
             as_program = ran.digest if ran and program == f"{{{name}}}" else tool.digest

@@ -1,10 +1,10 @@
 """From one command's raw result to what is wrong with it, what is in doubt, and what was measured."""
 
+import codecs
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, TypeVar
 
 from msgspec import UNSET
@@ -27,6 +27,7 @@ _COVERAGE_FORMATS = {
     "moon-summary": formats.moon_summary,
     "coveralls": formats.coveralls,
     "cobertura": formats.cobertura,
+    "lcov": formats.lcov,
 }
 
 
@@ -79,12 +80,10 @@ def judge_ending(result: Result, limits: Limits, exit_code: int = 0) -> Judgemen
 
 def files_read(check: Check) -> tuple[str, ...]:
     """The files whose bytes a rule reads. They go into the ledger."""
-    paths = [rule.path for rule in check.file if rule.contains or rule.lacks]
+    paths: list[str | None] = [rule.path for rule in check.file if rule.contains or rule.lacks]
     counters = check.repeat.same_fields if check.repeat else ()
-    paths += [
-        rule.path or check.stdout or "" for rule in (check.tests, check.coverage, *check.field, *counters) if rule
-    ]
-    if check.stdout and (check.output_contains or check.output_lacks or check.examples):
+    paths += [rule.path or check.stdout for rule in (check.tests, check.coverage, *check.field, *counters) if rule]
+    if check.output_contains or check.output_lacks or check.examples:
         paths.append(check.stdout)
     return tuple(dict.fromkeys(filter(None, paths)))
 
@@ -98,11 +97,8 @@ def files_measured(check: Check) -> tuple[str, ...]:
 def files_compared(check: Check) -> tuple[str, ...]:
     if check.repeat is None:
         return ()
-    return (
-        (*check.repeat.same_files, check.stdout)
-        if check.repeat.same_stdout and check.stdout
-        else check.repeat.same_files
-    )
+    output = (check.stdout,) if check.stdout and check.repeat.same_stdout else ()
+    return *check.repeat.same_files, *output
 
 
 def files_produced(check: Check, source: Source) -> tuple[str, ...]:
@@ -128,6 +124,7 @@ class Evidence:
     result: Result
     source: Source
     judgement: Judgement
+    _documents: dict[str | None, Any] = field(default_factory=dict)  # the JSON that has been parsed, by path
 
     def apply_rules(self) -> None:
         check = self.check
@@ -193,10 +190,6 @@ class Evidence:
         found = self.parsed(path, follow)
         return found[0] if found else UNSET
 
-    @cached_property
-    def _documents(self) -> dict[str | None, Any]:
-        return {}
-
     def _output(self) -> None:
         stdout = self.data(None)
         if stdout is not None and self.output_is_whole():
@@ -210,6 +203,9 @@ class Evidence:
             self._texts(named(rule.path), [data], rule.contains, rule.lacks)
 
     def _texts(self, what: str, streams: list[bytes], contains: tuple[str, ...], lacks: tuple[str, ...]) -> None:
+        if any(data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) for data in streams):
+            self.judgement.doubts.append(f"{what} is UTF-16, in which no text would be found. Write it as UTF-8.")
+            return
         shown = [formats.plain(data) for data in streams]
         for text in (*contains, *lacks):
             present = any(text in view for view in shown) or any(text.encode() in data for data in streams)

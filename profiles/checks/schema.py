@@ -5,16 +5,13 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from profiles.body import Record
+from profiles.options import Seconds
+from profiles.values import Argv, Count, Percent, Sha256, Text
 
-Text = Annotated[str, Meta(min_length=1)]
 Texts = Annotated[tuple[Text, ...], Meta(min_length=1)]
-Argv = Annotated[tuple[str, ...], Meta(min_length=1)]
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z", description="a name of letters, digits and _")]
-Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{64}\Z", description="a SHA-256 hash of 64 hex digits")]
 Pointer = Annotated[str, Meta(pattern=r"^/", description='a JSON Pointer such as "/runs/final"')]
-Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
-Percent = Annotated[float, Meta(ge=0, le=100)]
 
 
 class Exclusion(Record, frozen=True):
@@ -44,7 +41,7 @@ class CoverageExclusion(Record, frozen=True):
 
 
 class CoverageRule(Record, frozen=True):
-    format: Literal["moon-summary", "coveralls", "cobertura"]
+    format: Literal["moon-summary", "coveralls", "cobertura", "lcov"]
     unit: Literal["lines", "points"]  # stated, so that a budget for one is never spent on the other
     path: Text | None = None
     max_uncovered: Count | None = None
@@ -105,7 +102,7 @@ class Check(Record, frozen=True):
     matrix: dict[Name, Texts] = {}
     exclude: tuple[Exclusion, ...] = ()
 
-    timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 600.0
+    timeout_seconds: Seconds = 600.0
     memory_mib: Annotated[int, Meta(ge=16, le=1 << 20)] | None = None
     output_mib: Annotated[int, Meta(ge=1, le=64)] = 8
     directory: Text = "."

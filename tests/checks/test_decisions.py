@@ -1,6 +1,7 @@
 """The checks' plan on made-up results: the edges of each rule, and endings that are hard to cause for real."""
 
 import json
+import re
 
 import pytest
 
@@ -27,7 +28,7 @@ def file(data):
     return File(Blob.of(data).digest, len(data), 0o644)
 
 
-LISTING = {path: file(data) for path, data in (PAGES | {"ten": bytes(10), "pkg/moon.pkg": b""}).items()}
+LISTING = {path: file(data) for path, data in (PAGES | {"ten": bytes(10), "{tmp}/b": b"", "pkg/moon.pkg": b""}).items()}
 LINKS = dict.fromkeys(["link", "link.md"], File(HASH, 100, 0o777, link=True))
 SOURCE = Source(Blob.of(encode(LISTING | LINKS)), {path: Blob.of(data) for path, data in PAGES.items()}, None, None)
 
@@ -39,7 +40,7 @@ def result(command, stdout="", stderr="", wrote=None, **fields):
         "executable": Executable("tool", HASH),
         "exit_code": 0,
         "stdout": Blob.of(stdout.encode()),
-        "stderr": Blob.of(stderr.encode()),
+        "stderr": Blob.of(stderr if isinstance(stderr, bytes) else stderr.encode()),
         "files": {path: Blob.of(wrote[path]) for path in command.collect if path in wrote},
         "measured": {path: file(wrote[path]) for path in command.measure if path in wrote},
     }
@@ -114,6 +115,7 @@ CUT = {"dropped_bytes": 1}
         (TO_FILE | {"output_contains": ["a"]}, [wrote(out="b") | CUT], "UNEVALUATED", "was cut"),
         ({"output_lacks": ["\x1b["]}, [{"stderr": "\x1b[31m"}], "FAILED", "contains"),
         ({"file": [{"path": "{tmp}/a", "lacks": ["x"]}]}, [{}], "FAILED", "did not produce"),
+        ({"output_lacks": ["a"]}, [{"stderr": "a".encode("utf-16")}], "UNEVALUATED", "is UTF-16"),
         (*covered("nothing", max_uncovered=0), "FAILED", "Standard output"),
         (*covered("a.mbt: 1/2\n", max_uncovered=1, min_percent=50), "PASSED", ""),
         (*covered("a.mbt: 1/2\nTotal: 4/5\n", min_percent=80), "PASSED", ""),
@@ -194,10 +196,29 @@ def test_a_failure_is_told_once_with_what_could_be_counted():
         assert judged(examples(document), {"exit_code": 1}).reason == f"{document}: It exited with status 1, not 0."
 
 
+@pytest.mark.parametrize(("check", "files"), [(sized(at_most=1), {}), (sized(smaller_than="{tmp}/b"), {"a": "a"})])
+def test_a_missing_file_is_compared_with_nothing(check, files):
+    assert re.fullmatch(r"It did not produce \S+", judged(check, wrote(**files)).reason)
+
+
+def test_a_source_file_is_compared_as_it_was_and_is_not_deleted():
+    plan = plan_checks(profile_of(sized(smaller_than="ten")), SOURCE)
+    _, command, verdict = walked(plan, [wrote(a="a")])
+    assert (command.clear, verdict.outcome) == (("{tmp}/a",), "PASSED")
+
+
+def test_each_document_has_a_step_of_its_own_that_names_the_package():
+    check = examples("one.md", "untested.md") | {"argv": ["tool", "{package}"]}
+    _, *commands, _ = walked(plan_checks(profile_of(check), SOURCE), [{"stdout": passes(2)}] * 2)
+    assert [(one.step, one.argv[1]) for one in commands] == [("1.1 c0", "{root}/made"), ("1.2 c0", "{root}/made")]
+
+
 def test_figures_are_exact_and_never_call_a_larger_value_smaller():
     assert judged(examples("one.md", "none.md"), {"stdout": passes(2)}).figures["documents"] == 1
     for check, answers in (smaller(1, 1), smaller(2, 1)):
         assert len(judged(check, *answers).figures) == 1
+    check, answers = covered("a.mbt: 1/2\n", min_percent=1)
+    assert "files excluded" not in judged(check, *answers).figures
     check, answers = bounded(1 << 53, at_least=0)
     assert list(judged(check, *answers).figures.values()) == [str(1 << 53)]
 
@@ -214,6 +235,7 @@ def test_only_what_a_rule_reads_is_stored_and_what_is_stored_is_not_hashed():
     command = walked(plan_checks(profile_of(checks[0]), SOURCE), [{}])[1]
     assert (command.collect, command.measure) == (("{tmp}/b",), ("{tmp}/a",))
     assert list(filter(reads(profile_of(*checks)), LISTING)) == ["one.md"]
+    assert not any(map(reads(RecordProfile(("tool",))), LISTING))
 
 
 @pytest.mark.parametrize(("pin", "kind"), [(HASH, CheckVerdict), (OTHER, Stopped)])
@@ -231,12 +253,20 @@ BUILT = file(b"built").digest
         (BUILT, wrote(t="built"), "PASSED"),
         (OTHER, wrote(t="built"), "UNEVALUATED"),
         (BUILT, {}, "UNEVALUATED"),
+        (None, wrote(t="built"), "UNEVALUATED"),
         (BUILT, wrote(t="other"), "UNEVALUATED"),
     ],
 )
 def test_a_built_tool_must_be_the_one_that_ran_and_still_be_there(ran, afterwards, outcome):
     profile = profile_of({"builds": {"made": "{tmp}/t"}}, {"argv": ["{made}"]})
-    answers = [wrote(t="built"), afterwards | {"executable": Executable("t", ran)}]
+    answers = [wrote(t="built"), afterwards | {"executable": ran and Executable("t", ran)}]
+    assert walked(plan_checks(profile, SOURCE), answers)[-1].outcome == outcome
+
+
+@pytest.mark.parametrize(("executable", "outcome"), [(Executable("tool", HASH), "PASSED"), (None, "UNEVALUATED")])
+def test_a_built_file_may_be_another_programs_argument(executable, outcome):
+    profile = profile_of({"builds": {"made": "{tmp}/t"}}, {"argv": ["tool", "{made}"]})
+    answers = [wrote(t="built"), wrote(t="built") | {"executable": executable}]
     assert walked(plan_checks(profile, SOURCE), answers)[-1].outcome == outcome
 
 

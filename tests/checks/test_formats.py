@@ -6,16 +6,31 @@ from profiles.checks.formats import TestCounts as Counts
 from profiles.checks.globs import selects
 
 SUMMARY = b"Total tests: 3, passed: 3, failed: 0."
-CASE = b'<testcase name="a"/>'
+CASE, OTHER_CASE = b'<testcase name="a"/>', b'<testcase name="b"/>'
+SKIPPED = b'<testcase name="a"><skipped/></testcase>'
+HIT, MISSED = b'<line number="1" hits="3"/>', b'<line number="1" hits="0"/>'
 
 
 def suite(*cases, attributes=b""):
     return b"<testsuites><testsuite " + attributes + b">" + b"".join(cases) + b"</testsuite></testsuites>"
 
 
-def cobertura(*classes):
+def node_report(*cases, passed, failed=0, cancelled=0):
+    totals = f"<!-- tests 9 --><!-- pass {passed} --><!-- fail {failed} --><!-- cancelled {cancelled} -->"
+    return b"<testsuites>" + b"".join(cases) + totals.encode() + b"</testsuites>"
+
+
+def one_file(covered, total):
+    return Coverage({"a.py": Tally(covered, total)})
+
+
+def class_with(lines):
+    return b'<class filename="a.py">' + lines + b"</class>"
+
+
+def cobertura(*classes, totals=b'lines-covered="99"'):
     doctype = b'<?xml version="1.0"?><!DOCTYPE coverage SYSTEM "coverage-04.dtd">'
-    return doctype + b'<coverage lines-covered="99"><classes>' + b"".join(classes) + b"</classes></coverage>"
+    return doctype + b"<coverage " + totals + b"><classes>" + b"".join(classes) + b"</classes></coverage>"
 
 
 def coveralls(name, lines=b"[null, 0, 2]"):
@@ -28,7 +43,21 @@ def coveralls(name, lines=b"[null, 0, 2]"):
         (formats.moon_tests, b"hello\r\n" + SUMMARY + b"\r\n", Counts(3, 0)),
         (formats.moon_tests, b"Total tests: 3, passed: 2, failed: \x1b[31m1\x1b[0m.\n", Counts(2, 1)),
         (formats.moon_tests, SUMMARY + b" [js]\n" + SUMMARY + b" [wasm-gc]\n", Counts(6, 0)),
-        (formats.junit_tests, b"\xef\xbb\xbf" + suite(CASE, CASE, attributes=b'tests="9"'), Counts(2, 0)),
+        (formats.junit_tests, b"\xef\xbb\xbf" + suite(CASE, OTHER_CASE, attributes=b'tests="9"'), Counts(2, 0)),
+        # pytest-rerunfailures lists each failed attempt as if it had passed. Node's tests may share a name.
+        (formats.junit_tests, suite(CASE, OTHER_CASE, CASE, attributes=b'tests="2"'), Counts(2, 0)),
+        (formats.junit_tests, suite(CASE, SKIPPED, CASE, attributes=b'tests="1"'), Counts(0, 0, 1)),
+        (
+            formats.junit_tests,
+            suite(CASE, b'<testcase name="a" classname="B"/>', attributes=b'tests="9"'),
+            Counts(2, 0),
+        ),
+        (formats.junit_tests, suite(CASE, CASE, attributes=b'tests="2"'), Counts(2, 0)),
+        (formats.junit_tests, node_report(CASE, CASE, passed=2), Counts(2, 0)),
+        # Node lists an empty `describe` as a test, and no failure of a test that has subtests.
+        (formats.junit_tests, node_report(CASE, OTHER_CASE, passed=1), Counts(1, 0)),
+        (formats.junit_tests, node_report(CASE, passed=2, failed=1, cancelled=2), Counts(1, 3)),
+        (formats.junit_tests, suite(b'<testcase status="FAIL"><skipped/></testcase>'), Counts(0, 1)),
         (formats.junit_tests, suite(CASE, b"<testcase><skipped/></testcase>"), Counts(1, 0, 1)),
         (formats.junit_tests, suite(b'<testcase status="notrun"/>'), Counts(0, 0, 1)),
         (formats.junit_tests, suite(b"<testcase><failure/><error/><skipped/></testcase>"), Counts(0, 1)),
@@ -42,14 +71,17 @@ def coveralls(name, lines=b"[null, 0, 2]"):
         (formats.coveralls, coveralls(rb"src\new\tree.mbt"), Coverage({"src/new/tree.mbt": Tally(1, 2)})),
         (formats.coveralls, coveralls(rb"src\util.mbt"), Coverage({"src/util.mbt": Tally(1, 2)})),
         (formats.coveralls, coveralls(rb"src\\a\/caf\u00e9.mbt"), Coverage({"src/a/café.mbt": Tally(1, 2)})),
+        (formats.cobertura, cobertura(class_with(b"<methods>" + HIT + b"</methods>" + MISSED)), one_file(1, 1)),
+        # coverage.py gives one name to the files of different source folders.
+        (formats.cobertura, cobertura(class_with(HIT), class_with(MISSED)), one_file(1, 2)),
+        (formats.cobertura, cobertura(class_with(MISSED), totals=b'lines-valid="1" lines-covered="0"'), one_file(0, 1)),
         (
-            formats.cobertura,
-            cobertura(
-                b'<class filename="a.py"><methods><line number="1" hits="3"/></methods><line number="1" hits="3"/>',
-                b'</class><class filename="a.py"><line number="1" hits="0"/><line number="2" hits="0"/></class>',
-            ),
-            Coverage({"a.py": Tally(1, 2)}),
+            formats.lcov,
+            b"TN:\r\nSF:{root}/a.py\r\nFN:1,f\r\nDA:1,2,ab\r\nDA:2,0\r\nLF:2\r\nend_of_record",
+            one_file(1, 2),
         ),
+        (formats.lcov, b"SF:a.py\nDA:1,1\nDA:1,0\nend_of_record\nSF:a.py\nDA:1,0\nend_of_record\n", one_file(1, 2)),
+        (formats.lcov, b"SF:a.py\nend_of_record\n", one_file(0, 0)),
     ],
 )
 def test_reports_are_read(parse, data, expected):
@@ -82,6 +114,16 @@ def test_reports_are_read(parse, data, expected):
         (formats.coveralls, b"[]", "has no list"),
         (formats.cobertura, cobertura(b'<class filename="a"><line number="1"/></class>'), "not a whole number"),
         (formats.cobertura, cobertura(b'<line number="1" hits="1"/>'), "outside any class"),
+        (formats.cobertura, cobertura(class_with(HIT), totals=b'lines-valid="2" lines-covered="1"'), "does not list"),
+        (formats.cobertura, cobertura(b"<class>" + HIT + b"</class>"), "without a file name"),
+        (formats.cobertura, cobertura(class_with(class_with(HIT))), "inside another"),
+        (formats.junit_tests, suite(b"<testcase>" + CASE + b"</testcase>"), "inside another"),
+        (formats.lcov, b"SF:a\nDA:1,1\n", "cut short"),
+        (formats.lcov, b"SF:a\nDA:1,0\nSF:b\nDA:1,1\nend_of_record\n", "cut short"),
+        (formats.lcov, b"DA:1,1\n", "outside any"),
+        (formats.lcov, b"end_of_record\n", "outside any"),
+        (formats.lcov, b"SF:a\nDA:1,-1\nend_of_record\n", "not a whole number"),
+        (formats.lcov, b"SF:a\nDA:1\nend_of_record\n", "not a whole number"),
         (formats.json_document, b'{"a": 1, "a": 2}', "unique keys"),
         (formats.json_document, b'{"a": NaN}', "finite numbers"),
         (formats.json_document, b"[" * 101 + b"]" * 101, "100 levels"),
@@ -92,10 +134,24 @@ def test_a_doubtful_report_is_unreadable(parse, data, problem):
         parse(data)
 
 
-@pytest.mark.parametrize("parse", [formats.junit_tests, formats.cobertura, formats.coveralls, formats.json_document])
+@pytest.mark.parametrize(
+    "parse", [formats.junit_tests, formats.cobertura, formats.coveralls, formats.lcov, formats.json_document]
+)
 def test_an_oversized_report_is_refused(parse):
     with pytest.raises(Unreadable, match="limit of 32 MiB"):
         parse(bytes(formats.MAX_REPORT_BYTES + 1))
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        b"a.c: \x1b[01;35m\x1b[Kwarning\x1b[m\x1b[K",  # GCC
+        b"a.c: \x1b[38:5:3mwarning\x1b(B\x1b[m",
+        b"\x1b]8;;file:a.c\x07a.c\x1b]8;;\x1b\\: warning",
+    ],
+)
+def test_what_a_terminal_does_not_show_is_no_part_of_the_text(shown):
+    assert formats.plain(shown) == "a.c: warning"
 
 
 def test_pointers_follow_rfc_6901():

@@ -29,7 +29,7 @@ def test_a_pin_that_differs_blocks_every_check(tmp_path):
     profile = {"pins": {"sh": "0" * 64}, "check": [{"name": "a", **sh(f"touch {tmp_path}/ran")}]}
     run = run_checks(write_tree(tmp_path / "project", {"a": ""}), profile)
     assert (run.process.returncode, run.report["status"]) == (2, "blocked")
-    assert "not the pinned 0000" in run.report["reason"]
+    assert "pins sh to the SHA-256 0000" in run.report["reason"]
     assert checks_of(run)["a"]["outcome"] == "UNEVALUATED"
     assert not (tmp_path / "ran").exists()
 
