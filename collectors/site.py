@@ -1,30 +1,29 @@
 """The site: carries out commands in checkouts that it owns, and reports what it saw."""
 
-import itertools
 import os
 import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import platformdirs
 
+from collectors.checkouts import Checkouts
 from collectors.masking import Mask, possible_secrets
 from collectors.process import Launch, allowed_environment, file_digest
 from collectors.process_bounded import CANCELLED, Capture, Child, Ending, Launcher
 from collectors.scan import printable
 from collectors.scratch import discard, scratch_folder
 from collectors.site_files import clear, collect, confined, measure_files
-from collectors.snapshot import Snapshot, stored_part
+from collectors.snapshot import Snapshot
 from collectors.warm import WarmPool
 from collectors.workspace import Workspace
-from collectors.workspace_copy import Copier, write_file
+from collectors.workspace_copy import write_file
 from profiles.blob import Blob
 from profiles.requests import Command, Executable, Result, expand
 from profiles.source import File, Probe
@@ -80,18 +79,14 @@ class Site:
     def __init__(self, snapshot: Snapshot, tools: Mapping[str, Path]) -> None:
         self._snapshot = snapshot
         self._tools = tools
-        self._numbers = itertools.count()
-        self._copier = Copier(snapshot, self._new_folder)
-        self._restorable: dict[bool, list[Workspace]] = {False: [], True: []}  # by whether they hold only a part
-        self._lasting: dict[str, tuple[Workspace, Path]] = {}
-        self._turn = threading.Lock()  # for the lasting checkouts
         self._activity = threading.Condition()
         self._running = 0
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._scratch, lifeline = stack.enter_context(scratch_folder(_scratch_parent(self._snapshot.root)))
-            self._warm_folder = self._new_surroundings()
+            self._checkouts = stack.enter_context(closing(Checkouts(self._snapshot, self._scratch)))
+            self._warm_folder = self._checkouts.new_surroundings()
             self._launcher = stack.enter_context(closing(Launcher(lifeline)))
             self._workers = stack.enter_context(closing(WarmPool(self._launcher)))
             self._closing = stack.pop_all()
@@ -115,7 +110,7 @@ class Site:
         try:
             if self._launcher.cancelled:
                 raise OSError(CANCELLED)
-            with self._checkout(command, report.probes) as (workspace, surroundings):
+            with self._checkouts.lend(command, report.probes) as (workspace, surroundings):
                 self._run_in(workspace, surroundings, command, report)
         except (OSError, ValueError) as error:  # ValueError: a NUL character in a path
             report.errors.append(CANCELLED if self._launcher.cancelled else f"The command could not be run: {error}")
@@ -125,69 +120,10 @@ class Site:
                 self._activity.notify_all()
         return report.result(command)
 
-    @cached_property
-    def _stored_part(self) -> Snapshot:
-        return stored_part(self._snapshot)
-
-    def _new_folder(self) -> Path:
-        folder = self._scratch / str(next(self._numbers))
-        folder.mkdir()
-        return folder
-
-    def _new_surroundings(self) -> Path:
-        """A folder with a `tmp` and a `home`."""
-        folder = self._new_folder()
-        (folder / "tmp").mkdir()
-        (folder / "home").mkdir()
-        return folder
-
     def _outer_places(self) -> list[tuple[str, str]]:
         home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
         places = [("source", str(self._snapshot.root)), ("source", str(self._snapshot.given_root))]
         return [*places, ("scratch", str(self._scratch)), ("home", "" if home == "~" else home)]
-
-    @contextmanager
-    def _checkout(self, command: Command, probes: list[Probe]) -> Iterator[tuple[Workspace, Path]]:
-        if command.checkout in ("shared", "in_place"):
-            with self._turn:
-                if command.checkout not in self._lasting:
-                    self._lasting[command.checkout] = self._new_lasting(command, probes), self._new_surroundings()
-                yield self._lasting[command.checkout]
-            return
-        snapshot = self._stored_part if command.stored_only else self._snapshot
-        surroundings = self._new_surroundings()
-        try:
-            if command.checkout == "restored":
-                idle = self._restorable[snapshot is not self._snapshot]
-                workspace = self._restored(idle, snapshot)
-                yield workspace, surroundings
-                idle.append(workspace)
-            elif command.checkout == "fresh":
-                yield Workspace.copy(surroundings / "root", snapshot, self._copier), surroundings
-            else:
-                (surroundings / "root").mkdir()
-                yield Workspace(surroundings / "root", snapshot, empty=True), surroundings
-        finally:
-            discard(surroundings)
-
-    def _new_lasting(self, command: Command, probes: list[Probe]) -> Workspace:
-        if command.checkout == "in_place":
-            return Workspace.in_place(self._snapshot)
-        name = (self._snapshot.git.top or self._snapshot.root).name  # some tools name a project after its folder
-        workspace = Workspace.with_repository(self._new_folder() / name, self._snapshot, self._copier, probes)
-        return self._closing.enter_context(closing(workspace))
-
-    def _restored(self, idle: list[Workspace], snapshot: Snapshot) -> Workspace:
-        with suppress(IndexError):
-            workspace = idle.pop()
-            try:
-                workspace.restore(self._copier)
-                return workspace
-            except OSError:
-                workspace.close()
-                discard(workspace.root.parent)
-        workspace = Workspace.copy(self._new_folder() / "root", snapshot, self._copier, lasts=True)
-        return self._closing.enter_context(closing(workspace))
 
     def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, report: _Report) -> None:
         roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
