@@ -90,6 +90,7 @@ def _plain_lines() -> Observer:
         tally.add(body)
         if tally.stage != shown or time.monotonic() - last > _SECONDS_BETWEEN_LINES:
             shown, last = tally.stage, time.monotonic()
-            print(f"{tally.stage}: {tally.done}/{tally.total} {tally.detail}".rstrip(), file=sys.stderr, flush=True)
+            count = "" if tally.total is None else f": {tally.done}/{tally.total}"
+            print(f"{tally.stage}{count} {tally.detail}".rstrip(), file=sys.stderr, flush=True)
 
     return observe

@@ -12,11 +12,10 @@ from ledger.errors import ProofmarkError
 from ledger.store import Writer
 from ledger.verify import Ledger
 from profiles.body import Body, Fact
+from profiles.phrases import some
 from profiles.requests import Answer, Identified, Identify, Request, ToolsRechecked
 from profiles.sittings import Digests, RunResumed
 from profiles.source import Source
-
-_MOST_NAMED = 5
 
 
 def take_up(collection: Collection, path: Path, audited: Ledger, bodies: list[Body], observe: Observer) -> None:
@@ -70,10 +69,10 @@ def _require_same_source(recorded: Source, now: Source, root: Path) -> None:
         if (recorded.files.get(path), recorded.contents.get(path)) != (now.files.get(path), now.contents.get(path))
     ]
     if changed or recorded.ignored != now.ignored:
-        named = ", ".join(changed[:_MOST_NAMED]) + ", ..." * (len(changed) > _MOST_NAMED)
         raise ProofmarkError(
             f"The source in {root} is not the one that the run began with. They differ in "
-            f"{named or 'a file that git ignores'}. Undo the change, name the right source root, or start a new run."
+            f"{some(changed) or 'a file that git ignores'}. "
+            "Undo the change, name the right source root, or start a new run."
         )
 
 

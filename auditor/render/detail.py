@@ -12,12 +12,12 @@ from auditor.render.sources import generated_tests, source_files
 from auditor.render.text import harmless, one_line, scope_lines, verdict_text
 from auditor.report import CheckResult, MutantResult
 from ledger.errors import ProofmarkError
+from profiles.phrases import some
 from profiles.proof.facts import FunctionProof, Goal, describe
 from profiles.requests import Command, Identified, Result
 
 _EXCERPT_BYTES = 1000
 _MOST_TESTS = 20
-_MOST_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
     if len(found) == 1:
         return found[0]
     if found:
-        ids = wording.some(tuple(mutant.id for mutant in found), _MOST_CANDIDATES)
+        ids = some([mutant.id for mutant in found])
         raise ProofmarkError(f"{name!r} fits {len(found)} mutants: {ids}. Give more of the id.")
     raise ProofmarkError(
         f"This run has no mutant, check, proved function, step or event {name!r}. `proofmark log` lists what it has."

@@ -80,7 +80,7 @@ def _line(mutant: MutantResult) -> str:
 
 def _evidence(report: Report) -> str:
     facts = [f"{label}: {markup.code(shorten(value, 300))}" for label, value in wording.identity(report)]
-    return _folded("Evidence", markup.items(facts)) if facts else ""
+    return _folded("Evidence", _list(facts)) if facts else ""
 
 
 def _short(text: str) -> str:

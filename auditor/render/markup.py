@@ -8,10 +8,12 @@ from auditor.render.text import harmless
 # Besides markup: what would become a link on GitHub, a template tag on a static site, or a list at the start of a line.
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]|:(?=//)|(?<=www)\.|(?<=\{)[{%]|^[-+=]", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^([0-9]+)([.)])(?= |$)")
+_MENTION = re.compile(r"(?<!\w)@(?=\w)")  # GitHub would notify the owner of a name such as @json, escaped or not
 
 
 def text(words: str) -> str:
-    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", _flat(words)))
+    escaped = _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", _flat(words)))
+    return _MENTION.sub("@&#8203;", escaped)
 
 
 def code(words: str) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from auditor.render.markup import block, code, items, text
+from auditor.render.wording import check_claims, check_lists
 from auditor.report import CheckResult, Report
 from profiles.checks.facts import CheckOutcome
 
@@ -52,19 +53,11 @@ def _outcome(check: CheckResult) -> str:
 
 
 def _section(check: CheckResult) -> Iterator[str]:
-    passed = check.outcome == "PASSED"
     yield f"## {text(check.name)}"
     yield block(shlex.join(check.argv), "sh")
-    yield f"Result: {_outcome(check)}." + ("" if passed else f" {text(check.reason)}")
-    claims = {
-        "Proves" if passed else "Would prove, had it passed": check.proves,
-        "Does not prove": check.does_not_prove,
-    }
-    yield from (f"**{label}:** {text(words)}" for label, words in claims.items() if words)
-    figures = [f"{label}: {value}" for label, value in check.figures.items()]
-    for label, lines in (("Rules", check.requires), ("Observed", figures)):
-        if lines:
-            yield f"{label}:\n\n{items(map(text, lines))}"
+    yield f"Result: {_outcome(check)}." + ("" if check.outcome == "PASSED" else f" {text(check.reason)}")
+    yield from (f"**{label}:** {text(words)}" for label, words in check_claims(check))
+    yield from (f"{label}:\n\n{items(map(text, lines))}" for label, lines in check_lists(check))
 
 
 def _evidence(report: Report) -> Iterator[str]:

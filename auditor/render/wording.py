@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from auditor.assurance import Assurance
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
 from profiles.mutation.facts import shorten
+from profiles.phrases import some
 from profiles.proof.facts import describe
 
 _COUNTS = ("killed", "survived", "timeout", "crashed", "unviable", "inconclusive", "unevaluated")
@@ -218,14 +219,22 @@ def controls(report: Report) -> tuple[ControlResult, ...]:
     return report.review.controls if report.review and report.status != "rejected" else ()
 
 
-def check_facts(check: CheckResult) -> list[tuple[str, str]]:
-    facts = [
+def check_claims(check: CheckResult) -> list[tuple[str, str]]:
+    """In the words of the profile's author."""
+    claims = [
         ("Proves" if check.outcome == "PASSED" else "Would prove, had it passed", check.proves),
         ("Does not prove", check.does_not_prove),
-        ("Rules", "; ".join(check.requires)),
-        ("Observed", "; ".join(f"{label}: {value}" for label, value in check.figures.items())),
     ]
-    return [(label, text) for label, text in facts if text]
+    return [(label, text) for label, text in claims if text]
+
+
+def check_lists(check: CheckResult) -> list[tuple[str, list[str]]]:
+    figures = [f"{label}: {value}" for label, value in check.figures.items()]
+    return [(label, lines) for label, lines in (("Rules", list(check.requires)), ("Observed", figures)) if lines]
+
+
+def check_facts(check: CheckResult) -> list[tuple[str, str]]:
+    return [*check_claims(check), *((label, "; ".join(lines)) for label, lines in check_lists(check))]
 
 
 def identity(report: Report) -> list[tuple[str, str]]:
@@ -241,9 +250,6 @@ def identity(report: Report) -> list[tuple[str, str]]:
             ("Finished, by the signer's clock", run.finished),
             ("Made by", run.release and f"Proofmark {run.release}, {run.profile} profile"),
         ]
-    for shard in () if run else report.shards:
-        part = shard.run
-        facts.append((f"Shard {shard.number} of {shard.of}", f"{part.id}, by {part.signer}, last event {part.head}"))
     facts.append(("Sittings", sittings_text(report)))
     if source:
         facts += [
@@ -253,6 +259,9 @@ def identity(report: Report) -> list[tuple[str, str]]:
         ]
     if report.scope.toolchain:
         facts.append(("Toolchain", report.scope.toolchain + ", a build for each mutant" * report.scope.exact))
+    for shard in () if run else report.shards:
+        part = shard.run
+        facts.append((f"Shard {shard.number} of {shard.of}", f"{part.id}, by {part.signer}, last event {part.head}"))
     return [(label, value) for label, value in facts if value]
 
 
@@ -282,7 +291,3 @@ def limits(assurance: Assurance | None) -> list[Section]:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def some(names: tuple[str, ...], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

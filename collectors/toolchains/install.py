@@ -61,7 +61,8 @@ def _download(folder: Path) -> None:
     try:
         subprocess.run(argv, cwd=folder, capture_output=True, text=True, check=True, timeout=_DOWNLOAD_SECONDS)
     except subprocess.SubprocessError as error:
-        raise ProofmarkError(f"`npm pack` could not fetch the compiler: {getattr(error, 'stderr', error)}") from error
+        cause = error.stderr if isinstance(error, subprocess.CalledProcessError) else "it did not finish in time."
+        raise ProofmarkError(f"`npm pack` could not fetch the compiler: {cause}") from error
 
 
 def _copy(source: Path, folder: Path) -> None:

@@ -14,7 +14,7 @@ from collectors.site import Site
 from collectors.snapshot import recheck_snapshot
 from ledger.chain import digest
 from profiles.blob import Blob
-from profiles.source import overlaid, tree_identity
+from profiles.source import tree_identity, written
 from tests.collectors.helpers import (
     command,
     committed,
@@ -60,7 +60,7 @@ def test_an_unpolluted_checkout_has_the_planned_identity(site, snapshot, checkou
     source = None if checkout == "empty" else snapshot.source
     result = site.run(shell("cat a.mbt link new/c.mbt; test ! -e _build", checkout=checkout, overlay=overlay))
     assert (result.succeeded, result.stdout.text, result.changes) == (True, "ONEplainthree", {})
-    assert result.input_tree == tree_identity(source, overlaid(source, overlay))
+    assert result.input_tree == tree_identity(source, written(overlay))
 
 
 def test_a_restored_checkout_is_reused_and_forgets_every_kind_of_pollution(site, snapshot):
@@ -113,7 +113,7 @@ def test_threads_never_see_each_others_files(site, snapshot):
     def run(number):
         overlay = {"a.mbt": Blob.of(b"%03d" % number)}
         result = site.run(shell("test ! -e m && touch m && cat a.mbt", checkout="restored", overlay=overlay))
-        assert result.input_tree == tree_identity(snapshot.source, overlaid(snapshot.source, overlay))
+        assert result.input_tree == tree_identity(snapshot.source, written(overlay))
         return int(result.stdout.text)
 
     with ThreadPoolExecutor(4) as pool:
@@ -130,7 +130,7 @@ def test_shared_commands_build_on_each_other_and_their_identities_chain(site, sn
         ("true", {}),
     ):
         result = site.run(shell(script, checkout="shared", overlay=overlay))
-        so_far |= overlaid(snapshot.source, overlay)
+        so_far |= written(overlay)
         assert result.succeeded
         assert result.input_tree == tree_identity(snapshot.source, so_far)
         assert digest(b"hunter2").encode() not in stored_bytes(result)
@@ -186,12 +186,12 @@ def test_no_link_leads_a_write_to_the_users_files(tmp_path, checkout):
     targets = "absolute around through here/own a.mbt folder/data folder/back folder/new up/root/own dangling"
     with Site(snapshot, {}) as site:
         read = site.run(reading)
-        written = site.run(shell(f"for path in {targets}; do echo x >> $path; done", checkout=checkout))
+        wrote = site.run(shell(f"for path in {targets}; do echo x >> $path; done", checkout=checkout))
         if checkout == "restored":
             assert site.run(reading).input_tree == read.input_tree
         behind = site.run(command("true", checkout=checkout, overlay={"folder/a.mbt": Blob.of(b"")}))
     assert (read.stdout.text, read.input_tree) == ("own own own own outer data ", tree_identity(snapshot.source, {}))
-    assert list(written.changes) == ["a.mbt", "own"]
+    assert list(wrote.changes) == ["a.mbt", "own"]
     assert "behind a link" in behind.error
     assert state_of(tmp_path) == before
 
@@ -233,7 +233,7 @@ def use_read_only_source():
                 script = "cat lib/a.mbt; mkdir -p d/e {tmp}/d; touch d/e/f {tmp}/d/f; chmod 0 d/e d {tmp}/d"
                 result = site.run(shell(script, checkout=checkout, overlay=overlay))
                 assert (result.succeeded, result.stdout.text) == (True, "two"), result
-                assert result.input_tree == tree_identity(snapshot.source, overlaid(snapshot.source, overlay))
+                assert result.input_tree == tree_identity(snapshot.source, written(overlay))
         assert not any(Path(folder, "scratch").iterdir())
         assert (recheck_snapshot(snapshot).changes, state_of(root)) == ({}, before)
 

@@ -12,7 +12,9 @@ from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from auditor.render import markup
 from auditor.render.markdown import markdown_text
+from auditor.report import ShardRun
 from tests.render.support import MARKUP, ODD_FILE, command, is_harmless, opened
 
 SCHEMAS = Path(sys.prefix, "schemas", "node_modules")
@@ -108,6 +110,10 @@ def test_markdown_holds_no_markup_of_the_users(mutation, checks):
         assert is_harmless(text)
 
 
+def test_markdown_notifies_nobody():
+    assert markup.text("@json.parse of a@b.example") == "@&#8203;json.parse of a@b.example"
+
+
 def test_markdown_has_the_score_its_scope_and_the_generated_test(mutation):
     text = export("markdown", mutation.folder).out
     test = (mutation.folder / mutation.mutant("is_long", "<", "<=")["test"]).read_text()
@@ -122,6 +128,14 @@ def test_markdown_fits_a_comment(mutation):
         text = markdown_text(amend(audit, report=report))
     assert len(text) < 65_536
     assert "does not fit" in text
+
+
+def test_markdown_of_a_thousand_shards_fits_a_comment(mutation):
+    with opened(mutation.folder) as audit:
+        shards = tuple(ShardRun(number, 1000, 1, True, audit.report.run) for number in range(1, 1001))
+        text = markdown_text(amend(audit, report=replace(audit.report, run=None, shards=shards)))
+        assert audit.report.source.digest in text
+    assert len(text) < 65_536
 
 
 def test_no_export_lets_evidence_that_falls_short_pass(short):

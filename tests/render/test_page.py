@@ -81,7 +81,7 @@ def test_a_survivor_opens_onto_its_diff_tests_and_raw_output(visit, mutation):
     expect(page.locator("main")).to_contain_text("mutants at once")
     expect(page.locator("main")).to_contain_text('"type":"finished"')
     page.get_by_role("link", name="event").last.click()
-    expect(page.locator(".kind")).to_have_text("command.finished")
+    expect(page.locator(".kind")).to_have_text(["command.finished"])
 
 
 def test_the_source_has_its_mutants_in_place(visit, mutation):

@@ -1,0 +1,9 @@
+"""Wording that messages and reports share."""
+
+from collections.abc import Collection
+from itertools import islice
+
+
+def some(names: Collection[str], most: int = 5) -> str:
+    named = [name[:200] for name in islice(names, most)]
+    return ", ".join(named) + f" and {len(names) - most} more" * (len(names) > most)
