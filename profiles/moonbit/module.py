@@ -97,6 +97,15 @@ class Module:
         """Everything that the package's tests are linked with."""
         return self.closure([package.name, *package.whitebox_imports.values(), *package.blackbox_imports.values()])
 
+    def linked_by_tests(self, names: Iterable[str]) -> list[Package]:
+        """The same for several packages, without what is missing from the source root."""
+        linked = dict.fromkeys(each for name in dict.fromkeys(names) for each in self.tested_with(self.packages[name]))
+        return [self.packages[name] for name in linked if name in self.packages]
+
+    def missing_for(self, package: Package) -> list[str]:
+        """The packages that it or its tests import, and that are not here."""
+        return [name for name in self.tested_with(package) if name not in self.packages]
+
 
 @lru_cache(maxsize=4096)
 def parse_file(path: str, source: bytes) -> SourceFile:

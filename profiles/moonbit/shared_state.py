@@ -1,11 +1,13 @@
-"""What one test can leave behind for another: changeable top-level values, and whatever lies outside the program."""
+"""What one test can leave behind for another within a program: top-level values that can change."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
-from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file
+from profiles.moonbit.callgraph import OUTSIDE, call_graph
+from profiles.moonbit.module import Module
 from profiles.moonbit.suites import Test
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.testlist import declared_tests, doc_code, is_documentation
+from profiles.moonbit.testlist import code_of, declared_tests
 
 _SCALARS = frozenset(
     {"Unit", "Bool", "Byte", "Char", "Int16", "UInt16", "Int", "UInt", "Int64", "UInt64", "Float", "Double"}
@@ -13,59 +15,40 @@ _SCALARS = frozenset(
 )
 _IMMUTABLE_CONTAINERS = ("ReadOnlyArray", "Option", "Result")
 _ARRAYS = ("Array", "FixedArray")
-_HOST_PACKAGES = ("env", "argparse")  # of the standard library
+_READING_METHODS = frozenset(
+    {"length", "is_empty", "at", "get", "unsafe_get", "contains", "search", "binary_search", "copy"}
+    | {"each", "eachi", "rev_each", "iter", "iter2", "map", "mapi", "fold", "all", "any"}
+)
 
 
-def code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
-    """The package's files, with its tests and doc tests."""
-    for path in package.sources + package.whitebox + package.blackbox:
-        if not path.endswith(".md"):
-            yield module.tree(path)
-        if not package.is_dependency and is_documentation(package, "blackbox", path):
-            yield parse_file(path, doc_code(module, path).text)
-
-
-def reaches_the_host(module: Module, packages: Iterable[Package]) -> bool:
-    """Whether the code could touch files, the environment or JavaScript's globals."""
-    for package in packages:
-        imported = {*package.whitebox_imports.values(), *package.blackbox_imports.values()}
-        if any(STANDARD_LIBRARY + name in imported for name in _HOST_PACKAGES):
-            return True
-        paths = package.sources + package.whitebox + package.blackbox
-        if any(f"@{name}.".encode() in module.files[path] for path in paths for name in _HOST_PACKAGES):
-            return True
-        if any(is_foreign(node) for file in code_of(module, package) for node in file.declarations):
-            return True
-    return False
-
-
-def is_foreign(declaration: tree.Declaration) -> bool:
-    function = declaration.method if isinstance(declaration, tree.Impl) else declaration
-    if not (isinstance(function, tree.Function) and isinstance(function.body, tree.Stub)):
-        return False
-    return function.language == "js" or (function.language is None and not function.body.strings[0].startswith("%"))
-
-
-def changeable_values(module: Module, packages: Sequence[Package]) -> frozenset[str]:
-    """The names of the top-level values that may change. In doubt a value counts, which only costs time."""
-    names: set[str] = set()
-    renamings: list[tree.ImportedName] = []
-    for package in packages:
-        files = list(code_of(module, package))
-        declarations = [node for file in files for node in file.declarations]
-        types: dict[str, list[tree.TypeDeclaration]] = {}
-        for node in declarations:
-            if isinstance(node, tree.TypeDeclaration):
-                types.setdefault(node.name, []).append(node)
-            elif isinstance(node, tree.Using):
-                renamings += node.names
-        values = [node for node in declarations if isinstance(node, tree.Value) and not node.is_const]
-        values = [node for node in values if not _is_immutable_value(node, types)]
-        tables = {node.name for node in values if _is_private_table(node, types)}
-        names.update({node.name for node in values} - tables, _not_only_read(files, tables))
-    while more := {found.alias for found in renamings if found.alias and found.name in names} - names:
+@lru_cache(maxsize=1024)
+def changeable_values(module: Module, package_name: str) -> frozenset[str]:
+    """The names of those in the programs of a package's tests. In doubt a value counts, which only costs time."""
+    found = [_values_of(module, linked.name) for linked in module.linked_by_tests([package_name])]
+    names = {name for changeable, _ in found for name in changeable}
+    graph = call_graph(module, package_name)
+    touching = graph.leading_to([OUTSIDE, *names])  # such a table may be another name for something that changes
+    names.update(table.name for _, tables in found for table in tables if table in touching)
+    renamings = [each for node in graph.declarations if isinstance(node, tree.Using) for each in node.names]
+    while more := {each.alias for each in renamings if each.alias and each.name in names} - names:
         names |= more
     return frozenset(names)
+
+
+@lru_cache(maxsize=1024)
+def _values_of(module: Module, package_name: str) -> tuple[set[str], list[tree.Value]]:
+    """The names of those that may change, and the arrays that the package keeps to itself and only reads."""
+    files = list(code_of(module, module.packages[package_name]))
+    declarations = [node for file in files for node in file.declarations]
+    types: dict[str, list[tree.TypeDeclaration]] = {}
+    for node in declarations:
+        if isinstance(node, tree.TypeDeclaration):
+            types.setdefault(node.name, []).append(node)
+    values = [node for node in declarations if isinstance(node, tree.Value) and not node.is_const]
+    values = [node for node in values if not _is_immutable_value(node, types)]
+    tables = [node for node in values if _is_private_table(node, types)]
+    others = {node.name for node in values if node not in tables}
+    return others | _not_only_read(files, {table.name for table in tables}), tables
 
 
 def mentions(node: tree.Node, names: frozenset[str]) -> bool:
@@ -111,13 +94,14 @@ def _has_fixed_fields(
 
 
 def _is_private_table(value: tree.Value, types: dict[str, list[tree.TypeDeclaration]]) -> bool:
-    """An array that is written out in full, so that nothing else holds it."""
-    if value.visibility.startswith("pub") or not isinstance(value.value, tree.Array) or value.value.is_iter:
+    if value.visibility.startswith("pub"):
         return False
-    match value.type:
-        case tree.NamedType(None, name, [item]) if name in _ARRAYS and name not in types:
+    match value:
+        case tree.Value(type=tree.NamedType(None, name, [item])) if name in _ARRAYS and name not in types:
             return _is_immutable(item, types, ())
-    return value.type is None and all(isinstance(item, tree.Constant) for item in value.value.items)
+        case tree.Value(type=None, value=tree.Array(items, is_iter=False)):
+            return all(isinstance(item, tree.Constant) for item in items)
+    return False
 
 
 def _not_only_read(files: Sequence[tree.SourceFile], tables: set[str]) -> set[str]:
@@ -128,9 +112,10 @@ def _not_only_read(files: Sequence[tree.SourceFile], tables: set[str]) -> set[st
         match node:
             case tree.Assign(target):
                 written.add(target)
-            case tree.Index(receiver) | tree.MethodCall(receiver, "length" | "unsafe_get", _, False):
-                if node not in written:
-                    reads.add(receiver)
+            case tree.Index(array) | tree.ForIn(iterable=array) if node not in written:
+                reads.add(array)
+            case tree.MethodCall(array, name, _, False) if name in _READING_METHODS:
+                reads.add(array)
             case tree.Identifier(_, name) if name in tables and node not in reads:
                 found.add(name)
     return found

@@ -45,6 +45,15 @@ def is_documentation(package: Package, suite: Suite, path: str) -> bool:
     return suite == "blackbox" and (path in package.sources or path.endswith(".md"))
 
 
+def code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
+    """The package's files, with its tests and doc tests."""
+    for path in package.sources + package.whitebox + package.blackbox:
+        if not path.endswith(".md"):
+            yield module.tree(path)
+        if not package.is_dependency and is_documentation(package, "blackbox", path):
+            yield parse_file(path, doc_code(module, path).text)
+
+
 def _in_file(module: Module, package: Package, suite: Suite, path: str) -> Iterator[DeclaredTest]:
     documentation = doc_code(module, path) if is_documentation(package, suite, path) else None
     code = documentation.text if documentation else module.files[path]

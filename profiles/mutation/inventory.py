@@ -56,6 +56,7 @@ def take_inventory(profile: MutationProfile, options: Options, source: Source) -
     module = module_of(source, options)
     scope = _Scope()
     packages = _selected_packages(module, options.packages or profile.packages, scope)
+    selected = {package.name for package in packages}
     config = turtles_config.parse_turtles_config(module.files.get(turtles_config.FILE_NAME, b""))
     operators = _operators(profile.operators or config.operators or DEFAULT_GROUPS)
     paths = [path for package in packages for path in package.sources]
@@ -77,7 +78,7 @@ def take_inventory(profile: MutationProfile, options: Options, source: Source) -
         scope.left_out.append(Omission("mutants", len(mutants) - len(chosen), "not chosen"))
         mutants = [mutant for mutant in mutants if mutant.id in chosen]
     names = tuple(package.name for package in packages)
-    tests = _tests(module, names, options, scope)
+    tests = _tests(module, _tested_packages(module, names, selected, scope), options, scope)
     exclusions = _about({test.path for test in tests}, profile.exclude_test) if source.base else profile.exclude_test
     tests = _without(tests, "tests", exclusions, scope)
     campaign = Campaign(profile, options, source, module, names, tuple(mutants), tuple(tests))
@@ -165,9 +166,16 @@ def _path_of(exclusion: ExcludedMutant | ExcludedTest) -> str:
     return exclusion.path.replace("\\", "/").removeprefix("./")
 
 
-def _tests(module: Module, mutated: Sequence[str], options: Options, scope: _Scope) -> list[Test]:
+def _tested_packages(module: Module, mutated: Sequence[str], selected: Container[str], scope: _Scope) -> list[Package]:
+    """A missing dependency stops the run, unless only packages that the user did not select need it."""
     affected = [package for package in module.own_packages if set(module.tested_with(package)).intersection(mutated)]
-    tested = [package for package in affected if package.is_supported or package.name in mutated]
+    affected = [package for package in affected if package.is_supported or package.name in mutated]
+    lacking = [package.name for package in affected if package.name not in selected and module.missing_for(package)]
+    scope.omit("packages", "their tests are not run either, since they import a package that is missing", lacking)
+    return [package for package in affected if package.name not in lacking]
+
+
+def _tests(module: Module, tested: Sequence[Package], options: Options, scope: _Scope) -> list[Test]:
     declared = [found for package in tested for found in declared_tests(module, package.name)]
     runs_async = options.toolchain == "native" and module.target != "wasm-gc"
     runnable = (None, "async") if runs_async else (None,)
@@ -179,8 +187,7 @@ def _tests(module: Module, mutated: Sequence[str], options: Options, scope: _Sco
 
 
 def _omit_build_steps(module: Module, tested: Sequence[Package], scope: _Scope) -> None:
-    linked = dict.fromkeys(name for package in tested for name in module.tested_with(package))
-    manifests = {name: module.packages[name].manifest for name in linked if name in module.packages}
+    manifests = {each.name: each.manifest for each in module.linked_by_tests(package.name for package in tested)}
     pre_built = (name for name, manifest in manifests.items() if manifest.pre_build)
     scope.omit("steps", "pre-build commands are not run; their output is taken as it is on disk", pre_built)
     scope.omit("steps", "C stubs are not built", (name for name, manifest in manifests.items() if manifest.native_stub))

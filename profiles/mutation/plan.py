@@ -1,6 +1,9 @@
 """The mutation campaign, from its inventory to its last proof."""
 
+from dataclasses import replace
+
 from profiles.moonbit.embedded.toolchain import Embedded, identify_embedded, require_buildable
+from profiles.moonbit.host import reaches_the_host
 from profiles.moonbit.native.toolchain import Native, identify_native
 from profiles.moonbit.toolchain import Bench, Toolchain
 from profiles.mutation.alone import judge_each_alone
@@ -42,11 +45,10 @@ def _toolchain(campaign: Campaign) -> Plan[Toolchain]:
         yield from identify_native(module.target)
         yield from Native(bench).require_compiled("plan", campaign.packages, (each.path for each in campaign.mutants))
         return Native(bench)
-    tested = [module.packages[name] for name in dict.fromkeys(test.package for test in campaign.tests)]
-    require_buildable(
-        module, module.closure(campaign.packages) + [n for each in tested for n in module.tested_with(each)]
-    )
-    return (yield from identify_embedded(bench))
+    tested = dict.fromkeys(test.package for test in campaign.tests)
+    require_buildable(module, campaign.packages, tested)
+    reads_no_file = not (bench.exact or any(reaches_the_host(module, name) for name in tested))
+    return (yield from identify_embedded(replace(bench, stored_only=reads_no_file)))
 
 
 def _judge(campaign: Campaign, toolchain: Toolchain) -> Plan[tuple[Oracle, list[Verdict]]]:

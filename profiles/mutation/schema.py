@@ -6,15 +6,14 @@ from msgspec import Meta
 
 from profiles.body import Record
 from profiles.options import Seconds
+from profiles.values import Sha256, Text
 
 MAX_EXCLUSIONS = 5000
-
-Reason = Annotated[str, Meta(min_length=1)]
 
 
 class ExcludedTest(Record, frozen=True):
     path: str
-    reason: Reason
+    reason: Text
     name: str | None = None
     line: int | None = None  # for a test without a name; with neither, every test in the file
 
@@ -23,7 +22,7 @@ class ExcludedMutant(Record, frozen=True):
     """Matched without positions, so that it outlasts other edits of the file."""
 
     path: str
-    reason: Reason
+    reason: Text
     function: str | None = None
     original: str | None = None
     replacement: str | None = None
@@ -36,6 +35,6 @@ class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     timeout_seconds: Seconds | None = None
     memory_mib: Annotated[int, Meta(ge=64, le=1 << 20)] = 1024
     pass_environment: tuple[str, ...] = ()
-    pins: dict[str, str] = {}  # tool name -> SHA-256
+    pins: dict[str, Sha256] = {}  # by tool name
     exclude_test: Annotated[tuple[ExcludedTest, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
     exclude_mutant: Annotated[tuple[ExcludedMutant, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from profiles.moonbit.callgraph import call_graph
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.module import Package
 from profiles.moonbit.typed.program import Program
@@ -11,7 +12,6 @@ from profiles.mutation.switched.sites import Site, find_site
 from profiles.plan import Inconclusive, Plan, together
 from profiles.triage.replay import replay
 from profiles.triage.search import seeds
-from profiles.triage.search.callgraph import CallGraph
 from profiles.triage.search.catalogue import Catalogue
 from profiles.triage.search.harness import build_harness
 from profiles.triage.search.running import Searched, Searcher, Subject
@@ -53,7 +53,7 @@ def find_tests(
     """The mutants that are `proved` equivalent get a short search too, as a check on the proof."""
     step = f"triage/{package.name}"
     try:
-        graph = CallGraph(program.module, package)
+        graph = call_graph(program.module, package.name)
     except Inconclusive:  # a dependency that does not parse may do anything
         return {mutant.id: Attempt(None, _OUTSIDE) for mutant in survivors}
     sites = [find_site(program.module, mutant) for mutant in survivors]

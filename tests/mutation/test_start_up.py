@@ -27,6 +27,10 @@ def test_a_suite_starts_with_only_the_values_that_it_links(tmp_path):
     ]
 
 
+LOG = "let log : Array[Int] = []\n"
+HASHED = "struct A { n : Int }\nimpl Hash for A with hash_combine(a, hasher) { log.push(1) }\n"
+
+
 @pytest.mark.parametrize(
     ("code", "shares"),
     [
@@ -38,6 +42,18 @@ def test_a_suite_starts_with_only_the_values_that_it_links(tmp_path):
             False,
         ),
         ('extern "js" fn f() -> Int = "() => globalThis.n++"\nlet a : Int = f()', False),
+        ('extern "js" fn f() -> Bool = "() => process.platform === \'win32\'"\nlet a : Bool = f()', True),
+        ('let a : Unit = @env.set_env_var("a", "b")', False),
+        ("let t : FixedArray[Int] = [1]\nlet a : Int = { let mut n = 0; t.each(x => n += x); n }", True),
+        (LOG + "fn A::new() -> Int { log.push(1); 1 }\nfn B::new() -> Int { 1 }\nlet a : Int = B::new()", True),
+        (LOG + "fn A::new() -> Int { log.push(1); 1 }\ntype B = A\nlet a : Int = B::new()", False),
+        (LOG + "fn A::g(self : A) -> Unit { log.push(1) }\nlet a : Unit = make().g()", False),
+        (LOG + "#as_free_fn\nfn A::g() -> Unit { log.push(1) }\nlet a : Unit = g()", False),
+        (LOG + "#alias(h)\nfn g() -> Unit { log.push(1) }\nlet a : Unit = h()", False),
+        (LOG + "impl Default for A with default() { log.push(1) }\nlet a : A = Default::default()", False),
+        (LOG + HASHED + "let a : Bool = Set([{ n: 1 }]).is_empty()", False),
+        (LOG + HASHED + "let a : Bool = Set([1]).is_empty()", True),
+        (LOG + '#cfg(target="native")\nlet a : Unit = log.push(1)', True),
     ],
 )
 def test_suites_share_a_program_unless_a_value_may_act_on_shared_state(code, shares):

@@ -177,6 +177,7 @@ def _ask(step: str, job: _Job, *, warm: bool) -> Plan[Result]:
             collect_exact=("{tmp}/program-*.js",),
             echo=RESULTS,
             warm=warm,
+            stored_only=True,
         )
     )
 

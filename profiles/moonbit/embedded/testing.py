@@ -128,6 +128,7 @@ def run_trials(
             passed=bench.passed,
             collect=(RESULTS,),
             echo=RESULTS,
+            stored_only=bench.stored_only,
         )
     )
     return _read_answers(session, trials, result)

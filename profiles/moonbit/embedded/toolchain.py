@@ -1,6 +1,7 @@
 """The embedded toolchain, as a campaign sees it."""
 
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from profiles.moonbit.embedded import compiling
@@ -33,16 +34,21 @@ def identify_embedded(bench: Bench) -> Plan[Embedded]:
     return Embedded(bench, tools["node"].version)
 
 
-def require_buildable(module: Module, names: Iterable[str]) -> None:
+def require_buildable(module: Module, built: Collection[str], tested: Iterable[str]) -> None:
     if module.target != "js":
         raise Blocked(f"The embedded toolchain builds for js only, not for {module.target}. {USE_NATIVE}")
-    for name in names:
-        package = module.packages.get(name)
-        if package is None:
-            raise Blocked(
-                f"The package {name} is imported, but is neither in the source root nor in {DEPENDENCIES}. "
-                f"Run `moon install` to fetch the dependencies. {USE_NATIVE}"
-            )
+    names = {*module.closure(built), *(each for name in tested for each in module.tested_with(module.packages[name]))}
+    if missing := sorted(names.difference(module.packages)):
+        whole = [each for each in map(module.packages.__getitem__, built) if not module.missing_for(each)]
+        choice = shlex.join(["--package", *(each.directory or "." for each in whole)])
+        raise Blocked(
+            f"These packages are imported, but are neither in the source root nor in {DEPENDENCIES}: "
+            f"{', '.join(missing)}. Run `moon install` to fetch them."
+            + f" Or run only the packages that need none of them:\n  {choice}"
+            * bool(whole)
+        )
+    for name in sorted(names):
+        package = module.packages[name]
         if not package.is_supported:
             raise Blocked(f"The package {name} does not support the js target. {USE_NATIVE}")
         if package.manifest.virtual or package.manifest.implement or package.manifest.overrides:

@@ -76,7 +76,7 @@ def shares_one_program(module: Module, package: Package) -> bool:
     if not all(_stays_in_its_file(node, own_types) for node in declarations):
         return False
     try:
-        return not deciding_the_start(module, [module.packages[name] for name in module.tested_with(package)])
+        return not deciding_the_start(module, package.name)
     except Inconclusive:  # a dependency that does not parse may do anything
         return False
 

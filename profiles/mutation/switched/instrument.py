@@ -41,8 +41,7 @@ def build_switchboard(
     """Drops the switches that do not compile. It does not tell whether a mutant is viable: see `viability`."""
     module, bench = bench.module, replace(bench, ignore_warnings=True)
     sites = _switchable(module, sites)
-    tested = [module.packages[name] for name in dict.fromkeys(test.package for test in tests)]
-    linked = [module.packages[name] for name in dict.fromkeys(n for each in tested for n in module.tested_with(each))]
+    linked = module.linked_by_tests(test.package for test in tests)
     attempt = 0
     while sites:
         attempt += 1

@@ -8,7 +8,8 @@ from msgspec.structs import replace as amend
 from profiles.moonbit.embedded import compiling
 from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.embedded.toolchain import Embedded
-from profiles.moonbit.shared_state import changeable_values, reaches_the_host, tests_that_mention
+from profiles.moonbit.host import reaches_the_host
+from profiles.moonbit.shared_state import changeable_values, tests_that_mention
 from profiles.moonbit.start_up import deciding_the_start
 from profiles.moonbit.toolchain import Built, Refused, TestRun
 from profiles.mutation.alone import judge_each_alone
@@ -40,7 +41,7 @@ class _Subject:
     mutant: Mutant
     covering: tuple[int, ...]
     trial: Trial
-    isolated: bool  # it needs all of its tests, a process and a restored checkout of its own
+    isolated: bool  # it may act on the host, so it needs a process and a restored checkout of its own
 
 
 @dataclass(frozen=True)
@@ -72,29 +73,19 @@ def _prepare(campaign: Campaign, toolchain: Embedded) -> Plan[_Prepared]:
         for name in campaign.packages
     )
     objections = {mutant: why for each in found for mutant, why in each.items()}
-    tested_packages = dict.fromkeys(test.package for test in campaign.tests)
-    names = dict.fromkeys(name for each in tested_packages for name in module.tested_with(module.packages[each]))
-    linked = [module.packages[name] for name in names]
+    programs = dict.fromkeys(test.package for test in campaign.tests)
+    hosted = {name for name in programs if reaches_the_host(module, name)}
     try:
-        foreign = {package.name for package in linked if reaches_the_host(module, [package])}
-        changeable = changeable_values(module, linked)
-        # Program by program, since it goes by names, and those of unrelated packages would only collide.
-        deciding_start = {
-            declaration
-            for each in tested_packages
-            for declaration in deciding_the_start(
-                module, [module.packages[n] for n in module.tested_with(module.packages[each])]
-            )
-        }
-    except Inconclusive:  # a dependency that does not parse may do anything
-        foreign, changeable, deciding_start = set(names), frozenset(), set()
+        changeable = frozenset(value for name in programs for value in changeable_values(module, name))
+        deciding_start = {declaration for name in programs for declaration in deciding_the_start(module, name)}
+    except Inconclusive:  # a dependency does not parse, so no edit is known to leave the start as it is
+        hosted, changeable, deciding_start = set(programs), frozenset(), {site.declaration for site in sites}
     viable = [
         site
         for site in sites
         if site.mutant.id not in objections and not (site.declaration in deciding_start and site.may_unlink)
     ]
     switchboard = yield from build_switchboard(bench, "switched/build", viable, campaign.tests, changeable, merge=True)
-    hosted = (name for name in tested_packages if foreign.intersection(module.tested_with(module.packages[name])))
     return _Prepared(objections, switchboard, changeable, frozenset(hosted))
 
 
@@ -111,19 +102,15 @@ def _judge_by_switch(
         return []
     session = replace(session, budgets=reach.budgets)
     evidence = (*switchboard.built.steps, "switched/coverage")
-    isolated = {
-        name
-        for name in campaign.packages
-        if any(tests[number].package in prepared.reaching_the_host for number in campaign.tests_for(name))
-    }
+    hosted = {number for number, test in enumerate(tests) if test.package in prepared.reaching_the_host}
     verdicts, subjects = [], []
     for mutant in campaign.mutants:
         if (number := switchboard.numbers.get(mutant.id)) is not None:
-            package = campaign.package_of(mutant)
-            candidates = campaign.tests_for(package)
+            candidates = campaign.tests_for(campaign.package_of(mutant))
             if covering := reach.covering(number, candidates):
-                needed = candidates if package in isolated else reach.needed(covering, candidates)
-                subjects.append(_Subject(mutant, covering, Trial(number, needed), package in isolated))
+                isolated = not hosted.isdisjoint(covering)
+                needed = reach.needed(covering, candidates, hosted if isolated else set())
+                subjects.append(_Subject(mutant, covering, Trial(number, needed), isolated))
             else:
                 verdicts.append(Verdict(mutant.id, "SURVIVED", "No test reaches it.", evidence, covered_by=()))
     yield from state(*verdicts)

@@ -25,12 +25,12 @@ class Reach:
         reaching = self.reached_by.get(probe, set())
         return tuple(test for test in candidates if test in reaching)
 
-    def needed(self, covering: Sequence[int], candidates: Sequence[int]) -> tuple[int, ...]:
+    def needed(self, covering: Sequence[int], candidates: Sequence[int], always: set[int]) -> tuple[int, ...]:
         """A test that neither reaches the mutant nor touches shared state runs as it did with no mutant."""
-        if not self.stateful:
+        if not (self.stateful or always):
             return tuple(covering)
         suites, chosen = {self.suites[test] for test in covering}, self.stateful.union(covering)
-        return tuple(test for test in candidates if test in chosen and self.suites[test] in suites)
+        return tuple(test for test in candidates if test in always or (test in chosen and self.suites[test] in suites))
 
 
 def read_reach(tests: Sequence[Test], rows: Sequence[Coverage], stateful: set[int]) -> Reach | None:

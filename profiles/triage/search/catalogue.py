@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from profiles.moonbit.callgraph import CallGraph
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed.form import Parameter, Signature
@@ -11,7 +12,6 @@ from profiles.moonbit.typed.loops import clauses
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import BOOL, FUNCTION, INT, STRING, UNKNOWN, Type
 from profiles.triage.search import shapes
-from profiles.triage.search.callgraph import CallGraph
 from profiles.triage.search.operations import LIST, LITERAL, Operation, Term
 from profiles.triage.search.spelling import LITERALS, OWN, is_literal, type_name
 

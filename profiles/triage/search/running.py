@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from profiles.blob import Blob
+from profiles.moonbit.callgraph import CallGraph
 from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.moonbit.embedded.testing import confined_node
 from profiles.moonbit.syntax import tree
@@ -17,7 +18,6 @@ from profiles.mutation.switched.sites import Site
 from profiles.plan import Plan, execute, together
 from profiles.requests import Command, Limits
 from profiles.triage.search import seeds, shapes
-from profiles.triage.search.callgraph import CallGraph
 from profiles.triage.search.catalogue import Catalogue, requirements
 from profiles.triage.search.harness import START_STEPS, Harness
 from profiles.triage.search.operations import Term

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from profiles.moonbit.shared_state import code_of
 from profiles.moonbit.syntax import tree
+from profiles.moonbit.testlist import code_of
 from profiles.moonbit.typed.form import Signature
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import Type

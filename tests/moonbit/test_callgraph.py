@@ -2,11 +2,11 @@
 
 import pytest
 
+from profiles.moonbit.callgraph import CallGraph
 from profiles.moonbit.module import load_module
 from profiles.moonbit.syntax import tree
-from profiles.triage.search.callgraph import CallGraph
 
-SEND = 'extern "js" fn send(n : Int) -> Int = "(n) => n"\n'
+SEND = 'extern "js" fn send(n : Int) -> Int = "(n) => post(n)"\n'
 DEPENDENCY = {
     "moon.pkg": 'import { "other/net" }',
     ".mooncakes/other/net/moon.mod": 'name = "other/net"',
