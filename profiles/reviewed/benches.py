@@ -54,10 +54,7 @@ def production_toolchain(survey: Survey) -> Plan[Watched]:
         yield from identify_native(campaign.module.target, survey.helpers.module.target)
         return Watched(Native(bench))
     for each in (campaign, survey.fixture):
-        module = each.module
-        require_buildable(
-            module, [used for name in each.packages for used in module.tested_with(module.packages[name])]
-        )
+        require_buildable(each.module, each.packages, each.packages)
     return Watched((yield from identify_embedded(bench)))
 
 

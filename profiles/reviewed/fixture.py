@@ -20,7 +20,7 @@ def require_pinned(source: Source, path: str, pin: str) -> None:
     file = source.files.get(path)
     if file is None or file.link:
         raise Blocked(f"The reviewed layout has the file {path}, which here is {'a link' if file else 'missing'}.")
-    if file.digest != pin:
+    if file.digest != pin.lower():
         raise Blocked(
             f"{path} is not the reviewed file: its SHA-256 is {file.digest}, and the pin is {pin}. "
             "Any change counts, line endings too."
@@ -28,13 +28,18 @@ def require_pinned(source: Source, path: str, pin: str) -> None:
 
 
 def pinned_paths(fixture: Fixture) -> dict[str, str]:
-    return {posixpath.normpath(f"{fixture.folder}/{name}"): pin for name, pin in fixture.files.items()}
+    return {_path_of(fixture, name): pin.lower() for name, pin in fixture.files.items()}
 
 
-def reviewed_files(fixture: Fixture, source: Source) -> dict[str, bytes]:
+def _path_of(fixture: Fixture, name: str) -> str:
+    return posixpath.normpath(f"{fixture.folder}/{name}")
+
+
+def fixture_files(fixture: Fixture, source: Source) -> dict[str, bytes]:
     """The fixture as a module of its own."""
     files = {}
-    for name, (path, pin) in zip(fixture.files, pinned_paths(fixture).items(), strict=False):
+    for name, pin in fixture.files.items():
+        path = _path_of(fixture, name)
         require_pinned(source, path, pin)
         if name != posixpath.basename(path) or path not in source.contents:
             raise Blocked(f"fixture.files lists {name}, which is no MoonBit file directly in {fixture.folder}.")

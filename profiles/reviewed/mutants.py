@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from profiles.moonbit.toolchain import Built, Refused
 from profiles.mutation.alone import judge_alone
 from profiles.mutation.campaign import Oracle
-from profiles.mutation.facts import Verdict
+from profiles.mutation.facts import Mutant, Verdict
 from profiles.plan import Blocked, Plan, state
 from profiles.proof.facts import MutantProof
 from profiles.reviewed.benches import Watched
@@ -33,7 +33,7 @@ class Judges:
     toolchain: Watched  # on production
     production: Oracle
     helpers: Oracle | Mapping[str, HelperVerdict]  # or what turtles has found
-    limits: Mapping[str, MutantProof]  # Proofmark's own proofs, which ask what the reviewed goals leave open
+    own_proofs: Mapping[str, MutantProof]  # they ask what the reviewed goals leave open, such as overflow
 
 
 def evaluate(survey: Survey, judges: Judges, edit: Edit) -> Plan[Triage | str | None]:
@@ -48,13 +48,8 @@ def evaluate(survey: Survey, judges: Judges, edit: Edit) -> Plan[Triage | str | 
     yield from state(verdict)
 
     proof = yield from _prove(survey, judges, edit, verdict)
-    killer = "helper" if helper.outcome == "KILLED" else "production" if verdict.outcome == "KILLED" else None
-    if proof and proof.proof == "PROVED" and killer:
-        reason = f"every goal is UNSAT, yet a {killer} test kills it"
-        yield from state(replace(proof, proof="INCONCLUSIVE", reason=reason, equivalent_if_survived=False))
-        raise Blocked(f"The evidence contradicts itself on {mutant}: {reason}. The contract or the test is wrong.")
     if proof:
-        yield from state(proof)
+        yield from _state_if_consistent(proof, judges.own_proofs[mutant.id], mutant, helper, verdict)
 
     regression = None
     if helper.outcome == "KILLED" and verdict.outcome in ("KILLED", "SURVIVED"):
@@ -64,6 +59,21 @@ def evaluate(survey: Survey, judges: Judges, edit: Edit) -> Plan[Triage | str | 
     if proof and proof.equivalent_if_survived and helper.outcome == verdict.outcome == "SURVIVED":
         return Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _EQUIVALENT, proof.steps)
     return doubt and f"{mutant}: {doubt}"
+
+
+def _state_if_consistent(
+    proof: MutantProof, own: MutantProof, mutant: Mutant, helper: HelperVerdict, verdict: Verdict
+) -> Plan[None]:
+    killer = "helper" if helper.outcome == "KILLED" else "production" if verdict.outcome == "KILLED" else None
+    if proof.proof == "PROVED" and killer:
+        reason, advice = f"every goal is UNSAT, yet a {killer} test kills it", "The contract or the test is wrong"
+    elif {proof.proof, own.proof} == {"PROVED", "COUNTEREXAMPLE"}:
+        reason = f"the reviewed goals give {proof.proof}, and Proofmark's own give {own.proof}"
+        advice = "A lowering or the solver is wrong"
+    else:
+        return (yield from state(proof))
+    yield from state(replace(proof, proof="INCONCLUSIVE", reason=reason, equivalent_if_survived=False))
+    raise Blocked(f"The evidence contradicts itself on {mutant}: {reason}. {advice}.")
 
 
 def _doubt(verdict: Verdict, helper: HelperVerdict, proof: MutantProof | None, made: Regression | None) -> str | None:
@@ -107,13 +117,14 @@ def _prove(survey: Survey, judges: Judges, edit: Edit, verdict: Verdict) -> Plan
             return None
     solved = yield from solve_goals(survey, step, mutant)
     label, reason = solved.label(edit.goal)
-    own = judges.limits[mutant.id]
+    own = judges.own_proofs[mutant.id]
     proof = MutantProof(
         mutant=mutant.id,
         function=own.function,
         proof=label,
         reason=reason,
         goals=solved.goals,
+        assumptions=own.assumptions if label == "PROVED" else (),
         integer_model="unbounded",
         steps=solved.steps,
     )

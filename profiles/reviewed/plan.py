@@ -50,9 +50,9 @@ def plan_reviewed(written: AnyReviewed, options: Options, source: Source) -> Pla
     if needs_turtles(terms.profile):
         yield from require_same_listing(survey)
 
-    limits = yield from qualify(survey, toolchain.alone(survey.fixture))
+    own_proofs = yield from qualify(survey, toolchain.alone(survey.fixture))
     production, helpers = yield from both(_production(survey, toolchain), _helpers(survey, toolchain))
-    judges = Judges(toolchain, production, helpers, limits)
+    judges = Judges(toolchain, production, helpers, own_proofs)
     found = yield from together(evaluate(survey, judges, edit) for edit in survey.edits)
     yield from state(*(label for label in found if isinstance(label, Triage)))  # last: a contradiction voids them all
     if doubts := [doubt for doubt in found if isinstance(doubt, str)]:

@@ -17,9 +17,11 @@ from profiles.reviewed.goals import Solved, solve_goals
 from profiles.reviewed.schema import Control
 from profiles.reviewed.survey import Survey, goal_name
 
+_REFUTATIONS = (("correct", "sat"), ("no_input", "unsat"))  # the contract fails, or no input meets it
+
 
 def qualify(survey: Survey, toolchain: Watched) -> Plan[dict[str, MutantProof]]:
-    """Gives, for each mutant, what the reviewed goals leave open: overflow, termination and other results."""
+    """Gives Proofmark's own proof of each mutant, with all that a proof of it would assume."""
     solved = yield from solve_goals(survey, "fixture/goals", None)
     label, reason = solved.label(None)
     if label != "PROVED":
@@ -28,9 +30,13 @@ def qualify(survey: Survey, toolchain: Watched) -> Plan[dict[str, MutantProof]]:
     oracle, (functions, mutants) = yield from both(
         baseline_of("fixture", survey.fixture, toolchain), proofs_of(survey.program, survey.fixture.packages, edits)
     )
-    yield from state(*_pristine_proofs(survey, solved, functions))
+    pristine = {proof.function: proof for proof in _pristine_proofs(survey, solved, functions)}
+    yield from state(*pristine.values())
     yield from together(_control(survey, oracle, control) for control in survey.controls)
-    return {proof.mutant: proof for proof in mutants}
+    return {
+        own.mutant: own if own.proof == "PROVED" else replace(own, assumptions=pristine[own.function].assumptions)
+        for own in mutants
+    }
 
 
 def fault_of(build: Refused | Broken) -> str:
@@ -43,8 +49,8 @@ def _pristine_proofs(survey: Survey, solved: Solved, own: Sequence[FunctionProof
         reviewed = tuple(goal for goal in solved.goals if goal.name == name)
         assumptions = proof.assumptions
         if proof.proof != "PROVED":
-            is_vacuous = any((goal.question, goal.answer) == ("no_input", "unsat") for goal in proof.goals)
-            if is_vacuous or not reviewed or survey.fixture.options.toolchain == "embedded":
+            is_refuted = any((goal.question, goal.answer) in _REFUTATIONS for goal in proof.goals)
+            if is_refuted or not reviewed or survey.fixture.options.toolchain == "embedded":
                 raise Blocked(f"The pristine fixture does not prove {proof.function}: {proof.reason}.")
             assumptions = ("its precondition can be met",)  # `moonc prove` lowers more than Proofmark does
         yield replace(

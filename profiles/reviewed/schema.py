@@ -7,12 +7,11 @@ from msgspec import Meta, field
 from profiles.body import Record
 from profiles.mutation.operators import TURTLES_DEFAULT_GROUPS
 from profiles.options import Seconds
+from profiles.values import Sha256, Text
 
-Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z", description="a SHA-256 in 64 lower-case hexadecimal digits")]
 Name = Annotated[
     str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_-]{0,63}\Z", description="up to 64 letters, digits, - and _")
 ]
-Text = Annotated[str, Meta(min_length=1)]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Target = Literal["js", "wasm", "wasm-gc", "native", "llvm"]
 

@@ -22,7 +22,7 @@ from profiles.proof.whyml.names import official_name
 from profiles.reading import nearest
 from profiles.reviewed.extraction import Found, find_reviewed, require_self_contained
 from profiles.reviewed.facts import EditMapping
-from profiles.reviewed.fixture import copy_in, regenerated, reviewed_files
+from profiles.reviewed.fixture import copy_in, fixture_files, regenerated
 from profiles.reviewed.helper_module import extraction_starts, helper_files
 from profiles.reviewed.schema import Control, Property, ReviewedProfile
 from profiles.source import Source
@@ -60,7 +60,7 @@ class Survey:
 
 def take_survey(profile: ReviewedProfile, options: Options, source: Source) -> Survey:
     _require_consistent(profile)
-    reviewed = reviewed_files(profile.fixture, source)
+    reviewed = fixture_files(profile.fixture, source)
     settings = MutationProfile(operators=profile.operators, timeout_seconds=profile.timeout_seconds)
     whole = Options(platform=options.platform, toolchain=options.toolchain, exact=options.exact, target=profile.target)
     production, surroundings = take_inventory(
@@ -79,6 +79,8 @@ def take_survey(profile: ReviewedProfile, options: Options, source: Source) -> S
 
     fixture = standing_alone(regenerated(reviewed, helper_target, found))
     helpers = standing_alone(helper_files(profile, fixture.module, found))
+    if not helpers.tests:  # every mutant would survive them
+        raise Blocked("The helpers have no tests. Put the fixture's in a _wbtest.mbt file, or add a model.")
     program = Program(fixture.module)
     copies = {helper.name: copy_in(fixture.module, helper.name) for helper in profile.helpers}
     goals = {name: _goal(profile, program, copy) for name, copy in copies.items()}

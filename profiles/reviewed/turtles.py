@@ -153,6 +153,10 @@ def _faults(survey: Survey, report: _Report) -> Iterator[str]:
 
 def _verdict(survey: Survey, edit: Edit, row: _Row) -> HelperVerdict:
     mutant, steps, kills = edit.production.id, (_STEP,), row.killed_by or []
+    if row.outcome == "SURVIVED" and kills:
+        return HelperVerdict(
+            mutant, "INCONCLUSIVE", "turtles calls it a survivor, and names a test that failed.", steps
+        )
     if row.outcome != "KILLED":
         return HelperVerdict(mutant, row.outcome, "As turtles reports.", steps)
     known = {(test.package, test.path, test.index, test.name): test for test in survey.helpers.tests}

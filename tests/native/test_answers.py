@@ -1,17 +1,18 @@
 """What the native toolchain asks of moon, and makes of its output, faulty output above all."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from profiles.blob import Blob
 from profiles.moonbit.module import load_module
 from profiles.moonbit.native.selection import selections
-from profiles.moonbit.native.toolchain import Native
+from profiles.moonbit.native.toolchain import Native, identify_native
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchain import Bench, Broken, Built, Refused
-from profiles.plan import Blocked
-from profiles.requests import Result
+from profiles.plan import Blocked, Walk
+from profiles.requests import Identified, Result, Tool
 from profiles.source import File
 
 _DOCUMENTED = "/// ```mbt check\n/// test {\n///   ignore(two())\n/// }\n/// ```\npub fn two() -> Int { 2 }\n"
@@ -246,6 +247,31 @@ def test_a_denied_warning_makes_a_mutant_unviable():
 
     strict = Native(Bench(MODULE, exact=True, deny_warnings=True, memory_mib=256))
     assert isinstance(answered(strict.build("b", MUTATED.overlay, ["u/m/a"], TESTS), moon), Refused)
+
+
+@pytest.mark.parametrize(
+    ("bench", "overlay", "ending"),
+    [
+        ({}, {}, ("{kept}/pristine",)),
+        ({}, MUTATED.overlay, ("{kept}/changed",)),
+        ({"added": MUTATED.overlay}, {}, ("{kept}/changed",)),
+        ({"deny_warnings": True, "ignore_warnings": True}, {}, ("{kept}/pristine",)),
+        ({"deny_warnings": True}, {}, ("{kept}/pristine", "--deny-warn")),
+    ],
+)
+def test_changed_source_has_a_build_folder_of_its_own(bench, overlay, ending):
+    argv = next(Native(replace(NATIVE.bench, **bench)).build("b", overlay, ["u/m/a"], [])).argv
+    assert argv[argv.index("--target-dir") + 1 :] == ending
+
+
+@pytest.mark.parametrize(("target", "runtime"), [("wasm", set()), ("js", {"node"}), ("llvm", {"cc"})])
+def test_what_runs_the_tests_is_identified_too(target, runtime):
+    walk, names = Walk(identify_native(target)), set()
+    while step := walk.next():
+        branch, request = step
+        names.update(request.names)
+        walk.resume(branch, Identified("", dict.fromkeys(request.names, Tool("", ""))))
+    assert names == {"moon_home", "moon", "moonc", "moonrun", "moon_core", "moon_prelude"} | runtime
 
 
 @pytest.mark.parametrize(

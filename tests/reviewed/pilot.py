@@ -1,6 +1,7 @@
 """A pilot with one helper, in the layout of the real ones, whose own files cannot be shipped.
 
-`python -m tests.reviewed.pilot ROOT ARGUMENTS...` is the command line with this pilot's hashes in their place.
+`python -m tests.reviewed.pilot ROOT ARGUMENTS...` is the command line with this pilot's hashes in their place. ROOT
+is a checkout, or the ledger of a run on one.
 """
 
 import hashlib
@@ -13,6 +14,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from auditor.evidence import read_evidence
+from ledger.verify import open_ledger
 from profiles.reviewed import pilots
 
 REVISION = "packaging-39b1275"
@@ -82,10 +85,17 @@ def written_profile(home):
     }
 
 
+def _digests(root):
+    if root.is_dir():
+        return {path.relative_to(root).as_posix(): sha256(path) for path in root.rglob("*") if path.is_file()}
+    with open_ledger(root) as ledger:
+        return {path: file.digest for path, file in read_evidence(ledger).source.files.items()}
+
+
 def reviewed_as(root):
     """The pilot, had the files in `root` been the reviewed ones."""
-    real = REAL.procedure
-    pins = {name: sha256(root / FOLDER / name) for name in FIXTURE}
+    real, digests = REAL.procedure, _digests(root)
+    pins = {name: digests[f"{FOLDER}/{name}"] for name in FIXTURE}
     procedure = replace(
         real,
         fixture=replace(real.fixture, files=pins, goals=("zero_is_in_order'vc", real.fixture.goals[2])),
@@ -93,7 +103,7 @@ def reviewed_as(root):
         controls=(replace(real.controls[0], message="`-9 != 9`"),),
         models=(),
     )
-    return pilots.Pilot(sha256(root / pilots.PRODUCER), sha256(root / REAL.lock_path), procedure)
+    return pilots.Pilot(digests[pilots.PRODUCER], digests[REAL.lock_path], procedure)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 
 from msgspec.structs import replace
 
@@ -84,6 +84,10 @@ def played(folder, changes):
             assert answer, body.step
             walk.resume(branch, answer)
     return result
+
+
+def in_turn(*changes):
+    return lambda answer: reduce(lambda changed, change: change(changed), changes, answer)
 
 
 def having(**fields):

@@ -10,7 +10,7 @@ from profiles.reviewed import qualification
 from profiles.reviewed.goals import Solved
 
 
-def pristine(monkeypatch, toolchain, reviewed, no_input):
+def pristine(monkeypatch, toolchain, reviewed, answer, question="no_input"):
     monkeypatch.setattr(qualification, "goal_name", lambda _: "f'vc")
     survey = SimpleNamespace(
         program=SimpleNamespace(signature=str),
@@ -24,7 +24,7 @@ def pristine(monkeypatch, toolchain, reviewed, no_input):
         is_lemma=False,
         proof="INCONCLUSIVE",
         reason="undecided",
-        goals=(Goal("f'vc", "no_input", no_input, "own"),),
+        goals=(Goal("f'vc", question, answer, "own"),),
         integer_model="unbounded",
     )
     return list(qualification._pristine_proofs(survey, Solved((), (Goal(reviewed, "correct", "unsat", "s"),)), [own]))
@@ -36,8 +36,14 @@ def test_the_official_lowering_stands_with_an_assumption(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "case", [("embedded", "f'vc", "unknown"), ("native", "another'vc", "unknown"), ("native", "f'vc", "unsat")]
+    "case",
+    [
+        ("embedded", "f'vc", "unknown"),
+        ("native", "another'vc", "unknown"),
+        ("native", "f'vc", "unsat"),
+        ("native", "f'vc", "sat", "correct"),
+    ],
 )
-def test_never_with_our_own_lowering_no_reviewed_goal_or_no_input(monkeypatch, case):
+def test_never_with_our_own_lowering_no_reviewed_goal_or_a_refutation(monkeypatch, case):
     with pytest.raises(Blocked, match="does not prove f"):
         pristine(monkeypatch, *case)

@@ -5,12 +5,13 @@ import json
 import pytest
 
 from profiles.mutation.facts import Verdict
+from profiles.plan import Stopped
 from profiles.proof.facts import MutantProof
 from profiles.requests import Result
 from profiles.reviewed.facts import ControlPassed, Regression
 from profiles.source import File
 from profiles.triage.facts import Triage
-from tests.reviewed.runs import answering, example_run, having, played, saying
+from tests.reviewed.runs import answering, example_run, having, in_turn, played, saying
 from tests.support import PROJECT, proofmark
 
 EQUIVALENT = ("utf8_scalar_width", "scalar <= 0x10FFFF", "true")
@@ -57,6 +58,7 @@ def test_five_goals_prove_and_each_control_fails_its_own(run):
     refuted = [[goal["name"] for goal in each["goals"] if goal["answer"] == "sat"] for each in review["controls"]]
     assert refuted == [[review["goals"][2]], ["utf8_scalar_width'vc"]]
     assert all(control["qualified"] and len(control["goals"]) == 5 for control in review["controls"])
+    assert (review["lowering"], review["helper_oracle"]) == ("proofmark", "proofmark")
     assert "that callers establish the helpers' preconditions" in review["not_verified"]
     assert [(each["what"], each["count"]) for each in run.report["scope"]["left_out"]] == [("mutants", 3)]
 
@@ -132,6 +134,40 @@ def test_a_mutant_that_is_proved_yet_killed_blocks_the_run_and_every_label(run, 
     result.assert_stopped("blocked", f"every goal is UNSAT, yet a {killer} test kills it")
     assert result.about(MutantProof, mutant).proof == "INCONCLUSIVE"
     assert not result.all(Triage)
+
+
+def test_a_survivor_on_which_the_two_proofs_disagree_blocks_the_run(run):
+    mutant = run.mutant(*UNTESTED)["id"]
+    spared = {f"helpers/{mutant}/test": "helpers/baseline/test/1"}
+    result = played(run.folder, {f"mutant/{mutant}/goals/solve": answering("sat", "unsat")} | spared)
+    result.assert_stopped("blocked", "the reviewed goals give PROVED, and Proofmark's own give COUNTEREXAMPLE")
+    assert result.about(MutantProof, mutant).proof == "INCONCLUSIVE"
+
+
+def test_an_edit_that_compiles_nowhere_has_no_proof_and_is_no_doubt(run):
+    mutant = run.mutant(*UNUSED)["id"]
+    refused = in_turn(saying('"level":"warning"', '"level":"error"'), saying("Warning (", "Error ("))
+    result = played(run.folder, {f"mutant/{mutant}/goals/check": refused})
+    assert not result.all(Stopped)
+    assert mutant not in [proof.mutant for proof in result.all(MutantProof)]
+
+
+def test_only_what_the_helpers_tests_killed_and_production_ran_gets_a_regression(run):
+    made = {regression.mutant for regression in played(run.folder, {}).all(Regression)}
+    wanted = {m["id"] for m in run.report["mutants"] if m["helper_outcome"] == "KILLED" and m["outcome"] != "UNVIABLE"}
+    assert made == wanted
+
+
+def test_no_witness_is_sought_for_a_mutant_that_the_helpers_tests_spare(run):
+    mutant = run.mutant(*SUM)["id"]
+    result = played(run.folder, {f"helpers/{mutant}/test": "helpers/baseline/test/1"})
+    assert not [step for step in result.steps if "/witness/" in step]
+
+
+def test_a_property_that_fails_in_another_way_gives_no_witness(run):
+    mutant = run.mutant(*SUM)["id"]
+    result = played(run.folder, {f"helpers/{mutant}/witness/test": saying("falsified", "gave up")})
+    assert result.about(Regression, mutant).status == "unsupported"
 
 
 @pytest.mark.parametrize(

@@ -12,13 +12,15 @@ from ledger.errors import ProofmarkError
 from profiles.campaigns import read_by
 from profiles.mutation.facts import Verdict
 from profiles.options import Options
+from profiles.proof.facts import MutantProof
 from profiles.reviewed import pilots
 from profiles.reviewed.facts import HelperVerdict, Regression
 from profiles.reviewed.terms import terms_of
 from profiles.schema import read_profile
+from profiles.triage.facts import Triage
 from tests.native import stand_ins
 from tests.reviewed import pilot
-from tests.reviewed.runs import as_pilot, having, pilot_options, pilot_run, played, saying
+from tests.reviewed.runs import answering, as_pilot, having, in_turn, pilot_options, pilot_run, played, saying
 from tests.support import proofmark
 
 
@@ -45,7 +47,7 @@ def test_both_pilots_are_pinned():
 
 def test_it_completes_and_audits(run):
     assert run.process.returncode == 0, run.process.stdout + run.process.stderr
-    assert as_pilot(run.root, "audit", run.folder).returncode == 0
+    assert as_pilot(run.folder / "ledger.sqlite", "audit", run.folder).returncode == 0
     [mutant], review = run.report["mutants"], run.report["review"]
     assert (mutant["outcome"], mutant["helper_outcome"], mutant["proof"]) == ("SURVIVED", "KILLED", "COUNTEREXAMPLE")
     assert (mutant["regression"]["status"], run.report["summary"]["runtime_score"]) == ("replayed", 0)
@@ -167,6 +169,29 @@ def test_a_kill_that_names_no_test_is_no_kill(run):
     result = played(run.folder, {"helpers/turtles": saying('"killed_by"', '"unknown"')})
     result.assert_stopped("inconclusive", "turtles names no known test")
     assert [helper.outcome for helper in result.all(HelperVerdict)] == ["INCONCLUSIVE"]
+
+
+SURVIVOR = in_turn(
+    saying('"KILLED"', '"SURVIVED"'), saying('"killed": 1', '"killed": 0'), saying('"survived": 0', '"survived": 1')
+)
+
+
+def test_a_survivor_that_failed_a_test_is_no_survivor(run):
+    played(run.folder, {"helpers/turtles": SURVIVOR}).assert_stopped("inconclusive", "names a test")
+
+
+def test_a_mutants_proof_assumes_what_the_pristine_one_does(run):
+    result = played(
+        run.folder,
+        {
+            "helpers/turtles": in_turn(SURVIVOR, saying('"killed_by"', '"unknown"')),
+            f"mutant/{run.report['mutants'][0]['id']}/goals/solve": answering("sat", "unsat"),
+            "proof/f4ah6o/composition_proof.TextRange::length/correct": having(exit_code=None, signal=9, limit="time"),
+        },
+    )
+    [proof] = result.all(MutantProof)
+    assert (proof.proof, proof.assumptions) == ("PROVED", ("its precondition can be met",))
+    assert not result.all(Triage)
 
 
 def test_a_witness_in_another_format_stays_unsupported(run):

@@ -144,6 +144,21 @@ def test_layout_and_skip_markers_in_production_change_no_mutant(root):
     assert edits() == before
 
 
+def test_a_pin_may_be_written_in_capitals(root):
+    pin = hashlib.sha256((root / "proofs/moon.pkg").read_bytes()).hexdigest()
+    edit(root, PROFILE, pin, pin.upper())
+    assert first_facts(root)[1].pinned_files["proofs/moon.pkg"] == pin
+
+
+def test_helpers_without_tests_are_refused(root):
+    tests = (root / "proofs/boundaries_wbtest.mbt").read_text()
+    edit_and_pin(root, "proofs/helpers.mbt", "///|", tests)
+    edit_and_pin(root, "proofs/boundaries_wbtest.mbt", tests, "")
+    (root / PROFILE).write_text((root / PROFILE).read_text().partition("[[model]]")[0])
+    with pytest.raises(Blocked, match="The helpers have no tests"):
+        first_facts(root)
+
+
 def test_a_reproduction_draws_some_mutants(root):
     drawn = first_facts(root)[0].mutants[3]
     inventory = first_facts(root, replace(OPTIONS, only=(drawn.id,)))[0]
@@ -188,6 +203,7 @@ def test_an_interrupted_run_is_not_resumed(root, tmp_path):
         ("(Int, Int)", '(0, abort(""))', False),
         ("(Int, Bool)", "(0, true)", False),
         ("Int64", "7", False),
+        ("(Int, (Int, Int))", "(1, (2, 3))", False),
     ],
 )
 def test_only_ints_and_their_tuples_are_replayed(input_type, witness, expected):
