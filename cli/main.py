@@ -72,12 +72,26 @@ def _explained(error: Exception) -> str:
 
 def main() -> None:
     gc.set_threshold(200_000)  # syntax trees and events are many small objects with no cycles
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _interrupt_once_when_told_to_end()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     sys.excepthook = _unexpected
     sys.exit(dispatch(sys.argv[1:]))
+
+
+def _interrupt_once_when_told_to_end() -> None:
+    """`timeout` sends its signal twice, and the second must not cut the tidying short. `nohup` keeps its effect."""
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    heeded = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]
+
+    def interrupt(*_: object) -> None:
+        for number in heeded:
+            signal.signal(number, lambda *_: None)  # children would inherit SIG_IGN
+        raise KeyboardInterrupt
+
+    for number in heeded:
+        signal.signal(number, interrupt)
 
 
 def _unexpected(kind: type[BaseException], error: BaseException, _: object) -> None:
