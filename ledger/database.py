@@ -8,6 +8,7 @@ import io
 import shutil
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -93,12 +94,12 @@ def open_database(path: Path, scratch: Path) -> Iterator[Database]:
 def _check_schema(connection: sqlite3.Connection) -> None:
     require_known_version(connection.execute("PRAGMA user_version").fetchone()[0])
     found = connection.execute("SELECT type, name, sql FROM sqlite_master").fetchmany(len(_SCHEMA) + 1)
-    if found and (len(found) != len(_SCHEMA) or set(found) != _SCHEMA):
+    if not found:
+        raise IntegrityError("empty-ledger", None, "The database holds no tables. If it has a -wal file, bring it too.")
+    if Counter(found) != Counter(_SCHEMA):
         raise IntegrityError(
             "bad-schema", None, "The database must hold a ledger's two tables, events and blobs, and nothing else."
         )
-    if not found:
-        raise IntegrityError("empty-ledger", None, "The database holds no tables. If it has a -wal file, bring it too.")
 
 
 def _copy_with_log(path: Path, copy: Path) -> None:

@@ -3,6 +3,7 @@
 import sqlite3
 import zlib
 from contextlib import closing
+from itertools import count
 
 import pytest
 
@@ -73,3 +74,22 @@ def test_a_seal_states_its_own_size_and_holds_no_blob(tmp_path, size, reference)
     (first, (_, body, _)), _ = rows_of(write_ledger(tmp_path / "honest", [entry(1)]))
     records = forge([first], body.replace(b'"size":1', b'"size":' + size), kind=f"run.sealed{reference}")
     assert refusal(write_rows(tmp_path / "forged", records)).code == "bad-seal"
+
+
+def test_reading_keeps_only_a_little_ahead_of_checking(sealed):
+    first, read = rows_of(sealed)[0][0], count()
+
+    class Flood:
+        def records(self):
+            return (first for _ in range(100_000) if next(read) >= 0)
+
+    with pytest.raises(verify.IntegrityError):
+        verify._verify(sealed, Flood())
+    assert next(read) < 10_000
+
+
+def test_a_blob_is_hashed_once_however_many_events_refer_to_it(sealed, monkeypatch):
+    asked, chunks = [], database.Database.blob_chunks
+    monkeypatch.setattr(database.Database, "blob_chunks", lambda self, name: asked.append(name) or chunks(self, name))
+    with verify.open_ledger(sealed):
+        assert asked.count(digest(b"shared")) == 1

@@ -137,6 +137,16 @@ def test_a_root_is_not_trusted_because_the_evidence_carries_it(ledger, reply_to)
         assert (verified, list(unverified)) == ([], [path.name])
 
 
+def test_only_a_certificate_authority_can_add_a_link_to_a_trusted_chain(ledger, reply_to):
+    """The auditor's root has certified `AUTHORITY`, and not given it the right to certify others."""
+    link = certify("CN=link", AUTHORITY)
+    reply = reply_to(timestamp_request(ledger), certify("CN=usurper", link, stamps=True))
+    store_attestation(ledger, TIMESTAMP, reply)
+    store_attestation(ledger, CERTIFICATES, link.pem + AUTHORITY.pem + CHAIN)
+    verified, unverified = check_timestamps(ledger, [ROOT.pem])
+    assert (verified, len(unverified)) == ([], 1)
+
+
 def test_another_ledgers_token_is_refused(ledger, reply_to, tmp_path):
     with open_ledger(write_ledger(tmp_path / "twin" / "ledger.sqlite")) as twin:
         reply = reply_to(timestamp_request(twin))
