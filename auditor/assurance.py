@@ -5,11 +5,16 @@ from typing import Literal
 from msgspec import Struct
 
 from auditor.evidence import Evidence
-from auditor.rules import identified_tools, is_known, is_prover_command, some
+from auditor.replay import Replay
+from auditor.rules import identified_tools, is_known, is_prover_command
 from auditor.sittings import Sittings, open_points
 from profiles.campaigns import is_moonbit, read_by
+from profiles.phrases import some
+from profiles.proof.facts import FunctionProof
+from profiles.release import RELEASE
 
 Agreement = Literal["same", "differs", "not comparable", "excused"]
+Standing = Literal["known", "allowed", "signer's word"]
 
 
 class Assurance(Struct, frozen=True):
@@ -50,12 +55,13 @@ class Reproduction(Struct, frozen=True):
     least_caught: int  # with this many false outcomes or more, the sample holds one at that confidence
     other_tools: tuple[str, ...]
     tests: tuple[Compared, ...] = ()  # the sample's killable survivors, each under its stored test alone
+    helpers: tuple[Compared, ...] = ()  # under a reviewed profile, the sample's outcomes in the extracted helpers
 
 
 class OwnFindings(Assurance, frozen=True):
     """Whatever depends on the auditor's own options. The three lists are those of this audit as a whole."""
 
-    tools: dict[str, Literal["known", "allowed", "signer's word"]] = {}
+    tools: dict[str, Standing] = {}
     fail_under: float | None = None
     gate_met: bool = True  # of that score alone
     attestations: Attested = Attested()
@@ -64,6 +70,7 @@ class OwnFindings(Assurance, frozen=True):
 
 
 INTEGRITY = "Every event's signature and place in the chain, and every blob's hash."
+ONLY_INTEGRITY = Assurance((INTEGRITY,), ("All else: the replay did not bear the ledger out.",), ())
 
 # What the auditor's own options can settle.
 OPEN_SOURCE = "That the recorded source, and its commit, are those of your checkout (--source-root)."
@@ -86,8 +93,10 @@ _FOR_PROOFS = "That a contract says what its author meant, or that what a proof 
 _FOR_CHECKS = "That the commands test what their names suggest."
 
 
-def assurance_of(evidence: Evidence, sittings: Sittings, *, has_proofs: bool) -> Assurance:
+def assurance_of(evidence: Evidence, derived: Replay, sittings: Sittings) -> Assurance:
     """Of an audit with none of the auditor's own options."""
+    if derived.findings:  # which a run is forgiven if it says itself that its source or tools changed
+        return ONLY_INTEGRITY
     moonbit, source = is_moonbit(evidence.started.profile), evidence.source
     checked = [
         INTEGRITY,
@@ -104,6 +113,8 @@ def assurance_of(evidence: Evidence, sittings: Sittings, *, has_proofs: bool) ->
     else:
         not_checked.append("How the run ended: the ledger has no seal.")
     not_checked += open_points(sittings)
+    if evidence.started.release != RELEASE:
+        not_checked.append("The wording of the reasons in the signer's claims: another release wrote them.")
     if source and source.base:
         not_checked += [OPEN_CHANGES, f"That {source.base.commit} was the merge base with the revision named."]
     if source and source.ignored:
@@ -113,5 +124,5 @@ def assurance_of(evidence: Evidence, sittings: Sittings, *, has_proofs: bool) ->
     is_read = read_by(evidence.started.profile)
     if source and (links := [path for path, file in source.files.items() if file.link and is_read(path)]):
         not_checked.append(f"Without --source-root, what these links lead to, if anything: {some(links)}.")
-    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * has_proofs) if moonbit else (_FOR_CHECKS,)
+    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * bool(derived.one(FunctionProof))) if moonbit else (_FOR_CHECKS,)
     return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN))

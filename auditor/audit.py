@@ -6,7 +6,9 @@
 4. the requests are the planned ones, the answers are theirs, and each claim follows from them (`replay`);
 5. the source and the tools did not change during the run, nor between its sittings or workers (`rules`, `sittings`);
 6. the attestations are this ledger's, and the signer is trusted (`trust`);
-7. the evidence is what the auditor expects (`expectations`), and any second run agrees with it (`comparison`).
+7. the evidence is what the auditor expects (`expectations`), and any second run agrees (`recheck`, `reproduction`).
+
+A ledger that is another release's to judge is inconclusive, whatever rules 2 to 5 find (`releases`).
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +23,7 @@ from auditor.assurance import OwnFindings, assurance_of
 from auditor.evidence import Evidence, read_evidence
 from auditor.findings import MOST_FINDINGS, Finding, Rejection, Unauditable
 from auditor.own import hold_to_terms
+from auditor.releases import referral
 from auditor.replay import Replay, replay
 from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Scope, ShardRun, Status
 from auditor.sittings import read_sittings
@@ -29,7 +32,7 @@ from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
 from ledger.verify import Ledger, open_ledger
 from profiles.checks.facts import CheckList
-from profiles.mutation.facts import Baseline
+from profiles.mutation.facts import Baseline, Inventory
 from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof
 from profiles.schema import kind_of
@@ -69,6 +72,34 @@ def audited(path: Path, terms: Terms) -> Iterator[Audit]:
 
 def _audit(ledger: Ledger, terms: Terms) -> Audit:
     run = Run(ledger.run_id, fingerprint(ledger.signer), ledger.sealed, ledger.head.size, ledger.head.hash, ledger.root)
+    audit = _judged(ledger, run, terms)
+    finding = referral(ledger, audit.report.findings[0] if audit.report.status == "rejected" else None)
+    return _referred(audit, finding) if finding else audit
+
+
+def _referred(audit: Audit, finding: Finding) -> Audit:
+    """Keeps what today's rules derive from the answers to those requests that today's plan makes too."""
+    report, differences = audit.report, audit.replay.findings
+    has_other_list = any(found.code in (Inventory.if_false, CheckList.if_false) for found in differences)
+    if has_other_list or not set(report.findings) <= set(differences):
+        return Audit(refusal("inconclusive", finding, report.run), audit.evidence)
+    report = replace(
+        report,
+        ok=False,
+        status="inconclusive",
+        reason=finding.message,
+        findings=(finding,),
+        shards=(),
+        summary=replace(report.summary, runtime_score=None),
+        gate=replace(report.gate, met=False),
+        mutants=tuple(map(results.as_underived, report.mutants)),
+        checks=tuple(map(results.as_underived, report.checks)),
+        assurance=None,
+    )
+    return Audit(report, audit.evidence, audit.replay)
+
+
+def _judged(ledger: Ledger, run: Run, terms: Terms) -> Audit:
     try:
         return _replayed(read_evidence(ledger), run, terms)
     except Rejection as rejection:
@@ -134,7 +165,7 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         checks=checks,
         checks_left_out=listed.left_out if listed else (),
         review=results.review(derived),
-        assurance=None if lies else assurance_of(evidence, sittings, has_proofs=derived.one(FunctionProof) is not None),
+        assurance=None if lies else assurance_of(evidence, derived, sittings),
     )
     return Audit(report, evidence, derived)
 

@@ -8,14 +8,14 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from auditor.findings import Rejection, Unauditable
-from ledger.chain import Event, digest
+from auditor.findings import Rejection
+from ledger.chain import digest
 from ledger.seal import SEAL_KIND
 from ledger.verify import Ledger
 from profiles.body import Body, Fact, decode
 from profiles.campaigns import generators_of
 from profiles.events import BODIES, RunStarted
-from profiles.release import GENERATORS
+from profiles.release import RELEASE
 from profiles.requests import Answer, Command, Identified, Identify, Request, Result, ToolsRechecked
 from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
@@ -47,13 +47,6 @@ class Evidence:
     tools_after: Recorded[ToolsRechecked] | None = None
 
 
-class _Maker(msgspec.Struct):
-    """The part of the first event that every release writes alike."""
-
-    release: str
-    generators: dict[str, int]
-
-
 def read_evidence(ledger: Ledger) -> Evidence:
     return _sorted_out(ledger, read_events(ledger))
 
@@ -64,14 +57,13 @@ def read_events(ledger: Ledger) -> list[Recorded[Body]]:
     for event in ledger.events():
         if event.kind == SEAL_KIND:
             continue
-        if event.seq == 0 and event.kind == RunStarted.kind:
-            _require_same_generators(event)
         if event.kind not in BODIES:
             raise Rejection("unknown-kind", event.seq, f"Event {event.seq} has the unknown kind {event.kind!r}.")
         try:
-            body = decode(bytes(event.body), BODIES[event.kind], frozenset(event.blobs), read_blob)
+            body = decode(event.body, BODIES[event.kind], frozenset(event.blobs), read_blob)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise _malformed(event, error) from error
+            message = f"Event {event.seq} is no valid {event.kind}: {error!s:.300}."
+            raise Rejection("malformed-event", event.seq, message) from error
         events.append(Recorded(event.seq, event.time, body, digest(event.body) if isinstance(body, Command) else ""))
     return events
 
@@ -95,29 +87,11 @@ def _blob_reader(ledger: Ledger) -> Callable[[str], bytes]:
     return read
 
 
-def _require_same_generators(first: Event) -> None:
-    try:
-        maker = msgspec.json.decode(first.body, type=_Maker)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise _malformed(first, error) from error
-    if other := [name for name, version in maker.generators.items() if GENERATORS.get(name) != version]:
-        raise Unauditable(
-            "other-release",
-            0,
-            f"The ledger is intact, but another version of the {other[0][:40]} generator made it. "
-            f"Audit it with Proofmark {maker.release[:40]}.",
-        )
-
-
-def _malformed(event: Event, error: Exception) -> Rejection:
-    return Rejection("malformed-event", event.seq, f"Event {event.seq} is no valid {event.kind}: {error!s:.300}.")
-
-
 def _sorted_out(ledger: Ledger, events: list[Recorded[Body]]) -> Evidence:
-    started = events[0].body if events else None
+    started = events[0].body  # a seal never stands alone
     if not isinstance(started, RunStarted):
         raise Rejection("misplaced-event", 0, f"The first event is not {RunStarted.kind}.")
-    if started.generators != generators_of(started.profile):
+    if started.release == RELEASE and started.generators.keys() != generators_of(started.profile).keys():
         raise Rejection("malformed-event", 0, "The first event does not name the generators of its profile.")
     source = events[1].body if len(events) > 1 else None
     if not isinstance(source, Source | None):

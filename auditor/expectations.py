@@ -3,22 +3,21 @@
 import shlex
 import stat
 from collections.abc import Iterator, Mapping
-from typing import Literal
 from unicodedata import normalize
 
-from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested
+from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested, Standing
 from auditor.evidence import Evidence
+from auditor.findings import Finding
 from auditor.policy import Policy
 from auditor.report import Report
-from auditor.rules import is_known, programs, some
+from auditor.rules import is_known, programs
 from auditor.terms import Examination
 from profiles.checks.schema import RecordProfile
 from profiles.mutation.operators import DEFAULT_GROUPS
 from profiles.mutation.turtles_config import FILE_NAME as TURTLES_FILE
+from profiles.phrases import some
 from profiles.schema import Profile
 from profiles.source import Base, File, Source
-
-Standing = Literal["known", "allowed", "signer's word"]
 
 
 def check_profile(evidence: Evidence, expected: Profile, found: Examination) -> None:
@@ -50,10 +49,10 @@ def check_policy(
         found.require(not narrowed, "The signer did not narrow the scope.", "scope-narrowed", 0, message)
     if written.require_timestamp and not attested.timestamps:
         message = "Your policy requires a timestamp, and none verifies under its timestamp_roots."
-        found.require(False, "", "timestamp-missing", None, message)
+        found.objections.append(Finding("timestamp-missing", None, message))
     if (count := len(attested.countersigners)) < written.least_countersignatures:
         message = f"Trusted countersigners: {count}. Your policy requires {written.least_countersignatures}."
-        found.require(False, "", "countersignature-missing", None, message)
+        found.objections.append(Finding("countersignature-missing", None, message))
 
 
 def tool_standings(evidence: Evidence, policy: Policy | None) -> dict[str, Standing]:

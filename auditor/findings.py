@@ -20,4 +20,4 @@ class Rejection(Exception):
 
 
 class Unauditable(Rejection):
-    """Not a forgery: the ledger is another release's to replay, or larger than this one replays."""
+    """Not a forgery: the ledger is larger than an audit replays."""

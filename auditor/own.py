@@ -4,23 +4,18 @@ import msgspec
 from msgspec.structs import replace
 
 from auditor import expectations
-from auditor.assurance import INTEGRITY, OPEN_TIME, Assurance, Attested, OwnFindings
+from auditor.archived_report import check_archived_report
+from auditor.assurance import ONLY_INTEGRITY, OPEN_TIME, Attested, OwnFindings
 from auditor.evidence import Evidence
 from auditor.findings import MOST_FINDINGS, Finding
 from auditor.replay import Replay
-from auditor.report import Report, Status, to_json
+from auditor.report import Report, Status
 from auditor.results import own_share, reaches
 from auditor.terms import Examination, Terms
 from auditor.trust import Witnessed, distrust, judge_attestations
-from ledger.archive import extra_names, read_extra
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
 from ledger.verify import Ledger
-from profiles.release import RELEASE
-
-ARCHIVED_REPORT = "verification-report.json"
-
-_ONLY_INTEGRITY = Assurance((INTEGRITY,), ("All else: the replay did not bear the ledger out.",), ())
 
 
 def hold_to_terms(
@@ -32,8 +27,8 @@ def hold_to_terms(
     untrusted = distrust(ledger.signer, terms, existed_by)
     if untrusted is None:
         found.checked.append(f"The signer's key, {fingerprint(ledger.signer)}, is one that you trust.")
-    if evidence and report.status != "rejected":
-        _check_archived_report(evidence, report, found)
+    if evidence and report.assurance:  # this release has replayed it, and found no lie
+        check_archived_report(evidence, report, found)
         _check_expectations(evidence, report, terms, attested, found)
         _run_again(evidence, report, derived, terms, found, is_trusted=untrusted is None)
     report = _concluded(report, found, untrusted)
@@ -55,18 +50,6 @@ def _witnessed(ledger: Ledger, terms: Terms, found: Examination) -> Witnessed:
     found.checked += (f"{key} countersigned the run." for key in attested.countersigners)
     found.not_checked += (f"The attestation {name}: {why}." for name, why in attested.unverified.items())
     return witnessed
-
-
-def _check_archived_report(evidence: Evidence, report: Report, found: Examination) -> None:
-    """Nobody signs an archive's report, and people will read it."""
-    if ARCHIVED_REPORT not in extra_names(evidence.ledger):
-        return
-    if evidence.started.release != RELEASE:
-        found.not_checked.append(f"The archive's own {ARCHIVED_REPORT}, which another release may word otherwise.")
-        return
-    is_same = read_extra(evidence.ledger, ARCHIVED_REPORT) == to_json(report)
-    message = f"The archive's {ARCHIVED_REPORT} is not the one that follows from its events."
-    found.require(is_same, "The archive's report is the derived one.", "report-mismatch", None, message)
 
 
 def _check_expectations(
@@ -118,7 +101,7 @@ def _concluded(report: Report, found: Examination, untrusted: Finding | None) ->
 def _own_findings(
     report: Report, evidence: Evidence | None, terms: Terms, attested: Attested, found: Examination
 ) -> OwnFindings:
-    plain = report.assurance or _ONLY_INTEGRITY
+    plain = report.assurance or ONLY_INTEGRITY
     asked = (terms.fail_under, terms.policy.written.least_score if terms.policy else None)
     least = max((each for each in asked if each is not None), default=None)
     return OwnFindings(

@@ -12,9 +12,9 @@ from msgspec.structs import force_setattr
 from ledger.files import read_bounded
 from ledger.keys import load_public_key
 from profiles.body import Record
-from profiles.checks.schema import Argv, Count, Percent, Sha256, Text
 from profiles.reading import MAX_BYTES, read_settings
 from profiles.schema import Profile, read_profile
+from profiles.values import Argv, Count, Percent, Sha256, Text
 
 Commit = Annotated[
     str, Meta(pattern=r"^([0-9a-fA-F]{40}|[0-9a-fA-F]{64})\Z", description="a whole commit id, of 40 or 64 hex digits")

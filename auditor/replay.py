@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from auditor.evidence import Evidence, Recorded
 from auditor.findings import MOST_FINDINGS, Finding
+from auditor.releases import as_worded_here
 from auditor.rules import AnswerRules, identified_tools
 from profiles.body import Body, Fact
 from profiles.campaigns import plan_of
@@ -65,8 +66,8 @@ def _take_fact(evidence: Evidence, walk: Walk, branch: Branch, fact: Fact, used:
         return Finding(fact.if_missing, evidence.source_after.seq, f"The ledger lacks {about}.")
     used.add(claim.seq)
     walk.resume(branch, seq=claim.seq)
-    if claim.body != fact:
-        message = f"The evidence does not support {about}: {_difference(claim.body, fact)}."
+    if (claimed := as_worded_here(claim.body, fact, evidence.started.release)) != fact:
+        message = f"The evidence does not support {about}: {_difference(claimed, fact)}."
         return Finding(fact.if_false, claim.seq, message)
     return _out_of_order(claim, after, about)
 

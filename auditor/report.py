@@ -10,7 +10,7 @@ from auditor.findings import Finding
 from auditor.sittings import Worker
 from profiles.checks.facts import CheckOutcome, LeftOut
 from profiles.moonbit.suites import Test
-from profiles.mutation.facts import Omission, Outcome
+from profiles.mutation.facts import Mutant, Omission, Outcome
 from profiles.options import Shard
 from profiles.proof.facts import FunctionProof, Goal, Label, MutantProof
 from profiles.reviewed.facts import Covered, EditMapping, RegressionStatus
@@ -97,17 +97,7 @@ class RegressionResult(Struct, frozen=True):
     steps: tuple[str, ...]
 
 
-class MutantResult(Struct, frozen=True):
-    id: str
-    path: str
-    offset: int
-    end: int
-    line: int
-    column: int
-    group: str
-    original: str
-    replacement: str
-    function: str
+class MutantResult(Mutant, frozen=True, omit_defaults=False):
     outcome: Outcome
     reason: str
     steps: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
@@ -18,9 +19,8 @@ from auditor.report import (
     Summary,
     ToolIdentity,
 )
-from auditor.rules import identified_tools
+from auditor.rules import identified_tools, is_known
 from profiles.checks.facts import CheckList, CheckVerdict
-from profiles.moonbit.embedded.known import KNOWN_DIGESTS
 from profiles.mutation.facts import Baseline, Inventory, Mutant, Verdict
 from profiles.mutation.shares import shard_numbers
 from profiles.options import Options, Shard
@@ -30,6 +30,8 @@ from profiles.source import Source
 from profiles.triage.facts import Triage
 
 NOT_RUN = "It was not run."
+
+_Judged = TypeVar("_Judged", MutantResult, CheckResult)
 
 
 def source_identity(source: Source) -> SourceIdentity:
@@ -41,9 +43,7 @@ def source_identity(source: Source) -> SourceIdentity:
 def tool_identities(evidence: Evidence) -> tuple[ToolIdentity, ...]:
     tools = sorted((name, event.body) for name, event in identified_tools(evidence).items())
     return tuple(
-        ToolIdentity(
-            name, tool.version, tool.digest, "known" if tool.digest in KNOWN_DIGESTS.get(name, ()) else "signer's word"
-        )
+        ToolIdentity(name, tool.version, tool.digest, "known" if is_known(name, tool.digest) else "signer's word")
         for name, tool in tools
     )
 
@@ -88,6 +88,11 @@ def mutant_results(replay: Replay, shard: Shard | None) -> tuple[MutantResult, .
 def _in_shard(mutant: MutantResult, number: int, own: Shard) -> MutantResult:
     reason = mutant.reason if number == own.number else f"It is left to shard {number} of {own.of}."
     return replace(mutant, shard=number, reason=reason)
+
+
+def as_underived(result: _Judged) -> _Judged:
+    """Under another release's plan, what has no verdict here may well have been run."""
+    return replace(result, reason="This release cannot derive its outcome.") if result.reason == NOT_RUN else result
 
 
 def own_share(mutants: Sequence[MutantResult], shard: Shard | None) -> tuple[MutantResult, ...]:

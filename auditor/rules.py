@@ -12,12 +12,12 @@ from profiles.blob import Blob
 from profiles.campaigns import is_moonbit, read_by
 from profiles.checks.schema import RecordProfile
 from profiles.moonbit.embedded.known import KNOWN_DIGESTS
+from profiles.phrases import some
 from profiles.requests import Answer, Command, Identified, Identify, Request, Result, Tool
-from profiles.source import MAX_LISTING_BYTES, MAX_SOURCE_BYTES, File, Source, overlaid, tree_identity
+from profiles.source import MAX_LISTING_BYTES, MAX_SOURCE_BYTES, File, Source, tree_identity, written
 
 PROVERS = ("why3", "z3")
 
-_MOST_NAMED = 5
 _CLOCK_SLACK = 0.01  # seconds
 
 
@@ -48,6 +48,12 @@ def programs(evidence: Evidence) -> dict[str, dict[str, int]]:
             for name in (word for word in command.argv[:1] if not (word.startswith("{") and word[1:-1] in tools)):
                 found.setdefault(name, {}).setdefault(result.executable.digest, answer.seq)
     return found
+
+
+def differing_tools(evidence: Evidence, own: Mapping[str, Collection[str]]) -> tuple[str, ...]:
+    """Those of the auditor's own tools, given with their hashes, that the run had with other hashes."""
+    recorded = programs(evidence)
+    return tuple(sorted(name for name in recorded.keys() & own.keys() if set(recorded[name]) != set(own[name])))
 
 
 def check_stored_source(evidence: Evidence, source: Source) -> Iterator[Finding]:
@@ -160,9 +166,9 @@ class AnswerRules:
     def _expected_tree(self, command: Command, result: Result) -> str:
         base = None if command.checkout == "empty" else self.source
         if command.checkout not in ("shared", "in_place"):
-            return tree_identity(base, overlaid(base, command.overlay))
+            return tree_identity(base, written(command.overlay))
         changes = self._accumulated.setdefault(command.checkout, {})
-        changes |= overlaid(base, command.overlay)
+        changes |= written(command.overlay)
         expected = tree_identity(base, changes)
         changes |= result.changes
         return expected
@@ -182,8 +188,3 @@ def _contradiction(command: Command, result: Result) -> str | None:
     if (result.files and not (command.collect or command.collect_exact)) or result.measured.keys() - command.measure:
         return "holds files that were not asked for"
     return None
-
-
-def some(paths: Collection[str]) -> str:
-    named = [path[:200] for path in list(paths)[:_MOST_NAMED]]
-    return ", ".join(named) + f" and {len(paths) - len(named)} more" * (len(paths) > len(named))

@@ -13,9 +13,9 @@ from auditor.evidence import Evidence
 from auditor.findings import MOST_FINDINGS, Finding
 from auditor.replay import Replay
 from auditor.report import Gate, MutantResult, Report, Status
-from auditor.rules import some
 from profiles.moonbit.suites import Test
 from profiles.mutation.facts import Inventory
+from profiles.phrases import some
 from profiles.proof.facts import FunctionProof
 
 _WORST_FIRST: tuple[Status, ...] = ("rejected", "untrusted", "blocked", "interrupted", "inconclusive", "complete")

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from auditor.evidence import Evidence
 from auditor.findings import Finding
-from auditor.rules import identified_tools, some
+from auditor.rules import identified_tools
 from profiles.mutation.schema import MutationProfile
+from profiles.phrases import some
 from profiles.requests import Command, Identified, Identify, Result, ToolsRechecked
 from profiles.sittings import Digests, RunResumed, WorkerIdentified, WorkerRechecked
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from cyclopts import Parameter
 
 import ledger
+from auditor.archived_report import ARCHIVED_REPORT, report_to_archive
 from auditor.evidence import Evidence
-from auditor.own import ARCHIVED_REPORT
 from auditor.render.text import harmless
-from auditor.report import Report, to_json
+from auditor.report import Report
 from cli.runs import Trust, accepted
 from collectors.toolchains.embedded import PACKAGES, toolchain_folder
 from ledger.archive import Archived, write_archive
@@ -42,8 +41,8 @@ def archive(
     """
     with accepted(run, trust) as (audit, verified):
         extras = {FORMAT_PAGE: _format_page()}
-        if audit.evidence:
-            extras[ARCHIVED_REPORT] = to_json(msgspec.structs.replace(audit.report, audit=msgspec.UNSET))
+        if report := report_to_archive(audit.evidence, audit.report):
+            extras[ARCHIVED_REPORT] = report
         if with_compiler:
             extras |= _compiler_packages()
         archived = write_archive(verified, output, extras)
@@ -73,6 +72,9 @@ def _disclosures(archived: Archived, evidence: Evidence | None, report: Report) 
     if evidence and (source := evidence.source):
         commands = sum(isinstance(answer.body, Result) for answer in evidence.answers.values())
         yield f"the text of {len(source.contents)} source files; the names, sizes and hashes of {len(source.files)}"
+        if source.base:
+            earlier = sum(blob is not None for blob in source.base.files.values())
+            yield f"the text of {earlier} changed or deleted files as it was at commit {source.base.commit}"
         if report.source and report.source.commit:
             yield f"the commit {report.source.commit}, and the names of the files with uncommitted edits"
         yield f"the profile, and the arguments, inputs and output of {commands} commands, with all that they printed"

@@ -82,7 +82,7 @@ def countersign_run(
     """
     with accepted(run, trust) as (audit, ledger):
         report = audit.report
-        if audit.own is None or audit.evidence is None:
+        if audit.own is None or report.assurance is None:
             raise ProofmarkError(f"This run cannot be countersigned. {report.reason}")
         claims = {ACCEPTED_CLAIM: True, "release": RELEASE, "status": report.status, "gate_met": audit.gate_met}
         details = {"summary": report.summary, "checked": audit.own.checked, "not_checked": audit.own.not_checked}

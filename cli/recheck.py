@@ -6,13 +6,11 @@ The plan lowers the stored source again, so the provers get nothing but what thi
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from auditor.comparison import compare_recheck
 from auditor.evidence import Evidence
+from auditor.recheck import compare_recheck
 from auditor.replay import Replay
 from auditor.rules import identified_tools, is_prover_command
 from auditor.terms import Examination
@@ -21,6 +19,7 @@ from cli.toolchains import ToolPaths
 from collectors.collection import new_run_id
 from collectors.provers import prover_locators
 from collectors.runner import carry_out
+from collectors.scratch import scratch_folder
 from collectors.site import Site
 from collectors.snapshot import take_snapshot
 from collectors.tools import Toolbox
@@ -45,8 +44,8 @@ def recheck_solvers(paths: ToolPaths, evidence: Evidence, derived: Replay, found
     own = provers.identify(Identify("recheck", tuple(name for name in locators if name in identified_tools(evidence))))
     for message in own.missing.values():
         raise ProofmarkError(f"--recheck needs your own provers. {message}")
-    with TemporaryDirectory(prefix="proofmark-") as scratch:
-        path, nothing = Path(scratch, LEDGER_NAME), Path(scratch, "empty")
+    with scratch_folder() as (scratch, _):
+        path, nothing = scratch / LEDGER_NAME, scratch / "empty"
         nothing.mkdir()
         with (
             Writer.create(path, Ed25519PrivateKey.generate(), new_run_id()) as writer,

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from random import SystemRandom
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from auditor.audit import Terms, audited
-from auditor.comparison import SecondRun, compare_reproduction
 from auditor.evidence import Evidence
 from auditor.report import Report
-from auditor.rules import some
+from auditor.reproduction import SecondRun, compare_reproduction
 from auditor.terms import Examination
 from cli.conduct import PLATFORM, Order, conduct, hired, snapshot_of
 from cli.progress import progress
 from cli.runs import LEDGER_NAME
 from cli.toolchains import ToolPaths, moonbit_locators
 from collectors.runner import carry_out
+from collectors.scratch import scratch_folder
 from collectors.tools import Locator, new_toolbox
 from collectors.workspace_copy import write_file
 from ledger.errors import ProofmarkError
@@ -29,6 +28,7 @@ from profiles.checks.schema import RecordProfile
 from profiles.mutation.inventory import take_inventory
 from profiles.mutation.schema import MutationProfile
 from profiles.options import Options
+from profiles.phrases import some
 from profiles.plan import Plan
 from profiles.schema import Profile
 from profiles.source import Source
@@ -65,8 +65,7 @@ class Reproducer:
         if not drawn:
             found.checked.append("There was nothing to reproduce: the run has no mutants.")
             return
-        with TemporaryDirectory(prefix="proofmark-") as name:
-            scratch = Path(name).resolve()
+        with scratch_folder() as (scratch, _):
             root = self.source_root or _restore(evidence.source, scratch / "source", handicaps)
             key = public_bytes(generate_key(scratch / "key"))
             order = Order(profile, root, options, None, scratch / "run", scratch / "key", None, locators)

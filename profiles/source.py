@@ -80,10 +80,6 @@ def tree_identity(source: Source | None, changes: Changes) -> str:
     return digest(encode([source.listing if source else None, differing]))
 
 
-def overlaid(_: Source | None, overlay: Mapping[str, Blob]) -> dict[str, File | None]:
-    return written(overlay)
-
-
 def written(overlay: Mapping[str, Blob]) -> dict[str, File | None]:
     """The changes that writing `overlay` makes. Each file is replaced by a regular one, never written through."""
     return {path: File(blob.digest, len(blob.data), 0o644) for path, blob in overlay.items()}

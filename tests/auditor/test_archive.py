@@ -4,9 +4,12 @@ import zipfile
 
 import bagit
 
-from auditor.own import ARCHIVED_REPORT
+from auditor.archived_report import ARCHIVED_REPORT
 from ledger.archive import write_archive
 from ledger.verify import open_ledger
+from profiles.blob import Blob
+from profiles.source import Base
+from tests.auditor.retold import source
 from tests.ledger.support import members_of, sql
 from tests.lies.forgery import forge
 from tests.support import PROJECT, proofmark
@@ -36,6 +39,12 @@ def test_the_compiler_is_installed_from_an_unzipped_archive(fast, command, tmp_p
     process = proofmark("setup", "--from", tmp_path / "unzipped", env={"XDG_DATA_HOME": str(tmp_path / "data")})
     assert process.returncode == 0, process.stderr
     assert list((tmp_path / "data").rglob("moonc-web.cjs"))
+
+
+def test_an_archive_says_that_it_holds_the_source_of_the_merge_base(fast, command, tmp_path):
+    base = Base("c" * 40, {"deleted.mbt": Blob.of(b"// once a secret"), "lib.mbt": None})
+    path = forge(fast.folder, source(base=base), tmp_path / "since.sqlite")
+    assert "the text of 1 changed or deleted files" in command("archive", path, "-o", tmp_path / "run.zip").text
 
 
 def test_an_archive_with_a_flattering_report_is_refused(fast, command, tmp_path):

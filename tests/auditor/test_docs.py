@@ -5,8 +5,8 @@ import tomllib
 
 import msgspec
 
-from auditor.comparison import least_caught
 from auditor.policy import Key, Written
+from auditor.reproduction import least_caught
 from profiles.body import Fact
 from profiles.events import BODIES
 from tests.support import PROJECT

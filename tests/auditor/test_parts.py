@@ -27,7 +27,8 @@ def shard(exact, told):
 
 
 def test_the_only_shard_is_a_whole_run_and_one_of_two_is_not(shard):
-    assert shard(1, of=1).report.summary.runtime_score is not None
+    only = shard(1, of=1).report
+    assert (only.ok, only.summary.runtime_score is not None) == (True, True)
     report = shard(2).report
     assert (report.status, report.shards[0].done, report.shards[0].mutants) == ("inconclusive", True, 2)
     assert ["left to shard 1" in mutant.reason for mutant in report.mutants] == [True, True, False, False]
@@ -77,6 +78,13 @@ def test_an_unfinished_shard_leaves_the_whole_unfinished(shard, edits, sealed, s
     whole = joined([shard(1), shard(2, *edits, sealed=sealed)])
     assert (whole.report.status, codes(whole)) == (status, ["shard-unfinished"])
     assert (whole.report.ok, whole.report.gate.met, whole.report.summary.runtime_score) == (False, False, None)
+
+
+def test_a_shard_that_was_interrupted_before_its_source_leaves_the_whole_interrupted(shard):
+    def cut(events):
+        del events[1:]
+
+    assert joined([shard(1), shard(2, cut, sealed=False)]).report.status == "interrupted"
 
 
 def test_only_shards_are_joined(exact, told, shard):

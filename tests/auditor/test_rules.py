@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from auditor import replay, rules
 from auditor.evidence import Recorded
-from auditor.rules import AnswerRules, some
+from auditor.rules import AnswerRules
 from profiles.blob import Blob
 from profiles.body import encode
 from profiles.checks.schema import RecordProfile
 from profiles.mutation.facts import Inventory, Verdict
+from profiles.phrases import some
 from profiles.requests import Command, Executable, Identified, Identify, Limits, Result, Tool
-from profiles.source import File, Source, overlaid, tree_identity
+from profiles.source import File, Source, tree_identity, written
 from tests.auditor.retold import again, codes, started
 
 EMPTY, OTHER = Blob.of(b""), "f" * 64
@@ -71,7 +72,7 @@ def test_a_program_that_is_no_identified_tool_is_listed_under_its_own_name():
 
 def test_a_shared_checkout_keeps_what_was_written_over_it():
     judge, shared = AnswerRules(SOURCE, TOOLS), replace(COMMAND, checkout="shared")
-    answer = replace(RAN, input_tree=tree_identity(SOURCE, overlaid(SOURCE, {"a": EMPTY})))
+    answer = replace(RAN, input_tree=tree_identity(SOURCE, written({"a": EMPTY})))
     assert [code(command, answer, judge) for command in (replace(shared, overlay={"a": EMPTY}), shared)] == [None] * 2
 
 

@@ -1,13 +1,8 @@
 """--recheck and --reproduce on honest evidence. tests/lies/test_consistent.py has the lies that they catch."""
 
-from math import comb
-
 import pytest
 from msgspec.structs import replace
 
-from auditor.audit import Terms, audited
-from auditor.comparison import CONFIDENCE, SecondRun, compare_reproduction, least_caught
-from auditor.terms import Examination
 from cli import recheck, reproduce
 from collectors.site import Site
 from ledger.errors import ProofmarkError
@@ -114,39 +109,3 @@ def test_a_sample_size_is_a_number_or_all(fast, command, size):
     ended = command("audit", fast.folder, "--reproduce", size)
     assert (ended.status, ended.out) == (2, b"")
     assert "--reproduce takes" in ended.error
-
-
-@pytest.mark.parametrize(
-    ("recorded", "reproduced", "result"),
-    [
-        ("TIMEOUT", "SURVIVED", "excused"),  # a loop that the step budget stops and the clock lets finish
-        ("TIMEOUT", "KILLED", "excused"),
-        ("TIMEOUT", "UNVIABLE", "differs"),
-        ("KILLED", "TIMEOUT", "not comparable"),
-        ("KILLED", "INCONCLUSIVE", "not comparable"),
-        ("KILLED", "CRASHED", "differs"),
-        ("UNVIABLE", "TIMEOUT", "differs"),
-    ],
-)
-def test_which_differences_are_forgeries(fast, recorded, reproduced, result):
-    found = Examination()
-    with audited(fast.folder / "ledger.sqlite", Terms(())) as audit:
-        mutant = audit.report.mutants[0]
-        first, second = (
-            replace(audit.report, status="complete", mutants=(replace(mutant, outcome=outcome),))
-            for outcome in (recorded, reproduced)
-        )
-        compare_reproduction(audit.evidence, first, {mutant.id}, SecondRun(audit.evidence, second, (), None), found)
-    assert found.reproduction.sample[0].result == result
-    assert (bool(found.objections), bool(found.doubts)) == (result == "differs", result == "not comparable")
-
-
-@pytest.mark.parametrize(
-    ("population", "drawn"), [(1, 1), (4, 1), (4, 4), (30, 7), (1000, 20), (1000, 60), (5000, 300)]
-)
-def test_the_stated_bound_is_the_least_that_holds(population, drawn):
-    def caught(false):
-        return 1 - comb(population - false, drawn) / comb(population, drawn)
-
-    least = least_caught(population, drawn)
-    assert caught(least - 1) < CONFIDENCE <= caught(least)

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from auditor import evidence as reading
-from auditor.assurance import OPEN_SOLVERS
+from auditor.assurance import ONLY_INTEGRITY, OPEN_SOLVERS
 from auditor.results import reaches, summarise
 from profiles.mutation.facts import Inventory
 from profiles.plan import Stopped
@@ -81,6 +81,11 @@ def test_a_damaged_ledger_is_rejected(folder, command):
 def test_a_rejected_run_assures_of_nothing(exact, told):
     assert told(exact, polluted).report.assurance is None
     assert told(exact, lambda events: events.pop(0)).report.status == "rejected"
+
+
+def test_a_run_that_owns_up_to_a_polluted_checkout_is_not_said_to_have_kept_to_the_plan(exact, told):
+    assert told(exact, changed_source, polluted).report.assurance == ONLY_INTEGRITY
+    assert told(exact, changed_source).report.assurance != ONLY_INTEGRITY
 
 
 def test_changes_count_against_the_gate_only_if_they_have_mutants(exact, told):

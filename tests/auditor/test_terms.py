@@ -17,7 +17,8 @@ from profiles.body import encode
 from profiles.mutation.facts import Omission
 from profiles.mutation.schema import MutationProfile
 from profiles.source import Base, File, Origin, Source
-from tests.auditor.retold import again, codes, failing, options, profile, source, started
+from tests.auditor.retold import again, codes, failing, options, profile, source
+from tests.support import write_tree
 
 COMMIT, OTHER = "c" * 40, "f" * 64
 KEY, NOON = bytes(32), datetime(2026, 1, 31, 12, tzinfo=UTC)
@@ -56,6 +57,16 @@ def test_a_checkout(recorded, yours, code, unchecked):
     check_checkout(recorded, yours, found)
     assert ([each.code for each in found.objections], len(found.not_checked)) == ([code] * bool(code), unchecked)
     assert (OPEN_CHANGES in found.settled) == bool(recorded.base and not unchecked and code != "checkout-differs")
+
+
+def test_a_file_on_one_side_only_is_told_so_and_another_unicode_form_is_named():
+    def message(recorded, yours):
+        found = Examination()
+        check_checkout(*(Source(Blob.of(encode({name: PLAIN})), {}, None, None) for name in (recorded, yours)), found)
+        return found.objections[0].message
+
+    assert message("a", "b").endswith("in a (not in yours), b (only in yours).")
+    assert "Yours has caf\u00e9 in another Unicode form" in message("caf\u00e9", "cafe\u0301")
 
 
 def with_turtles(text):
@@ -98,6 +109,13 @@ def test_packages_that_the_signer_left_out_narrow_a_run(exact, told, reason, pac
     found = Examination()
     check_policy(audit.evidence, report, policy(), Attested(), found, own_profile=True)
     assert bool(found.objections) == narrowed
+
+
+def test_operators_that_the_auditors_kind_of_profile_lacks_narrow_nothing(exact, told):
+    audit, found = told(exact), Examination()
+    report = replace(audit.report, scope=replace(audit.report.scope, operators=FEW))
+    check_policy(audit.evidence, report, policy(), Attested(), found, own_profile=True)
+    assert found.objections == []
 
 
 def test_checks_that_the_signers_profile_leaves_out_narrow_a_run(checked, told):
@@ -156,6 +174,13 @@ def test_a_lie_outweighs_an_unmet_term_and_an_unknown_key(exact, told):
     assert told(exact, lambda events: events.pop(-3), trusted=()).report.status == "rejected"
 
 
+def test_a_lie_is_named_before_a_spoiled_attestation(exact, told, tmp_path):
+    write_tree(tmp_path, {"attestations/spoiled.json": "{"})
+    audit = told(exact, lambda events: events.pop(-3))
+    assert codes(audit) == ["verdict-missing", "bad-countersignature"]
+    assert audit.report.reason == audit.report.findings[0].message
+
+
 def test_a_run_with_no_source_is_held_to_no_checkout(exact, told):
     def cut(events):
         del events[1:]
@@ -170,14 +195,6 @@ def test_each_attestation_is_listed_and_a_timestamp_settles_the_time(exact, told
     assert any("existed by noon" in line for line in found.checked)
     assert "a key countersigned the run." in found.checked
     assert ("The attestation another: unknown." in found.not_checked, OPEN_TIME in found.not_checked) == (True, False)
-
-
-def test_another_releases_archived_report_is_not_held_against_it(exact, told, monkeypatch):
-    monkeypatch.setattr(own, "extra_names", lambda _: [own.ARCHIVED_REPORT])
-    monkeypatch.setattr(own, "read_extra", lambda *_: b"{}")
-    assert codes(told(exact)) == ["report-mismatch"]
-    audit = told(exact, started(release="0"))
-    assert (codes(audit), any(own.ARCHIVED_REPORT in line for line in audit.own.not_checked)) == ([], True)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.mutation.facts import Verdict
 from profiles.plan import Walk
 from profiles.requests import Command, Executable, Identified, Identify, Result
-from profiles.source import overlaid, tree_identity
+from profiles.source import tree_identity, written
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _fitted(command, old, source, tools):
         step=command.step,
         request=command.hash,
         executable=Executable(program, tools[program[1:-1]].digest),
-        input_tree=tree_identity(base, overlaid(base, command.overlay)),
+        input_tree=tree_identity(base, written(command.overlay)),
         exit_code=0,
         seconds=0.1,
         stdout=old.stdout if old else Blob.of(b""),

@@ -192,15 +192,6 @@ def test_a_request_that_another_library_encodes_otherwise_is_no_forgery(fast, tm
     assert audit(forge(fast.folder, tell, tmp_path / "spaced.sqlite")).ok
 
 
-def test_another_generator_is_inconclusive_and_names_its_release(fast, tmp_path):
-    def tell(events):
-        change_raw(events, events[0], release="7.0.0", generators={"plan": 99}, new_field=1)
-
-    report = audit(forge(fast.folder, tell, tmp_path / "other.sqlite"))
-    assert (report.ok, report.status, report.findings[0].code) == (False, "inconclusive", "other-release")
-    assert "7.0.0" in report.reason
-
-
 def test_one_blob_under_many_names_is_refused_before_it_is_parsed(fast, tmp_path):
     def tell(events):
         blob = Blob.of(b" " * (rules.MAX_SOURCE_BYTES // 1000))
