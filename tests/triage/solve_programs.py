@@ -84,6 +84,15 @@ def other_operations():
         '"a😀"[p0].to_int() + b"xy"[p1 & 1].to_int()',
         "[p1].get(p0).unwrap_or(9) + [p1, 3].get(p1 & 3).unwrap()",
         "@cmp.minimum(p0, p1) - 3 * @cmp.maximum(p0, p1)",
+        *(
+            f"let mut n = 0\nfor _ in {first}{operator}{last} {{ n += 1; if n > 3 {{ break }} }}\nn"
+            for first, last in [
+                ("(p0 & 3).reinterpret_as_uint()", "(p1 & 1).reinterpret_as_uint()"),
+                ("(p0 << 31)", "p1"),
+            ]
+            for operator in (">..", ">=..")
+        ),
+        "let c = Counter::{ count: p0 }\nignore(tick(c, by=p1) |> Box(side=tick(c)))\nc.count",
     ]
     return [Sample(f"other_{index}", ["Int", "Int"], "Int", body) for index, body in enumerate(bodies)]
 

@@ -48,6 +48,8 @@ EQUIVALENT = {
     "top-level value": "let f : Int = 60 «* ⇒ /» 1",
     "default of a parameter": "fn f(a : Int, b? : Int = a «+ ⇒ -» 0) -> Int { a * b }",
     "unbounded integers": "fn f(a : BigInt) -> BigInt { if a «< ⇒ <=» 0N { -a } else { a } }",
+    "guard that only reads": "fn f(c : Cell) -> Int { match c { { n } if n «> ⇒ >=» 0 => n; _ => 0 } }",
+    "copy of a mutable struct": "fn f(c : Cell) -> Int { { ..c, n: c.n «+ ⇒ -» 0 }.n }",
     "same error": "fn f(a : Int) -> Int raise { if «a == -1 ⇒ false» { raise First }; if a < 0 { raise First }; a }",
 }
 
@@ -115,6 +117,54 @@ DIFFERENT = {
         extend Int with Odds::{ to_int }
         fn f(n : Int) -> Bool { «n.to_int() == n ⇒ true» }""",
     "signedness of a literal": "fn f() -> Unit { println(«-1 ⇒ 4294967295U») }",
+    "range that wraps below zero": "fn f(n : UInt) -> Unit { if «n > 0 ⇒ true» { for i in n>..0 { println(i) } } }",
+    "piped into a constructor": """enum Late { Late(first~ : Bool, Int) }
+        fn f(c : Cell) -> Late { c.n = 0; bump(c) |> Late(first=«c.n == 0 ⇒ true») }""",
+    "shown before the next part runs": """impl Show for Cell with fn output(c, to) { to.write_object(c.n) }
+        fn f(c : Cell, b : Bool) -> String {
+          if «b ⇒ true» { "\\{c}\\{bump(c)}" } else { let n = bump(c); "\\{c}\\{n}" } }""",
+    "view of an array of unknown type": """fn size(v : ArrayView[Int]) -> Int { v.length() }
+        fn f() -> Bool { let a = @other.make(); let n = size(a); a.push(1); let m = size(a); «m == n ⇒ true» }""",
+    "wrapper around a value of unknown type": """struct Wrapped(Int?)
+        fn is_zero(w : Wrapped) -> Bool { w.0 is Some(0) }
+        fn f(b : Bool, n : Int) -> Bool {
+          let item = n «+ ⇒ -» 1
+          let plain = Some(item)
+          let found = if b { @other.make() } else { plain }
+          is_zero(found) }""",
+    "alias of a method": """#alias(lnot)
+        fn Int::itself(n : Int) -> Int { n }
+        fn f(n : Int) -> Bool { «n.lnot() != n ⇒ true» }""",
+    "alias that hides a trait's method": """trait Sized { fn size(Self) -> Int }
+        impl Sized for Point with fn size(_) { 1 }
+        #alias(size)
+        fn Point::two(_ : Point) -> Int { 2 }
+        fn f(p : Point) -> Bool { «p.size() == 1 ⇒ true» }""",
+    "alias of `fail`": """#alias(fail)
+        fn note(_ : String) -> Unit { () }
+        fn f(n : Int) -> Int { fail("no"); if «n > 0 ⇒ true» { 1 } else { 2 } }""",
+    "local indexing": """fn FixedArray::op_get(_ : FixedArray[Int], i : Int) -> Int { i }
+        fn f(a : FixedArray[Int]) -> Bool { a[0] = 5; «a[0] == 5 ⇒ true» }""",
+    "local assignment to an index": """#alias("_[_]=_")
+        fn Array::skip(_ : Array[Int], _ : Int, _ : Int) -> Unit { () }
+        fn f(a : Array[Int]) -> Bool { a[0] = 5; «a[0] == 5 ⇒ true» }""",
+    "local view": """#alias("_[_:_]")
+        fn Array::cut(a : Array[Int], start? : Int, end? : Int) -> Int { a.push(1); 0 }
+        fn f(a : Array[Int]) -> Bool { let n = a.length(); ignore(a[:]); «a.length() == n ⇒ true» }""",
+    "default method that may be replaced": """trait Two { fn one(Self) -> Int = _; fn is_one(Self) -> Bool = _ }
+        impl Two with fn one(_) { 1 }
+        impl Two with fn is_one(self) { «Two::one(self) == 1 ⇒ true» }""",
+    "implementation for another unknown type": """trait Sized { fn size(Self) -> Int }
+        impl Sized for @other.A with fn size(_) { 1 }
+        impl Sized for @other.B with fn size(_) { 2 }
+        fn f(b : @other.B) -> Bool { «Sized::size(b) == 1 ⇒ true» }""",
+}
+# Different too, and the solver is not asked.
+DECLINED = {
+    "guard that changes the subject": """fn f(c : Cell) -> Bool {
+        c.n = 0; match c { { n } if bump(c) > 5 => n > 0; { n } => «n == 1 ⇒ true» } }""",
+    "field that changes the base": """struct Two { mut a : Int; b : Int }
+        fn f(t : Two) -> Bool { t.a = 0; let u = { ..t, b: { t.a = 5; 0 } }; «u.a == 5 ⇒ true» }""",
 }
 
 
@@ -127,8 +177,26 @@ def test_equivalent(source):
 @pytest.mark.parametrize("source", DIFFERENT.values(), ids=DIFFERENT)
 def test_not_equivalent(source):
     asked = questions(SHARED + source)
+    assert asked.equivalence, asked.reason
     assert not is_proved(asked)
-    assert asked.equivalence or "comprehension" in source
+
+
+@pytest.mark.parametrize("source", DECLINED.values(), ids=DECLINED)
+def test_declined(source):
+    asked = questions(SHARED + source)
+    assert asked.equivalence is None and asked.reason
+
+
+def test_a_private_method_does_not_hide_a_traits_in_another_package():
+    other = {
+        "moon.pkg": 'import { "test/module/other" }',
+        "other/moon.pkg": "",
+        "other/b.mbt": """pub struct Bag { n : Int }
+        pub trait Sized { fn size(Self) -> Int }
+        pub impl Sized for Bag with fn size(_) { 2 }
+        fn Bag::size(_ : Bag) -> Int { 1 }""",
+    }
+    assert not is_proved(questions("fn f(b : @other.Bag) -> Bool { «b.size() == 1 ⇒ true» }", **other))
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,9 @@ def call(scope: Scope, at: tree.Node, callee: tree.Expression, arguments: list[G
                 owner_name = "prelude" if package == scope.namespace.name else package.removeprefix(STANDARD_LIBRARY)
                 title = name if owner_name == "prelude" else f"@{package}.{name}"
                 known = library.entry(owner_name, name) if owner_name != package else None
-                if known is None or name in scope.namespace.aliases:
+                if name in scope.namespace.aliases:
+                    return unknown(scope, at, f"@{package}.{name}", arguments)
+                if known is None:
                     return unknown(scope, at, title, arguments)
                 return _declared(scope, at, title, UNKNOWN, None, *known, arguments, expected)
             if signature.kind != "value":
@@ -54,19 +56,18 @@ def call(scope: Scope, at: tree.Node, callee: tree.Expression, arguments: list[G
 def piped(scope: Scope, at: tree.Pipe, callee: tree.Expression, arguments: list[Given], expected: Type) -> Expression:
     """What is piped in is evaluated first, even where a labelled parameter comes before its own."""
     found = call(scope, at, callee, arguments, expected)
-    if not isinstance(found, form.Call):
+    if not isinstance(found, form.Call | form.External | form.Construct):
         return found
+    values = found.members if isinstance(found, form.Construct) else found.arguments
     statements: list[Expression] = []
-    for index, value in enumerate(found.arguments):
+    for index, value in enumerate(values):
         if index and value and value.end <= at.operator.start:
-            found.arguments[index] = scope.local(scope.hold(value, statements), value)
+            values[index] = scope.local(scope.hold(value, statements), value)
     return scope.make(form.Block, at, found.type, statements, found) if statements else found
 
 
 def method_call(scope: Scope, node: tree.MethodCall, expected: Type) -> Expression:
-    if any(isinstance(argument.value, tree.Hole) for argument in node.arguments) or isinstance(
-        node.receiver, tree.Hole
-    ):
+    if any(isinstance(value, tree.Hole) for value in (node.receiver, *(each.value for each in node.arguments))):
         return scope.opaque("a partial application", [node])
     receiver = scope.infer(node.receiver)
     if not node.cascade:

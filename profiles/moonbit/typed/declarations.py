@@ -32,6 +32,7 @@ Typed = tree.Function | tree.Impl | tree.Value
 Generics = Mapping[str, Type]  # by written name, `Self` included
 
 MAX_ALIASES = 40  # followed for one written type; a few that each name the next twice would spell out millions
+_ALIAS = re.compile(r"_\[[_:]+\](?:=_)?|\w+")
 
 
 class Declarations:
@@ -216,8 +217,19 @@ class Namespace:
         for signature, declaration in self.functions.values():
             for attribute in declaration.attributes:
                 if attribute.name in ("alias", "as_free_fn"):
-                    found |= {signature.short_name, *re.findall(r"\w+", attribute.payload)}
+                    found |= {signature.short_name, *_ALIAS.findall(attribute.payload)}
         return found
+
+    @cached_property
+    def method_aliases(self) -> set[tuple[str, str]]:
+        """The same for methods, each with its type. `_[_]` and its like are names too."""
+        return {
+            (signature.owner.name, name)
+            for signature, declaration in self.functions.values()
+            for attribute in declaration.attributes
+            if signature.owner and attribute.name == "alias"
+            for name in _ALIAS.findall(attribute.payload)
+        }
 
     def function(self, name: str) -> Signature | None:
         found = self.functions.get(f"{self.name}.{name}")

@@ -188,10 +188,12 @@ def _record(scope: Scope, node: tree.Record, expected: Type) -> Expression:
     wanted = dict(zip(declared, data.member_types(type), strict=True))
     if not set(given) <= set(wanted) or (source is None and len(given) < len(wanted)):
         raise scope.refuse("a record with other fields than its type", node)
-    # Fields are evaluated as they are written, and only then are the others read from the base.
-    is_in_order = list(given) == [name for name in declared if name in given] and not (source and data.is_mutable)
     values = {name: scope.check(value, wanted[name]) for name, value in given.items()}
-    if not is_in_order:
+    # When the compiler reads the base's other fields depends on how many are given.
+    copies_mutable = any(member.mutable and member.name not in given for member in data.variants[0].members)
+    if copies_mutable and any(map(form.may_write, values.values())):
+        raise scope.refuse("a field's value that may change the record being copied", node)
+    if list(given) != [name for name in declared if name in given]:  # fields are evaluated as they are written
         values = {name: scope.local(scope.hold(value, statements), value) for name, value in values.items()}
     members = [
         values.get(name) or scope.make(form.Field, node, wanted[name], source, position)
@@ -212,11 +214,16 @@ def _array(scope: Scope, node: tree.Array, expected: Type) -> Expression:
 
 
 def _interpolation(scope: Scope, node: tree.Node, parts: list[str | tree.Expression], expected: Type) -> Expression:
-    values = [scope.literal(node, STRING, part) if isinstance(part, str) else scope.infer(part) for part in parts]
-    shown = {scope.types.settled(value.type).name for value in values}
-    effect = "pure" if shown <= {*SCALARS, "String", "StringView", "Bool", "Double", "BigInt"} else "writes"
+    values = [scope.literal(node, STRING, part) if isinstance(part, str) else _shown(scope, part) for part in parts]
     type = expected if expected == UNKNOWN or expected.name in ("Bytes", "BytesView", "Json") else STRING
-    return scope.external(node, type, "interpolate", values, effect)
+    return scope.external(node, type, "interpolate", values, "pure")
+
+
+def _shown(scope: Scope, part: tree.Expression) -> Expression:
+    """Each part's `Show` runs before the next part is evaluated."""
+    value = scope.infer(part)
+    is_plain = scope.types.settled(value.type).name in (*SCALARS, "String", "StringView", "Bool", "Double", "BigInt")
+    return value if is_plain else scope.external(part, STRING, "Show::output", [value], "writes")
 
 
 def _try(scope: Scope, node: tree.Try | tree.TryOperator, expected: Type) -> Expression:

@@ -365,3 +365,13 @@ def children(node: Node) -> list[Node]:
 
 def walk(node: Node) -> Iterator[Node]:
     return depth_first(node, children)
+
+
+def may_write(code: Expression) -> bool:
+    """Whether it could change an array or a mutable field, judged without looking into what it calls."""
+    return any(
+        isinstance(node, Call | SetField | Opaque)
+        or (isinstance(node, Primitive) and node.operator in ("set", "push"))
+        or (isinstance(node, External) and node.effect in ("writes", "unknown"))
+        for node in walk(code)
+    )

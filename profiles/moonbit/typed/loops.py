@@ -165,9 +165,8 @@ def _over_range(
         case "..<" | "..=" | "..<=" as operator:
             index = loop.count(first, "+")
             return operators.apply(scope, node, "<" if operator == "..<" else "<=", [index, last]), [index]
-        case ">..":
-            above = loop.count(first, "-")
-            return operators.apply(scope, node, ">", [above, last]), [loop.open.steps[0]]
+        case ">..":  # the compiler starts one below, even where that wraps
+            first = operators.apply(scope, node, "-", [first, scope.literal(first, scope.types.settled(first.type), 1)])
     index = loop.count(first, "-")
     return operators.apply(scope, node, ">=", [index, last]), [index]
 

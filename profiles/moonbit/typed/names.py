@@ -29,9 +29,17 @@ def top_level(scope: Scope, alias: str | None, name: str) -> Signature | None:
 
 
 def is_contested(scope: Scope, owner: Type, name: str) -> bool:
-    """Whether this package gives another's type a method of this name by `extend`. We do not know which wins."""
-    is_foreign = scope.namespace.declarations.home(owner.name) is not scope.namespace
-    return is_foreign and scope.namespace.extension(owner.name, name) is not None
+    """Whether `#alias`, or `extend` on another package's type, gives a method this name. We do not know which wins."""
+    home = scope.namespace.declarations.home(owner.name)
+    if any((owner.name, name) in namespace.method_aliases for namespace in (scope.namespace, home) if namespace):
+        return True
+    return home is not scope.namespace and scope.namespace.extension(owner.name, name) is not None
+
+
+def redefines_indexing(scope: Scope, owner: Type) -> bool:
+    """Whether this package gives square brackets a meaning of its own on this type, as it may even on an array."""
+    spellings = ("_[_]", "_[_]=_", "_[_:_]", "op_get", "op_set", "op_as_view")
+    return any(scope.namespace.method(owner.name, name) or is_contested(scope, owner, name) for name in spellings)
 
 
 def is_wrapped_anywhere(scope: Scope, type: Type) -> bool:
@@ -45,11 +53,11 @@ def is_wrapped_anywhere(scope: Scope, type: Type) -> bool:
 def method(scope: Scope, owner: Type, name: str) -> Signature | None:
     """What `value.name(...)` calls, if this module defines it."""
     home = scope.namespace.declarations.home(owner.name)
-    own = scope.namespace.method(owner.name, name)
+    own = None if owner.is_parameter else scope.namespace.method(owner.name, name)
     if own or home is None:
         return own
     if regular := home.method(owner.name, name):
-        return regular
+        return regular if regular.visibility.startswith("pub") else None
     trait = home.extension(owner.name, name)
     candidates = [found for each, found in home.implementations(owner.name, name) if trait in (None, each)]
     return candidates[0] if len(candidates) == 1 else None
@@ -57,6 +65,8 @@ def method(scope: Scope, owner: Type, name: str) -> Signature | None:
 
 def implementation(scope: Scope, owner: Type, trait: str, name: str) -> Signature | None:
     """An `impl` may stand in the package of its type or in that of its trait."""
+    if owner == UNKNOWN or owner.is_parameter:  # these names stand for many types, each with its own
+        return None
     homes = filter(None, map(scope.namespace.declarations.home, (owner.name, trait)))
     return next(
         (found for home in homes for each, found in home.implementations(owner.name, name) if each == trait), None

@@ -137,15 +137,17 @@ def index(scope: Scope, node: tree.Index) -> Expression:
 
 
 def _index_type(scope: Scope, subject: Expression) -> Type:
-    return INT if element_type(scope.types.settled(subject.type)) else UNKNOWN
+    type = scope.types.settled(subject.type)
+    return INT if element_type(type) and not names.redefines_indexing(scope, type) else UNKNOWN
 
 
 def _get(scope: Scope, at: tree.Node, subject: Expression, position: Expression) -> Expression:
     type = scope.types.head(subject.type)
-    if element := element_type(type):
-        return scope.make(form.Primitive, at, element, "get", [subject, position])
-    if type.name == "UninitializedArray":
-        return scope.external(at, type.arguments[0], "UninitializedArray::at", [subject, position], "reads")
+    if not names.redefines_indexing(scope, type):
+        if element := element_type(type):
+            return scope.make(form.Primitive, at, element, "get", [subject, position])
+        if type.name == "UninitializedArray":
+            return scope.external(at, type.arguments[0], "UninitializedArray::at", [subject, position], "reads")
     return calls.unknown(scope, at, "_[_]", [Given(subject), Given(position)])
 
 
@@ -153,7 +155,7 @@ def view(scope: Scope, node: tree.Slice) -> Expression:
     subject = scope.infer(node.receiver)
     type = scope.types.settled(subject.type)
     ends = {label: end for label, end in (("start", node.low), ("end", node.high)) if end}
-    if element_type(type) is None:
+    if element_type(type) is None or names.redefines_indexing(scope, type):
         return calls.unknown(
             scope, node, "_[_:_]", [Given(subject), *(Given(end, label) for label, end in ends.items())]
         )
@@ -197,7 +199,8 @@ def assign(scope: Scope, node: tree.Assign) -> Expression:
         subject = once(scope.infer(target.receiver))
         position = once(scope.check(target.index, _index_type(scope, subject)))
         values = [subject, position, new(_get(scope, target, subject, position))]
-        if scope.types.head(subject.type).name in ("Array", "FixedArray"):
+        type = scope.types.head(subject.type)
+        if type.name in ("Array", "FixedArray") and not names.redefines_indexing(scope, type):
             store = scope.make(form.Primitive, node, UNIT, "set", values)
         else:
             store = scope.external(node, UNIT, "_[_]=_", values)

@@ -33,7 +33,18 @@ def cases(scope: Scope, written: list[tree.Case], subject: Type, result: Type) -
         guard = condition(scope, case.guard) if case.guard else None
         found.append(scope.make(form.Case, case, result, matched, guard, scope.check(case.body, result)))
         scope.names = outer
+    # The compiler reads a field once for several cases, at a moment of its own choosing.
+    first = next((index for index, case in enumerate(found) if case.guard and form.may_write(case.guard)), len(found))
+    if any(_reads_mutable_member(scope, node) for case in found[first:] for node in form.walk(case.pattern)):
+        raise scope.refuse("a guard that may change what the patterns read", found[first])
     return found
+
+
+def _reads_mutable_member(scope: Scope, node: form.Node) -> bool:
+    if not isinstance(node, form.Destructure) or (data := scope.data(node.type)) is None:
+        return False
+    pairs = zip(data.variants[node.variant].members, node.members, strict=True)
+    return any(member.mutable and not isinstance(inner, form.Wildcard) for member, inner in pairs)
 
 
 def pattern(scope: Scope, node: tree.Pattern, subject: Type, mutable: bool = False) -> Pattern:

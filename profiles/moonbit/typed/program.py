@@ -36,6 +36,10 @@ class Program:
     def data(self, type: Type) -> DataType | None:
         return self.declarations.data(type)
 
+    def is_replaceable(self, signature: Signature) -> bool:
+        """Whether it is in a virtual package, so that another body may be linked in its place."""
+        return self.module.packages[signature.package].manifest.virtual is not None
+
     def enclosing(self, path: str, offset: int) -> Signature | None:
         for signature, _ in self._namespace(self.module.package_of(path).name).functions.values():
             if signature.path == path and signature.start <= offset < signature.end:

@@ -108,12 +108,11 @@ class Scope:
             elif inner := self.wrapped(wanted) if have.name[0] != "?" else None:
                 self.agree(have, inner, found)
                 return self.make(form.Construct, found, wanted, 0, [found])
-            elif have.name[0] != "?":
+            elif not self.types.is_open(have):  # a value of unknown type may or may not be converted
                 if wanted.arguments and have.arguments:
                     self.agree(have.arguments[0], wanted.arguments[0], found)
-                return self.external(
-                    found, wanted, f"as {wanted.name}", [found], "reads" if wanted.arguments else "pure"
-                )
+                effect = "reads" if wanted.arguments else "pure"  # a view takes the array's present length
+                return self.external(found, wanted, f"as {wanted.name}", [found], effect)
         self.agree(found.type, wanted, found)
         return found
 

@@ -27,7 +27,7 @@ def own(run: Run, node: form.Call) -> Term:
     run.frame = Frame(signature.package, context, named, (*caller.stack, signature.name))
     run.with_variables({})
     arguments = _bind_parameters(run, function, given, site)
-    is_replaceable = run.program.module.packages[signature.package].manifest.virtual is not None
+    is_replaceable = run.program.is_replaceable(signature)
     can_inline = function.body is not None and not isinstance(function.body, form.Opaque) and not is_replaceable
     repeats = caller.stack.count(signature.name)
     if (
