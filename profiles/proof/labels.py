@@ -8,13 +8,14 @@ from profiles.proof.attempts import Attempt
 from profiles.proof.facts import Answer, Label
 from profiles.proof.whyml.names import short
 from profiles.proof.whyml.obligations import Kind
-from profiles.proof.whyml.theory import reachable
+from profiles.proof.whyml.reach import reachable
 
 _UNDECIDED: dict[Answer, str] = {
     "unknown": "the solver could not decide {}",
     "timeout": "the solver ran out of time on {}",
     "error": "the solver's output for {} is not one clean answer",
 }
+_INDIRECTLY = "through a top-level value, a closure or a collection"
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,16 @@ def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -
 
     assumptions = list(attempt.lowered.aliasing) if attempt.lowered else []
     overflow_ruled_out = True
-    for name in dict.fromkeys([attempt.function, *reachable(attempt.function, callees)]):
+    names = list(dict.fromkeys([attempt.function, *reachable(attempt.function, callees)]))
+    has_objects = any(found and found.lowered and found.lowered.has_objects for found in map(proof_of, names))
+    for name in names:
         found, is_logic = proof_of(name), program.signature(name).is_logic
         if found is None or found.lowered is None:
             if name in others and others[name].answer == "sat":
                 return Judgement("INCONCLUSIVE", f"the proof rests on `{short(name)}`, whose own goal is false")
             assumptions.append(f"`{short(name)}` {'holds' if is_logic else 'keeps its contract'}")
+            if has_objects and not is_logic:  # its contract is silent on that, and only a proof of it would tell
+                assumptions.append(f"`{short(name)}` reaches no array or mutable struct {_INDIRECTLY}")
             overflow_ruled_out &= is_logic
             continue
         assumptions += found.lowered.assumptions

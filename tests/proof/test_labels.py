@@ -76,6 +76,31 @@ fn either(a : FixedArray[Int], b : FixedArray[Int], n : Int) -> FixedArray[Int] 
 fn positive_size(c : Chain) -> Int where { proof_ensure: r => r <= size(c) } { 0 }
 fn spins(n : Int) -> Int where { proof_ensure: r => r == 1 && spin(n) == spin(n) } { 0 }
 enum Chain { End; Link(Chain) }
+
+fn stamp(a : FixedArray[Int], b : FixedArray[Int], n : Int) -> Unit where {
+  proof_require: a.length() == 1 && b.length() == 1, proof_ensure: _ => true
+} { a[0] = 1; if n > 0 { swapped(a, b, n - 1) } }
+fn swapped(a : FixedArray[Int], b : FixedArray[Int], n : Int) -> Unit where {
+  proof_require: a.length() == 1 && b.length() == 1, proof_ensure: _ => true
+} { stamp(b, a, n) }
+fn stamped() -> Int where { proof_ensure: r => r == 0 } {
+  let b = FixedArray::make(1, 0)
+  stamp(FixedArray::make(1, 0), b, 1)
+  b[0]
+}
+fn[T] fill(to : FixedArray[T], item : T, from : FixedArray[Int]) -> Unit where {
+  proof_require: to.length() == 1 && from.length() == 1 && from[0] == 5, proof_ensure: _ => from[0] == 5
+} { to[0] = item }
+let table : FixedArray[Int] = [0]
+fn touch() -> Unit where { proof_ensure: _ => true } { table[0] = 1 }
+fn untouched(a : FixedArray[Int]) -> Int where {
+  proof_require: a.length() == 1 && a[0] == 0, proof_ensure: r => r == 0
+} { touch(); a[0] }
+struct Cell { mut n : Int }
+fn guarded(c : Cell) -> Int where { proof_ensure: r => r == 1 } {
+  c.n = 0
+  match c { { n } if { c.n = 1; true } => n; _ => 1 }
+}
 """
 LOGIC = """
 fn size(c : Chain) -> Int { match c { End => 0; Link(rest) => 1 + size(rest) } }
@@ -113,6 +138,8 @@ def proofs(tmp_path_factory):
         ("spins", "the postcondition at"),
         ("untrue", "the postcondition at"),
         ("circular", "the end of the recursion at"),
+        ("stamped", "the postcondition at"),
+        ("guarded", "a guard that may change"),
         ("hen", "lemmas that rest on each other"),
     ],
 )
@@ -135,6 +162,12 @@ def test_what_is_never_proved(proofs, name, reason):
         ("endless", "proved, assuming that `endless` terminates"),
         ("ping", "proved, assuming that `ping` terminates; and that `pong` terminates"),
         ("copy", "proved, assuming that the arguments of `copy` share no array or mutable struct"),
+        ("fill", "proved, assuming that the arguments of `fill` share no array or mutable struct"),
+        (
+            "untouched",
+            "proved for unbounded integers only, assuming that `touch` keeps its contract; and that `touch` reaches "
+            "no array or mutable struct through a top-level value, a closure or a collection",
+        ),
     ],
 )
 def test_a_proof_is_shown_with_its_limits(proofs, name, shown):
@@ -212,6 +245,16 @@ def test_a_callee_in_another_package_is_proved_or_assumed(tmp_path, packages, as
     code = "fn f() -> Int where { proof_ensure: r => r == 1 } { @other.one() }"
     proof = proved(tmp_path, code, files=files, packages=packages).function("f")
     assert (proof.proof, proof.assumptions) == ("PROVED", assumptions)
+
+
+def test_the_body_in_a_virtual_package_proves_nothing(tmp_path):
+    files = {
+        "moon.pkg": 'import { "test/module/other" }',
+        "other/moon.pkg.json": '{"virtual": {"has-default": true}}',
+        "other/other.mbt": "pub fn one() -> Int { 1 }",
+    }
+    code = "fn f() -> Int where { proof_ensure: r => r == 1 } { @other.one() }"
+    assert "virtual package" in proved(tmp_path, code, files=files).function("f").reason
 
 
 def test_a_bom_and_crlf_change_nothing(tmp_path):

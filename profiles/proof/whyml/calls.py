@@ -10,9 +10,10 @@ from profiles.proof.whyml.code import Code
 from profiles.proof.whyml.effects import writes
 from profiles.proof.whyml.names import short
 from profiles.proof.whyml.obligations import Kind
+from profiles.proof.whyml.reach import called_by, reachable
 from profiles.proof.whyml.shapes import Refusal
 from profiles.proof.whyml.sorts import conjunction
-from profiles.proof.whyml.theory import Frame, called_by, reachable
+from profiles.proof.whyml.theory import Frame
 
 
 def call(code: Code, node: form.Call | form.Global) -> str:

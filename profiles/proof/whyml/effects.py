@@ -6,6 +6,7 @@ from typing import NamedTuple
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.types import Type
 from profiles.proof.whyml.arithmetic import COMPARISONS
+from profiles.proof.whyml.reach import leads_to
 from profiles.proof.whyml.shapes import Refusal, Shapes
 
 _MAX_DEPTH = 40
@@ -49,7 +50,6 @@ def writes(
     def of(expression: form.Expression) -> Type:
         return shapes.canonical(expression.type.substituted(types))
 
-    is_recursive = False
     for node in nodes:
         match node:
             case form.Primitive("set", [array, *_]):
@@ -57,7 +57,7 @@ def writes(
             case form.SetField(subject, index):
                 note(subject, of(subject), index)
             case form.Call(called) if called == name or called in callers:
-                is_recursive = True
+                pass
             case form.Call(called, arguments, type_arguments):
                 callee = shapes.program.function(called)
                 inner = instance(callee.signature, type_arguments, types)
@@ -67,7 +67,7 @@ def writes(
                 pass
             case form.Primitive("push") | form.Opaque() | form.External(effect="writes" | "unknown"):
                 raise Refusal(f"what `{function.signature.short_name}` does to its arguments")
-    if is_recursive:  # a recursive call may pass the arguments in another order
+    if name in leads_to(shapes.program, name):  # a recursive call may pass the arguments in another order
         found = {write._replace(parameter=None) for write in found}
     return {write for write in found if any(write.owner in parts for parts in reachable)}
 

@@ -14,7 +14,7 @@ from profiles.proof.whyml.code import Code, Subject
 from profiles.proof.whyml.effects import Write, writes
 from profiles.proof.whyml.names import official_name, short
 from profiles.proof.whyml.obligations import Kind, Obligations
-from profiles.proof.whyml.shapes import Refusal, is_array
+from profiles.proof.whyml.shapes import Refusal, is_array, may_coincide
 from profiles.proof.whyml.sorts import conjunction
 from profiles.proof.whyml.theory import Frame, OutOfReach, Theory
 
@@ -51,6 +51,7 @@ class Lowered:
     aliasing: tuple[str, ...]  # an assumption about its callers, which Why3 checks in those that it proves
     writes: set[Write]
     has_loops: bool
+    has_objects: bool  # arrays or mutable structs
 
     def correct(self) -> Query:
         return self._query(self.correctness, [])
@@ -106,6 +107,7 @@ def lower(program: Program, name: str, edit: Mutant | None = None, lemmas: Seque
             _aliasing(subject.frame, written),
             written,
             subject.has_loops,
+            theory.sorts.has_objects,
         )
 
 
@@ -182,8 +184,8 @@ def one_result(program: Program, name: str) -> Query:
 def _aliasing(frame: Frame, written: set[Write]) -> tuple[str, ...]:
     """Why3 takes each argument to be an object of its own. That matters once one of them is assigned to."""
     parameters, name = frame.function.parameters, short(frame.function.signature.name)
-    objects = Counter(type for parameter in parameters for type in frame.theory.shapes.objects(frame.type(parameter)))
-    is_assumed = any(objects[write.owner] > 1 for write in written)
+    objects = [type for parameter in parameters for type in frame.theory.shapes.objects(frame.type(parameter))]
+    is_assumed = any(sum(may_coincide(type, write.owner) for type in objects) > 1 for write in written)
     return (f"the arguments of `{name}` share no array or mutable struct",) if is_assumed else ()
 
 

@@ -17,7 +17,7 @@ _EXTERNAL = {'("int.Int","int")': BIGINT.name, '("seq.Seq","seq")': SEQUENCE}
 
 
 class Refusal(Exception):
-    """Something cannot be lowered. Whoever knows its position turns this into `Unsupported`."""
+    """Something cannot be lowered. Whoever knows its position turns this into `OutOfReach`."""
 
 
 def is_integer(type: Type) -> bool:
@@ -26,6 +26,13 @@ def is_integer(type: Type) -> bool:
 
 def is_array(type: Type) -> bool:
     return type.name in (ARRAY, SEQUENCE)
+
+
+def may_coincide(first: Type, second: Type) -> bool:
+    """Whether some choice of type arguments could make them one type."""
+    if first.is_parameter or second.is_parameter:
+        return True
+    return first.name == second.name and all(map(may_coincide, first.arguments, second.arguments))
 
 
 class Shapes:

@@ -157,6 +157,11 @@ class Sorts:
         """Whether the code assigns to anything inside a value of this type."""
         return any(owner in self.shapes.parts(type) for owner, _ in self.written)
 
+    @property
+    def has_objects(self) -> bool:
+        """Whether any type named so far has something to assign to."""
+        return any(map(self.shapes.can_change, self._sorts))
+
     def declarations(self) -> list[str]:
         # A type has more parts than its members, unless they are recursive together; then they have the same parts.
         def group(type: Type) -> tuple[int, list[str]]:

@@ -11,6 +11,7 @@ from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import Type
 from profiles.proof.whyml.effects import instance
 from profiles.proof.whyml.names import Names
+from profiles.proof.whyml.reach import leads_to
 from profiles.proof.whyml.shapes import Refusal, Shapes
 from profiles.proof.whyml.sorts import Sorts
 
@@ -21,24 +22,6 @@ _MAX_NODES = 50_000
 
 class OutOfReach(ProofmarkError):
     """The message names the construct and its position."""
-
-
-def called_by(function: form.Function) -> list[str]:
-    """The functions and top-level values that a body names."""
-    nodes = form.walk(function.body) if function.body else ()
-    return [
-        node.function if isinstance(node, form.Call) else node.name
-        for node in nodes
-        if isinstance(node, form.Call | form.Global)
-    ]
-
-
-def reachable(start: str, successors: Callable[[str], list[str]]) -> list[str]:
-    """All that `start` leads to. It is among them only if it leads to itself."""
-    found = list(dict.fromkeys(successors(start)))
-    for name in found:
-        found += [other for other in dict.fromkeys(successors(name)) if other not in found]
-    return found
 
 
 class Theory:
@@ -99,11 +82,12 @@ class Frame:
                 raise Refusal("a top-level value that can change")
             return Frame(self.theory, self.theory.program.function(node.name))
         function = self.theory.program.function(node.function)
+        if self.theory.program.is_replaceable(function.signature):
+            raise Refusal("a call into a virtual package")
         return Frame(self.theory, function, instance(function.signature, node.type_arguments, self.types))
 
     def leads_to(self) -> list[str]:
-        """All that the function calls, directly or not."""
-        return reachable(self.function.signature.name, lambda name: called_by(self.theory.program.function(name)))
+        return leads_to(self.theory.program, self.function.signature.name)
 
     def place(self, offset: int) -> str:
         path = self.function.signature.path
