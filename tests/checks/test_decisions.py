@@ -135,6 +135,7 @@ CUT = {"dropped_bytes": 1}
         (sized(smaller_than="ten"), [wrote(a="a" * 10)], "FAILED", "less than 10"),
         (sized(smaller_than="link"), [wrote(a="a")], "FAILED", "did not produce link"),  # its size is a name's
         (sized(smaller_than="{tmp}/b"), [wrote(a="a", b="ab")], "PASSED", ""),
+        (sized(smaller_than="{tmp}/b"), [wrote(a="ab", b="a")], "FAILED", "not less than 1"),
         (*smaller(-2, -1), "PASSED", ""),
         (*smaller(-1, -1), "FAILED", "less than -1"),
         (*smaller(0, -1), "FAILED", "less than -1"),
@@ -242,6 +243,11 @@ def test_only_what_a_rule_reads_is_stored_and_what_is_stored_is_not_hashed():
 def test_a_program_on_the_path_must_be_the_pinned_one(pin, kind):
     plan = plan_checks(profile_of({}, pins={"tool": pin}), SOURCE)
     assert type(walked(plan, [{}] * (kind is CheckVerdict))[-1]) is kind
+
+
+def test_a_program_that_is_pinned_by_its_path_must_be_the_one_that_ran():
+    plan = plan_checks(profile_of({"argv": ["./tool"]}, pins={"./tool": OTHER}), SOURCE)
+    assert walked(plan, [{}])[-1].outcome == "UNEVALUATED"
 
 
 BUILT = file(b"built").digest

@@ -3,7 +3,7 @@ import pytest
 from profiles.checks import formats
 from profiles.checks.formats import Coverage, Tally, Unreadable
 from profiles.checks.formats import TestCounts as Counts
-from profiles.checks.globs import selects
+from profiles.checks.globs import selects, unmatched
 
 SUMMARY = b"Total tests: 3, passed: 3, failed: 0."
 CASE, OTHER_CASE = b'<testcase name="a"/>', b'<testcase name="b"/>'
@@ -81,6 +81,11 @@ def coveralls(name, lines=b"[null, 0, 2]"):
             one_file(1, 2),
         ),
         (formats.lcov, b"SF:a.py\nDA:1,1\nDA:1,0\nend_of_record\nSF:a.py\nDA:1,0\nend_of_record\n", one_file(1, 2)),
+        (formats.cobertura, cobertura(class_with(HIT), totals=b'lines-valid="1"'), one_file(1, 1)),
+        (formats.junit_tests, suite(b'<testcase failures="a"/>'), Counts(1, 0)),
+        (formats.junit_tests, b"<testsuite>" * 100 + b"</testsuite>" * 100, Counts(0, 0)),
+        (formats.moon_summary, b"a.mbt: 1/2\nTotal: 1/2\n", Coverage({"a.mbt": Tally(1, 2)})),
+        (formats.json_document, b"5", 5),
         (formats.lcov, b"SF:a.py\nend_of_record\n", one_file(0, 0)),
     ],
 )
@@ -96,12 +101,16 @@ def test_reports_are_read(parse, data, expected):
         (formats.moon_tests, b"Total tests: 3, passed: 4, failed: 0.", "malformed"),
         (formats.moon_tests, SUMMARY + b"\n" + SUMMARY, "more than one"),
         (formats.moon_tests, SUMMARY + b" [js]\nTotal tests: 0, passed: 0, failed: 0. [wasm]", "backend wasm"),
+        (formats.moon_tests, SUMMARY + b" [js]\n" + SUMMARY, "more than one"),
+        (formats.moon_tests, (SUMMARY + b" [js]\n") * 2, "more than one"),
+        (formats.moon_summary, b"a.mbt: 1/2\nTotal: 0/1\n", "add up"),
+        (formats.json_document, b'{"a":' * 101 + b"1" + b"}" * 101, "100 levels"),
         (formats.junit_tests, b"", "not well-formed"),
         (formats.junit_tests, suite(CASE)[:-5], "not well-formed"),
         (formats.junit_tests, b'<?xml version="1.0" encoding="nonsense"?><testsuite/>', "not well-formed"),
         (formats.junit_tests, b"<html>" + CASE + b"</html>", "does not begin with"),
         (formats.junit_tests, b"<!DOCTYPE a [<!ENTITY c '" + CASE + b"'>]><testsuite>&c;</testsuite>", "entities"),
-        (formats.junit_tests, b"<testsuite>" * 200, "nested"),
+        (formats.junit_tests, b"<testsuite>" * 101, "nested"),
         (formats.junit_tests, suite(CASE, attributes=b'failures="-1"'), "not a whole number"),
         (formats.moon_summary, b"a.mbt: 3/2\n", "more as covered"),
         (formats.moon_summary, b"a.mbt: 1/2\nb.mbt: 1/", "malformed"),
@@ -155,10 +164,10 @@ def test_what_a_terminal_does_not_show_is_no_part_of_the_text(shown):
 
 
 def test_pointers_follow_rfc_6901():
-    document = {"a/b": [{"~": None}], "": 1}
+    document = {"a/b": [{"~": None}], "": 1, "text": "ab"}
     assert formats.value_at(document, "/a~1b/0/~0") is None
     assert formats.value_at(document, "/") == 1
-    for pointer in ("/a~1b/1", "/a~1b/-1", "/a~1b/00", "/a", "//a"):
+    for pointer in ("/a~1b/1", "/a~1b/-1", "/a~1b/00", "/a", "//a", "/text/0"):
         with pytest.raises(Unreadable, match="no value at"):
             formats.value_at(document, pointer)
 
@@ -179,3 +188,8 @@ def test_pointers_follow_rfc_6901():
 )
 def test_patterns(patterns, path, expected):
     assert selects(patterns, path) is expected
+
+
+def test_a_pattern_is_unmatched_if_all_that_it_selects_is_left_out():
+    assert unmatched(["a", "!a/b"], ["a/b"]) == "a"
+    assert unmatched(["a", "!a/b"], ["a/c"]) is None

@@ -92,6 +92,13 @@ def test_only_the_wanted_tests_are_selected(tests, arguments):
     assert [test for each in chosen for test in each.tests] == tests
 
 
+@pytest.mark.parametrize(("target", "arguments"), [("wasm-gc", (".",)), ("js", ("./a.mbt", "--index", "0-1"))])
+def test_an_async_test_is_left_out_by_hand_only_where_moon_would_run_it(target, arguments):
+    module = load_module({"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b"test {}\nasync test {}"}, target, "")
+    [chosen] = selections(module, [declared_tests(module, "u/m")[0].test])
+    assert chosen.arguments == arguments
+
+
 def test_failures_come_in_declared_order():
     run = run_on(lambda _: {"exit_code": 2, "stdout": row(Y0) + row(X1) + summary(5, 2)})
     assert [failure.test for failure in run.failures] == [X1, Y0]
@@ -187,7 +194,8 @@ def test_tests_are_run_apart_only_up_to_a_mutants_hang(answer, thorough, command
 
 def test_a_failure_before_an_exhausted_stack_stands():
     overflow = row(Y1, message="RangeError: Maximum call stack size")
-    run = run_on(lambda _: {"exit_code": 2, "stdout": row(X0) + overflow + summary(5, 2)}, thorough=False)
+    answers = [{"exit_code": 2, "stdout": row(X0) + overflow + summary(5, 2)}]
+    run = run_on(lambda _: answers.pop(), thorough=False)
     assert ([failure.test for failure in run.failures], run.step) == ([X0], "t")
 
     def moon(argv):

@@ -49,7 +49,7 @@ def as_pilot(root, *arguments):
 @dataclass
 class Played:
     facts: list
-    steps: list
+    steps: dict  # each request, by its step
 
     def all(self, kind):
         return [fact for fact in self.facts if isinstance(fact, kind)]
@@ -65,7 +65,7 @@ class Played:
 
 def played(folder, changes):
     """The run's plan on its recorded answers. `changes` maps the start of a step to a function of its answer."""
-    result = Played([], [])
+    result = Played([], {})
     with open_ledger(folder / "ledger.sqlite") as ledger:
         evidence = read_evidence(ledger)
         answers = {step: event.body for step, event in evidence.answers.items()}
@@ -76,7 +76,7 @@ def played(folder, changes):
                 result.facts.append(body)
                 walk.resume(branch)
                 continue
-            result.steps.append(body.step)
+            result.steps[body.step] = body
             answer = answers.get(body.step.removesuffix("/cold"))  # a second try fares as the first did
             for start, change in changes.items():
                 if body.step.startswith(start):

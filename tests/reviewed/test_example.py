@@ -144,6 +144,11 @@ def test_a_survivor_on_which_the_two_proofs_disagree_blocks_the_run(run):
     assert result.about(MutantProof, mutant).proof == "INCONCLUSIVE"
 
 
+def test_tests_may_write_into_the_build_folders(run):
+    built = having(changes=dict.fromkeys(("_build/a", ".mooncakes/a"), File("", 0, 0)))
+    assert not played(run.folder, {"production/baseline/test/2": built}).all(Stopped)
+
+
 def test_an_edit_that_compiles_nowhere_has_no_proof_and_is_no_doubt(run):
     mutant = run.mutant(*UNUSED)["id"]
     refused = in_turn(saying('"level":"warning"', '"level":"error"'), saying("Warning (", "Error ("))

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from collectors.snapshot import take_snapshot
 from ledger.errors import ProofmarkError
 from profiles.campaigns import read_by
-from profiles.mutation.facts import Verdict
+from profiles.mutation.facts import Baseline, Verdict
 from profiles.options import Options
 from profiles.proof.facts import MutantProof
 from profiles.reviewed import pilots
-from profiles.reviewed.facts import HelperVerdict, Regression
+from profiles.reviewed.facts import HelperVerdict, Regression, Review, TurtlesOutput
 from profiles.reviewed.terms import terms_of
 from profiles.schema import read_profile
 from profiles.triage.facts import Triage
@@ -58,6 +58,24 @@ def test_it_completes_and_audits(run):
     )
     assert review["hashed_not_run"] == [pilots.PRODUCER]
     assert "hashed, not run" in run.process.stdout
+
+
+def test_the_official_tools_lower_and_export_the_edited_body(run):
+    result = played(run.folder, {})
+    goals = f"mutant/{run.report['mutants'][0]['id']}/goals"
+    assert "self.end + self.start" in result.steps[f"{goals}/emit"].overlay["implementation.mbt"].text
+    assert "{moon_why3_data}/drivers/z3_471.drv" in result.steps[f"{goals}/export"].argv
+    assert "moonrun" in result.steps["tools/native"].names
+    assert [(each.lowering, each.helper_oracle) for each in result.all(Review)] == [("moonc prove", "turtles")]
+    assert [len(each.tests) for each in result.all(Baseline)] == [1]
+
+
+def test_a_template_is_optional(run):
+    def report_only(answer):
+        return replace(answer, files={path: blob for path, blob in answer.files.items() if path.endswith(".json")})
+
+    assert [len(each.templates) for each in played(run.folder, {}).all(TurtlesOutput)] == [1]
+    assert [each.templates for each in played(run.folder, {"helpers/turtles": report_only}).all(TurtlesOutput)] == [{}]
 
 
 def test_turtles_report_and_templates_are_kept(run):
@@ -156,6 +174,10 @@ def other_tool(name, field="digest"):
         ({"helpers/turtles": saying('"moon.pkg": "', '"moon.pkg": "0')}, "other files"),
         ({"helpers/turtles": saying('"killed": 1', '"killed": 0')}, "summary does not match"),
         ({"helpers/turtles": saying('"KILLED"', '"MAYBE"')}, "malformed"),
+        ({"helpers/list": saying("]\n", "]\ntarget-inactive: a.mbt\n")}, "inventory of the extraction differs"),
+        ({"helpers/turtles": having(changes={"implementation.mbt": None})}, "turtles changed the extraction's"),
+        ({"helpers/turtles": saying('"skipped_files": []', '"skipped_files": [1]')}, "skipped a file"),
+        ({"helpers/turtles": saying('"inactive_mutants": 0', '"inactive_mutants": 1')}, "set a mutant aside"),
         ({"helpers/turtles": having(files={})}, "wrote no report"),
     ],
 )
@@ -165,8 +187,9 @@ def test_an_unreviewed_tool_or_an_untrusted_report_blocks_it(run, changes, words
     assert not result.all(Verdict)
 
 
-def test_a_kill_that_names_no_test_is_no_kill(run):
-    result = played(run.folder, {"helpers/turtles": saying('"killed_by"', '"unknown"')})
+@pytest.mark.parametrize("change", [saying('"killed_by"', '"unknown"'), saying('"test_name": "', '"test_name": "a')])
+def test_a_kill_that_names_no_known_test_is_no_kill(run, change):
+    result = played(run.folder, {"helpers/turtles": change})
     result.assert_stopped("inconclusive", "turtles names no known test")
     assert [helper.outcome for helper in result.all(HelperVerdict)] == ["INCONCLUSIVE"]
 
@@ -181,20 +204,30 @@ def test_a_survivor_that_failed_a_test_is_no_survivor(run):
 
 
 def test_a_mutants_proof_assumes_what_the_pristine_one_does(run):
-    result = played(
-        run.folder,
-        {
-            "helpers/turtles": in_turn(SURVIVOR, saying('"killed_by"', '"unknown"')),
-            f"mutant/{run.report['mutants'][0]['id']}/goals/solve": answering("sat", "unsat"),
-            "proof/f4ah6o/composition_proof.TextRange::length/correct": having(exit_code=None, signal=9, limit="time"),
-        },
-    )
-    [proof] = result.all(MutantProof)
+    undecided = {
+        "proof/f4ah6o/composition_proof.TextRange::length/correct": having(exit_code=None, signal=9, limit="time")
+    }
+    survives = {
+        "helpers/turtles": in_turn(SURVIVOR, saying('"killed_by"', '"unknown"')),
+        f"mutant/{run.report['mutants'][0]['id']}/goals/solve": answering("sat", "unsat"),
+    }
+    result = played(run.folder, undecided | survives)
+    [proof], [helper] = result.all(MutantProof), result.all(HelperVerdict)
     assert (proof.proof, proof.assumptions) == ("PROVED", ("its precondition can be met",))
-    assert not result.all(Triage)
+    assert (helper.outcome, result.all(Triage)) == ("SURVIVED", [])
+    [proof] = played(run.folder, undecided).all(MutantProof)
+    assert (proof.proof, proof.assumptions) == ("COUNTEREXAMPLE", ())
 
 
-def test_a_witness_in_another_format_stays_unsupported(run):
-    result = played(run.folder, {"helpers/turtles": saying('"counterexample": "(', '"counterexample": "Pair(')})
+@pytest.mark.parametrize(
+    "change",
+    [
+        saying('"counterexample": "(', '"counterexample": "Pair('),
+        saying('"counterexample"', '"unknown"'),
+        saying('"Property"', '"Assertion"'),
+    ],
+)
+def test_no_regression_is_made_without_a_propertys_witness_in_a_known_format(run, change):
+    result = played(run.folder, {"helpers/turtles": change})
     assert [(made.status, made.test) for made in result.all(Regression)] == [("unsupported", None)]
     assert not [step for step in result.steps if step.startswith("regression/")]

@@ -1,6 +1,7 @@
 """What a reviewed profile refuses from the source and the profile alone, before it asks for any tool."""
 
 import hashlib
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -91,6 +92,9 @@ def first_facts(root, options=OPTIONS):
         (PROFILE, 'helper = "utf8_scalar_width"', 'helper = "utf8_width"', 'Did you mean "utf8_scalar_width"?'),
         (PROFILE, "max_mutants = 16", "max_mutants = 15", "have 16 mutants, and max_mutants allows 1 to 15"),
         (PROFILE, "cases = 1000", 'operators = ["boolean"]', "have 0 mutants"),
+        (PROFILE, '"moon.pkg" =', '"./moon.pkg" =', "no MoonBit file directly in proofs"),
+        (PROFILE, '"moon.pkg" =', "# ", "must pin the fixture's moon.pkg"),
+        (PROFILE, "cases = 1000", 'target = "wasm"', "builds for js only"),
         (PROFILE, "cases = 1000", "deny_warnings = false", "deny_warnings: unknown key"),
         (PROFILE, "cases = 1000", f'pins.turtles = "{"0" * 64}"', "needs the native toolchain"),
     ],
@@ -142,6 +146,28 @@ def test_layout_and_skip_markers_in_production_change_no_mutant(root):
             "\ufeff// é漢😀\n".encode() + (root / path).read_bytes().replace(b"\n", b"\r\n").rstrip()
         )
     assert edits() == before
+
+
+def test_a_copy_without_any_contract_is_refused(root):
+    contract = re.search(r"where \{.*?\n\} ", (root / "proofs/helpers.mbt").read_text(), re.DOTALL)[0]
+    edit_and_pin(root, "proofs/helpers.mbt", contract, "")
+    with pytest.raises(Blocked, match="has no proof_ensure"):
+        first_facts(root)
+
+
+def test_a_pinned_file_that_the_compiler_does_not_read_is_refused(root):
+    edit(root, "proofs/notes.txt", "", "")
+    edit(root, PROFILE, '"moon.pkg" =', f'"notes.txt" = "{hashlib.sha256().hexdigest()}"\n"moon.pkg" =')
+    with pytest.raises(Blocked, match="no MoonBit file"):
+        first_facts(root)
+
+
+def test_a_contract_may_use_a_function_that_is_no_helper(root):
+    edit_and_pin(root, "proofs/helpers.mbt", "///|", "fn twice(n : Int) -> Int { n + n }\n")
+    edit_and_pin(
+        root, "proofs/helpers.mbt", "proof_ensure: units", "proof_require: twice(0) == 0,\n  proof_ensure: units"
+    )
+    assert first_facts(root)
 
 
 def test_a_pin_may_be_written_in_capitals(root):
