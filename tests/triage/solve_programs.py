@@ -69,6 +69,13 @@ def order_of(left, right):
     return " + ".join(f"({left} {test} {right}).to_int() * {1 << bit}" for bit, test in enumerate(COMPARISONS))
 
 
+def cases_of(subjects, type):
+    """Which pattern each subject matches. The compiler may hold one number in several ways, by where it came from."""
+    low, high = INTEGERS[type].low, INTEGERS[type].high
+    cases = f"{-1 if low else high} => 1; {low} => 2; _..<2 => 3; {high - 40}..={high} => 4; _ => 0"
+    return " + ".join(f"(match {subject} {{ {cases} }}) * {5**index}" for index, subject in enumerate(subjects))
+
+
 def other_operations():
     """What is not arithmetic on machine integers, with its operands made from two of those."""
     doubles = "reals[p0 & 7].reinterpret_as_double()", "reals[p1 & 7].reinterpret_as_double()"
@@ -106,6 +113,13 @@ def single_operations():
         bodies += [("p0.compare(p1)", type, "Int"), ("p0.lnot()", type, type)]
         bodies.append((order_of("p0", "p1"), type, "Int"))
         bodies += [(f"p0.{names[type]}()", type, target) for target, names in CONVERSIONS.items() if type in names]
+        if type != "Int16":
+            bodies.append(
+                (cases_of(["p0", "p0 - p1", "p0 * p1", "p0 ^ p1", "p0 << 1", "p0.lnot()"], type), type, "Int")
+            )
+        for target, names in CONVERSIONS.items():
+            if type in names and target != "Int16":
+                bodies.append((cases_of([f"p0.{names[type]}()"], target), type, "Int"))
         if INTEGERS[type].signed:
             bodies += [("-p0", type, type), ("p0.abs()", type, type)]
         if type in ("Int", "UInt", "Int64"):

@@ -163,6 +163,7 @@ DIFFERENT = {
 DECLINED = {
     "guard that changes the subject": """fn f(c : Cell) -> Bool {
         c.n = 0; match c { { n } if bump(c) > 5 => n > 0; { n } => «n == 1 ⇒ true» } }""",
+    "pattern on an Int16": "fn f(n : Int) -> Bool { let is_it = n.to_int16() is -1; n != -1 || «is_it ⇒ true» }",
     "field that changes the base": """struct Two { mut a : Int; b : Int }
         fn f(t : Two) -> Bool { t.a = 0; let u = { ..t, b: { t.a = 5; 0 } }; «u.a == 5 ⇒ true» }""",
 }

@@ -109,6 +109,8 @@ def _variable(scope: Scope, binder: tree.Binder, type: Type, bound: Bound) -> Va
 def _range(scope: Scope, node: tree.Pattern, subject: Type) -> Pattern | None:
     if subject.name not in SCALARS and subject.name not in ("Bool", "Double", "BigInt", "String"):
         return None
+    if subject.name == "Int16":  # on JS a computed -1 is held as 65535, and only patterns tell it from a written one
+        raise scope.refuse("a pattern on an Int16", node)
     if isinstance(node, tree.RangePattern):
         low, high = _bound(scope, node.low, subject), _bound(scope, node.high, subject)
         return scope.make(form.Between, node, subject, low, high, node.inclusive)
