@@ -60,7 +60,7 @@ def carried_out(plan):
     while step := walk.next():
         branch, body = step
         if isinstance(body, Identify):
-            assert "python" in body.names
+            facts.append(body)
             walk.resume(branch, Identified("", dict.fromkeys(body.names)))
         else:
             facts.append(body)
@@ -86,8 +86,9 @@ def test_a_package_is_searched_unless_all_its_survivors_are_proved(monkeypatch):
     module = SimpleNamespace(packages={"a": "a", "b": "b"})
     campaign = SimpleNamespace(module=module, packages="ab", package_of=lambda mutant: mutant.id[0])
     oracle = SimpleNamespace(toolchain=Embedded(None, ""), seconds=1)
-    facts = carried_out(labels.label_survivors(campaign, oracle, survivors, {"a contract": BY_CONTRACT}))
+    asked, *facts = carried_out(labels.label_survivors(campaign, oracle, survivors, {"a contract": BY_CONTRACT}))
     assert [fact.triage for fact in facts] == ["EQUIVALENT", UNDER_CONTRACT, "EQUIVALENT", "UNKNOWN"]
+    assert "python" in asked.names
     assert searched == [("b", ["b proved", "b open"], {"b proved"})]
 
 
@@ -110,3 +111,10 @@ def test_an_equivalence_that_is_not_proved_says_why(monkeypatch, transcript, wor
     with pytest.raises(StopIteration) as ended:
         next(solving.prove_equivalence(None, MUTANT))
     assert (ended.value.value.is_equivalent, words in ended.value.value.reason) == (False, True)
+
+
+def test_a_question_that_could_not_be_put_is_not_sent_to_the_solver(monkeypatch):
+    questions = Questions(None, reason="too large")
+    monkeypatch.setattr(solving, "ask", lambda *_: questions)
+    assert list(solving.prove_equivalence(None, MUTANT)) == list(solving.find_witnesses(MUTANT, questions)) == []
+    assert next(solving.find_witnesses(MUTANT, Questions(None, witness=""))).step == "triage/m/witness"

@@ -10,6 +10,7 @@ from profiles.mutation.schema import MutationProfile
 from profiles.mutation.switched.sites import find_site
 from profiles.options import Options
 from profiles.plan import Blocked
+from profiles.requests import Identify
 from profiles.triage.facts import Triage
 from profiles.triage.killing import Attempt
 from profiles.triage.labels import label, label_survivors
@@ -57,6 +58,7 @@ def test_the_native_toolchain_gets_equivalences_for_js_and_no_search(tmp_path, t
         yield from label_survivors(campaign, Oracle(None, None, 1), survivors, {})
 
     _, bodies = drive(plan, write_module(tmp_path, {"lib.mbt": "fn f(a : Int) -> Int { if a > 0 { a } else { 0 } }"}))
+    assert [body.names for body in bodies if isinstance(body, Identify)] == [("z3",)]
     different, same = (body for body in bodies if isinstance(body, Triage))
     assert (different.triage, same.triage) == ("UNKNOWN", expected)
     assert "only the embedded toolchain searches" in different.reason
