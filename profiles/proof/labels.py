@@ -62,42 +62,37 @@ def _what_fails(attempt: Attempt) -> str:
         return "the proof broke, and the solver could not tell whether the contract itself fails"
     assert attempt.lowered is not None
     # The solver's state may be one that no execution reaches, where it knows a loop or a callee only by its summary.
-    summaries = ["the loop invariants"] * attempt.lowered.has_loops + ["the callees' contracts"] * bool(
-        attempt.lowered.callees
-    )
-    return (
-        f"the contract fails in a state that {' and '.join(summaries)} allow"
-        if summaries
-        else "the contract is violated"
-    )
+    is_used = {"the loop invariants": attempt.lowered.has_loops, "the callees' contracts": attempt.lowered.callees}
+    summaries = " and ".join(summary for summary in is_used if is_used[summary])
+    return f"the contract fails in a state that {summaries} allow" if summaries else "the contract is violated"
 
 
 def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -> Judgement:
-    def proof_of(name: str) -> Attempt | None:
-        found = attempt if name == attempt.function else others.get(name)
-        return found if found and found.answer == "unsat" else None
+    attempts = {**others, attempt.function: attempt}
+    proved = {name: each.lowered for name, each in attempts.items() if each.lowered and each.answer == "unsat"}
 
     def callees(name: str) -> list[str]:
-        found = proof_of(name)
-        return list(found.lowered.callees) if found and found.lowered else []
+        return list(proved[name].callees) if name in proved else []
 
-    assumptions = list(attempt.lowered.aliasing) if attempt.lowered else []
-    overflow_ruled_out = True
     names = list(dict.fromkeys([attempt.function, *reachable(attempt.function, callees)]))
-    has_objects = any(found and found.lowered and found.lowered.has_objects for found in map(proof_of, names))
+    has_objects = any(proved[name].has_objects for name in names if name in proved)
+    assumptions, overflow_ruled_out = list(proved[attempt.function].aliasing), True
     for name in names:
-        found, is_logic = proof_of(name), program.signature(name).is_logic
-        if found is None or found.lowered is None:
-            if name in others and others[name].answer == "sat":
-                return Judgement("INCONCLUSIVE", f"the proof rests on `{short(name)}`, whose own goal is false")
-            assumptions.append(f"`{short(name)}` {'holds' if is_logic else 'keeps its contract'}")
-            if has_objects and not is_logic:  # its contract is silent on that, and only a proof of it would tell
-                assumptions.append(f"`{short(name)}` reaches no array or mutable struct {_INDIRECTLY}")
-            overflow_ruled_out &= is_logic
-            continue
-        assumptions += found.lowered.assumptions
-        overflow_ruled_out &= not _has(found, "overflow") or found.said("no_overflow") == "unsat"
-        ends = not _has(found, "termination") or found.said("terminates") == "unsat"
-        if not is_logic and (not ends or name in reachable(name, callees)):
-            assumptions.append(f"`{short(name)}` terminates")
+        is_logic, title = program.signature(name).is_logic, f"`{short(name)}`"
+        if name in proved:
+            found = attempts[name]
+            assumptions += proved[name].assumptions
+            overflow_ruled_out &= not _has(found, "overflow") or found.said("no_overflow") == "unsat"
+            ends = not _has(found, "termination") or found.said("terminates") == "unsat"
+            if not is_logic and (not ends or name in reachable(name, callees)):
+                assumptions.append(f"{title} terminates")
+        elif name in attempts and attempts[name].answer == "sat":
+            return Judgement("INCONCLUSIVE", f"the proof rests on {title}, whose own goal is false")
+        elif is_logic:
+            assumptions.append(f"{title} holds")
+        else:
+            overflow_ruled_out = False
+            assumptions.append(f"{title} keeps its contract")
+            if has_objects:  # a contract is silent on that, and only a proof of it would tell
+                assumptions.append(f"{title} reaches no array or mutable struct {_INDIRECTLY}")
     return Judgement("PROVED", "every goal is UNSAT", tuple(dict.fromkeys(assumptions)), overflow_ruled_out)

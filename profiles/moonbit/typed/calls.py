@@ -5,7 +5,7 @@ from msgspec import Struct
 from profiles.moonbit.module import STANDARD_LIBRARY
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed import form, library, names
-from profiles.moonbit.typed.declarations import Namespace
+from profiles.moonbit.typed.declarations import Namespace, type_in
 from profiles.moonbit.typed.form import Expression, Signature
 from profiles.moonbit.typed.scope import Scope
 from profiles.moonbit.typed.types import FUNCTION, SOME, UNIT, UNKNOWN, Type, option
@@ -204,10 +204,8 @@ def _declared(
     slots = names.slots(labels, [argument.label for argument in arguments])
     if slots is None or any(argument.forwarded for argument in arguments):
         return unknown(scope, at, name, arguments)
-    types = [
-        scope.namespace.type_in(home, parameters[slots.index(slot)].type, generics) for slot in range(len(arguments))
-    ]
-    result = scope.namespace.type_in(home, declared.result, generics)
+    types = [type_in(home, parameters[slots.index(slot)].type, generics) for slot in range(len(arguments))]
+    result = type_in(home, declared.result, generics)
     values = _expecting(scope, arguments, types, result, expected)
     if effect == "=panic":
         return scope.make(form.Panic, at, result, values[0] if values else None)

@@ -158,15 +158,8 @@ class Namespace:
             known = library.entry(trait, name)
             return (None, known[1]) if known else None
         declaration = home.traits.get(trait.rpartition(".")[2])
-        return (
-            next(((home, method) for method in declaration.methods if method.name == name), None)
-            if declaration
-            else None
-        )
-
-    def type_in(self, home: Namespace | None, written: tree.Type | None, generics: Generics) -> Type:
-        """A type as written in `home`, or in the standard library, whose names a package may have shadowed."""
-        return home.type(written, generics) if home else standard_type(written, generics)
+        methods = declaration.methods if declaration else []
+        return next(((home, method) for method in methods if method.name == name), None)
 
     @cached_property
     def data(self) -> dict[str, DataType]:
@@ -351,9 +344,9 @@ class Namespace:
         own = {"Self": generics["Self"]} | {each.name: UNKNOWN for each in declared.type_parameters}
         for index, (parameter, stated) in enumerate(zip(parameters, declared.parameters or (), strict=False)):
             if parameter.type == UNKNOWN and parameter.passing == stated.passing == "positional":
-                parameters[index] = Parameter(parameter.name, self.type_in(home, stated.type, own))
+                parameters[index] = Parameter(parameter.name, type_in(home, stated.type, own))
         if method.result is None:
-            result = self.type_in(home, declared.result, own)
+            result = type_in(home, declared.result, own)
         return parameters, result, home._raises(declared, own) if home else None
 
 
@@ -365,6 +358,11 @@ def _type_parameters(declaration: Typed) -> list[tree.TypeParameter]:
     if isinstance(declaration, tree.Impl) and declaration.method:
         return declaration.type_parameters + declaration.method.type_parameters
     return [] if isinstance(declaration, tree.Value) else declaration.type_parameters
+
+
+def type_in(home: Namespace | None, written: tree.Type | None, generics: Generics) -> Type:
+    """A type as written in `home`, or in the standard library, whose names a package may have shadowed."""
+    return home.type(written, generics) if home else standard_type(written, generics)
 
 
 def standard_type(written: tree.Type | None, generics: Generics) -> Type:

@@ -4,6 +4,7 @@ from functools import cache
 
 from profiles.moonbit.module import STANDARD_LIBRARY
 from profiles.moonbit.syntax import parse, tree
+from profiles.moonbit.typed.form import Signature
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import Type
 
@@ -18,9 +19,12 @@ TYPES = {
     **dict.fromkeys((*_ARRAYS.split(), "MutArrayView", "UninitializedArray", "Option", "Ref", "Iter"), 1),
     **dict.fromkeys(("Result", "Map"), 2),
 }
-HOMES = frozenset(
-    STANDARD_LIBRARY + name for name in ("builtin", "prelude", "bigint", "ref")
-)  # where those may also be named
+# The packages through which those may also be named.
+HOMES = frozenset(STANDARD_LIBRARY + name for name in ("builtin", "prelude", "bigint", "ref"))
+
+_TRAITS_OF_INT = frozenset(
+    {"Eq", "Compare", "Hash", "Show", "Debug", "Default", "ToJson", "Add", "Sub", "Mul", "Div", "Mod", "Neg"}
+)
 
 # Where one of these is wanted, the compiler converts a value of another type without being asked.
 CONVERTED = frozenset({"StringView", "BytesView", "ArrayView", "MutArrayView", "Error"})
@@ -152,6 +156,11 @@ def entry(owner: str, name: str) -> tuple[str, tree.Function] | None:
     trait = parse(f"trait Library {{ fn {signature} }}".encode()).declarations[0]
     assert isinstance(trait, tree.Trait)
     return effect, trait.methods[0]
+
+
+def admits_int(signature: Signature) -> bool:
+    """Whether `Int` can stand for each of its type parameters."""
+    return all(_TRAITS_OF_INT.issuperset(bounds) for bounds in signature.type_parameters.values())
 
 
 def constant(package: str, name: str) -> tuple[Type, int] | None:

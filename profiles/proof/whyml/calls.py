@@ -116,7 +116,7 @@ def _by_definition(code: Code, node: form.Expression, callee: Frame) -> str:
     name = callee.function.signature.name
     if code.subject.frame.function.signature.name in callee.leads_to():
         raise Refusal(f"the mutual recursion with `{short(name)}`, which has no contract,")
-    callee.theory.assumptions[f"`{short(name)}`, which has no contract, returns without a panic"] = None
+    callee.theory.assume(f"`{short(name)}`, which has no contract, returns without a panic")
     value = terms.applied(callee, [callee.values[parameter] for parameter in callee.function.parameters])
     unchecked = code.check("overflow", f"the arithmetic of `{short(name)}`", node, "false")
     return unchecked + code.evaluated(value, callee.result, node)

@@ -114,7 +114,7 @@ def operation(frame: Frame, operator: str, operands: list[str], given: Type, res
         same = sorts.equal(operands[0], operands[1], given)
         return same if operator == "==" else f"(not {same})"
     if given.is_parameter and operator in _ORDERS:
-        theory.assumptions["`Compare` on a type parameter is a total order"] = None
+        theory.assume("`Compare` on a type parameter is a total order")
         left, right = operands
         return _ORDERS[operator].format(less=sorts.before(left, right, given), more=sorts.before(right, left, given))
     return calculate(operator, operands, given, result)
@@ -321,9 +321,7 @@ def _require_plain_equality(frame: Frame, type: Type) -> None:
     for part in frame.theory.shapes.parts(type):
         data = frame.theory.program.data(part)
         if part.is_parameter:
-            frame.theory.assumptions["`==` on a type parameter holds only between values that nothing tells apart"] = (
-                None
-            )
+            frame.theory.assume("`==` on a type parameter holds only between values that nothing tells apart")
         elif data is None and not (is_integer(part) or is_array(part) or part.name in ("Bool", "Unit", "String")):
             raise Refusal(f"`==` on {short(part.name)}")
         elif data is not None and data.package and "Eq" not in data.derives:

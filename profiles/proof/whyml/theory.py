@@ -41,6 +41,10 @@ class Theory:
         self.depth = 0
         self.nodes = 0
 
+    def assume(self, statement: str) -> None:
+        """Notes, for the report, something that the proof takes on trust."""
+        self.assumptions[statement] = None
+
     def preamble(self) -> str:
         for type, message in self.unshared:
             if self.sorts.is_written(type):

@@ -7,7 +7,7 @@ from profiles.moonbit.callgraph import CallGraph
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed.form import Parameter, Signature
-from profiles.moonbit.typed.library import OPERATORS
+from profiles.moonbit.typed.library import OPERATORS, admits_int
 from profiles.moonbit.typed.loops import clauses
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import BOOL, FUNCTION, INT, STRING, UNKNOWN, Type
@@ -16,9 +16,6 @@ from profiles.triage.search.operations import LIST, LITERAL, Operation, Term
 from profiles.triage.search.spelling import LITERALS, OWN, is_literal, type_name
 
 _MOST_TYPES = 300
-_TRAITS_OF_INT = frozenset(
-    {"Eq", "Compare", "Hash", "Show", "Debug", "Default", "ToJson", "Add", "Sub", "Mul", "Div", "Mod", "Neg"}
-)
 _COLLECTIONS = ("list", "set", "hashset", "hashmap", "sorted_set", "sorted_map", "deque", "queue")
 _SYMBOLS = {method: symbol for symbol, method in OPERATORS.items()}
 _EXACT_OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!")
@@ -169,8 +166,8 @@ class Catalogue:
 
 
 def requirements(declaration: tree.Declaration) -> list[tree.Expression]:
-    function = declaration.method if isinstance(declaration, tree.Impl) else declaration
-    return clauses(function.where, "proof_require") if isinstance(function, tree.Function) else []
+    function = tree.function_of(declaration)
+    return clauses(function.where, "proof_require") if function else []
 
 
 def _is_exact(node: tree.Node, names: Sequence[str]) -> bool:
@@ -189,7 +186,7 @@ def _is_callable(signature: Signature, declaration: tree.Declaration) -> bool:
     return (
         signature.kind in ("fn", "value")
         and not (signature.is_logic or signature.is_async or is_entry_point or signature.short_name == "_")
-        and all(trait in _TRAITS_OF_INT for bounds in signature.type_parameters.values() for trait in bounds)
+        and admits_int(signature)
     )
 
 

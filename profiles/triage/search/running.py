@@ -88,6 +88,7 @@ class Searcher:
                 argv=("{python}", "-S", "-P", "-m", "collectors.search", "{tmp}", *evaluator),
                 limits=Limits(_SECONDS, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
                 checkout=bench.checkout,
+                stored_only=bench.stored_only,
                 inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
                 environment={"PYTHONPATH": "{searcher}"},
                 passed=bench.passed,

@@ -11,6 +11,7 @@ from profiles.triage.solve.run import CUT, RAISE, RETURN, STOP, Frame, Run, Stat
 from profiles.triage.solve.terms import BOOLEAN, OBJECT, Sort, Term
 
 _UNROLLED_CALLS = 3  # of one function inside itself, in the search for a witness
+_MAX_DEPTH = 60  # of evaluation, past which a top-level value is left unknown
 
 
 def own(run: Run, node: form.Call) -> Term:
@@ -30,23 +31,14 @@ def own(run: Run, node: form.Call) -> Term:
     is_replaceable = run.program.is_replaceable(signature)
     can_inline = function.body is not None and not isinstance(function.body, form.Opaque) and not is_replaceable
     repeats = caller.stack.count(signature.name)
-    if (
-        can_inline
-        and run.is_generous
-        and (repeats < _UNROLLED_CALLS if run.seeks_witness else not repeats and not is_subject)
-    ):
+    is_shallow = repeats < _UNROLLED_CALLS if run.seeks_witness else not repeats and not is_subject
+    if can_inline and run.is_generous and is_shallow:
         result = body_of(run, function.body, sort_of(signature.result.substituted(named)))
     elif can_inline and run.seeks_witness:
         result = run.leave(CUT)
     else:
-        result = abstract(
-            run,
-            context,
-            arguments,
-            "writes",
-            signature.raises is not None,
-            sort_of(node.type.substituted(caller.types)),
-        )
+        sort = sort_of(node.type.substituted(caller.types))
+        result = abstract(run, context, arguments, "writes", signature.raises is not None, sort)
     run.frame = caller
     run.with_variables(variables)
     run.exits[since:] = [
@@ -141,7 +133,7 @@ def top_level(run: Run, node: form.Global) -> Term:
         run.globals[node.name] = run.terms.symbol(("global", node.name), run.sort(node))
         is_subject = node.name == run.subject.signature.name
         function = run.subject if is_subject else run.program.function(node.name)
-        if function.body and run.depth < 60 and (run.seeks_witness or not is_subject):
+        if function.body and run.depth < _MAX_DEPTH and (run.seeks_witness or not is_subject):
             run.globals[node.name] = _initial(run, function, function.body) or run.globals[node.name]
     return run.globals[node.name]
 

@@ -81,9 +81,7 @@ class Guesser:
     def find(self) -> Row | None:
         random = Random(0)
         numbers = (term for term in self._constants if term.sort != BOOLEAN)
-        constants = [Integer(t.sort, True).wrap(t.value) if isinstance(t.sort, int) else t.value for t in numbers] or [
-            0
-        ]
+        constants = list(map(_signed, numbers)) or [0]
         count = min(max(_BUDGET // (len(self._steps) + 20 * len(self.leaves) + 1), _ROWS.start), _ROWS.stop)
         best = None
         for batch in (_ROWS.start, count - _ROWS.start):  # most mutants differ on one of the first few
@@ -122,6 +120,11 @@ class Guesser:
             columns[term] = list(map(function, *arguments)) if arguments else [function()] * len(rows)
         holding = (row for row, holds in zip(rows, columns[self._formula], strict=True) if holds)
         return min(holding, key=lambda row: sum(value.bit_length() + (value < 0) for value in row), default=None)
+
+
+def _signed(number: Term) -> int:
+    value: int = number.value
+    return Integer(number.sort, signed=True).wrap(value) if isinstance(number.sort, int) else value
 
 
 def _arbitrary(term: Term, name: int) -> Function:

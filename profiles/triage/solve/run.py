@@ -26,6 +26,7 @@ CUT = "cut"  # the search for a witness went no further
 
 GENEROUS_STEPS = 3_000  # until then, calls are inlined and loops unrolled
 GENEROUS_TERMS = 4_000
+GENEROUS_DEPTH = 40
 MAX_STEPS = 30_000
 MAX_TERMS = 12_000
 
@@ -101,7 +102,8 @@ class Run:
 
     @property
     def is_generous(self) -> bool:
-        return self.steps < GENEROUS_STEPS and len(self.terms) - self.terms_before < GENEROUS_TERMS and self.depth < 40
+        made = len(self.terms) - self.terms_before
+        return self.steps < GENEROUS_STEPS and made < GENEROUS_TERMS and self.depth < GENEROUS_DEPTH
 
     def evaluate(self, node: Expression) -> Term:
         type = self.type(node)

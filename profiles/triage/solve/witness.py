@@ -1,9 +1,11 @@
 """The formulas whose models are inputs on which a function and its mutant may differ."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Function
+from profiles.moonbit.typed.library import admits_int
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import INT
 from profiles.triage.solve import calls, execute
@@ -17,10 +19,6 @@ from profiles.triage.solve.script import Attempt
 from profiles.triage.solve.terms import OutOfReach
 
 _STEPS = 300_000
-# A type parameter becomes `Int`, which has these.
-_TRAITS_OF_INT = frozenset(
-    {"Eq", "Compare", "Hash", "Show", "Debug", "Default", "ToJson", "Add", "Sub", "Mul", "Div", "Neg"}
-)
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ def search(program: Program, shapes: Shapes, original: Function, mutated: Functi
     signature = original.signature
     if signature.kind != "fn" or signature.is_async:
         raise OutOfReach("it is not in a function that a test can call")
-    if any(trait not in _TRAITS_OF_INT for bounds in signature.type_parameters.values() for trait in bounds):
+    if not admits_int(signature):
         raise OutOfReach("the solver knows no type that has the traits which the function asks for")
     run = Run(program, shapes, original, execute.rule, seeks_witness=True)
     run.frame = replace(run.frame, types=dict.fromkeys(signature.type_parameters, INT))
@@ -48,17 +46,12 @@ def search(program: Program, shapes: Shapes, original: Function, mutated: Functi
 
     start(original)
     _require(run, original.requires)
-    entry = run.state
+    entry, result = run.state, sort_of(signature.result.substituted(run.frame.types))
     ends: list[Outcome] = []
     for version in (original, mutated):
         run.state = entry
         start(version)
-        ends.append(
-            observe(
-                run,
-                lambda: calls.body_of(run, run.subject.body, sort_of(signature.result.substituted(run.frame.types))),
-            )[1]
-        )
+        ends.append(observe(run, partial(calls.body_of, run, version.body, result))[1])
     terms.allow(MAX_TERMS)
     finished = [terms.negated(end.pop(CUT).guard) for end in ends if CUT in end]
     admitted = terms.all([entry.guard, *inputs.valid, *finished])
