@@ -33,10 +33,11 @@ def qualify(survey: Survey, toolchain: Watched) -> Plan[dict[str, MutantProof]]:
     pristine = {proof.function: proof for proof in _pristine_proofs(survey, solved, functions)}
     yield from state(*pristine.values())
     yield from together(_control(survey, oracle, control) for control in survey.controls)
-    return {
-        own.mutant: own if own.proof == "PROVED" else replace(own, assumptions=pristine[own.function].assumptions)
-        for own in mutants
-    }
+    return {own.mutant: _also_assuming(own, pristine[own.function]) for own in mutants}
+
+
+def _also_assuming(own: MutantProof, pristine: FunctionProof) -> MutantProof:
+    return replace(own, assumptions=tuple(dict.fromkeys(own.assumptions + pristine.assumptions)))
 
 
 def fault_of(build: Refused | Broken) -> str:

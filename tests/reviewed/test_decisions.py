@@ -1,12 +1,14 @@
-"""When a reviewed goal that is UNSAT makes a function proved, although Proofmark's own proof does not."""
+"""Decisions of a reviewed campaign that the shared runs do not reach."""
 
 from types import SimpleNamespace
 
 import pytest
 
+from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.plan import Blocked
 from profiles.proof.facts import FunctionProof, Goal
 from profiles.reviewed import qualification
+from profiles.reviewed.benches import Watched, baseline_of
 from profiles.reviewed.goals import Solved
 
 
@@ -47,3 +49,14 @@ def test_the_official_lowering_stands_with_an_assumption(monkeypatch):
 def test_never_with_our_own_lowering_no_reviewed_goal_or_a_refutation(monkeypatch, case):
     with pytest.raises(Blocked, match="does not prove f"):
         pristine(monkeypatch, *case)
+
+
+def test_a_baseline_without_tests_is_no_oracle():
+    with pytest.raises(Blocked, match="production baseline has no tests"):
+        next(baseline_of("production", SimpleNamespace(tests=()), None))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_exact_run_merges_no_test_programs(exact):
+    campaign = SimpleNamespace(module=SimpleNamespace(files={}), options=SimpleNamespace(exact=exact))
+    assert Watched(Embedded(SimpleNamespace(memory_mib=64), "")).alone(campaign).inner.merge is not exact

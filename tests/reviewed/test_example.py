@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from profiles.blob import Blob
 from profiles.mutation.facts import Verdict
 from profiles.plan import Stopped
 from profiles.proof.facts import MutantProof
@@ -11,7 +12,7 @@ from profiles.requests import Result
 from profiles.reviewed.facts import ControlPassed, Regression
 from profiles.source import File
 from profiles.triage.facts import Triage
-from tests.reviewed.runs import answering, example_run, having, in_turn, played, saying
+from tests.reviewed.runs import answering, example_run, having, played, saying
 from tests.support import PROJECT, proofmark
 
 EQUIVALENT = ("utf8_scalar_width", "scalar <= 0x10FFFF", "true")
@@ -95,6 +96,8 @@ def test_the_users_files_are_untouched(run):
 
 TIMED_OUT = having(exit_code=None, signal=9, limit="time", files={})
 DIED = having(exit_code=None, signal=11, files={})
+ERROR = '{"level":"error","error_code":4014,"path":"helpers.mbt","loc":"1:1-1:2","message":"Mismatch"}'
+REFUSED = having(files={"{tmp}/results.jsonl": Blob.of(f'\n{{"ok":false,"diagnostics":[{ERROR}]}}'.encode())})
 CONTROL = "control/short-ascii"
 
 
@@ -105,6 +108,7 @@ CONTROL = "control/short-ascii"
         ({"fixture/goals/solve/1": answering("unsat", "unknown")}, "could not decide"),
         ({"fixture/goals/": saying("scalars_exist'vc", "other'vc")}, "lacking: scalars_exist'vc; extra: other'vc"),
         ({f"{CONTROL}/build": DIED}, "it does not compile"),
+        ({f"{CONTROL}/build": REFUSED}, "it does not compile: helpers.mbt:"),
         ({f"{CONTROL}/test": TIMED_OUT}, "short-ascii does not qualify: It ran out of time"),
         ({f"{CONTROL}/test": DIED}, "short-ascii does not qualify"),
         ({f"{CONTROL}/test": "fixture/baseline/test/1"}, "it fails none"),
@@ -151,8 +155,7 @@ def test_tests_may_write_into_the_build_folders(run):
 
 def test_an_edit_that_compiles_nowhere_has_no_proof_and_is_no_doubt(run):
     mutant = run.mutant(*UNUSED)["id"]
-    refused = in_turn(saying('"level":"warning"', '"level":"error"'), saying("Warning (", "Error ("))
-    result = played(run.folder, {f"mutant/{mutant}/goals/check": refused})
+    result = played(run.folder, {f"mutant/{mutant}/goals/check": REFUSED})
     assert not result.all(Stopped)
     assert mutant not in [proof.mutant for proof in result.all(MutantProof)]
 

@@ -67,6 +67,7 @@ def test_the_official_tools_lower_and_export_the_edited_body(run):
     assert "{moon_why3_data}/drivers/z3_471.drv" in result.steps[f"{goals}/export"].argv
     assert "moonrun" in result.steps["tools/native"].names
     assert [(each.lowering, each.helper_oracle) for each in result.all(Review)] == [("moonc prove", "turtles")]
+    assert [each.status for each in result.all(Regression)] == ["replayed"]
     assert [len(each.tests) for each in result.all(Baseline)] == [1]
 
 
