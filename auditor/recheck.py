@@ -40,7 +40,7 @@ def compare_recheck(evidence: Evidence, derived: Replay, second: Ledger, found: 
         if (said := _solver_claim(fact)) is None:
             continue
         name, own = f"{fact.kind} {fact.subject}", again.get((fact.kind, fact.subject))
-        repeated = _solver_claim(own) if own else None
+        repeated = _solver_claim(own)
         seq = evidence.claims[fact.kind, fact.subject].seq
         if repeated == said and _was_made_again(own, recorded, results, evidence):
             confirmed += 1
@@ -72,7 +72,7 @@ def _disagree(found: Examination, seq: int | None, message: str, excuse: str | N
         found.objections.append(Finding("recheck-mismatch", seq, f"{message}."))
 
 
-def _solver_claim(fact: Fact) -> str | None:
+def _solver_claim(fact: Fact | None) -> str | None:
     """What a fact states on a solver's word alone. A killable survivor rests on its test instead."""
     if isinstance(fact, Triage):
         return fact.triage if fact.triage.startswith("EQUIVALENT") else None

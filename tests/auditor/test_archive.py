@@ -3,6 +3,7 @@
 import zipfile
 
 import bagit
+import pytest
 
 from auditor.archived_report import ARCHIVED_REPORT
 from ledger.archive import write_archive
@@ -47,8 +48,9 @@ def test_an_archive_says_that_it_holds_the_source_of_the_merge_base(fast, comman
     assert "the text of 1 changed or deleted files" in command("archive", path, "-o", tmp_path / "run.zip").text
 
 
-def test_an_archive_with_a_flattering_report_is_refused(fast, command, tmp_path):
-    flattering = (fast.folder / "verification-report.json").read_bytes().replace(b"SURVIVED", b"KILLED")
+@pytest.mark.parametrize(("true", "false"), [(b"SURVIVED", b"KILLED"), (b"The run finished", b"The code is right")])
+def test_an_archive_with_a_flattering_report_is_refused(fast, command, true, false, tmp_path):
+    flattering = (fast.folder / "verification-report.json").read_bytes().replace(true, false)
     with open_ledger(fast.folder / "ledger.sqlite") as ledger:
         write_archive(ledger, tmp_path / "run.zip", {ARCHIVED_REPORT: flattering})
     assert command("audit", tmp_path / "run.zip", "--json").codes == ["report-mismatch"]

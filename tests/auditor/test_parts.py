@@ -175,6 +175,10 @@ def test_a_worker_is_there_only_from_its_arrival_to_its_recheck(exact, told, edi
     assert set(codes(told(exact, again, on_a_worker, edit))) == {code}
 
 
+def test_a_line_of_every_shards_own_audit_is_not_said_of_the_whole(shard):
+    assert joined([shard(1), shard(2)]).own.checked[-1].startswith("Each shard: The signer's key")
+
+
 def test_the_worst_shard_decides_and_what_holds_for_one_shard_says_so(shard):
     assert joined([shard(1, sealed=False), shard(2, trusted=())]).report.status == "untrusted"
     report = joined([shard(1), shard(2, sealed=False)]).report

@@ -62,6 +62,10 @@ def goal_not_solved(events):
     events.remove(events.result_of(proof(events, "PROVED").goals[0].step))
 
 
+def undecided_goal_not_solved(events):
+    events.remove(events.result_of(proof(events, "INCONCLUSIVE").goals[0].step))
+
+
 def equivalence_not_solved(events):
     events.remove(events.find(Result, lambda result: result.step.endswith("/equivalence")))
 
@@ -88,6 +92,9 @@ NO_PROOF, A_PROOF = giving("PROVED", proof="INCONCLUSIVE"), giving("INCONCLUSIVE
         ([another_z3, A_PROOF], [], 3, 1),
         ([goal_not_solved], [INCOMPLETE], 3, 1),
         ([equivalence_not_solved], [INCOMPLETE], 3, 1),
+        ([undecided_goal_not_solved], [], 3, 1),  # the signer claimed nothing
+        ([giving("PROVED", steps=("a step that the signer did not need",))], [], 4, 0),
+        ([lambda events: events.change(events.find(Triage), steps=("a step that no prover ran",))], [], 4, 0),
         ([stopping], [MISMATCH], 4, 0),
         ([another_z3, stopping], [NOT_COMPARABLE], 4, 0),
     ],

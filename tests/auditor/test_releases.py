@@ -7,7 +7,7 @@ from auditor.archived_report import ARCHIVED_REPORT
 from ledger.archive import write_archive
 from ledger.verify import open_ledger
 from profiles.mutation.facts import Inventory
-from profiles.release import CHECKS_GENERATORS, MOONBIT_GENERATORS
+from profiles.release import CHECKS_GENERATORS, MOONBIT_GENERATORS, RELEASE
 from profiles.requests import Limits
 from tests.auditor.retold import codes, started
 from tests.ledger.support import members_of
@@ -62,6 +62,7 @@ def test_with_the_same_generators_only_the_wording_may_differ(exact, told, relea
     ("edits", "code"),
     [
         ([another_wording], "verdict-unsupported"),
+        ([started(generators={})], "malformed-event"),
         ([EARLIER, a_false_kill], "verdict-unsupported"),
         ([EARLIER, another_driver], "tool-unknown"),  # every release knows the tools of those before it
         ([EARLIER, another_field], "malformed-event"),
@@ -84,6 +85,12 @@ def test_other_generators_are_inconclusive_even_where_all_replays(exact, told, g
     audit = told(exact, started(release="0.0.9", generators=generators), recheck=pytest.fail, reproduce=pytest.fail)
     assert_referred(audit, "0.0.9")
     assert audit.report.mutants == told(exact).report.mutants
+
+
+def test_a_build_with_this_releases_name_may_have_other_generators_too(exact, told):
+    audit = told(exact, started(generators=MOONBIT_GENERATORS | {"smt": 0}))
+    assert_referred(audit, RELEASE)
+    assert "the smt generator" in audit.report.reason
 
 
 def test_under_another_plan_a_verdict_is_derived_where_its_requests_are_todays(exact, told):

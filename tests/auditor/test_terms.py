@@ -42,6 +42,7 @@ def tree(file=PLAIN, origin=None, base=None):
         (tree(replace(PLAIN, link=True)), tree(), "checkout-differs", 0),
         (replace(tree(), contents={"a": Blob.of(b"what a link leads to")}), tree(), "checkout-differs", 0),
         (tree(), tree(), None, 0),
+        (tree(replace(PLAIN, link=True)), tree(File("0" * 64, 1, 0o644, link=True)), "checkout-differs", 0),
         (tree(origin=replace(CLEAN, commit=None)), tree(), None, 0),
         (tree(origin=CLEAN), tree(origin=replace(CLEAN, commit=OTHER, tree="other")), None, 1),
         (tree(origin=CLEAN), tree(origin=replace(CLEAN, uncommitted=("a",))), "origin-false", 0),
