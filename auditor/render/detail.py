@@ -155,10 +155,10 @@ def _step(evidence: Evidence, step: str, *, whole: bool) -> Iterator[Line]:
 
 
 def _event(audit: Audit, evidence: Evidence, seq: int) -> Iterator[Line]:
-    event, body = next(pair for pair in events.with_bodies(evidence) if pair[0].seq == seq)
+    event, body = next(pair for pair in events.with_bodies(audit) if pair[0].seq == seq)
     yield f"Event {seq}, {event.kind}, at {event.time} by the signer's clock"
     yield from (f"Hash: {event.hash}", events.headline(body))
     yield from (f"Finding {found.code}: {found.message}" for found in audit.report.findings if found.event == seq)
-    yield _Block(msgspec.json.format(bytes(event.body)).decode(), "  ")
+    yield _Block(msgspec.json.format(event.body).decode(), "  ")
     if isinstance(body, Command | Result):
         yield from ("", *_step(evidence, body.step, whole=True))

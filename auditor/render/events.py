@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from auditor.evidence import Evidence
+from auditor.audit import Audit
 from auditor.render.wording import plural
 from auditor.report import MutantResult, Report
 from ledger.chain import Event
@@ -35,10 +35,10 @@ class Attachment:
     blob: Blob
 
 
-def with_bodies(evidence: Evidence) -> Iterator[tuple[Event, Body | None]]:
-    """Every event as it was signed. The seal has no decoded body."""
-    bodies = {event.seq: event.body for event in evidence.events}
-    return ((event, bodies.get(event.seq)) for event in evidence.ledger.events())
+def with_bodies(audit: Audit) -> Iterator[tuple[Event, Body | None]]:
+    """Every event as it was signed. The seal has no decoded body, nor has any where the run could not be read."""
+    bodies = {event.seq: event.body for event in audit.evidence.events} if audit.evidence else {}
+    return ((event, bodies.get(event.seq)) for event in (audit.ledger.events() if audit.ledger else ()))
 
 
 def headline(body: Body | None) -> str:

@@ -19,7 +19,7 @@ def log_lines(audit: Audit) -> Iterator[str]:
     codes = defaultdict(list)
     for finding in audit.report.findings:
         codes[finding.event].append(f"  <- {finding.code}")
-    for event, body in with_bodies(audit.evidence) if audit.evidence else ():
+    for event, body in with_bodies(audit):
         line = f"{event.seq:>6}  {event.time[_CLOCK]}  {event.kind:<17} {shorten(headline(body), _LONGEST)}"
         yield one_line(line.rstrip() + "".join(codes[event.seq]))
 
@@ -29,8 +29,7 @@ def log_json(audit: Audit) -> Iterator[bytes]:
     report = audit.report
     verdict = {"ok": report.ok, "status": report.status, "reason": report.reason, "findings": report.findings}
     yield msgspec.json.encode(verdict | {"run": report.run}).removesuffix(b"}") + b',"events":['
-    for event in audit.evidence.ledger.events() if audit.evidence else ():
+    for event, _ in with_bodies(audit):
         fields = {"seq": event.seq, "time": event.time, "kind": event.kind, "hash": event.hash, "blobs": event.blobs}
-        body = msgspec.Raw(bytes(event.body))
-        yield (b",\n" if event.seq else b"\n") + msgspec.json.encode(fields | {"body": body})
+        yield (b",\n" if event.seq else b"\n") + msgspec.json.encode(fields | {"body": msgspec.Raw(event.body)})
     yield b"\n]}\n"

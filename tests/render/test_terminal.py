@@ -5,7 +5,9 @@ from msgspec.structs import replace
 
 from auditor.render.text import summary_text
 from auditor.report import Summary
+from ledger.chain import Entry
 from profiles.options import Shard
+from tests.lies.forgery import forge
 from tests.render.support import ODD_FILE, command, is_harmless, opened
 
 
@@ -70,6 +72,15 @@ def test_log_as_json_has_the_signed_bodies(mutation):
     assert log["events"][-1]["hash"] == mutation.report["run"]["head"]
     judged = [event["body"] for event in log["events"] if event["kind"] == "mutant.judged"]
     assert {body["mutant"]: body["outcome"] for body in judged} == mutation.outcomes
+
+
+def test_log_lists_events_that_cannot_be_decoded(mutation, tmp_path):
+    odd = Entry("mutant.judged", b'{"odd":1}', {})
+    path = forge(mutation.folder, lambda events: events.append(odd), tmp_path / "odd.sqlite")
+    log = json.loads(command("log", path, "--json").out)
+    assert (log["ok"], log["status"], log["events"][-2]["body"]) == (False, "rejected", {"odd": 1})
+    assert log["events"][0]["body"]["release"] == mutation.report["run"]["release"]
+    assert "mutant.judged  <- malformed-event" in command("log", path).out
 
 
 def test_log_points_at_the_false_event(doubtful):

@@ -101,7 +101,7 @@ def raw_evidence(audit: Audit) -> Json:
     texts, note = _texts(audit.report, attachments)
     shared = events.sharing(audit.report)
     return {
-        "events": list(_events(evidence)),
+        "events": list(_events(audit)),
         "steps": [
             _step(evidence, step, attached) | {"note": shared.get(step)} for step, attached in attachments.items()
         ],
@@ -111,10 +111,10 @@ def raw_evidence(audit: Audit) -> Json:
     }
 
 
-def _events(evidence: Evidence) -> Iterator[Json]:
+def _events(audit: Audit) -> Iterator[Json]:
     room = _ALL_BODIES_BYTES
-    for event, body in events.with_bodies(evidence):
-        text = events.excerpt(bytes(event.body), _BODY_BYTES) if room > 0 else None
+    for event, body in events.with_bodies(audit):
+        text = events.excerpt(event.body, _BODY_BYTES) if room > 0 else None
         room -= len(text or "")
         headline = shorten(events.headline(body), 300)
         step = getattr(body, "step", None)
