@@ -8,11 +8,10 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import get_args
 
-from benchmarks.subjects import PROOFMARK
-from cli.report import Format
-
+# This script imports nothing of Proofmark's: a child's peak memory starts from its parent's.
+PROOFMARK = (sys.executable, "-P", "-m", "cli")
+FORMATS = ("json", "html", "markdown", "junit", "sarif", "stryker")
 MUTANTS_IN_A_FUNCTION = 10  # of which one survives
 FUNCTIONS_IN_A_PACKAGE = 500
 SMALLER_BY = 100
@@ -34,12 +33,13 @@ COMMANDS = (
     "--help",
     "keygen key",
     "run module --list",
-    "run module --no-triage --artifact-dir untriaged",
-    "run module --artifact-dir run",
+    "run module --artifact-dir triaged",
+    "audit triaged",
+    "run module --no-triage --artifact-dir run",
     "audit run",
     "audit run --source-root module",
     "audit run --recheck",
-    *(f"report run --format {name}" for name in get_args(Format)),
+    *(f"report run --format {name}" for name in FORMATS),
     "log run",
     "log run --json",
     "show run package0/code.mbt:2:8",
@@ -80,13 +80,13 @@ def write_input(place, mutants, files):
 
 def measured(argv, folder):
     """The memory is that of the largest process that was waited for, such as a compiler."""
-    with TemporaryFile() as errors:
+    with TemporaryFile() as output:
         started = time.perf_counter()
-        process = subprocess.Popen(argv, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(argv, cwd=folder, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            errors.seek(0)
-            sys.exit(f"{shlex.join(argv)} failed:\n{errors.read().decode(errors='replace')}")
+            output.seek(0)
+            sys.exit(f"{shlex.join(argv)} failed:\n{output.read(4000).decode(errors='replace')}")
     mebibytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     return f"{time.perf_counter() - started:.2f} s, {mebibytes} MiB"
 
