@@ -71,11 +71,6 @@ def call_graph(module: Module, package_name: str) -> CallGraph:
     return CallGraph(module, module.packages[package_name])
 
 
-def _function(declaration: tree.Declaration) -> tree.Function | None:
-    found = declaration.method if isinstance(declaration, tree.Impl) else declaration
-    return found if isinstance(found, tree.Function) else None
-
-
 def _names(declaration: tree.Declaration) -> Iterator[str]:
     """What other code may call it."""
     match declaration:
@@ -90,7 +85,7 @@ def _names(declaration: tree.Declaration) -> Iterator[str]:
         case tree.Using(names=names):
             yield from (imported.alias or imported.name for imported in names)
     for attribute in _aliases(declaration):
-        function = _function(declaration)
+        function = tree.function_of(declaration)
         for word in (*re.findall(r"\w+", attribute.payload), *([function.name] if function else ())):
             yield from (word, f".{word}", f"::{word}")
 
@@ -120,7 +115,7 @@ def _other_names_for_types(declaration: tree.Declaration) -> Iterator[str]:
 
 
 def _mentions(declaration: tree.Declaration, imports: dict[str, str], renamed: Collection[str]) -> Iterator[str]:
-    function = _function(declaration)
+    function = tree.function_of(declaration)
     if function and acts_on_the_host(function):
         yield OUTSIDE
     for node in tree.walk(declaration):

@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+UNUSED_VARIABLE = 2
+
 _SETTING = re.compile(r"([-+@])(?:(\d+)(?:\.\.(\d+))?|(\w+))")
 _WARNING_NAME = re.compile(r"Warning \((\w+)\)")
 

@@ -49,5 +49,4 @@ def _has_host_code(module: Module, package_name: str) -> bool:
             return True
     declarations = (node for file in code_of(module, package) for node in file.declarations)
     active = (node for node in declarations if is_active(node, module.target, module.platform))
-    functions = (node.method if isinstance(node, tree.Impl) else node for node in active)
-    return any(isinstance(function, tree.Function) and acts_on_the_host(function) for function in functions)
+    return any(acts_on_the_host(function) for function in map(tree.function_of, active) if function)

@@ -74,6 +74,7 @@ class Halt:
 
     cause: Literal["time", "steps", "memory", "crash", "unclear"]
     detail: str
+    test: Test | None = None  # where the limit was that test's own
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,14 @@ pub fn text(a : String) -> String { a + a }
 priv struct Money(Int)
 impl Add for Money with fn add(a, _) { a }
 pub fn money() -> Int { (Money(1) + Money(2)).0 }
+pub fn only_parameter(n : Int, flag : Bool) -> Int { if flag { n } else { 0 } }
+pub fn keeps_all(n : Int) -> Int { if n is 0 { 1 } else if n is 1 { 2 } else { n } }
+fn shared(n : Int) -> Bool { n is 0 }
+pub fn one_user(n : Int) -> Int { if shared(n) { n } else { 0 } }
+pub fn other_user(n : Int) -> Int { if shared(n) { n } else { 0 } }
+pub struct Counter { priv mut count : Int }
+pub fn counter() -> Counter { { count: 0 } }
+pub fn only_writer(c : Counter) -> Int { if [c].all(each => { each.count = 1; c.count is 1 }) { c.count } else { 0 } }
 """
 
 
@@ -35,7 +43,7 @@ def refused_both_ways(root, deny_warnings):
         objections = yield from check_viability(bench, found.module.packages["test/module"], sites)
         alone = yield from together(check(bench, m.id, found.overlay(m), "test/module") for m in found.mutants)
         named = {mutant.id: (mutant.function, mutant.group) for mutant in found.mutants}
-        assert all(isinstance(objection, Refused) for objection in objections.values())
+        assert not [named[mutant] for mutant, why in objections.items() if not isinstance(why, Refused)]
         refused = {mutant.id for mutant, build in zip(found.mutants, alone, strict=True) if isinstance(build, Refused)}
         return set(objections), refused, {named[mutant] for mutant in refused}
 
@@ -48,6 +56,8 @@ def test_viability_is_that_of_the_mutant_alone(tmp_path, deny_warnings):
     assert together_refused == alone_refused
     assert ("text", "arithmetic") in kinds
     assert (("only_user", "condition") in kinds) == deny_warnings  # `helper` becomes unused
+    assert (("only_parameter", "condition") in kinds) == deny_warnings
+    assert not kinds & {("keeps_all", "condition"), ("one_user", "condition"), ("other_user", "condition")}
 
 
 def test_a_test_that_expects_a_position_sees_the_unmutated_one(tmp_path):

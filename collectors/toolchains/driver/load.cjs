@@ -16,6 +16,11 @@ function load(linked, job, meter, reached) {
   if (job.metered) {
     text = text.replace(/^ *(?:\S+: )?while \(true\) \{$/gm, (loop) => `${loop} if (--$meter.left < 0) throw $meter;`);
   }
+  if (job.switches) {
+    // A switch that stays off in this process costs nothing once it is a constant.
+    const used = new Set(job.switches.map(String));
+    text = text.replace(/\b_M0\w+proofmark__on\((\d+)\)/g, (_, number) => (used.has(number) ? `($active === ${number})` : "false"));
+  }
   const lasting = [];
   if (job.keepsFunctions) {
     // All state is in top-level constants. Making only those anew lets V8 keep what it has learnt about the functions.

@@ -74,7 +74,7 @@ class Session:
     seconds: float
     probes: int = 0
     budgets: Mapping[int, tuple[int, int]] | None = None  # loop steps for each test, and for its program's start
-    keeps_functions: bool = False  # a new start makes only the top-level values anew; not for JavaScript of the user's
+    shares_a_process: bool = False  # among trials, each with new top-level values; not if tests act on the host
 
 
 @dataclass
@@ -111,9 +111,10 @@ def run_trials(
         "tests": {number: place(number) for number in numbers},
         "trials": trials,
         "probes": session.probes,
+        "switches": None if coverage or not session.probes else sorted({trial.mutant for trial in trials}),
         "metered": coverage or session.budgets is not None,
         "coverage": coverage,
-        "keepsFunctions": session.keeps_functions,
+        "keepsFunctions": session.shares_a_process,
         "keepGoing": thorough,
         "quiet": len(trials) > 1,
     }
@@ -210,7 +211,7 @@ def _test_run(session: Session, trial: Trial, ends: list[_End], ran: int | None,
 def _halt(test: Test, end: _End) -> Halt | None:
     where = f"while the {test.suite} tests of {test.package} started" if end.starting else f"in {test}"
     if end.how == "steps":
-        return Halt("steps", where)
+        return Halt("steps", where, test)
     if end.how == "threw" and end.message.startswith(_OUT_OF_MEMORY):
         return Halt("memory", f"{where} ({end.message})")
     if end.starting or (end.how == "threw" and end.message.startswith("ERR_ACCESS_DENIED")):

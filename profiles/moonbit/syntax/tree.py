@@ -764,6 +764,12 @@ class SourceFile(Node):
     comments: list[Comment]
 
 
+def function_of(declaration: Declaration) -> Function | None:
+    """The function that it is, or the method that it implements."""
+    found = declaration.method if isinstance(declaration, Impl) else declaration
+    return found if isinstance(found, Function) else None
+
+
 def children(node: Node) -> list[Node]:
     """The nodes directly inside `node`, in source order. A file's comments are not among them."""
     if isinstance(node, SourceFile):

@@ -89,7 +89,7 @@ def _switches(source: bytes, sites: Sequence[Site], numbers: Mapping[str, int]) 
         by_node[site.switched].append(site)
     for node, group in by_node.items():
         branches: list[tuple[int, bytes, Owners]] = [
-            (numbers[site.mutant.id], mutated(source, node, [site.mutant]), (site,)) for site in group
+            (numbers[site.mutant.id], mutated(source, [site.mutant], node), (site,)) for site in group
         ]
         branched_on = any(site.is_branched_on for site in group)
         yield from switch(source, node, branches, braced=group[0].is_else_if, branched_on=branched_on)
@@ -101,8 +101,7 @@ def _switches(source: bytes, sites: Sequence[Site], numbers: Mapping[str, int]) 
 
 def _probes(module: Module, path: str, changeable: frozenset[str]) -> Iterator[Insertion[Owners]]:
     for declaration in module.tree(path).declarations if changeable else ():
-        function = declaration.method if isinstance(declaration, tree.Impl) else declaration
-        match function:
+        match function := tree.function_of(declaration):
             case tree.Function(kind="fn", body=tree.Block() as body) if mentions(function, changeable):
                 yield Insertion(body.start + 1, (0, 1), b" if proofmark_on(%d) { () };" % STATE_PROBE)
 

@@ -9,7 +9,7 @@ from profiles.moonbit.syntax import tree
 from profiles.mutation.facts import Mutant
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Site:
     mutant: Mutant
     declaration: tree.Declaration

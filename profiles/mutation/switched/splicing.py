@@ -41,10 +41,12 @@ class Spliced(Generic[Owner]):
         return min(start + offset - self.starts[piece], max(start, following)), owner
 
 
-def mutated(source: bytes, node: tree.Node, mutants: Iterable[Mutant]) -> bytes:
-    text = source[node.start : node.end]
+def mutated(source: bytes, mutants: Iterable[Mutant], node: tree.Node | None = None) -> bytes:
+    """All of the source, or only `node`, with edits that do not overlap."""
+    start, end = (node.start, node.end) if node else (0, len(source))
+    text = source[start:end]
     for mutant in sorted(mutants, key=lambda mutant: -mutant.offset):
-        text = mutant.applied_to(text, node.start)
+        text = mutant.applied_to(text, start)
     return text
 
 

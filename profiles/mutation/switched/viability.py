@@ -14,12 +14,10 @@ from profiles.moonbit.embedded.compiling import check, has_fatal_warnings
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchain import Bench, Broken, Built, Refused
+from profiles.mutation.switched.deletions import Objections, check_deletions
 from profiles.mutation.switched.sites import Site
 from profiles.mutation.switched.splicing import SWITCH_DEFINITION, Insertion, Spliced, mutated, splice, switch
-from profiles.plan import Plan, both, together
-
-# By mutant id. Those that compile are absent; Broken means that only a build of its own can tell.
-Objections = dict[str, Refused | Broken]
+from profiles.plan import Plan, together
 
 _MOST_COPIES = 500
 _MOST_BYTES = 1_000_000
@@ -39,22 +37,25 @@ def check_viability(bench: Bench, package: Package, sites: Sequence[Site]) -> Pl
         for path in package.sources
         for node in bench.module.tree(path).declarations
     )
-    apart = [_reaches_beyond_its_body(site, strict, has_operators) for site in sites]
-    copies = list(_copies([site for site, alone in zip(sites, apart, strict=True) if not alone], strict))
+    apart = {site: _reaches_beyond_its_body(site, strict, has_operators) for site in sites}
+    copies = list(_copies([site for site in sites if not apart[site]], strict))
     step = f"viability/{package.name}"
-    from_copies, from_own_checks = yield from both(
-        together(_check_copies(bench, f"{step}/{n}", package, chunk) for n, chunk in enumerate(_chunks(copies))),
-        together(_check_alone(bench, package, site) for site, alone in zip(sites, apart, strict=True) if alone),
+    found = yield from together(
+        [
+            *(_check_copies(bench, f"{step}/{n}", package, chunk) for n, chunk in enumerate(_chunks(copies))),
+            check_deletions(bench, f"{step}/deletions", package, [s for s in sites if apart[s] and s.deletes]),
+            *(_check_alone(bench, package, site) for site in sites if apart[site] and not site.deletes),
+        ]
     )
-    return {mutant: why for objections in from_copies + from_own_checks for mutant, why in objections.items()}
+    return {mutant: why for objections in found for mutant, why in objections.items()}
 
 
 def _reaches_beyond_its_body(site: Site, strict: bool, has_operators: bool) -> bool:
     """Whether the original, which stays beside a copy, could hide what the mutant alone would cause elsewhere."""
-    if site.const or (isinstance(site.declaration, tree.Value) and site.declaration.type is None):
-        return site.mutant.group == "arithmetic"  # a constant is evaluated, and may divide by zero in another
     if site.deletes:  # the last use of something, or the last assignment to a `mut` field, which is an error
         return strict or any(isinstance(node, tree.Assign) for node in tree.walk(site.changed))
+    if site.const or (isinstance(site.declaration, tree.Value) and site.declaration.type is None):
+        return site.mutant.group == "arithmetic"  # a constant is evaluated, and may divide by zero in another
     return strict and (site.binds or (has_operators and site.mutant.group == "arithmetic"))
 
 
@@ -127,7 +128,7 @@ def _with_copies(bench: Bench, copies: Sequence[_Copy]) -> dict[str, Spliced[_Co
     insertions: dict[str, list[Insertion[_Copy]]] = defaultdict(list)
     for (path, region), group in regions.items():
         source = bench.module.files[path]
-        branches = [(0, mutated(source, region, (site.mutant for site in copy.applied)), copy) for copy in group]
+        branches = [(0, mutated(source, (site.mutant for site in copy.applied), region), copy) for copy in group]
         insertions[path] += switch(source, region, branches)
     first = min(insertions)
     insertions[first].append(Insertion(len(bench.module.files[first]), (3,), b"\n" + SWITCH_DEFINITION))
