@@ -101,11 +101,29 @@ def require_self_contained(module: Module, declarations: Sequence[Found]) -> Non
         package = module.package_of(found.path)
         others = [node for path in package.sources for node in module.tree(path).declarations]
         unlisted = {name: spelled for name, spelled in _declared_names(others, listed) if spelled not in listed}
-        nodes = [node for node in tree.walk(found.node) if node.start < found.end]
-        bound = {node.name for node in nodes if isinstance(node, tree.Binder | tree.Parameter)}
-        for node in nodes:
-            if (name := _used_name(node)) in unlisted and name not in bound:
+        for node, local in _with_local_names(found.node):
+            if node.start < found.end and (name := _used_name(node)) in unlisted and name not in local:
                 found.refuse(f"uses {unlisted[name]}, which the profile lists as no helper or carrier", node.start)
+
+
+def _with_local_names(root: tree.Node) -> Iterator[tuple[tree.Node, frozenset[str]]]:
+    """Each node, with the names that a parameter, a `let` or a case surely binds there."""
+    pending: list[tuple[tree.Node, frozenset[str]]] = [(root, frozenset())]
+    while pending:
+        node, local = pending.pop()
+        yield node, local
+        for child in tree.children(node):
+            pending.append((child, local))
+            if isinstance(child, tree.Parameter):
+                local |= {child.name}
+            elif isinstance(child, tree.Let) and isinstance(node, tree.Block):
+                local |= _bound_by(child.pattern)
+            elif isinstance(child, tree.Pattern) and isinstance(node, tree.Case):
+                local |= _bound_by(child)
+
+
+def _bound_by(pattern: tree.Pattern) -> set[str]:
+    return {node.name for node in tree.walk(pattern) if isinstance(node, tree.Binder)}
 
 
 def words(code: bytes) -> list[str]:
