@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 
+from profiles.moonbit.embedded.known import COMPILER_VERSION
 from profiles.moonbit.embedded.toolchain import USE_NATIVE
 from profiles.moonbit.suites import Test
 from profiles.moonbit.toolchain import Broken, Refused, TestRun, Toolchain
@@ -20,7 +21,8 @@ _MOST_SHOWN = 10
 
 def run_baseline(campaign: Campaign, toolchain: Toolchain, step: str = "baseline") -> Plan[Oracle]:
     built = yield from toolchain.build(f"{step}/build", {}, campaign.packages, campaign.tests)
-    hint = f"\n{USE_NATIVE}" if campaign.options.toolchain == "embedded" else ""
+    is_embedded = campaign.options.toolchain == "embedded"
+    hint = f"\nThe embedded compiler's version is {COMPILER_VERSION}. {USE_NATIVE}" if is_embedded else ""
     if isinstance(built, Refused):
         shown = "".join(f"\n  {diagnostic}" for diagnostic in built.diagnostics[:_MOST_SHOWN])
         raise Blocked(f"The unmutated source does not compile:{shown}{hint}")
