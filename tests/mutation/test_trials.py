@@ -1,0 +1,172 @@
+"""Which tests a switched mutant runs, and what confirms its verdict, against a scripted test driver."""
+
+import json
+
+import pytest
+
+from profiles.blob import Blob
+from profiles.body import Fact
+from profiles.moonbit.embedded.compiling import RESULTS
+from profiles.moonbit.embedded.testing import NO_MUTANT, Coverage, Session, Trial
+from profiles.moonbit.module import load_module
+from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchain import Bench, Built
+from profiles.mutation.facts import Mutant, Verdict
+from profiles.mutation.switched.selection import SPARE_STEPS, STEP_FACTOR, read_reach
+from profiles.mutation.switched.trials import Subject, judge_subjects
+from profiles.plan import Walk
+from profiles.requests import Result
+
+FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b"test { }\n" * 3, "a_test.mbt": b"test { }\n" * 2}
+BENCH = Bench(load_module(FILES, "js", ""), exact=False, deny_warnings=False, memory_mib=1024)
+TESTS = [declared.test for declared in declared_tests(BENCH.module, "u/m")]
+INTERNAL = (0, 1, 2)
+DIES = "dies"
+
+
+def rows_of(trials, behave):
+    for number, trial in enumerate(trials):
+        ran = 0
+        for test in trial["tests"]:
+            how = behave(trial["mutant"], test, trial["tests"][:ran])
+            if how == DIES:
+                return
+            ran += how != "start"
+            if how:
+                starting = {"how": "threw", "starting": True} if how == "start" else {"how": how}
+                yield {"type": "end", "trial": number, "test": test} | starting
+                break
+        yield {"type": "finished", "trial": number, "ran": ran}
+
+
+def judged(behave, mutants=(1,), isolated=False, milliseconds=0, programs=(b"one", b"other")):
+    """`behave(mutant, test, earlier)` says how a test ends. Gives the results by mutant, and each process's trials."""
+    built = Built((), {}, {("u/m", "internal"): Blob.of(programs[0]), ("u/m", "blackbox"): Blob.of(programs[1])})
+    subjects = [
+        Subject(Mutant(str(n), "a.mbt", 0, 0, 1, 1, "", "", "", ""), (2,), Trial(n, INTERNAL), isolated)
+        for n in mutants
+    ]
+    results, stated, processes = [], [], []
+
+    def plan():
+        session = Session(BENCH, "20.0.0", built, TESTS, 10, probes=1000)
+        results.extend((yield from judge_subjects(session, "step", subjects, [milliseconds] * len(TESTS))))
+
+    walk = Walk(plan())
+    while step := walk.next():
+        branch, body = step
+        if isinstance(body, Fact):
+            stated.append(body)
+            walk.resume(branch)
+            continue
+        job = json.loads(body.inputs["job.json"].data)
+        assert set(job["switches"]) == {trial["mutant"] for trial in job["trials"]}
+        assert job["keepsFunctions"] != isolated
+        processes.append([(trial["mutant"], tuple(trial["tests"])) for trial in job["trials"]])
+        text = "hash\n" + "".join(json.dumps(row) + "\n" for row in rows_of(job["trials"], behave))
+        nothing = {"executable": None, "input_tree": "", "seconds": 1, "stdout": Blob.of(b""), "stderr": Blob.of(b"")}
+        files = {RESULTS: Blob.of(text.encode())}
+        walk.resume(branch, Result(step=body.step, request="hash", exit_code=0, files=files, **nothing))
+    assert stated == [result for result in results if isinstance(result, Verdict)]
+    return results, processes
+
+
+def outcomes(results):
+    return [result.outcome for result in results]
+
+
+def test_a_survivor_needs_no_second_process():
+    results, processes = judged(lambda *_: None)
+    assert (outcomes(results), results[0].covered_by, processes) == (["SURVIVED"], (2,), [[(1, INTERNAL)]])
+
+
+def test_a_failure_is_repeated_and_controlled_with_its_own_test():
+    results, processes = judged(lambda mutant, test, _: mutant > 0 and test == 1 and "raised", mutants=(1, 2))
+    assert [(verdict.outcome, verdict.killed_by) for verdict in results] == [("KILLED", 1)] * 2
+    assert processes[1:] == [[(1, (1,)), (2, (1,)), (NO_MUTANT, (1,))]]
+
+
+@pytest.mark.parametrize(
+    "behave",
+    [
+        lambda mutant, test, earlier: mutant > 0 and test == 1 and earlier and "raised",
+        lambda mutant, test, earlier: test == 1 and (mutant > 0 or not earlier) and "raised",
+    ],
+    ids=["to fail", "to pass"],
+)
+def test_a_test_that_needs_those_before_it_gets_them(behave):
+    results, processes = judged(behave)
+    assert (outcomes(results), processes[2:]) == (["KILLED"], [[(1, (0, 1)), (NO_MUTANT, (0, 1))]])
+
+
+def test_a_test_that_fails_with_no_mutant_too_kills_nothing():
+    results, processes = judged(lambda mutant, test, _: test == 0 and "raised")
+    assert (outcomes(results), len(processes)) == (["INCONCLUSIVE"], 2)
+
+
+def test_a_failure_that_the_host_may_have_caused_gets_one_repeat_in_order():
+    failures = iter(["raised", None, "raised"])
+    results, processes = judged(lambda mutant, test, _: mutant > 0 and test == 1 and next(failures), isolated=True)
+    assert (outcomes(results), processes[1:]) == (["INCONCLUSIVE"], [[(1, (0, 1))], [(NO_MUTANT, (0, 1))]])
+
+
+@pytest.mark.parametrize(("how", "outcome", "control"), [("steps", "TIMEOUT", (1,)), (DIES, "CRASHED", INTERNAL)])
+def test_a_halt_is_controlled_with_the_tests_that_the_limit_is_for(how, outcome, control):
+    results, processes = judged(lambda mutant, test, _: mutant > 0 and test == 1 and how)
+    assert (outcomes(results), processes[1:]) == ([outcome], [[(NO_MUTANT, control)]])
+
+
+def test_only_the_first_trial_of_a_process_is_blamed_for_its_death():
+    deaths = iter([DIES])
+    results, processes = judged(lambda mutant, *_: mutant == 2 and next(deaths, None), mutants=(1, 2, 3))
+    assert (outcomes(results), processes[1:]) == (["SURVIVED"] * 3, [[(2, INTERNAL), (3, INTERNAL)]])
+
+
+def test_a_failed_start_is_judged_only_in_a_program_of_the_suites_own():
+    def behave(mutant, *_):
+        return mutant == 1 and "start"
+
+    assert outcomes(judged(behave)[0]) == ["CRASHED"]
+    unstarted, other = judged(behave, mutants=(1, 2), programs=(b"same", b"same"))[0]
+    assert (unstarted.mutant.id, other.outcome) == ("1", "SURVIVED")
+
+
+@pytest.mark.parametrize(
+    ("count", "settings", "sizes"),
+    [
+        (300, {}, [250, 50]),
+        (3, {"isolated": True}, [1, 1, 1]),
+        (5, {"milliseconds": 200}, [2, 2, 1]),
+        (20, {"milliseconds": 200}, [3] * 6 + [2]),
+        (40, {"milliseconds": 1000}, [2] * 20),  # half of the limit
+    ],
+)
+def test_the_sizes_of_batches(count, settings, sizes):
+    assert [len(trials) for trials in judged(lambda *_: None, range(1, count + 1), **settings)[1]] == sizes
+
+
+def row(test, *probes, starting=False, steps=0):
+    return Coverage(0, test, starting, probes, steps, 6)
+
+
+ROWS = [row(0, starting=True, steps=1), row(0, 0), row(1, 1, steps=2), row(2), row(3, 2, starting=True), row(3), row(4)]
+
+
+def test_a_mutant_runs_the_tests_that_reach_it_and_those_that_share_state_with_them():
+    reach, everything = read_reach(TESTS, ROWS, {4}), range(5)
+    assert [reach.covering(probe, everything) for probe in (1, 2, 3)] == [(1,), (3, 4), ()]
+    assert reach.needed((1,), everything, set()) == (0, 1)
+    assert reach.needed((3,), everything, set()) == (3, 4)
+    assert reach.needed((1,), everything, {3}) == (0, 1, 3)
+    assert reach.budgets[1] == (SPARE_STEPS + 2 * STEP_FACTOR, SPARE_STEPS + STEP_FACTOR)
+    assert reach.milliseconds == [8, 8, 8, 9, 9]
+
+
+def test_the_tests_that_may_act_on_the_host_run_even_where_no_value_changes():
+    reach = read_reach(TESTS, [ROWS[0], row(0), *ROWS[2:]], set())
+    assert [reach.needed((1,), range(5), always) for always in (set(), {4})] == [(1,), (1, 4)]
+
+
+@pytest.mark.parametrize("missing", [0, 2, 4])
+def test_coverage_that_lacks_a_row_is_not_used(missing):
+    assert read_reach(TESTS, ROWS[:missing] + ROWS[missing + 1 :], set()) is None
