@@ -42,7 +42,7 @@ COMMANDS = (
     *(f"report run --format {name}" for name in FORMATS),
     "log run",
     "log run --json",
-    "show run package0/code.mbt:2:8",
+    "show run package0/code.mbt:2:29",
     "attest checkpoint run",
     "attest inclusion run --result 2 -o result.json",
     "attest check-inclusion result.json",
