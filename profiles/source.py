@@ -15,7 +15,7 @@ MAX_LISTING_BYTES = 64 << 20
 MAX_SOURCE_BYTES = 256 << 20
 
 
-class File(Record, frozen=True, array_like=True):
+class File(Record, frozen=True, array_like=True, omit_defaults=False):  # its encoding is hashed, so it must not vary
     digest: str  # of the bytes or, for a link, of its target's text
     size: int
     mode: int  # permission bits

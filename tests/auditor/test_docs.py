@@ -7,8 +7,10 @@ import msgspec
 
 from auditor.policy import Key, Written
 from auditor.reproduction import least_caught
+from ledger.chain import digest
 from profiles.body import Fact
 from profiles.events import BODIES
+from profiles.source import File, tree_identity
 from tests.support import PROJECT
 
 AUDIT = (PROJECT / "docs" / "audit.md").read_text(encoding="utf-8")
@@ -56,3 +58,8 @@ def test_every_event_kind_is_listed_with_its_fields():
     listed = {row[0][0]: row[1] for row in rows(section(FORMAT, "Event kinds"))}
     del listed["run.sealed"]
     assert listed == {kind: list(body.__struct_encode_fields__) for kind, body in BODIES.items()}
+
+
+def test_a_checkouts_identity_is_as_the_format_says():
+    changes = {"\u00e9": File("e", 2, 0o777, link=True), "a": File("d", 1, 0o644)}
+    assert tree_identity(None, changes) == digest('[null,{"a":["d",1,420,false],"\u00e9":["e",2,511,true]}]'.encode())
