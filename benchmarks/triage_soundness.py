@@ -20,13 +20,14 @@ from profiles.mutation.facts import Mutant
 from profiles.triage.solve import Questions, ask
 
 OUTCOMES = ("KILLED", "TIMEOUT", "CRASHED", "SURVIVED")
+MEMORY_MIB = 2048  # as in a run
 
 
 def is_proved(questions: Questions) -> bool:
     if questions.equivalence is None:
         return False
-    command = [str(Path(sys.executable).with_name("z3")), "-smt2", "-in"]
-    answer = subprocess.run(command, input=questions.equivalence, capture_output=True, text=True, check=True)
+    command = [str(Path(sys.executable).with_name("z3")), "-smt2", f"-memory:{MEMORY_MIB}", "-in"]
+    answer = subprocess.run(command, input=questions.equivalence, capture_output=True, text=True, check=False)
     return questions.is_equivalent(answer.stdout)
 
 

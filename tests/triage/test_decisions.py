@@ -117,4 +117,4 @@ def test_a_question_that_could_not_be_put_is_not_sent_to_the_solver(monkeypatch)
     questions = Questions(None, reason="too large")
     monkeypatch.setattr(solving, "ask", lambda *_: questions)
     assert list(solving.prove_equivalence(None, MUTANT)) == list(solving.find_witnesses(MUTANT, questions)) == []
-    assert next(solving.find_witnesses(MUTANT, Questions(None, witness=""))).step == "triage/m/witness"
+    assert next(solving.find_witnesses(MUTANT, SimpleNamespace(witness=""))).step == "triage/m/witness"

@@ -10,7 +10,6 @@ from profiles.moonbit.embedded.testing import NO_MUTANT, Answers
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.toolchain import Bench, Broken, Built, Failure, Halt, Refused, TestRun
 from profiles.mutation.facts import Mutant
-from profiles.mutation.switched.instrument import Switchboard
 from profiles.mutation.switched.sites import find_site
 from profiles.plan import Walk
 from profiles.triage import killing, replay
@@ -57,7 +56,8 @@ def result_of(plan):
 
 
 def switchboard(names):
-    return Switchboard(BUILT, {name: number for number, name in enumerate(names) if name != "unswitched"})
+    numbers = {name: number for number, name in enumerate(names) if name != "unswitched"}
+    return SimpleNamespace(built=BUILT, numbers=numbers, probes=len(names))
 
 
 def attempts(monkeypatch, names, harness, program=PROGRAM):

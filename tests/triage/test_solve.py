@@ -266,8 +266,9 @@ def test_witnesses_meet_the_precondition():
 
 
 def test_no_witness_is_sought_under_a_precondition_that_is_out_of_reach():
-    asked = questions(SHARED + "fn f(n : Int) -> Int where { proof_require: outside(n) > 0 } { n «+ ⇒ -» 1 }")
-    assert asked.witness is None and "proof_require" in asked.reason
+    source = SHARED + "fn f(n : Int) -> Int where { proof_require: outside(n) > 0 } { n «+ ⇒ -» 1 }"
+    assert questions(source).witness is None
+    assert questions(source.replace("outside(n)", "n")).witness
 
 
 @pytest.mark.parametrize(

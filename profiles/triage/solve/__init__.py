@@ -1,8 +1,10 @@
 """Asks the solver about a mutant: is it equivalent, and if not, on which input does it differ?"""
 
 import re
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
 from itertools import takewhile
 
 from profiles.moonbit.module import Module
@@ -10,13 +12,14 @@ from profiles.moonbit.typed import machine
 from profiles.moonbit.typed.form import Signature, Unsupported
 from profiles.moonbit.typed.program import Program
 from profiles.mutation.facts import Mutant
+from profiles.plan import Inconclusive
 from profiles.triage.solve import script
 from profiles.triage.solve.alignment import Shapes, descent
 from profiles.triage.solve.equivalence import differences
-from profiles.triage.solve.inputs import Reader, Value
+from profiles.triage.solve.inputs import Value
 from profiles.triage.solve.script import Attempt
 from profiles.triage.solve.terms import OutOfReach, Term
-from profiles.triage.solve.witness import search
+from profiles.triage.solve.witness import Search, search
 
 __all__ = ["Questions", "Value", "ask"]
 
@@ -28,13 +31,22 @@ _PROOF_STEPS = 1_500_000
 
 @dataclass(frozen=True)
 class Questions:
-    """Scripts for `z3 -smt2`. `reason` says why one of them is None."""
+    """Scripts for `z3 -smt2`. That for a witness is made only on demand, as most survivors never need it."""
 
     signature: Signature | None
     equivalence: str | None = None
-    witness: str | None = None
-    reason: str = ""
-    readers: list[Reader] = field(default_factory=list)
+    reason: str = ""  # why `equivalence` is None
+    seek: Callable[[], Search] | None = None
+
+    @cached_property
+    def _search(self) -> Search | None:
+        with suppress(OutOfReach, RecursionError, Inconclusive):  # the last: a dependency does not parse
+            return self.seek() if self.seek else None
+        return None
+
+    @cached_property
+    def witness(self) -> str | None:
+        return script.write(self._search.attempts, with_models=True) if self._search else None
 
     def is_equivalent(self, output: str) -> bool:
         """Whether Z3's answer to `equivalence` proves it, for every input and with nothing assumed."""
@@ -42,8 +54,9 @@ class Questions:
 
     def inputs(self, output: str) -> list[tuple[Value, ...]]:
         """The arguments in Z3's answer to `witness`, best first. They are only candidates until they have been run."""
+        readers = self._search.readers if self._search else []
         models = (model for verdict, model in script.read(output, self.witness or "") if verdict == "sat")
-        return list(dict.fromkeys(tuple(reader(model) for reader in self.readers) for model in models))
+        return list(dict.fromkeys(tuple(reader(model) for reader in readers) for model in models))
 
 
 def ask(program: Program, mutant: Mutant) -> Questions:
@@ -52,31 +65,20 @@ def ask(program: Program, mutant: Mutant) -> Questions:
         return Questions(None, reason="it is outside functions and values")
     if program.module.target != machine.TARGET:
         return Questions(signature, reason=f"machine arithmetic is known only for the target {machine.TARGET}")
-    try:
-        return _questions(program, signature, mutant)
-    except RecursionError:  # each kind of nesting is bounded, but several at their bounds add up
-        return Questions(signature, reason="the code is nested too deeply")
-
-
-def _questions(program: Program, signature: Signature, mutant: Mutant) -> Questions:
+    seek = None
     try:
         original, mutated = program.function(signature.name), program.mutated(mutant)
         shapes = Shapes(mutant, mutated)
         path = descent(shapes, original, mutated)
-    except (Unsupported, OutOfReach) as error:
-        return Questions(signature, reason=error.construct if isinstance(error, Unsupported) else str(error))
-    equivalence, witness, readers, reasons = None, None, [], []
-    try:
+        seek = partial(search, program, shapes, original, mutated)
         formulas = differences(program, shapes, original, path, _sees_identity(program.module, signature.package))
-        equivalence = script.write(_proof_attempts(formulas))
+        return Questions(signature, script.write(_proof_attempts(formulas)), seek=seek)
+    except Unsupported as error:
+        return Questions(signature, reason=error.construct)
     except OutOfReach as error:
-        reasons.append(str(error))
-    try:
-        found = search(program, shapes, original, mutated)
-        witness, readers = script.write(found.attempts, with_models=True), found.readers
-    except OutOfReach as error:
-        reasons.append(str(error))
-    return Questions(signature, equivalence, witness, "; ".join(dict.fromkeys(reasons)), readers)
+        return Questions(signature, reason=str(error), seek=seek)
+    except RecursionError:  # each kind of nesting is bounded, but several at their bounds add up
+        return Questions(signature, reason="the code is nested too deeply")
 
 
 def _proof_attempts(formulas: list[Term]) -> list[Attempt]:

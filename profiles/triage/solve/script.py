@@ -11,6 +11,8 @@ _COSTLY = frozenset({"bvmul", "bvsdiv", "bvudiv", "bvsrem", "bvurem", "*", "div"
 _TOKEN = re.compile(r"[()]|[^\s()]+")
 # Z3's default strategy spends most of a small budget before it starts to search.
 _STRATEGY = "(then simplify propagate-values solve-eqs simplify smt)"
+# Flattening nested sums undoes their sharing: on a hash function that takes gigabytes, which `rlimit` does not count.
+_KEEP_SHARING = "(set-option :rewriter.flat false)"
 _VERDICTS = ("sat", "unsat", "unknown")
 
 
@@ -88,6 +90,7 @@ def _attempt(attempt: Attempt, with_models: bool) -> str:
         [
             *(["(set-option :dump_models true)"] if with_models else []),
             f'(set-option :tactic.default_tactic "{_STRATEGY}")',
+            _KEEP_SHARING,
             *declarations,
             "(assert",
             *bindings,
