@@ -18,10 +18,13 @@ def acts(value: tree.Value) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def deciding_the_start(module: Module, package_name: str) -> frozenset[tree.Declaration]:
-    """In the programs of a package's tests: the values that may act on shared state, and all that leads to one."""
-    changeable = changeable_values(module, package_name)
-    graph = call_graph(module, package_name)
-    touching = graph.leading_to([OUTSIDE, *changeable])
-    values = [node for node in touching if isinstance(node, tree.Value) and acts(node)]
-    return frozenset({*values, *graph.leading_to(value.name for value in values)})
+def acting_values(module: Module, package_name: str) -> tuple[tree.Value, ...]:
+    """In the programs of a package's tests, those that may act on shared state."""
+    touching = call_graph(module, package_name).leading_to([OUTSIDE, *changeable_values(module, package_name)])
+    return tuple(node for node in touching if isinstance(node, tree.Value) and acts(node))
+
+
+def deciding_the_start(module: Module, package_name: str) -> set[tree.Declaration]:
+    """Those values, and all that leads to one."""
+    values = acting_values(module, package_name)
+    return {*values, *(call_graph(module, package_name).leading_to(each.name for each in values) if values else ())}

@@ -1,6 +1,6 @@
-"""Walks a tree without recursion, since a chain of operators may be thousands of nodes deep."""
+"""Walks trees and graphs without recursion, since a chain of operators may be thousands of nodes deep."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Node = TypeVar("Node")
@@ -13,3 +13,13 @@ def depth_first(root: Node, children: Callable[[Node], list[Node]]) -> Iterator[
         current = pending.pop()
         yield current
         pending += reversed(children(current))
+
+
+def reachable(roots: Iterable[Node], following: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    reached = set(roots)
+    pending = list(reached)
+    while pending:
+        more = set(following(pending.pop())) - reached
+        reached |= more
+        pending += more
+    return reached

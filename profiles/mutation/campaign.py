@@ -23,6 +23,10 @@ class Campaign:
     mutants: tuple[Mutant, ...]
     tests: tuple[Test, ...]  # of those packages and of all that depend on them
 
+    @cached_property
+    def tested_packages(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(test.package for test in self.tests))
+
     def package_of(self, mutant: Mutant) -> str:
         return self._packages_by_path[mutant.path]
 

@@ -45,9 +45,8 @@ def _toolchain(campaign: Campaign) -> Plan[Toolchain]:
         yield from identify_native(module.target)
         yield from Native(bench).require_compiled("plan", campaign.packages, (each.path for each in campaign.mutants))
         return Native(bench)
-    tested = dict.fromkeys(test.package for test in campaign.tests)
-    require_buildable(module, campaign.packages, tested)
-    reads_no_file = not (bench.exact or any(reaches_the_host(module, name) for name in tested))
+    require_buildable(module, campaign.packages, campaign.tested_packages)
+    reads_no_file = not (bench.exact or any(reaches_the_host(module, name) for name in campaign.tested_packages))
     return (yield from identify_embedded(replace(bench, stored_only=reads_no_file)))
 
 

@@ -25,9 +25,7 @@ def share_of(whole: Campaign) -> Campaign:
     if shard.number == 1:
         chosen |= set(whole.packages).difference(map(whole.package_of, whole.mutants))
     tested = {
-        name
-        for name in {test.package for test in whole.tests}
-        if not chosen.isdisjoint(module.tested_with(module.packages[name]))
+        name for name in whole.tested_packages if not chosen.isdisjoint(module.tested_with(module.packages[name]))
     }
     return replace(
         whole,

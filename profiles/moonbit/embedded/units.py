@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file
-from profiles.moonbit.start_up import acts, deciding_the_start
+from profiles.moonbit.start_up import acting_values, acts
 from profiles.moonbit.suites import Suite
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import declared_tests, doc_code, is_documentation
@@ -76,7 +76,7 @@ def shares_one_program(module: Module, package: Package) -> bool:
     if not all(_stays_in_its_file(node, own_types) for node in declarations):
         return False
     try:
-        return not deciding_the_start(module, package.name)
+        return not acting_values(module, package.name)
     except Inconclusive:  # a dependency that does not parse may do anything
         return False
 

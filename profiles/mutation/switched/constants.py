@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from profiles.moonbit.module import Module, Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.syntax.cfg import is_active
+from profiles.moonbit.traversal import reachable
 
 TWIN_PREFIX = b"proofmark_"
 
@@ -26,21 +27,11 @@ def with_dependents(declared: dict[str, tuple[str, tree.Value]], names: Iterable
     for name, (_, node) in declared.items():
         for use in uses(node, declared):
             readers[use.name].append(name)
-    return _reached(names, readers.__getitem__)
+    return reachable(names, readers.__getitem__)
 
 
 def with_dependencies(declared: dict[str, tuple[str, tree.Value]], names: Iterable[str]) -> set[str]:
-    return _reached(names, lambda name: (use.name for use in uses(declared[name][1], declared)))
-
-
-def _reached(names: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
-    reached = set(names)
-    pending = list(reached)
-    while pending:
-        more = set(following(pending.pop())) - reached
-        reached |= more
-        pending += more
-    return reached
+    return reachable(names, lambda name: (use.name for use in uses(declared[name][1], declared)))
 
 
 def uses(node: tree.Node, names: Collection[str]) -> Iterator[tree.Constructor]:

@@ -7,16 +7,17 @@ from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_tri
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.host import reaches_the_host
 from profiles.moonbit.shared_state import changeable_values, tests_that_mention
-from profiles.moonbit.start_up import deciding_the_start
-from profiles.moonbit.toolchain import Built, Refused
+from profiles.moonbit.start_up import acting_values, deciding_the_start
+from profiles.moonbit.toolchain import Bench, Built, Refused
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
 from profiles.mutation.campaign import Campaign, Oracle
 from profiles.mutation.facts import Verdict
 from profiles.mutation.switched.deletions import Objections
 from profiles.mutation.switched.instrument import Switchboard, build_switchboard
+from profiles.mutation.switched.linking import unsettling
 from profiles.mutation.switched.selection import read_reach
-from profiles.mutation.switched.sites import find_site
+from profiles.mutation.switched.sites import Site, find_site
 from profiles.mutation.switched.trials import Subject, judge_subjects
 from profiles.mutation.switched.viability import check_viability
 from profiles.mutation.verdicts import unbuilt
@@ -26,64 +27,83 @@ from profiles.plan import Inconclusive, Plan, both, state, together
 @dataclass(frozen=True)
 class _Prepared:
     objections: Objections
-    switchboard: Switchboard | None
     changeable: frozenset[str]
-    reaching_the_host: frozenset[str]  # the tested packages whose programs could
+    sites: list[Site]  # of the viable mutants
+    unlinking: set[Site]  # those of them that, by the source, could change which acting values are linked
+    switchboard: Switchboard | None
 
 
 def judge_switched(campaign: Campaign, toolchain: Embedded) -> Plan[tuple[Oracle, list[Verdict]]]:
     oracle, prepared = yield from both(
-        run_baseline(campaign, replace(toolchain, merge=True)), _prepare(campaign, toolchain)
+        run_baseline(campaign, replace(toolchain, merge=True)), _prepare(campaign, toolchain.bench)
     )
     oracle = replace(oracle, toolchain=toolchain)
     yield from state_baseline(campaign, oracle)
     verdicts = [unbuilt(mutant, why) for mutant, why in prepared.objections.items() if isinstance(why, Refused)]
     yield from state(*verdicts)
-    if prepared.switchboard:
-        verdicts += yield from _judge_by_switch(campaign, toolchain, oracle, prepared, prepared.switchboard)
+    if switchboard := (yield from _with_the_pristine_start(campaign, oracle, prepared)):
+        verdicts += yield from _judge_by_switch(campaign, toolchain, oracle, prepared.changeable, switchboard)
     judged = {verdict.mutant for verdict in verdicts}
     rest = [mutant for mutant in campaign.mutants if mutant.id not in judged]
     return oracle, verdicts + (yield from judge_each_alone(campaign, oracle, rest))
 
 
-def _prepare(campaign: Campaign, toolchain: Embedded) -> Plan[_Prepared]:
-    module, bench = campaign.module, toolchain.bench
+def _prepare(campaign: Campaign, bench: Bench) -> Plan[_Prepared]:
+    module = campaign.module
     sites = [find_site(module, mutant) for mutant in campaign.mutants]
     found = yield from together(
         check_viability(bench, module.packages[name], [s for s in sites if campaign.package_of(s.mutant) == name])
         for name in campaign.packages
     )
     objections = {mutant: why for each in found for mutant, why in each.items()}
-    programs = dict.fromkeys(test.package for test in campaign.tests)
-    hosted = {name for name in programs if reaches_the_host(module, name)}
+    sites = [site for site in sites if site.mutant.id not in objections]
     try:
-        changeable = frozenset(value for name in programs for value in changeable_values(module, name))
-        deciding_start = {declaration for name in programs for declaration in deciding_the_start(module, name)}
-    except Inconclusive:  # a dependency does not parse, so no edit is known to leave the start as it is
-        hosted, changeable, deciding_start = set(programs), frozenset(), {site.declaration for site in sites}
-    viable = [
-        site
-        for site in sites
-        if site.mutant.id not in objections and not (site.declaration in deciding_start and site.may_unlink)
-    ]
-    switchboard = yield from build_switchboard(bench, "switched/build", viable, campaign.tests, changeable, merge=True)
-    return _Prepared(objections, switchboard, changeable, frozenset(hosted))
+        changeable = frozenset(value for name in campaign.tested_packages for value in changeable_values(module, name))
+        deciding = {each for name in campaign.tested_packages for each in deciding_the_start(module, name)}
+    except Inconclusive:  # a dependency does not parse, so no such edit is known to leave the start as it is
+        changeable, deciding, sites = frozenset(), set(), [site for site in sites if not site.may_unlink]
+    if deciding:  # a constant is folded wherever it is used
+        sites = [site for site in sites if not site.const]
+    switchboard = yield from build_switchboard(bench, "switched/build", sites, campaign.tests, changeable, merge=True)
+    unlinking = {site for site in sites if site.declaration in deciding and site.may_unlink}
+    return _Prepared(objections, changeable, sites, unlinking, switchboard)
+
+
+def _with_the_pristine_start(campaign: Campaign, oracle: Oracle, prepared: _Prepared) -> Plan[Switchboard | None]:
+    """Leaves out the mutants whose own builds might start in another state."""
+    switchboard = prepared.switchboard
+    if switchboard is None or not prepared.unlinking:
+        return switchboard
+    numbers = dict(switchboard.numbers)
+    doubtful = {numbers[site.mutant.id]: site for site in prepared.unlinking if site.mutant.id in numbers}
+    for (package, suite), program in switchboard.built.programs.items():
+        acting = [value.name for value in acting_values(campaign.module, package)]
+        pristine = oracle.pristine.programs[package, suite]
+        found = unsettling(pristine.text, program.text, acting, doubtful) if acting else set()
+        if found is None:
+            bench, sites = oracle.toolchain.bench, [site for site in prepared.sites if site not in prepared.unlinking]
+            step, tests = "switched/rebuild", campaign.tests
+            return (yield from build_switchboard(bench, step, sites, tests, prepared.changeable, merge=True))
+        for number in found:
+            del numbers[doubtful.pop(number).mutant.id]
+    return replace(switchboard, numbers=numbers)
 
 
 def _judge_by_switch(
-    campaign: Campaign, toolchain: Embedded, oracle: Oracle, prepared: _Prepared, switchboard: Switchboard
+    campaign: Campaign, toolchain: Embedded, oracle: Oracle, changeable: frozenset[str], switchboard: Switchboard
 ) -> Plan[list[Verdict]]:
     """Gives no verdicts if the tests do not pass with every switch off."""
     bench, tests = toolchain.bench, campaign.tests
     session = Session(bench, toolchain.node_version, switchboard.built, tests, oracle.seconds, switchboard.probes)
     everything = Trial(NO_MUTANT, tuple(range(len(tests))))
     recorded = yield from run_trials(session, "switched/coverage", [everything], coverage=True)
-    reach = read_reach(tests, recorded.coverage, tests_that_mention(campaign.module, tests, prepared.changeable))
+    reach = read_reach(tests, recorded.coverage, tests_that_mention(campaign.module, tests, changeable))
     if reach is None or not recorded.runs[0].passed:
         return []
     session = replace(session, budgets=reach.budgets)
     evidence = (*switchboard.built.steps, "switched/coverage")
-    hosted = {number for number, test in enumerate(tests) if test.package in prepared.reaching_the_host}
+    hosts = {name for name in campaign.tested_packages if reaches_the_host(campaign.module, name)}
+    hosted = {number for number, test in enumerate(tests) if test.package in hosts}
     verdicts, subjects = [], []
     for mutant in campaign.mutants:
         if (number := switchboard.numbers.get(mutant.id)) is not None:

@@ -27,7 +27,8 @@ class Site:
     @property
     def may_unlink(self) -> bool:
         """Whether the edit can change which code is linked. Behind a switch, all of it always is."""
-        return self.deletes or self.mutant.group in ("literal", "boolean")
+        is_constant = not any(isinstance(node, tree.Identifier) for node in tree.walk(self.changed))
+        return self.deletes or self.mutant.group == "boolean" or is_constant
 
     @property
     def const(self) -> tree.Value | None:
