@@ -188,8 +188,8 @@ def _read_answer(job: _Job, result: Result) -> Build:
         return Broken(steps, f"The compiler did not finish: {ending(result)}.")
     try:
         rows = msgspec.json.Decoder(_Row).decode_lines(result.files[RESULTS].data.partition(b"\n")[2])
-    except msgspec.DecodeError as error:
-        return Broken(steps, f"The compiler's answer is malformed: {error}.")
+    except msgspec.DecodeError:  # its words change between versions, and a reason must not
+        return Broken(steps, "The compiler's answer is malformed.")
     for row, (_, package) in zip(rows, job.calls, strict=False):
         if fault := _fault(job.bench, steps, row, package):
             return fault

@@ -166,8 +166,8 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
     try:
         whole_lines = text.partition(b"\n")[2].rpartition(b"\n")[0]
         rows = msgspec.json.Decoder(_End | _Finished | Coverage).decode_lines(whole_lines)
-    except msgspec.DecodeError as error:
-        return Answers([TestRun(result.step, halt=Halt("unclear", f"The results are malformed: {error}."))], died=True)
+    except msgspec.DecodeError:
+        return Answers([TestRun(result.step, halt=Halt("unclear", "The results are malformed."))], died=True)
     ends: dict[int, list[_End]] = defaultdict(list)
     for row in rows:
         if isinstance(row, _End):
