@@ -11,24 +11,43 @@ from profiles.plan import Inconclusive
 
 HOST_PACKAGES = ("env", "argparse")  # of the standard library
 
-_PLAIN_RESULTS = ("Bool", "Int", "Double", "String")
-# One expression of names, plain literals and operators that neither call nor assign.
-_PARAMETERS = r"\([\w$, ]*\)"
-_READS = r"""(?:(?!new\b|delete\b)[\w$]++|"[\w .-]*"|'[\w .-]*'|[=!]==?|[<>]=?(?![<>=])|&&|\|\||[\s.!?:\[\]])++"""
-_ONLY_READING = re.compile(
-    rf"\s*(?:{_PARAMETERS}\s*=>{_READS}|(?:function\s*{_PARAMETERS}|{_PARAMETERS}\s*=>)\s*\{{{_READS};?\s*\}});?\s*"
+_PLAIN_TYPES = ("Bool", "Char", "Int", "UInt", "Double", "String")
+
+_FUNCTION = re.compile(r"\s*(?:function\s*\(([\w$, ]*)\)|\(([\w$, ]*)\)\s*=>)(.*)", re.DOTALL)
+_INERT_TEXT = re.compile(  # a comment, a string or a regular expression
+    r"""//[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:(?<=return )|(?<=\())/(?:[^/\\\n]|\\.)+/\w*"""
 )
+# Names, and operators that neither call nor assign.
+_ONLY_READS = re.compile(r"(?:(?!new\b|delete\b)[\w$]++|[=!]==?|[<>]=?(?![<>=])|&&|\|\||[\s.!?:;{}\[\]])++")
+_PURE_CALL = re.compile(r"\b(?:String|Number|Math|parseInt|parseFloat|isNaN)(?:\.(?!random)\w+)?\(")
+_FREE_NAME = re.compile(
+    r"(?<![\w$])(?:(?<![\w$)\]]\.)[A-Za-z_$][\w$]*|constructor|prototype|__proto__)|[^\0-\x7f]|`|=>"
+)
+_KEYWORDS = frozenset({"const", "let", "var", "return", "if", "else", "for", "of", "while", "true", "false", "typeof"})
 
 
 def acts_on_the_host(function: tree.Function) -> bool:
-    """An `extern` does, unless its JavaScript plainly only reads a plain value, as a test for the platform does."""
+    """An `extern` does, unless its JavaScript plainly only reads a plain value, or computes one from its arguments."""
     if not isinstance(function.body, tree.Stub):
         return function.body is None
     code = "\n".join(function.body.strings)
     if function.language != "js":
         return not code.startswith("%")
-    is_plain = isinstance(function.result, tree.NamedType) and function.result.name in _PLAIN_RESULTS
-    return not (is_plain and _ONLY_READING.fullmatch(code))
+    found = _FUNCTION.fullmatch(code)
+    if found is None or not _is_plain(function.result):
+        return True
+    parameters, body = found[1] or found[2] or "", _INERT_TEXT.sub("0", found[3])
+    takes_plain_values = all(_is_plain(parameter.type) for parameter in function.parameters or ())
+    return not (_ONLY_READS.fullmatch(body) or (takes_plain_values and _is_self_contained(parameters, body)))
+
+
+def _is_plain(written: tree.Type | None) -> bool:
+    return isinstance(written, tree.NamedType) and written.name in _PLAIN_TYPES
+
+
+def _is_self_contained(parameters: str, body: str) -> bool:
+    own = {*re.findall(r"[\w$]+", parameters), *re.findall(r"\b(?:const|let|var) ([\w$]+)", body)}
+    return (own | _KEYWORDS).issuperset(_FREE_NAME.findall(_PURE_CALL.sub("(", body)))
 
 
 def reaches_the_host(module: Module, package_name: str) -> bool:

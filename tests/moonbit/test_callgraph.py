@@ -58,3 +58,10 @@ def test_each_way_out_of_the_program_is_seen(route):
 
 def test_code_beside_an_extern_is_still_searched():
     assert not may_leave(SEND + "fn g(n : Int) -> Int { send(f(n)) }\nfn f(n : Int) -> Int { n + 1 }", DEPENDENCY)
+
+
+def test_callers_come_nearest_first_and_tests_are_none_of_them():
+    source = b"fn top() -> Int { mid() }\nfn mid() -> Int { low() }\nfn low() -> Int { low() }\ntest { low() }"
+    module = load_module({"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": source}, "js", "")
+    callers = CallGraph(module, module.own_packages[0]).callers(module.tree("a.mbt").declarations[2])
+    assert [(node.name, distance) for node, distance in callers.items()] == [("low", 0), ("mid", 1), ("top", 2)]

@@ -5,10 +5,13 @@ import pytest
 from profiles.moonbit.host import reaches_the_host
 from profiles.moonbit.module import load_module
 from profiles.moonbit.shared_state import changeable_values
+from profiles.moonbit.shared_state import tests_that_mention as mentioning
+from profiles.moonbit.testlist import declared_tests
 
 
-def module_of(code):
-    return load_module({"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": code.encode()}, "js", "")
+def module_of(code, files=None):
+    files = {"moon.mod": 'name = "u/m"', "moon.pkg": "", "a.mbt": code} | (files or {})
+    return load_module({path: text.encode() for path, text in files.items()}, "js", "")
 
 
 TABLE = "let table : FixedArray[Int] = build()\n"
@@ -29,6 +32,11 @@ TABLE = "let table : FixedArray[Int] = build()\n"
         ("let rows : Array[Array[Int]] = [[1]]\nfn f() -> Unit { rows[0].push(1) }", "rows"),
         ("let cell = Ref(1)\nusing @m { cell as other }", "cell other"),
         ("struct P { x : Int }\nlet origin : P = { x: 0 }\nlet n = 1", ""),
+        ("using @m { plain, cell as other }\nlet plain = Ref(1)\nconst N : Width = 1", "plain"),
+        ("enum L { End; More(Int, L) }\nlet list : L? = None\nlet fixed : ReadOnlyArray[Int] = [1]", ""),
+        ("struct P { all : Array[Int] }\nlet p : P = make()\ntype Q\nlet q : Q = make()", "p q"),
+        ("struct Option[T] { mut x : T }\nlet a : Option[Int] = make()", "a"),
+        ("struct Array[T] { mut x : T }\nlet a : Array[Int] = make()\nlet b : Deque[Int] = make()", "a b"),
         ("struct P { mut x : Int }\nlet origin : P = { x: 0 }", "origin"),
     ],
 )
@@ -52,8 +60,44 @@ def test_a_value_is_changeable_unless_all_its_uses_only_read(code, changeable):
         ("Bool", "() => delete globalThis.n", True),
         ("Bool", "() => !new Thing", True),
         ("Int", "process.exit", True),
+        ("Bool", "(n) => { const text = String.fromCodePoint(n); return /[\\p{P}]/u.test(text); } // no fs", False),
+        ("Int", "function (n) { let sum = 0; for (const c of 'a(b)') sum += Math.max(n, 1) / 2; return sum }", False),
+        ("Double", "(n) => Math.random() * n", True),
+        ("Int", "(n) => Math.calls += n", True),
+        ("Int", "(n) => n / require('fs').rmSync('a') / 2", True),
+        ("Int", "(n) => n.constructor.constructor('return process')()", True),
+        ("Int", "(n) => [...queue].pop()", True),
+        ("Int", "(n) => { calls = n; return n }", True),
+        ("Int", "function () { let n = 0; return () => n += 1 }()", True),
+        ("(Int, Int)", "() => globalThis.pair", True),
     ],
 )
-def test_an_extern_reaches_the_host_unless_it_plainly_only_reads(result, script, reaches):
+def test_an_extern_reaches_the_host_unless_it_plainly_only_reads_or_computes(result, script, reaches):
     module = module_of(f'extern "js" fn f() -> {result} =\n  #|{script}\n')
     assert reaches_the_host(module, "u/m") == reaches
+
+
+@pytest.mark.parametrize(
+    ("code", "files", "reaches"),
+    [
+        ('fn f() -> Int = "%identity"', {}, False),
+        ('fn f() -> Int = "host" "f"', {}, True),
+        ('extern "js" fn f(file : File) -> Int = "(file) => file.close()"', {}, True),
+        ("declare fn f() -> Int", {}, True),
+        ('#cfg(target="wasm")\nfn f() -> Int = "host" "f"\nlet n = 1', {}, False),
+        ("fn f() -> UInt64 { @env.now() }", {}, True),
+        ("", {"moon.pkg": 'import { "moonbitlang/core/env" @e } for "test"'}, True),
+        ("", {"moon.pkg": 'import { "u/m/b" }', "b/moon.pkg": "", "b/b.mbt": "fn ("}, True),
+    ],
+)
+def test_other_ways_to_the_host(code, files, reaches):
+    assert reaches_the_host(module_of(code, files), "u/m") == reaches
+
+
+@pytest.mark.parametrize(
+    ("helper", "expected"), [("fn g() -> Int { other }", {1}), ("fn g() -> Int { cell }", {0, 1, 2})]
+)
+def test_a_test_touches_a_value_that_it_or_any_helper_names(helper, expected):
+    module = module_of("fn f() -> Int { cell }\ntest { f() }", {"a_wbtest.mbt": helper + "\ntest { cell }\ntest { g }"})
+    tests = [each.test for each in declared_tests(module, "u/m")]
+    assert mentioning(module, tests, frozenset({"cell"})) == expected
