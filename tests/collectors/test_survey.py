@@ -89,13 +89,23 @@ def replace_parent(root):
     write(root, {"c/c": ""})
 
 
-@pytest.mark.parametrize("upset", [lose_events, replace_parent])
+@pytest.mark.parametrize("upset", [lose_events, replace_parent, lambda root: root.chmod(0o700)])
 def test_where_the_watch_cannot_tell_everything_is_walked(root, watched, upset):
     upset(root)
     for text in ("first", "second"):
         (root / "c/c").write_text(text)
         watched.refresh()
         assert (watched.files, watched.folders) == walked(root)
+
+
+def test_a_tree_that_the_kernel_will_not_watch_is_walked(root, watched, monkeypatch):
+    monkeypatch.setattr(watch, "_CHANGES", 0)
+    monkeypatch.setattr(watch, "_DONT_FOLLOW", 0)  # it refuses a watch for nothing
+    for text in ("first", "second", "third"):
+        write(root, {"new/a": text})
+        watched.refresh()
+        assert (watched.files, watched.folders) == walked(root)
+    assert not watch._taken
 
 
 def test_half_of_the_users_watches_are_left_to_them(root, watched, tmp_path, monkeypatch):

@@ -7,9 +7,10 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
-from collectors import survey, workspace_copy
+from collectors import survey, watch, workspace_copy
 from collectors.site import Site
 from collectors.snapshot import recheck_snapshot
 from ledger.chain import digest
@@ -102,6 +103,40 @@ def test_a_stored_link_still_leads_to_a_file_that_is_not_stored(tmp_path):
     (write(tmp_path, {"other/text": "one"}) / "a.mbt").symlink_to("other/text")
     with site_of(tmp_path) as site:
         assert site.run(command("cat", "a.mbt", checkout="fresh", stored_only=True)).stdout.text == "one"
+
+
+def test_a_checkout_that_became_a_link_is_given_up_and_not_restored_through_it(site, tmp_path):
+    precious = write(tmp_path / "precious", {"work": "kept"})
+    before = state_of(precious)
+    site.run(shell(f"rm -r {{root}}; ln -s {precious} {{root}}", checkout="restored"))
+    assert site.run(command("cat", "a.mbt", checkout="restored")).stdout.text == "one"
+    assert state_of(precious) == before
+
+
+def test_folders_and_watches_do_not_pile_up(snapshot, measuring, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(write(tmp_path / "scratch", {})))
+    descriptors = psutil.Process().num_fds()
+    with Site(snapshot, {}) as site:
+        site.run(command("true", checkout="fresh"))
+        site.run(shell("chmod 500 lib", checkout="restored"))
+        assert site.run(command("true", checkout="restored", overlay={"../out": Blob.of(b"")})).error
+        assert not list(tmp_path.glob("scratch/**/a.mbt"))
+        for checkout in ("restored", "shared"):
+            assert site.run(shell("touch ~/x", checkout=checkout)).succeeded
+    assert (watch._taken, psutil.Process().num_fds()) == ({}, descriptors)
+
+
+def test_a_pipe_in_the_source_is_not_copied(tmp_path):
+    os.mkfifo(write(tmp_path, {"a": ""}) / "pipe")
+    with site_of(tmp_path) as site:
+        assert site.run(command("ls", checkout="fresh")).stdout.text == "a\n"
+
+
+def test_in_place_build_folders_and_the_runs_own_are_not_measured(tmp_path):
+    snapshot = snapshot_of(committed(tmp_path, {"a/_build/tracked": "", "b/_build": ""}), skip=[tmp_path / "evidence"])
+    with Site(snapshot, {}) as site:
+        script = "mkdir _build evidence; for path in _build/o evidence/o a/_build/o b/_build; do echo > $path; done"
+        assert list(site.run(shell(script, checkout="in_place")).changes) == ["a/_build/o", "b/_build"]
 
 
 def test_the_users_own_tree_has_the_identity_of_its_snapshot(site, snapshot):
@@ -215,6 +250,9 @@ def test_installed_packages_are_there_to_use(tmp_path, checkout):
             result = site.run(shell("node_modules/run; touch node_modules/p/cache", checkout=checkout))
             assert (result.stdout.text, result.changes) == ("ran\n", {})
             assert result.input_tree == tree_identity(snapshot.source, {})
+        if checkout == "restored":
+            site.run(command("rm", "node_modules", checkout=checkout))
+            assert site.run(command("node_modules/run", checkout=checkout)).succeeded
     assert state_of(root) == before
 
 
