@@ -6,7 +6,6 @@ Each file has a watch of its own: a folder's would miss a write through a hard l
 import ctypes
 import os
 import struct
-import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -15,8 +14,9 @@ _CHANGES = 0xFCE  # MODIFY, ATTRIB, CLOSE_WRITE, MOVED_FROM, MOVED_TO, CREATE, D
 _DONT_FOLLOW = 0x2000000
 _OVERFLOW = 0x4000
 _REMOVED = 0x8000
+_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NONBLOCK", "O_CLOEXEC"))
 _EVENT = struct.Struct("iIII")  # the watch, what happened, a cookie, and the length of the name that follows
-_USERS_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
+_USERS_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")  # on any other system, reading it fails
 
 _taken: dict["Watch", int] = {}
 
@@ -25,13 +25,11 @@ class Watch:
     """Raises OSError wherever it cannot vouch for the whole tree, and must then be closed."""
 
     def __init__(self, root: Path) -> None:
-        if sys.platform != "linux":
-            raise OSError("only Linux tells of changes")
         self._root = root
         self._limit = int(_USERS_LIMIT.read_text()) // 2  # the user's editor needs some too
         self._library = ctypes.CDLL(None)
         self._paths: dict[int, tuple[str, ...]] = {}  # by watch: the names that its file has or once had
-        self._descriptor = _checked(self._library.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+        self._descriptor = _checked(self._library.inotify_init1(_OPEN_FLAGS))
         _taken[self] = 0
 
     def add(self, paths: Collection[str]) -> None:
