@@ -1,3 +1,6 @@
+import os
+import select
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -68,8 +71,9 @@ def test_a_worker_that_fails_or_retires_is_replaced(site, asked, expected):
 
 
 def test_a_worker_that_died_while_idle_costs_no_request(site):
-    worker = worker_of(site.run(job("print(answer, flush=True); sys.exit(1)")))
-    eventually(lambda: not is_running(worker))
+    os.kill(worker_of(site.run(job())), signal.SIGKILL)
+    [[idle]] = site._workers._idle.values()
+    assert select.select([idle._keeper._channel], [], [], 20)[0]  # its keeper tells of the death a moment later
     assert site.run(job()).succeeded
 
 
