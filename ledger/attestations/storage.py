@@ -36,13 +36,7 @@ def read_attestations(ledger: Ledger, suffixes: str | tuple[str, ...] = _SUFFIXE
     if isinstance(source, bag.Bag):
         sizes = {name: source.size(bag.ATTESTATIONS + name) for name in source.names_in(bag.ATTESTATIONS)}
         return [Attestation(name, source.read(bag.ATTESTATIONS + name)) for name in _choose(sizes, suffixes)]
-    try:
-        sizes = {
-            path.name: path.stat().st_size for path in folder.glob("*") if path.is_file() and not path.is_symlink()
-        }
-    except OSError as error:
-        raise ProofmarkError(f"Cannot read the attestations in {folder}: {error.strerror}.") from error
-    names = _choose(sizes, suffixes)
+    names = _choose(_sizes_in(folder), suffixes)
     return [Attestation(name, read_bounded(folder / name, MAX_ATTESTATION_BYTES, "attestation")) for name in names]
 
 
@@ -55,7 +49,7 @@ def store_attestation(ledger: Ledger, suffix: str, content: bytes) -> Path:
     if isinstance(ledger.source, bag.Bag):
         raise ProofmarkError(f"{ledger.path} is an archive, which never changes. Attach this to the run's folder.")
     path = ledger.path.parent / FOLDER / stored_name(suffix, content)
-    _choose({path.name: len(content)}, suffix)
+    _choose(_sizes_in(path.parent) | {path.name: len(content)}, _SUFFIXES)  # or no audit could read them afterwards
     try:
         path.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
@@ -75,10 +69,19 @@ def naming(attestation: Attestation) -> Iterator[None]:
         raise IntegrityError(error.code, None, f"{FOLDER}/{ascii(attestation.name)[1:-1]}: {error.message}") from error
 
 
+def _sizes_in(folder: Path) -> dict[str, int]:
+    try:
+        return {path.name: path.stat().st_size for path in folder.glob("*") if path.is_file() and not path.is_symlink()}
+    except OSError as error:
+        raise ProofmarkError(f"Cannot read the attestations in {folder}: {error.strerror}.") from error
+
+
 def _choose(sizes: dict[str, int], suffixes: str | tuple[str, ...]) -> list[str]:
     names = sorted(name for name in sizes if name.endswith(suffixes) and not name.startswith("."))
     if len(names) > MAX_ATTESTATIONS:
-        raise IntegrityError("bad-attestation", None, f"There are more than {MAX_ATTESTATIONS} attestations.")
+        raise IntegrityError(
+            "bad-attestation", None, f"The attestations exceed the limit of {MAX_ATTESTATIONS}. Remove some."
+        )
     for name in names:
         if sizes[name] > MAX_ATTESTATION_BYTES:
             raise IntegrityError(

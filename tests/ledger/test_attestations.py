@@ -16,6 +16,7 @@ from ledger.attestations.storage import COUNTERSIGNATURE, read_attestations, sto
 from ledger.chain import digest
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.keys import fingerprint, public_bytes
+from ledger.standards import note
 from ledger.standards.dsse import Subject, sign_statement
 from ledger.store import Writer
 from ledger.verify import open_ledger
@@ -135,6 +136,7 @@ def test_a_good_signature_on_the_wrong_thing_is_refused(ledger, twin):
         sign_statement(OTHER_KEY, subject, "https://in-toto.io/attestation/test-result/v0.1", predicate),
         sign_statement(OTHER_KEY, Subject({"sha256": "0" * 64}), kind, predicate),
         sign_statement(OTHER_KEY, subject, kind, predicate | {"head": "0" * 64}),
+        sign_statement(OTHER_KEY, subject, kind, predicate | {"claims": ["ok"]}),
         json.dumps(json.loads(honest) | {"payload": changed}).encode(),
         json.dumps(json.loads(honest) | {"payloadType": "text/plain"}).encode(),
         json.dumps(json.loads(honest) | {"payload": "é"}).encode(),
@@ -155,3 +157,49 @@ def test_an_oversized_attestation_is_not_read(ledger):
     attach_countersignature(ledger, countersign(ledger, OTHER_KEY, {})).write_bytes(bytes(2**20 + 1))
     with pytest.raises(IntegrityError, match="bytes long"):
         read_attestations(ledger)
+
+
+def test_attestations_are_kept_up_to_each_limit_and_no_further(ledger, monkeypatch):
+    monkeypatch.setattr("ledger.attestations.storage.MAX_ATTESTATION_BYTES", 4)
+    monkeypatch.setattr("ledger.attestations.storage.MAX_ATTESTATIONS", 1)
+    with pytest.raises(IntegrityError, match="over 4 bytes"):
+        store_attestation(ledger, COUNTERSIGNATURE, b"fives")
+    path = store_attestation(ledger, COUNTERSIGNATURE, b"four")
+    assert store_attestation(ledger, COUNTERSIGNATURE, b"four") == path
+    with pytest.raises(IntegrityError, match="limit of 1"):
+        store_attestation(ledger, COUNTERSIGNATURE, b"more")
+    assert read_attestations(ledger) == [(path.name, b"four")]
+    path.with_name("copied.json").write_bytes(b"more")
+    with pytest.raises(IntegrityError, match="limit of 1"):
+        read_attestations(ledger)
+
+
+def test_a_link_or_a_folder_is_no_attestation(ledger):
+    path = store_attestation(ledger, COUNTERSIGNATURE, b"{}")
+    path.with_name("link.json").symlink_to(path)
+    path.with_name("folder.json").mkdir()
+    assert read_attestations(ledger) == [(path.name, b"{}")]
+
+
+def test_a_countersignature_does_not_fit_a_ledger_without_a_seal(ledger, tmp_path):
+    with (
+        open_ledger(write_ledger(tmp_path / "unsealed", seal=False)) as unsealed,
+        pytest.raises(IntegrityError, match="another ledger"),
+    ):
+        attach_countersignature(unsealed, countersign(ledger, OTHER_KEY, {}))
+
+
+def test_an_excerpt_may_be_as_long_as_the_limit_and_no_longer(ledger, monkeypatch):
+    document = export_excerpt(ledger, 1)
+    monkeypatch.setattr("ledger.attestations.excerpt.MAX_EXCERPT_BYTES", len(document))
+    assert export_excerpt(ledger, 1) == document
+    with pytest.raises(ProofmarkError, match="Leave them out"):
+        export_excerpt(ledger, 1, with_blobs=True)
+
+
+def test_an_excerpts_checkpoint_must_name_its_run(ledger):
+    name = ledger.checkpoint.decode().partition("\n")[0]
+    text = note.Checkpoint("another run", ledger.tree.size, ledger.tree.root()).text()
+    checkpoint = note.signed_note(text, name, SIGNER, KEY.sign(text)).decode()
+    with pytest.raises(IntegrityError, match="of another run"):
+        check_excerpt(json.dumps(json.loads(export_excerpt(ledger, 1)) | {"checkpoint": checkpoint}).encode())
