@@ -75,7 +75,7 @@ def _climb(node: bytes, position: int, last: int, siblings: Sequence[bytes]) -> 
             return None
         if position & 1 or position == last:
             node = _node_hash(sibling, node)
-            while position and not position & 1:
+            while not position & 1:
                 position >>= 1
                 last >>= 1
         else:

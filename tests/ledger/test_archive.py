@@ -1,4 +1,6 @@
+import errno
 import io
+import os
 import resource
 import sqlite3
 import stat
@@ -9,10 +11,11 @@ import bagit
 import msgspec
 import pytest
 
+from ledger import bag
 from ledger.archive import extra_names, read_extra, write_archive
 from ledger.attestations.countersignature import attach_countersignature, check_countersignatures, countersign
 from ledger.chain import Entry, digest
-from ledger.errors import ProofmarkError
+from ledger.errors import IntegrityError, ProofmarkError
 from ledger.keys import public_bytes
 from ledger.verify import open_ledger
 from tests.ledger.support import OTHER_KEY, contents, exit_status, fork, members_of, refusal, write_ledger, write_zip
@@ -114,6 +117,7 @@ def test_no_file_can_be_changed_or_dropped(archive, tmp_path):
         ("evidence/data/extras/..\\..\\x", b"", "unsafe-path"),
         ("evidence//x", b"", "unsafe-path"),
         ("/evidence/x", b"", "unsafe-path"),
+        ("data/extras/x", b"", "unsafe-path"),
         ("evidence/\x1b[2J", b"", "unsafe-path"),
         ("evidence/fetch.txt", b"", "bad-archive"),
         ("evidence/data/extras/added", b"", "bad-archive"),
@@ -168,3 +172,102 @@ def test_an_endless_list_of_files_is_not_loaded(tmp_path):
         file.seek(length, io.SEEK_CUR)
         file.write(struct.pack("<4s4H2LH", b"PK\5\6", 0, 0, 1, 1, length, 4, 0))
     assert "list of files is too long" in str(refusal(tmp_path / "long.zip"))
+
+
+def test_a_ledger_file_has_no_extras(ledger):
+    assert extra_names(ledger) == []
+    with pytest.raises(ProofmarkError, match="holds no file"):
+        read_extra(ledger, "report.json")
+
+
+def test_the_whole_archive_reaches_the_disk_or_none_is_left(ledger, tmp_path, monkeypatch):
+    whole, synced = tmp_path / "whole.zip", []
+    monkeypatch.setattr(os, "fsync", lambda _: synced.append(whole.read_bytes()))
+    write_archive(ledger, whole, {})
+    assert synced == [whole.read_bytes()]
+
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(ProofmarkError, match="No space left"):
+        write_archive(ledger, tmp_path / "half.zip", {})
+    assert not (tmp_path / "half.zip").exists()
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "words"),
+    [("ledger.bag.MAX_FILES", 7, "at most 6 files"), ("ledger.archive.MAX_BLOB_BYTES", 4, "x is over 3 bytes")],
+)
+def test_an_archive_is_written_up_to_each_limit_and_no_further(ledger, tmp_path, monkeypatch, limit, most, words):
+    monkeypatch.setattr(limit, most)
+    write_archive(ledger, tmp_path / "full.zip", {"x": b"four"})
+    monkeypatch.setattr(limit, most - 1)
+    with pytest.raises(ProofmarkError, match=words):
+        write_archive(ledger, tmp_path / "over.zip", {"x": b"four"})
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [("MAX_BLOB_BYTES", "bytes long"), ("CHUNK_BYTES", "inflates"), ("_MAX_DIRECTORY_BYTES", "list of files")],
+)
+def test_an_archive_is_read_up_to_each_limit_and_no_further(archive, tmp_path, monkeypatch, limit, words):
+    sizes = {name: len(content) for name, content in members_of(archive).items()}
+    most = {
+        "MAX_BLOB_BYTES": max(size for name, size in sizes.items() if name != EVENTS),  # the events may be longer
+        "CHUNK_BYTES": sum(sizes.values()),
+        "_MAX_DIRECTORY_BYTES": int.from_bytes(archive.read_bytes()[-10:-6], "little"),
+    }[limit]
+    if limit == "CHUNK_BYTES":  # the allowance that is left without any inflation
+        monkeypatch.setattr(bag, "_MAX_INFLATION", 0)
+    monkeypatch.setattr(bag, limit, most)
+    with bag.open_bag(archive, tmp_path / "run") as opened:
+        assert opened.names_in(bag.EXTRAS) == sorted(EXTRAS)
+    monkeypatch.setattr(bag, limit, most - 1)
+    assert words in str(refusal(archive))
+
+
+@pytest.mark.parametrize(
+    ("lines", "signature"),
+    [(b"123456789\n", b"ab"), (b"1234\n56789", b"ab"), (b"1234\n5678\n", b"AB")],
+    ids=["header too long", "body too long", "capitals"],
+)
+def test_an_event_is_three_whole_lines(archive, tmp_path, monkeypatch, lines, signature):
+    events = b"1234\n5678\n" + b"ab" * 64 + b"\n" + lines + signature * 64 + b"\n"
+    write_zip(archive, {**members_of(archive), EVENTS: events})
+    monkeypatch.setattr(bag, "MAX_EVENT_BYTES", 8)
+    with bag.open_bag(archive, tmp_path / "run") as opened, pytest.raises(IntegrityError, match="Event 1 is cut short"):
+        list(opened.records())
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"evidence/fetch.txt": b""}, "fetch.txt has no place"),
+        ({"evidence/data/extras/report.json": b"[]"}, "data/extras/report.json has been added or changed"),
+        ({"evidence/data/extras/report.json": None}, "lists a file that is gone"),
+    ],
+)
+def test_the_refusal_says_which_file_is_wrong(archive, changes, words):
+    members = {name: content for name, content in (members_of(archive) | changes).items() if content is not None}
+    assert words in str(refusal(write_zip(archive, members)))
+
+
+def test_a_verified_blob_is_not_blamed_for_a_changed_manifest(archive):
+    members, manifest = members_of(archive), "evidence/manifest-sha256.txt"
+    members[manifest] = members[manifest].replace(digest(b"shared").encode(), b"0" * 64, 1)
+    assert "its manifest has been changed" in str(refusal(write_zip(archive, members)))
+
+
+def test_a_member_has_one_name(archive):
+    with zipfile.ZipFile(archive) as opened:
+        opened.getinfo(SHARED).filename = "other"  # as Python 3.12 and later do for a Unicode Path field
+        with pytest.raises(IntegrityError, match="not a plain path"):
+            bag.Bag(opened, archive.stat().st_size)
+
+
+def test_a_blob_is_not_read_again_for_the_manifest(archive, monkeypatch):
+    asked, open_member = [], zipfile.ZipFile.open
+    monkeypatch.setattr(zipfile.ZipFile, "open", lambda self, it: asked.append(it.filename) or open_member(self, it))
+    with open_ledger(archive):
+        assert asked.count(SHARED) == 1

@@ -101,3 +101,40 @@ def test_one_key_counts_once_and_an_unknown_one_not_at_all():
 def test_a_spoiled_note_is_refused(wrong):
     with pytest.raises(IntegrityError, match="checkpoint"):
         note.open_note(wrong, KNOWN)
+
+
+@pytest.mark.parametrize("index", [-1, 3])
+def test_there_is_no_proof_of_an_entry_outside_the_tree(index):
+    with pytest.raises(ValueError, match="has no entry"):
+        merkle.prove_inclusion(ENTRIES, index, 3)
+
+
+def test_a_path_of_the_wrong_shape_proves_nothing_even_if_it_leads_to_the_root():
+    first, second = map(merkle.leaf_hash, ENTRIES[:2])
+    assert not merkle.is_included(ENTRIES[1], 0, 1, [first], merkle.root(ENTRIES[:2]))
+    assert not merkle.is_included(ENTRIES[0], 0, 4, [second], merkle.root(ENTRIES[:2]))
+    assert not merkle.is_included(ENTRIES[0], 0, 2, [b"short"], sha256(b"\1" + first + b"short").digest())
+
+
+def signed(text):
+    return note.signed_note(text, *KNOWN[0], KEY.sign(text))
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [signed(b"\n")[2:], VECTOR[:-1] + b" ", signed(b"a\tb\n"), VECTOR + b"no signature\n"],
+    ids=["no text", "no last line end", "control character", "other line"],
+)
+def test_a_good_signature_does_not_excuse_a_malformed_note(wrong):
+    with pytest.raises(IntegrityError, match="malformed"):
+        note.open_note(wrong, KNOWN)
+
+
+def test_a_note_may_have_as_many_signatures_as_the_limit():
+    others = "— stranger AAAAAAAA\n".encode() * (note.MAX_SIGNATURES - 1)
+    assert note.open_note(VECTOR + others, KNOWN) == note.open_note(VECTOR, KNOWN)
+
+
+def test_not_every_text_is_a_checkpoint():
+    with pytest.raises(IntegrityError, match="three lines"):
+        note.parse_checkpoint(b"origin\n7\n")

@@ -28,7 +28,7 @@ default_tsa = local
 serial = serial
 signer_digest = sha256
 default_policy = 1.2.3.4.1
-digests = sha256
+digests = sha256, sha1
 ess_cert_id_alg = sha256
 """
 
@@ -121,15 +121,17 @@ def test_certificates_are_judged_at_the_tokens_time_and_the_earliest_token_comes
     early = reply_to(timestamp_request(ledger), brief)
     time.sleep(max(0, (brief.certificate.not_valid_after_utc - datetime.now(UTC)).total_seconds() + 1.1))
     attach_timestamp(ledger, reply_to(timestamp_request(ledger)), CHAIN)
-    attach_timestamp(ledger, early, ROOT.pem)
+    _, path = attach_timestamp(ledger, early, ROOT.pem)
+    path.rename(path.with_name("read-last.tsr"))
     too_late = store_attestation(ledger, TIMESTAMP, reply_to(timestamp_request(ledger), brief))
     verified, unverified = check_timestamps(ledger, [ROOT.pem])
     assert [stamp.authority for stamp in verified] == ["CN=brief", "CN=authority"]
     assert "expired" in unverified[too_late.name]
 
 
-def test_a_root_is_not_trusted_because_the_evidence_carries_it(ledger, reply_to):
-    impostor = certify("CN=root")
+@pytest.mark.parametrize("name", ["CN=root", "CN=another root"])
+def test_a_root_is_not_trusted_because_the_evidence_carries_it(ledger, reply_to, name):
+    impostor = certify(name)
     reply = reply_to(timestamp_request(ledger), certify("CN=authority", impostor, stamps=True), impostor.pem)
     _, path = attach_timestamp(ledger, reply, impostor.pem)
     for trusted in ([], [ROOT.pem]):
@@ -186,3 +188,31 @@ def test_no_flipped_bit_crashes_the_check_or_moves_the_time(reply_to):
         flipped[position] ^= 1 << noise.randrange(8)
         with suppress(IntegrityError):
             assert rfc3161.verify(bytes(flipped), b"message", *chains) == expected
+
+
+def test_a_reply_needs_a_strong_hash_and_the_certificate_of_a_timestamping_signer(reply_to, openssl_ts):
+    timestamping, code_signing = bytes.fromhex("2b06010505070308"), bytes.fromhex("2b06010505070303")
+    for wrong, words in (
+        (reply_to(openssl_ts("-query -data message -sha1 -cert", message=b"message")), "not about this ledger"),
+        (reply_to(openssl_ts("-query -data message -sha256")), "its one signer's certificate"),
+        (reply_to(rfc3161.request(b"message")).replace(timestamping, code_signing), "not for timestamping alone"),
+    ):
+        with pytest.raises(IntegrityError, match=words):
+            rfc3161.verify(wrong, b"message", [ROOT.certificate], [MIDDLE.certificate])
+
+
+def test_certificates_and_parts_are_limited(reply_to):
+    reply, carried = reply_to(rfc3161.request(b"message")), [MIDDLE.certificate] * rfc3161.MAX_CERTIFICATES
+    assert rfc3161.verify(reply, b"message", [ROOT.certificate], carried)[1] == "CN=authority"
+    with pytest.raises(IntegrityError, match="more than 64 certificates"):
+        rfc3161.verify(reply, b"message", [ROOT.certificate], [*carried, ROOT.certificate])
+    sequence_of_65_nulls = b"\x30\x81\x82" + b"\5\0" * 65
+    with pytest.raises(IntegrityError, match="too many parts"):
+        rfc3161.verify(sequence_of_65_nulls, b"message", [], [])
+
+
+def test_a_timestamp_does_not_fit_a_ledger_without_a_seal(ledger, reply_to, tmp_path):
+    with open_ledger(write_ledger(tmp_path / "unsealed", seal=False)) as unsealed:
+        store_attestation(unsealed, TIMESTAMP, reply_to(timestamp_request(ledger)))
+        with pytest.raises(IntegrityError, match="has no seal"):
+            check_timestamps(unsealed, [ROOT.pem])
