@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from profiles.checks.expansion import expand
+from profiles.checks.expansion import expand, placeholders
 from profiles.checks.facts import LeftOut
 from profiles.checks.schema import ChecksProfile
 from profiles.reading import SettingsError
@@ -9,6 +9,8 @@ from profiles.reading import SettingsError
 TARGETS = {"argv": ["t", "{target}"], "matrix": {"target": ["js", "wasm"]}}
 BUILD = {"name": "build", "builds": {"probe": "probe"}}
 TWICE = {"runs": 2, "same_stdout": True}
+EXAMPLES = {"examples": {"documents": ["a"], "package": "b"}}
+LCOV = {"format": "lcov", "unit": "lines"}
 
 
 def expanded(*checks, **keys):
@@ -81,7 +83,18 @@ def test_a_check_overrides_the_variables_of_the_profile():
         ([{"field": [{"at": "/a"}]}], "field[0]: give a comparison"),
         ([{"size": [{"path": "a", "by_percent": 30}]}], "size[0].by_percent: it needs smaller_than"),
         ([{"repeat": {"runs": 2}}], "say what must be identical"),
-        ([{"repeat": TWICE, "examples": {"documents": ["a"], "package": "b"}}], "neither repeat nor coverage"),
+        ([{"repeat": TWICE, **EXAMPLES}], "neither repeat nor coverage"),
+        ([{"coverage": {**LCOV, "min_percent": 90}, **EXAMPLES}], "neither repeat nor coverage"),
+        ([{"tests": {"format": "junit"}, **EXAMPLES}], 'only with tests of format "moon"'),
+        ([{}, TARGETS], "check[1].name: an earlier check is also called 'a'"),
+        ([{"builds": {"tmp": "a"}}], "builds.tmp: this name is already in use"),
+        ([{"matrix": {"probe": ["a"]}, **BUILD}], "builds.probe: this name is already in use"),
+        ([{**BUILD, "repeat": TWICE}], "repeat: a new copy of the source shares no built file"),
+        ([{**BUILD, **EXAMPLES}], "examples: a new copy of the source shares no built file"),
+        ([{"environment": {"A": "\0"}}], "NUL character"),
+        ([{"stdout": "/out", "directory": "sub"}], "stdout: '/out' leaves the copy"),
+        ([{"stdout": "{tmp}//out"}], "leaves the copy"),
+        ([{"stdout": "."}], "must name one file"),
     ],
 )
 def test_a_mistake_between_keys_is_reported_with_its_key(checks, message):
@@ -93,3 +106,41 @@ def test_a_mistake_between_keys_is_reported_with_its_key(checks, message):
 def test_a_pinned_path_must_be_one_that_a_check_runs():
     with pytest.raises(SettingsError, match=r'Did you mean "\./tool"'):
         expanded({"argv": ["./tool"]}, pins={"./tol": "0" * 64})
+
+
+def test_a_pin_may_name_a_path_that_runs_or_any_program():
+    assert expanded({"argv": ["./tool"]}, pins={"./tool": "0" * 64, "cc": "0" * 64}).checks
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {**BUILD, "repeat": {**TWICE, "copy": "shared"}},
+        {"repeat": {"runs": 2, "same_files": ["a"]}},
+        {"repeat": {"runs": 2, "same_fields": [{"at": ["/a"]}]}},
+        {"tests": {"format": "moon", "at_least": 2}},
+        {"tests": {"format": "moon", "exactly": 2}, **EXAMPLES},
+        EXAMPLES,
+        {"coverage": {**LCOV, "max_uncovered": 0}},
+        {"coverage": {**LCOV, "min_percent": 90}},
+        {"field": [{"at": "/a", "equals": False}]},
+        {"size": [{"path": "a", "smaller_than": "b", "by_percent": 30}]},
+    ],
+)
+def test_keys_that_go_together_give_one_check_in_the_root(keys):
+    assert [check.directory for check in expanded(keys).checks] == ["{root}"]
+
+
+def test_a_name_that_holds_every_axis_gets_no_suffix():
+    assert [check.name for check in expanded({"name": "on {target}", **TARGETS}).checks] == ["on js", "on wasm"]
+
+
+def test_doubled_braces_are_no_placeholder():
+    assert placeholders(expanded({"argv": ["{{a}}", "{tmp}"]}).checks[0]) == ["tmp"]
+
+
+def test_a_profile_may_hold_as_many_checks_as_the_limit(monkeypatch):
+    monkeypatch.setattr("profiles.checks.expansion.MAX_CHECKS", 2)
+    assert len(expanded(TARGETS).checks) == 2
+    with pytest.raises(SettingsError, match="at most 2 checks"):
+        expanded({"name": "first"}, TARGETS)

@@ -12,10 +12,11 @@ from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path, load_or_generate_key
 from ledger.store import Writer
 from profiles.body import Fact, to_entry
-from profiles.moonbit.module import is_compiler_input
+from profiles.moonbit.module import is_compiler_input, load_module
 from profiles.mutation.facts import Inventory
 from profiles.options import Options, Shard
 from profiles.plan import Blocked
+from profiles.reviewed import extraction
 from profiles.reviewed.plan import plan_reviewed
 from profiles.reviewed.regression import is_replayable
 from profiles.schema import read_profile
@@ -83,6 +84,20 @@ def first_facts(root, options=OPTIONS):
         (DOCUMENT, HEAD, f"{HEAD}\n  ignore(utf8_length => 1)\n  ignore(utf8_length)", "uses utf8_length"),
         (DOCUMENT, HEAD, f"{HEAD}\n  let utf8_length = 1\n  ignore(utf8_length)", "no longer corresponds"),
         (DOCUMENT, HEAD, f"{HEAD}\n  match 1 {{ utf8_length => ignore(utf8_length) }}", "no longer corresponds"),
+        (DOCUMENT, HEAD, f"{HEAD}\n  ignore(utf8_length => utf8_length)", "no longer corresponds"),
+        (DOCUMENT, HEAD, f"{HEAD}\n  match 1 {{ _ if (1 is utf8_length) || true => utf8_length }}", "uses utf8_length"),
+        (DOCUMENT, HEAD, f"using @int {{ abs as size }}\n{HEAD}\n  ignore(size)", "uses @int.abs"),
+        (
+            DOCUMENT,
+            HEAD,
+            f"type A\nfn A::abs(self : A) -> Int {{ 0 }}\n{HEAD}\n  scalar.abs()",
+            "no longer corresponds",
+        ),
+        (RANGE, "self.end - self.start", "TextRange::between(0, 1).end", "range.mbt:17: TextRange::length uses Text"),
+        (DOCUMENT, HEAD, f"async {HEAD}", "holds `async`"),
+        (PROFILE, 'path = "text/document.mbt"', 'path = "text/range.mbt"', "and the profile says text/range.mbt"),
+        (PROFILE, "[[carrier]]", "[[helper]]", "TextRange is listed under the wrong key"),
+        (PROFILE, 'original = "self.end - self.start"', 'original = "}"', "has no `}` inside its body"),
         (DOCUMENT, "0x7FF", "0x7FE", "utf8_scalar_width no longer corresponds"),
         (DOCUMENT, HEAD, HEAD.replace("-> Int", "-> UInt"), "utf16_scalar_width no longer corresponds"),
         (RANGE, "end : Int", "end : Int\n  extra : Int", "TextRange no longer corresponds"),
@@ -150,6 +165,40 @@ def test_layout_and_skip_markers_in_production_change_no_mutant(root):
             "\ufeff// é漢😀\n".encode() + (root / path).read_bytes().replace(b"\n", b"\r\n").rstrip()
         )
     assert edits() == before
+
+
+def test_only_a_trailing_comma_is_layout():
+    assert extraction.words(b"f(a, -b,)") == extraction.words(b"f(a, -b)") != extraction.words(b"f(a -b)")
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (RANGE, "derive(Eq)", "derive(@json.ToJson, Debug)\nusing @debug { trait Debug }"),
+        ("text/other.native.mbt", "", "fn unfinished(\n"),
+    ],
+)
+def test_what_the_extraction_leaves_behind_is_not_judged(root, path, old, new):
+    edit(root, path, old, new)
+    assert len(first_facts(root)[0].mutants) == 16
+
+
+def test_a_document_for_another_target_is_not_read_as_code(root):
+    edit(root, "text/README.mbt.md", "", "# Why `utf16_scalar_width` gives 1 or 2\n")
+    edit(root, "text/moon.pkg", "", 'options(targets: { "README.mbt.md": ["wasm"] })\n')
+    assert len(first_facts(root)[0].mutants) == 16
+
+
+@pytest.mark.parametrize(("name", "code"), [("A", b"struct A { a : Int }"), ("f", b'extern "js" fn f() = "() => {}"')])
+def test_only_a_function_in_moonbit_has_a_body(name, code):
+    module = load_module({"moon.mod": b'name = "a/b"', "moon.pkg": b"", "a.mbt": code}, "js", "")
+    with pytest.raises(Blocked, match="no function with a body"):
+        _ = extraction.find_once(module, module.packages["a/b"], name).body
+
+
+def test_tests_outside_the_runtime_packages_are_left_out(root):
+    edit(root, PROFILE, '["text", "controls/text_field"]', '["text"]')
+    assert "outside the runtime packages" in [omission.reason for omission in first_facts(root)[0].left_out]
 
 
 def test_a_copy_without_any_contract_is_refused(root):
