@@ -106,7 +106,7 @@ def test_source_that_parses_but_makes_no_sense_is_instrumented_typed_and_lowered
         assert parse(spliced.text).declarations
     for mutant in random.sample(campaign.mutants, min(5, len(campaign.mutants))):
         asked = ask(program, mutant)
-        assert asked.reason or (asked.equivalence and asked.witness)
+        assert (asked.reason or asked.equivalence) and asked.witness != ""
     with suppress(ProofmarkError):
         lower_package(program, "u/m", None)
 
