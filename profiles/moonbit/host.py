@@ -11,6 +11,7 @@ from profiles.plan import Inconclusive
 
 HOST_PACKAGES = ("env", "argparse")  # of the standard library
 
+_HOST_ALIAS = re.compile(rf"@(?:{STANDARD_LIBRARY})?(?:{'|'.join(HOST_PACKAGES)})\b".encode())
 _PLAIN_TYPES = ("Bool", "Char", "Int", "UInt", "Double", "String")
 
 _FUNCTION = re.compile(r"\s*(?:function\s*\(([\w$, ]*)\)|\(([\w$, ]*)\)\s*=>)(.*)", re.DOTALL)
@@ -63,9 +64,10 @@ def _has_host_code(module: Module, package_name: str) -> bool:
     package = module.packages[package_name]
     imported = {*package.whitebox_imports.values(), *package.blackbox_imports.values()}
     paths = package.sources + package.whitebox + package.blackbox
-    for name in HOST_PACKAGES:
-        if STANDARD_LIBRARY + name in imported or any(f"@{name}.".encode() in module.files[path] for path in paths):
-            return True
+    if any(STANDARD_LIBRARY + name in imported for name in HOST_PACKAGES):
+        return True
+    if any(_HOST_ALIAS.search(module.files[path]) for path in paths):
+        return True
     declarations = (node for file in code_of(module, package) for node in file.declarations)
     active = (node for node in declarations if is_active(node, module.target, module.platform))
     return any(acts_on_the_host(function) for function in map(tree.function_of, active) if function)

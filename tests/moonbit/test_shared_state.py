@@ -83,6 +83,8 @@ def test_an_extern_reaches_the_host_unless_it_plainly_only_reads_or_computes(res
         ('fn f() -> Int = "%identity"', {}, False),
         ('fn f() -> Int = "host" "f"', {}, True),
         ('extern "js" fn f(file : File) -> Int = "(file) => file.close()"', {}, True),
+        ("using @env { now }", {}, True),
+        ("fn f() -> Int { @envelope.size() }", {}, False),
         ("declare fn f() -> Int", {}, True),
         ('#cfg(target="wasm")\nfn f() -> Int = "host" "f"\nlet n = 1', {}, False),
         ("fn f() -> UInt64 { @env.now() }", {}, True),

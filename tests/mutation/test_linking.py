@@ -2,7 +2,7 @@
 
 import pytest
 
-from profiles.mutation.switched.linking import unsettling
+from profiles.mutation.switched.linking import computes_more, unsettling
 
 PRISTINE = """class $PanicError extends Error {}
 _M0DT1A.prototype.$tag = 0;
@@ -49,3 +49,17 @@ def test_a_function_that_only_the_switches_link_could():
 )
 def test_switches_that_change_the_start_are_noticed(switched):
     assert unsettling(PRISTINE, switched, [*ACTING, "more"], [3]) is None
+
+
+@pytest.mark.parametrize(
+    ("added", "more"),
+    [
+        ("const _M0F5table = _M0F3add(3);\n", True),
+        (INIT, True),
+        ("const _M0F6constr = new _M0DT1A(1);\n", False),
+        ("const _M0F12proofmark__A = _M0F3add(3);\n", False),
+        ("function _M0F4dead() {\n  return _M0F3add(4);\n}\n", False),
+    ],
+)
+def test_whether_the_switches_link_a_computed_value(added, more):
+    assert computes_more(PRISTINE, added + SWITCHED) == more

@@ -39,9 +39,9 @@ def rows_of(trials, behave):
         yield {"type": "finished", "trial": number, "ran": ran}
 
 
-def judged(behave, mutants=(1,), isolated=False, milliseconds=0, programs=(b"one", b"other")):
+def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=True):
     """`behave(mutant, test, earlier)` says how a test ends. Gives the results by mutant, and each process's trials."""
-    built = Built((), {}, {("u/m", "internal"): Blob.of(programs[0]), ("u/m", "blackbox"): Blob.of(programs[1])})
+    built = Built((), {}, {("u/m", "internal"): Blob.of(b"one"), ("u/m", "blackbox"): Blob.of(b"other")})
     subjects = [
         Subject(Mutant(str(n), "a.mbt", 0, 0, 1, 1, "", "", "", ""), (2,), Trial(n, INTERNAL), isolated)
         for n in mutants
@@ -50,7 +50,8 @@ def judged(behave, mutants=(1,), isolated=False, milliseconds=0, programs=(b"one
 
     def plan():
         session = Session(BENCH, "20.0.0", built, TESTS, 10, probes=1000)
-        results.extend((yield from judge_subjects(session, "step", subjects, [milliseconds] * len(TESTS))))
+        costs = dict.fromkeys(INTERNAL, milliseconds)
+        results.extend((yield from judge_subjects(session, "step", subjects, costs, judges_starts=judges_starts)))
 
     walk = Walk(plan())
     while step := walk.next():
@@ -122,12 +123,12 @@ def test_only_the_first_trial_of_a_process_is_blamed_for_its_death():
     assert (outcomes(results), processes[1:]) == (["SURVIVED"] * 3, [[(2, INTERNAL), (3, INTERNAL)]])
 
 
-def test_a_failed_start_is_judged_only_in_a_program_of_the_suites_own():
+def test_a_failed_start_is_judged_only_where_that_is_asked_for():
     def behave(mutant, *_):
         return mutant == 1 and "start"
 
     assert outcomes(judged(behave)[0]) == ["CRASHED"]
-    unstarted, other = judged(behave, mutants=(1, 2), programs=(b"same", b"same"))[0]
+    unstarted, other = judged(behave, mutants=(1, 2), judges_starts=False)[0]
     assert (unstarted.mutant.id, other.outcome) == ("1", "SURVIVED")
 
 
@@ -149,24 +150,28 @@ def row(test, *probes, starting=False, steps=0):
     return Coverage(0, test, starting, probes, steps, 6)
 
 
+def reach_of(rows, stateful):
+    return read_reach("step", TESTS, range(5), rows, stateful)
+
+
 ROWS = [row(0, starting=True, steps=1), row(0, 0), row(1, 1, steps=2), row(2), row(3, 2, starting=True), row(3), row(4)]
 
 
 def test_a_mutant_runs_the_tests_that_reach_it_and_those_that_share_state_with_them():
-    reach, everything = read_reach(TESTS, ROWS, {4}), range(5)
+    reach, everything = reach_of(ROWS, {4}), range(5)
     assert [reach.covering(probe, everything) for probe in (1, 2, 3)] == [(1,), (3, 4), ()]
     assert reach.needed((1,), everything, set()) == (0, 1)
     assert reach.needed((3,), everything, set()) == (3, 4)
     assert reach.needed((1,), everything, {3}) == (0, 1, 3)
     assert reach.budgets[1] == (SPARE_STEPS + 2 * STEP_FACTOR, SPARE_STEPS + STEP_FACTOR)
-    assert reach.milliseconds == [8, 8, 8, 9, 9]
+    assert list(reach.milliseconds.values()) == [8, 8, 8, 9, 9]
 
 
 def test_the_tests_that_may_act_on_the_host_run_even_where_no_value_changes():
-    reach = read_reach(TESTS, [ROWS[0], row(0), *ROWS[2:]], set())
+    reach = reach_of([ROWS[0], row(0), *ROWS[2:]], set())
     assert [reach.needed((1,), range(5), always) for always in (set(), {4})] == [(1,), (1, 4)]
 
 
 @pytest.mark.parametrize("missing", [0, 2, 4])
 def test_coverage_that_lacks_a_row_is_not_used(missing):
-    assert read_reach(TESTS, ROWS[:missing] + ROWS[missing + 1 :], set()) is None
+    assert reach_of(ROWS[:missing] + ROWS[missing + 1 :], set()) is None

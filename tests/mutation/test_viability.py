@@ -28,6 +28,8 @@ fn shared(n : Int) -> Bool { n is 0 }
 pub fn one_user(n : Int) -> Int { if shared(n) { n } else { 0 } }
 pub fn other_user(n : Int) -> Int { if shared(n) { n } else { 0 } }
 pub struct Counter { priv mut count : Int }
+fn raising(n : Int) -> Bool raise { guard n > 0 else { fail("no") }; n is 1 }
+pub fn only_raiser(n : Int) -> Int raise { if raising(n) { n } else { 0 } }
 pub fn counter() -> Counter { { count: 0 } }
 pub fn only_writer(c : Counter) -> Int { if [c].all(each => { each.count = 1; c.count is 1 }) { c.count } else { 0 } }
 """

@@ -1,6 +1,7 @@
 """Requests to the embedded compiler, and what its raw answers mean."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -18,6 +19,7 @@ from profiles.requests import Command, Limits, Result
 
 RESULTS = "{tmp}/results.jsonl"
 
+_FATAL_BY_ATTRIBUTE = re.compile(rb"#warnings\b.*@")
 # The compiler repeats its diagnostics on stderr, so little of that is worth keeping.
 _LIMITS = Limits(seconds=1800, memory_mib=8192, output_bytes=4096)
 _NODE = (
@@ -151,9 +153,9 @@ def build(
     return next((build for build in builds if isinstance(build, Broken)), Built(steps, overlay, programs))
 
 
-def check(bench: Bench, step: str, overlay: Overlay, package: str) -> Plan[Build]:
+def check(bench: Bench, step: str, overlay: Overlay, package: str, suite: Suite = "internal") -> Plan[Build]:
     job = _Job(bench, overlay)
-    job.require([package], "check")
+    job.compile("check", unit(bench.module, bench.module.packages[package], suite, overlay))
     return _request(step, job)
 
 
@@ -223,4 +225,12 @@ def _warn_list(bench: Bench, package: Package) -> str:
 
 
 def has_fatal_warnings(bench: Bench, package: Package) -> bool:
-    return "@" in _warn_list(bench, package)
+    """Beyond those that are errors by default."""
+    sources = (bench.module.files[path] for path in package.sources)
+    return "@" in _warn_list(bench, package) or any(map(_FATAL_BY_ATTRIBUTE.search, sources))
+
+
+def denies_all_warnings(bench: Bench, package: Package) -> bool:
+    warn_list = _warn_list(bench, package)
+    has_attributes = any(b"#warnings" in bench.module.files[path] for path in package.sources)
+    return warn_list.endswith("@a") and "-" not in warn_list and not has_attributes

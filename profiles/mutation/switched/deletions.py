@@ -1,7 +1,8 @@
 """Which mutants that delete code compile, where a deletion may leave something unused anywhere in the package.
 
-One check has many deletions, at most one in each declaration. Deleting more never makes a thing used again, so a check
-with no objection clears them all. An objection in a mutated body, or to an unused parameter, can have no other cause.
+Where every warning is fatal, one check has many deletions, at most one in each declaration. Deleting more never makes a
+thing used again, so a check with no objection clears them all. An objection in a mutated body, or to an unused
+parameter, can have no other cause.
 """
 
 import re
@@ -11,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from profiles.moonbit.diagnostics import UNUSED_VARIABLE, Diagnostic
-from profiles.moonbit.embedded.compiling import check
+from profiles.moonbit.embedded.compiling import check, denies_all_warnings
 from profiles.moonbit.module import Package, parse_file, positions
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchain import Bench, Broken, Built, Overlay, Refused
@@ -26,14 +27,26 @@ _Deletion = tuple[Site, ...]  # of the same code: a condition's `true` and `fals
 _WORD = re.compile(r"\w+")
 
 
+def assigns(site: Site) -> bool:
+    """The last assignment to a `mut` field cannot be deleted, as long as anything reads the field."""
+    return any(isinstance(node, tree.Assign) for node in tree.walk(site.changed))
+
+
 def check_deletions(bench: Bench, step: str, package: Package, sites: Sequence[Site]) -> Plan[Objections]:
-    by_declaration: dict[tree.Node, dict[object, _Deletion]] = defaultdict(dict)
+    alike: dict[object, _Deletion] = defaultdict(tuple)
     for site in sites:
-        alike = by_declaration[site.declaration]
-        key = site.changed if site.mutant.group == "condition" else site
-        alike[key] = (*alike.get(key, ()), site)
-    rounds = zip_longest(*(alike.values() for alike in by_declaration.values()))
-    return _check_each(bench, step, package, [list(filter(None, deletions)) for deletions in rounds])
+        alike[site.changed if site.mutant.group == "condition" else site] += (site,)
+    # Elsewhere, a second deletion may turn the first one's error into a warning that does not count.
+    can_share = denies_all_warnings(bench, package)
+    alone: list[list[_Deletion]] = []
+    by_declaration: dict[tree.Node, list[_Deletion]] = defaultdict(list)
+    for deletion in alike.values():
+        if can_share and not assigns(deletion[0]):
+            by_declaration[deletion[0].declaration].append(deletion)
+        else:
+            alone.append([deletion])
+    rounds = [list(filter(None, deletions)) for deletions in zip_longest(*by_declaration.values())]
+    return _check_each(bench, step, package, rounds + alone)
 
 
 def _check_each(bench: Bench, step: str, package: Package, groups: list[list[_Deletion]]) -> Plan[Objections]:
@@ -44,6 +57,10 @@ def _check_each(bench: Bench, step: str, package: Package, groups: list[list[_De
 def _check(bench: Bench, step: str, package: Package, group: list[_Deletion]) -> Plan[Objections]:
     overlay = _overlay(bench, [deletion[0] for deletion in group])
     answer = yield from check(bench, step, overlay, package.name)
+    if isinstance(answer, Built) and package.whitebox and assigns(group[0][0]):
+        with_tests = yield from check(bench, f"{step}/whitebox", overlay, package.name, "whitebox")
+        if not isinstance(with_tests, Built):
+            answer = Broken(with_tests.steps, "Its white-box tests, which may not be built, do not compile with it.")
     if isinstance(answer, Built):
         return {}
     if len(group) == 1:

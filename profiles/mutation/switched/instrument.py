@@ -15,7 +15,7 @@ from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchain import Bench, Built, Refused
 from profiles.mutation.switched import constants
 from profiles.mutation.switched.sites import Site
-from profiles.mutation.switched.splicing import SWITCH_DEFINITION, Insertion, Spliced, mutated, splice, switch
+from profiles.mutation.switched.splicing import SWITCH_DEFINITION, Insertion, Rank, Spliced, mutated, splice, switch
 from profiles.plan import Plan
 
 STATE_PROBE = 0  # reached by each function that names a changeable top-level value; the mutants' numbers follow
@@ -78,7 +78,9 @@ def instrument(
         for path, insertion in _twins(module, package, [site for site in own if site.const], numbers):
             insertions[path].append(insertion)
         if touched := [path for path, found in insertions.items() if found]:
-            insertions[touched[0]].append(Insertion(len(module.files[touched[0]]), (4,), b"\n" + SWITCH_DEFINITION))
+            insertions[touched[0]].append(
+                Insertion(len(module.files[touched[0]]), (Rank.DEFINITION,), b"\n" + SWITCH_DEFINITION)
+            )
         files |= {path: splice(module.files[path], insertions[path]) for path in touched}
     return files
 
@@ -96,14 +98,14 @@ def _switches(source: bytes, sites: Sequence[Site], numbers: Mapping[str, int]) 
     for value in dict.fromkeys(site.declaration for site in sites):
         if isinstance(value, tree.Value) and value.value and not (value.type or value.is_const):
             equals_sign = source.rindex(b"=", value.start, value.value.start)
-            yield Insertion(equals_sign, (2,), b": %s " % (constants.twin_type(source, value) or b"_"))
+            yield Insertion(equals_sign, (Rank.WITHIN,), b": %s " % (constants.twin_type(source, value) or b"_"))
 
 
 def _probes(module: Module, path: str, changeable: frozenset[str]) -> Iterator[Insertion[Owners]]:
     for declaration in module.tree(path).declarations if changeable else ():
         match function := tree.function_of(declaration):
             case tree.Function(kind="fn", body=tree.Block() as body) if mentions(function, changeable):
-                yield Insertion(body.start + 1, (0, 1), b" if proofmark_on(%d) { () };" % STATE_PROBE)
+                yield Insertion(body.start + 1, (Rank.PROBE,), b" if proofmark_on(%d) { () };" % STATE_PROBE)
 
 
 def _twins(
@@ -119,7 +121,10 @@ def _twins(
         by_const[site.const].append(site)
 
     def renamed(node: tree.Node) -> list[Insertion[Owners]]:
-        return [Insertion(use.start, (2,), constants.TWIN_PREFIX, every_site) for use in constants.uses(node, names)]
+        return [
+            Insertion(use.start, (Rank.WITHIN,), constants.TWIN_PREFIX, every_site)
+            for use in constants.uses(node, names)
+        ]
 
     for path in package.sources + package.whitebox:
         for node in module.tree(path).declarations:
@@ -137,7 +142,7 @@ def _twins(
             constants.twin_type(source, value),
             text,
         )
-        yield path, Insertion(len(source), (3,), twin, own or every_site)
+        yield path, Insertion(len(source), (Rank.TWIN,), twin, own or every_site)
 
 
 def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:

@@ -14,6 +14,7 @@ from profiles.moonbit.traversal import reachable
 _STATEMENT = re.compile(r"^(?=[^\s}\])])", re.MULTILINE)
 _DECLARED = re.compile(r"(?:function|class|const) ([\w$]+)|(export) |[\w$]+\.prototype\.|_M0FPB12random__seed\(\);")
 _NAME = re.compile(r"\b_M0\w+")
+_COMPUTED_VALUE = re.compile(r"const .*(?<!new )\b_M0\w+\(", re.DOTALL)
 _SWITCH = re.compile(r"proofmark__on\((\d+)\)")
 
 
@@ -43,6 +44,13 @@ def unsettling(pristine: str, switched: str, acting: Iterable[str], numbers: Col
         return is_known and _reached(uses, ["export"], without=functions).issuperset(values)
 
     return {number for number in numbers if number in holders and not is_harmless(tuple(holders[number]))}
+
+
+def computes_more(pristine: str, switched: str) -> bool:
+    """Whether code that is dead without the switches has brought a computed value into the program."""
+    before, after = _read(pristine), _read(switched)
+    added = (text for name, text in after.texts.items() if name not in before.texts and "proofmark__" not in name)
+    return after.nameless > before.nameless or any(map(_COMPUTED_VALUE.match, added))
 
 
 def _read(linked: str) -> _Program:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from profiles.moonbit.embedded import compiling
-from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
+from profiles.moonbit.embedded.testing import Session, Trial
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.host import reaches_the_host
 from profiles.moonbit.shared_state import changeable_values, tests_that_mention
@@ -15,8 +15,8 @@ from profiles.mutation.campaign import Campaign, Oracle
 from profiles.mutation.facts import Verdict
 from profiles.mutation.switched.deletions import Objections
 from profiles.mutation.switched.instrument import Switchboard, build_switchboard
-from profiles.mutation.switched.linking import unsettling
-from profiles.mutation.switched.selection import read_reach
+from profiles.mutation.switched.linking import computes_more, unsettling
+from profiles.mutation.switched.selection import Reach, record_reach
 from profiles.mutation.switched.sites import Site, find_site
 from profiles.mutation.switched.trials import Subject, judge_subjects
 from profiles.mutation.switched.viability import check_viability
@@ -95,32 +95,56 @@ def _judge_by_switch(
     """Gives no verdicts if the tests do not pass with every switch off."""
     bench, tests = toolchain.bench, campaign.tests
     session = Session(bench, toolchain.node_version, switchboard.built, tests, oracle.seconds, switchboard.probes)
-    everything = Trial(NO_MUTANT, tuple(range(len(tests))))
-    recorded = yield from run_trials(session, "switched/coverage", [everything], coverage=True)
-    reach = read_reach(tests, recorded.coverage, tests_that_mention(campaign.module, tests, changeable))
-    if reach is None or not recorded.runs[0].passed:
+    stateful = tests_that_mention(campaign.module, tests, changeable)
+    whole = yield from record_reach(session, "switched/coverage", range(len(tests)), stateful)
+    if whole is None:
         return []
-    session = replace(session, budgets=reach.budgets)
-    evidence = (*switchboard.built.steps, "switched/coverage")
     hosts = {name for name in campaign.tested_packages if reaches_the_host(campaign.module, name)}
     hosted = {number for number, test in enumerate(tests) if test.package in hosts}
+
+    def reach_of(package: str) -> Plan[Reach | None]:
+        """Through the host, what a test reaches may depend on which other packages' tests ran before it."""
+        order = campaign.tests_for(package)
+        own = [number for number in order if number in hosted]
+        if own == sorted(hosted)[: len(own)]:
+            return whole
+        return (yield from record_reach(session, f"switched/coverage/{package}", order, stateful))
+
+    mutated = dict.fromkeys(map(campaign.package_of, campaign.mutants))
+    reaches = dict(zip(mutated, (yield from together(map(reach_of, mutated))), strict=True))
     verdicts, subjects = [], []
     for mutant in campaign.mutants:
-        if (number := switchboard.numbers.get(mutant.id)) is not None:
-            candidates = campaign.tests_for(campaign.package_of(mutant))
-            if covering := reach.covering(number, candidates):
-                isolated = not hosted.isdisjoint(covering)
-                needed = reach.needed(covering, candidates, hosted if isolated else set())
-                subjects.append(Subject(mutant, covering, Trial(number, needed), isolated))
-            else:
-                verdicts.append(Verdict(mutant.id, "SURVIVED", "No test reaches it.", evidence, covered_by=()))
+        package, number = campaign.package_of(mutant), switchboard.numbers.get(mutant.id)
+        if number is None or (reach := reaches[package]) is None:
+            continue
+        if covering := reach.covering(number, campaign.tests_for(package)):
+            isolated = not hosted.isdisjoint(covering)
+            needed = reach.needed(covering, campaign.tests_for(package), hosted if isolated else set())
+            subjects.append(Subject(mutant, covering, Trial(number, needed), isolated))
+        else:
+            evidence = (*switchboard.built.steps, reach.step)
+            verdicts.append(Verdict(mutant.id, "SURVIVED", "No test reaches it.", evidence, covered_by=()))
     yield from state(*verdicts)
-    results = yield from judge_subjects(session, "switched/trials", subjects, reach.milliseconds)
+    session = replace(session, budgets=whole.budgets)
+    results = yield from judge_subjects(session, "switched/trials", subjects, whole.milliseconds, judges_starts=False)
     if unstarted := [result for result in results if isinstance(result, Subject)]:
-        lenient = replace(bench, ignore_warnings=True)
-        needed_tests = [tests[number] for number in sorted({n for each in unstarted for n in each.trial.tests})]
-        apart = yield from compiling.build(lenient, "switched/apart", switchboard.built.overlay, (), needed_tests)
-        if isinstance(apart, Built):
-            session = replace(session, built=apart)
-            results += yield from judge_subjects(session, "switched/trials-apart", unstarted, reach.milliseconds)
+        results += yield from _judge_starts(session, oracle.pristine, unstarted, whole)
     return verdicts + [result for result in results if isinstance(result, Verdict)]
+
+
+def _judge_starts(
+    session: Session, pristine: Built, subjects: list[Subject], reach: Reach
+) -> Plan[list[Verdict | Subject]]:
+    """A failed start counts only in programs that hold the values of the mutant's own build, and no others."""
+    programs, module = session.built.programs, session.bench.module
+    subjects = [subject for subject in subjects if not find_site(module, subject.mutant).const]
+    if not subjects or any(computes_more(pristine.programs[suite].text, programs[suite].text) for suite in programs):
+        return []
+    if len(set(programs.values())) < len(programs):  # suites share a program, which moon would link apart
+        lenient = replace(session.bench, ignore_warnings=True)
+        tests = [session.tests[number] for number in sorted({n for each in subjects for n in each.trial.tests})]
+        apart = yield from compiling.build(lenient, "switched/apart", session.built.overlay, (), tests)
+        if not isinstance(apart, Built):
+            return []
+        session = replace(session, built=apart)
+    return (yield from judge_subjects(session, "switched/starts", subjects, reach.milliseconds, judges_starts=True))

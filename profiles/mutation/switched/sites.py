@@ -52,7 +52,13 @@ def find_site(module: Module, mutant: Mutant) -> Site:
 
 
 def _is_branched_on(path: list[tree.Node]) -> bool:
-    return _passes_bindings_on(path[-2]) or any(
+    """A last operand is not, unless the whole is: a call there must stay a tail call."""
+    whole = len(path) - 1
+    while isinstance(parent := path[whole - 1], tree.Group) or (
+        _is_logical(parent) and tree.children(parent)[-1] is path[whole]
+    ):
+        whole -= 1
+    return _passes_bindings_on(path[whole - 1]) or any(
         child in (getattr(parent, "condition", None), getattr(parent, "guard", None))
         for parent, child in pairwise(path)
     )

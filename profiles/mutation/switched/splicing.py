@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Generic, TypeVar
 
 from profiles.moonbit.diagnostics import Diagnostic
@@ -18,10 +19,21 @@ extern "js" fn proofmark_on(number : Int) -> Bool = "(number) => ($reached[numbe
 """
 
 
+class Rank(IntEnum):
+    """The order of insertions at one offset."""
+
+    CLOSING = 0  # of a switch; inner ones first
+    PROBE = 1
+    OPENING = 2  # outer ones first
+    WITHIN = 3  # a part of the original expression
+    TWIN = 4
+    DEFINITION = 5
+
+
 @dataclass(frozen=True)
 class Insertion(Generic[Owner]):
     offset: int
-    rank: tuple[int, ...]  # the order among the insertions at one offset
+    rank: tuple[int, ...]  # a Rank, and the order within it
     text: bytes
     owner: Owner | None = None
 
@@ -72,8 +84,8 @@ def switch(
         pieces.append((closer + b" else ", None))
     pieces.append((opener, None))
     return [
-        *(Insertion(node.start, (1, -node.end, order), text, owner) for order, (text, owner) in enumerate(pieces)),
-        Insertion(node.end, (0, -node.start), closer + after),
+        *(Insertion(node.start, (Rank.OPENING, -node.end, order), *piece) for order, piece in enumerate(pieces)),
+        Insertion(node.end, (Rank.CLOSING, -node.start), closer + after),
     ]
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace as amend
 
 from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.suites import Test
-from profiles.moonbit.toolchain import Built, TestRun
+from profiles.moonbit.toolchain import TestRun
 from profiles.mutation.facts import Mutant, Verdict
 from profiles.mutation.verdicts import deciding, tested
 from profiles.plan import Plan, state, together
@@ -32,18 +32,20 @@ class _Observed:
 
 
 def judge_subjects(
-    session: Session, step: str, subjects: Sequence[Subject], milliseconds: Sequence[float]
+    session: Session, step: str, subjects: Sequence[Subject], milliseconds: Mapping[int, float], *, judges_starts: bool
 ) -> Plan[list[Verdict | Subject]]:
-    """Gives back the subjects whose suites need programs of their own, as moon would link them."""
+    """Unless it `judges_starts`, it gives back the subjects under which a program failed to start."""
     batches = [
         *_batches([subject for subject in subjects if not subject.isolated], milliseconds, session.seconds),
         *([subject] for subject in subjects if subject.isolated),
     ]
-    found = yield from together(_judge_batch(session, f"{step}/{n}", batch) for n, batch in enumerate(batches))
+    found = yield from together(
+        _judge_batch(session, f"{step}/{n}", batch, judges_starts) for n, batch in enumerate(batches)
+    )
     return [result for results in found for result in results]
 
 
-def _batches(subjects: Sequence[Subject], milliseconds: Sequence[float], limit: float) -> Iterator[list[Subject]]:
+def _batches(subjects: Sequence[Subject], milliseconds: Mapping[int, float], limit: float) -> Iterator[list[Subject]]:
     """They do not depend on the number of workers, and each fits well within the limit for one run of the tests."""
     costs = [sum(milliseconds[test] for test in subject.trial.tests) for subject in subjects]
     wanted = min(max(sum(costs) / _BATCHES_WANTED, _LEAST_BATCH_MILLISECONDS), 1000 * limit / 2)
@@ -59,11 +61,12 @@ def _batches(subjects: Sequence[Subject], milliseconds: Sequence[float], limit: 
         yield batch
 
 
-def _judge_batch(session: Session, step: str, batch: list[Subject]) -> Plan[list[Verdict | Subject]]:
+def _judge_batch(
+    session: Session, step: str, batch: list[Subject], judges_starts: bool
+) -> Plan[list[Verdict | Subject]]:
     session, tests = replace(session, shares_a_process=not batch[0].isolated), session.tests
     first = yield from _observe(session, step, [subject.trial for subject in batch])
-    # A suite with a program of its own may not hold the value that failed.
-    unstarted = [each for each in batch if first[each.trial].failed_to_start and _shares_programs(session.built)]
+    unstarted = [each for each in batch if first[each.trial].failed_to_start and not judges_starts]
     runs = {subject: first[subject.trial].run for subject in batch if subject not in unstarted}
     in_order = {subject: deciding(run, subject.trial.tests, tests) for subject, run in runs.items()}
     # The host can make a test fail by chance, and then a second try would be a second chance of a false kill.
@@ -74,10 +77,6 @@ def _judge_batch(session: Session, step: str, batch: list[Subject]) -> Plan[list
     verdicts |= yield from _confirm(session, f"{step}/in-order", {each: runs[each] for each in unsure}, in_order)
     yield from state(*verdicts.values())
     return [*unstarted, *verdicts.values()]
-
-
-def _shares_programs(built: Built) -> bool:
-    return len(set(built.programs.values())) < len(built.programs)
 
 
 def _decisive(run: TestRun, numbers: tuple[int, ...], tests: Sequence[Test]) -> tuple[int, ...]:

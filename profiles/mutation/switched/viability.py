@@ -14,9 +14,9 @@ from profiles.moonbit.embedded.compiling import check, has_fatal_warnings
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchain import Bench, Broken, Built, Refused
-from profiles.mutation.switched.deletions import Objections, check_deletions
+from profiles.mutation.switched.deletions import Objections, assigns, check_deletions
 from profiles.mutation.switched.sites import Site
-from profiles.mutation.switched.splicing import SWITCH_DEFINITION, Insertion, Spliced, mutated, splice, switch
+from profiles.mutation.switched.splicing import SWITCH_DEFINITION, Insertion, Rank, Spliced, mutated, splice, switch
 from profiles.plan import Plan, together
 
 _MOST_COPIES = 500
@@ -52,11 +52,13 @@ def check_viability(bench: Bench, package: Package, sites: Sequence[Site]) -> Pl
 
 def _reaches_beyond_its_body(site: Site, strict: bool, has_operators: bool) -> bool:
     """Whether the original, which stays beside a copy, could hide what the mutant alone would cause elsewhere."""
-    if site.deletes:  # the last use of something, or the last assignment to a `mut` field, which is an error
-        return strict or any(isinstance(node, tree.Assign) for node in tree.walk(site.changed))
+    if site.deletes:  # perhaps the last use of something
+        return strict or assigns(site)
     if site.const or (isinstance(site.declaration, tree.Value) and site.declaration.type is None):
         return site.mutant.group == "arithmetic"  # a constant is evaluated, and may divide by zero in another
-    return strict and (site.binds or (has_operators and site.mutant.group == "arithmetic"))
+    is_generic = isinstance(site.declaration, tree.Function | tree.Impl) and bool(site.declaration.type_parameters)
+    may_orphan_a_trait = site.mutant.group == "arithmetic" and (has_operators or is_generic)
+    return strict and (site.binds or may_orphan_a_trait)
 
 
 def _copies(sites: Sequence[Site], strict: bool) -> Iterator[_Copy]:
@@ -131,5 +133,5 @@ def _with_copies(bench: Bench, copies: Sequence[_Copy]) -> dict[str, Spliced[_Co
         branches = [(0, mutated(source, (site.mutant for site in copy.applied), region), copy) for copy in group]
         insertions[path] += switch(source, region, branches)
     first = min(insertions)
-    insertions[first].append(Insertion(len(bench.module.files[first]), (3,), b"\n" + SWITCH_DEFINITION))
+    insertions[first].append(Insertion(len(bench.module.files[first]), (Rank.DEFINITION,), b"\n" + SWITCH_DEFINITION))
     return {path: splice(bench.module.files[path], found) for path, found in insertions.items()}
