@@ -115,8 +115,9 @@ def test_a_ledger_is_read_whole_while_its_log_fills_and_restarts(tmp_path):
     assert sizes == sorted(sizes) != []
 
 
-def test_evidence_that_cannot_be_written_to_is_read_without_a_trace():
-    with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users
+def test_evidence_that_cannot_be_written_to_is_read_without_a_trace(monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "/tmp")  # pytest's folders, and perhaps TMPDIR, are closed to other users
+    with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with open_ledger(write_ledger(folder / "sealed.sqlite")) as ledger:
             write_archive(ledger, folder / "archive.zip", {})
