@@ -11,7 +11,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support import COMMAND, copy_example, write_tree
+from tests.mutation import test_switched, test_viability, test_what_moon_tests
+from tests.native import stand_ins
+from tests.reviewed import pilot
+from tests.reviewed.runs import as_pilot, pilot_options
+from tests.support import COMMAND, copy_example, write_module, write_tree
 
 GOLDEN = Path(__file__).parent
 CHECKS = """profile = "checks"
@@ -23,6 +27,30 @@ output_contains = ["done"]
 name = "fails"
 argv = ["false"]
 """
+STRICT = {
+    "proofmark.toml": "deny_warnings = true",
+    "a.mbt": test_viability.SOURCE,
+    "a_wbtest.mbt": "test { assert_eq(keeps_all(1), 2) }",
+    "a_test.mbt": "test { assert_eq(@module.one_user(1), 0) }",
+    "host/moon.pkg": "",
+    "host/a.mbt": 'extern "js" fn up() -> Int = "() => ++globalThis.n || 1"\npub fn f() -> Int { up() + 1 }\n',
+    "host/a_test.mbt": "test { assert_eq(@host.f(), 2) }",
+}
+# Between them they reach each branch of the plans: the folder's maker, and the options of the run.
+RUNS = {
+    "calendar": (lambda root: copy_example("calendar", root), ()),
+    "contracts": (lambda root: copy_example("contracts", root), ()),
+    "composition": (lambda root: copy_example("composition", root), ()),
+    "checks": (lambda root: write_tree(root, {"proofmark.toml": CHECKS}), ()),
+    "packages": (lambda root: write_tree(root, test_what_moon_tests.FILES), ("--no-triage",)),
+    "switches": (
+        lambda root: write_module(root, {"a.mbt": test_switched.SOURCE, "a_test.mbt": test_switched.TESTS}),
+        ("--no-triage",),
+    ),
+    "strict": (lambda root: write_module(root, STRICT), ("--no-triage",)),
+    "exact": (lambda root: write_module(root, STRICT), ("--exact", "--no-triage", "--package", "host")),
+}
+KINDS = {*(f"{name}.sqlite" for name in (*RUNS, "record", "pilot")), "checks.zip"}
 
 
 def results(report):
@@ -41,13 +69,17 @@ def make(folder, scratch):
 
     proofmark("keygen", "key")
     shutil.copy(scratch / "key.pub", folder / "signer.pub")
-    roots = {name: copy_example(name, scratch / name) for name in ("calendar", "contracts", "composition")}
-    roots["checks"] = roots["record"] = write_tree(scratch / "checks", {"proofmark.toml": CHECKS})
+    key = ("--key", scratch / "key")
+    for name, (write, options) in RUNS.items():
+        proofmark("run", write(scratch / name), *key, "--artifact-dir", f"{name}-run", *options)
+    proofmark("record", *key, "--artifact-dir", scratch / "record-run", "--", "touch", "made", cwd=scratch / "checks")
+    home = stand_ins.install(scratch / "moon")
+    root, profile = write_tree(scratch / "pilot", pilot.sources(home)), scratch / "pilot.json"
+    profile.write_text(json.dumps(pilot.written_profile(home)))
+    assert as_pilot(root, "run", *pilot_options(profile, root, scratch / "pilot-run", home), *key).returncode == 0
     expected = {}
-    for name, root in roots.items():
+    for name in (*RUNS, "record", "pilot"):
         run = scratch / f"{name}-run"
-        options = ("--key", scratch / "key", "--artifact-dir", run)
-        proofmark(*(("record", *options, "--", "touch", "made") if name == "record" else ("run", *options)), cwd=root)
         shutil.copy(run / "ledger.sqlite", folder / f"{name}.sqlite")
         expected[f"{name}.sqlite"] = results(json.loads((run / "verification-report.json").read_bytes()))
     proofmark("archive", "checks-run", "--trust", "key.pub", "-o", folder / "checks.zip")

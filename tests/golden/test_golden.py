@@ -9,7 +9,8 @@ import pytest
 
 from ledger.verify import open_ledger
 from profiles.release import GENERATORS
-from tests.golden.make import GOLDEN, results
+from tests.golden.make import GOLDEN, KINDS, results
+from tests.reviewed.runs import as_pilot
 from tests.support import proofmark
 
 EVIDENCE = sorted(path for pattern in ("*/*.sqlite", "*/*.zip") for path in GOLDEN.glob(pattern))
@@ -22,7 +23,8 @@ def is_current(path):
 
 @pytest.mark.parametrize("path", EVIDENCE, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_released_evidence_still_audits(path):
-    report = json.loads(proofmark("audit", path, "--trust", path.with_name("signer.pub"), "--json").stdout)
+    arguments = ("audit", path, "--trust", path.with_name("signer.pub"), "--json")
+    report = json.loads((as_pilot(path, *arguments) if path.stem == "pilot" else proofmark(*arguments)).stdout)
     expected = json.loads(path.with_name("expected.json").read_bytes())[path.name]
     if is_current(path):
         assert (report["status"], report["findings"]) == ("complete", [])
@@ -33,12 +35,4 @@ def test_released_evidence_still_audits(path):
 
 
 def test_each_kind_of_evidence_has_a_copy_from_the_current_generators():
-    kinds = {
-        "calendar.sqlite",
-        "contracts.sqlite",
-        "composition.sqlite",
-        "checks.sqlite",
-        "record.sqlite",
-        "checks.zip",
-    }
-    assert {path.name for path in EVIDENCE if is_current(path)} == kinds
+    assert {path.name for path in EVIDENCE if is_current(path)} == KINDS
