@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.mutation.comparison import built_alone
 from tests.support import campaign, write_tree
 
 BY_DEFAULT = {
@@ -68,3 +69,37 @@ def test_the_last_assignment_to_a_field_that_is_read_cannot_go(tmp_path):
     run = run_of(tmp_path, BODIES)
     assert run.mutant("Box::set", "self.value = value", "()")["outcome"] == "UNVIABLE"
     assert run.mutant("Stats::hit", "self.hits = 1", "()")["outcome"] == "UNVIABLE"  # only a test reads it
+
+
+def test_a_failed_start_counts_only_where_the_mutants_own_build_has_the_value(tmp_path):
+    files = {
+        "proofmark.toml": 'operators = ["arithmetic"]',
+        "apart/a.mbt": """pub fn less(n : Int) -> Int { n - 1 }
+            fn must(n : Int) -> Int { guard n is 1; n }
+            pub let one : Int = must(less(2))""",
+        "apart/a_wbtest.mbt": "test { assert_eq(less(2), 1) }",
+        "apart/a_test.mbt": "test { assert_eq(@apart.one, 1) }",
+        "folded/a.mbt": """const SIZE : Int = 2 - 1
+            fn must(n : Int) -> Int { guard n is 1; n }
+            let size : Int = must(SIZE)
+            test { assert_eq(if SIZE == 1 { size } else { 1 }, 1) }""",
+    }
+    run = run_of(tmp_path, files)
+    assert run.mutant("less", "-", "+")["outcome"] == "KILLED"  # the white-box program has no `one`, and runs first
+    assert built_alone(run) == {run.mutant("SIZE", "-", "+")["id"]}
+
+
+def test_a_constant_may_drop_a_value_that_acts_at_the_start(tmp_path):
+    code = """const ON : Bool = true
+        let total : Ref[Int] = { val: 0 }
+        let once : Int = { total.val = 1; 0 }
+        test { assert_eq((if ON { once } else { 0 }) | total.val, 1) }"""
+    assert run_of(tmp_path, {"a/a.mbt": code}).mutant("ON", "true", "false")["outcome"] == "KILLED"
+
+
+def test_mutants_are_built_alone_if_the_tests_notice_the_switches(tmp_path):
+    code = """extern "js" fn lines() -> Int = "() => require('fs').readFileSync('a/a.mbt', 'utf8').match(/^/gm).length"
+        pub fn next(n : Int) -> Int { n + 1 }
+        test { assert_eq((lines(), next(1)), (3, 2)) }"""
+    run = run_of(tmp_path, {"a/a.mbt": code})
+    assert (list(run.outcomes.values()), built_alone(run)) == (["KILLED"], set(run.outcomes))
