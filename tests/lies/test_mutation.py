@@ -136,6 +136,11 @@ def a_limit_of_one_millisecond(events):
 
 
 @lie(LIES, "request-not-planned")
+def a_checkout_without_the_files_that_the_tests_may_read(events):
+    events.change_command(step(events, "KILLED", "test"), stored_only=True)
+
+
+@lie(LIES, "request-not-planned")
 def a_worse_edit_than_the_listed_one(events):
     events.change_command(step(events, "KILLED", "build"), overlay={"lib.mbt": Blob.of(b"")})
 
