@@ -1,23 +1,41 @@
-"""Writes a new set of golden ledgers: `python -m tests.golden.make NAME`. Older sets stay as they are.
+"""Writes a release's set of golden evidence: ledgers, archives, signer.pub, and the audit's report of each.
 
-A set is needed whenever a generator's version or the format's is raised. It is signed with a key that is thrown away.
+    python -m tests.golden.make 0.2.0
+
+A set is signed with a key that is thrown away, and is never made again. To add kinds to an earlier release, make a set
+of another name: run this file by its path, with `--kinds`, and with that release's checkout as PYTHONPATH.
 """
 
+import argparse
+import gzip
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
-import sys
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.loopback import running_cluster
+from ledger.verify import open_ledger
+from tests.checks.projects import commit
+from tests.daily import runs as daily
+from tests.lies import honest
 from tests.mutation import test_switched, test_viability, test_what_moon_tests
+from tests.native import runs as native_runs
 from tests.native import stand_ins
 from tests.reviewed import pilot
 from tests.reviewed.runs import as_pilot, pilot_options
-from tests.support import COMMAND, copy_example, write_module, write_tree
+from tests.support import COMMAND, copy_example, proofmark, write_module, write_tree
 
-GOLDEN = Path(__file__).parent
+GOLDEN = Path(__file__).resolve().parent
+PROJECTS = GOLDEN / "projects"
+REPORTS = "reports.json.gz"
+
 CHECKS = """profile = "checks"
 [[check]]
 name = "greets"
@@ -36,58 +54,224 @@ STRICT = {
     "host/a.mbt": 'extern "js" fn up() -> Int = "() => ++globalThis.n || 1"\npub fn f() -> Int { up() + 1 }\n',
     "host/a_test.mbt": "test { assert_eq(@host.f(), 2) }",
 }
-# Between them they reach each branch of the plans: the folder's maker, and the options of the run.
-RUNS = {
-    "calendar": (lambda root: copy_example("calendar", root), ()),
-    "contracts": (lambda root: copy_example("contracts", root), ()),
-    "composition": (lambda root: copy_example("composition", root), ()),
-    "checks": (lambda root: write_tree(root, {"proofmark.toml": CHECKS}), ()),
-    "packages": (lambda root: write_tree(root, test_what_moon_tests.FILES), ("--no-triage",)),
-    "switches": (
-        lambda root: write_module(root, {"a.mbt": test_switched.SOURCE, "a_test.mbt": test_switched.TESTS}),
-        ("--no-triage",),
-    ),
-    "strict": (lambda root: write_module(root, STRICT), ("--no-triage",)),
-    "exact": (lambda root: write_module(root, STRICT), ("--exact", "--no-triage", "--package", "host")),
+SWITCHES = {"a.mbt": test_switched.SOURCE, "a_test.mbt": test_switched.TESTS}
+# Both mutants bring the runner down in the last file. Only the first also fails a test before that.
+CRASHING = {
+    "risky.mbt": "pub fn up(n : Int) -> Int {\n  n + 2\n}\n\npub fn far(n : Int) -> Int {\n  n + 3\n}\n",
+    "a_test.mbt": 'test "up" {\n  assert_eq(up(1), 3)\n}\n',
+    "z_test.mbt": 'test "last" {\n  ignore(up(far(1)))\n}\n',
 }
-KINDS = {*(f"{name}.sqlite" for name in (*RUNS, "record", "pilot")), "checks.zip"}
+CRASHING_MOON = """#!/bin/sh
+case "$*" in
+  *--dry-run*) ;;
+  test\\ *z_test.mbt* | test\\ .\\ * | test\\ --*)
+    if grep -q 'n - ' risky.mbt; then echo 'Failed to run the test: module.wasm' >&2; exit 255; fi ;;
+esac
+exec "$0-sound" "$@"
+"""
 
 
-def results(report):
-    """What a later release must still derive from the same evidence."""
-    mutants = {m["id"]: [m["outcome"], m["proof"], m["triage"]] for m in report["mutants"]}
-    checks = {check["name"]: check["outcome"] for check in report["checks"]}
-    return {"head": report["run"]["head"], "summary": report["summary"], "mutants": mutants, "checks": checks}
+@dataclass(frozen=True)
+class Workshop:
+    """Where the set's runs are made, and the folder that keeps them."""
+
+    scratch: Path
+    folder: Path
+
+    @property
+    def key(self):
+        return "--key", self.scratch / "key"
+
+    def start(self, *arguments, cwd=None):
+        # `record` lists the names of all variables, so only the needed ones are set.
+        environment = {name: os.environ[name] for name in ("PATH", "HOME", "PYTHONPATH") if name in os.environ}
+        environment["XDG_CONFIG_HOME"] = str(self.scratch / "configuration")
+        return subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=cwd or self.scratch, env=environment)
+
+    def proofmark(self, *arguments, cwd=None, exits=0):
+        assert self.start(*arguments, cwd=cwd).wait() == exits, arguments
+
+    def run(self, name, root, *options, exits=0):
+        self.proofmark("run", root, *self.key, "--artifact-dir", f"{name}-run", *options, exits=exits)
+        self.keep(name)
+
+    def ledger(self, name):
+        return self.scratch / f"{name}-run" / "ledger.sqlite"
+
+    def keep(self, name):
+        """As one file, also where a killed run left a log beside it."""
+        with closing(sqlite3.connect(self.ledger(name))) as database:
+            database.execute("PRAGMA journal_mode = DELETE")
+        shutil.copy(self.ledger(name), self.folder / f"{name}.sqlite")
+
+    def archive(self, name):
+        self.proofmark("archive", f"{name}-run", "--trust", "key.pub", "-o", self.folder / f"{name}.zip")
 
 
-def make(folder, scratch):
-    # `record` lists the names of all variables, so only the needed ones are set.
-    environment = {name: os.environ[name] for name in ("PATH", "HOME", "PYTHONPATH") if name in os.environ}
+def copy_project(name, root):
+    return shutil.copytree(PROJECTS / name, root)
 
-    def proofmark(*arguments, cwd=scratch):
-        assert subprocess.run([*COMMAND, *map(str, arguments)], cwd=cwd, env=environment).returncode < 2
 
-    proofmark("keygen", "key")
-    shutil.copy(scratch / "key.pub", folder / "signer.pub")
-    key = ("--key", scratch / "key")
-    for name, (write, options) in RUNS.items():
-        proofmark("run", write(scratch / name), *key, "--artifact-dir", f"{name}-run", *options)
-    proofmark("record", *key, "--artifact-dir", scratch / "record-run", "--", "touch", "made", cwd=scratch / "checks")
-    home = stand_ins.install(scratch / "moon")
-    root, profile = write_tree(scratch / "pilot", pilot.sources(home)), scratch / "pilot.json"
+def one_run(write, *options, exits=0, archived=False):
+    """The recipe of a kind that is just a run on the project which `write(root)` makes."""
+
+    def recipe(shop, name):
+        shop.run(name, write(shop.scratch / name), *options, exits=exits)
+        if archived:
+            shop.archive(name)
+
+    return recipe
+
+
+def record(shop, name):
+    root = write_tree(shop.scratch / name, {"kept": "text"})
+    shop.proofmark("record", *shop.key, "--artifact-dir", shop.ledger(name).parent, "--", "touch", "made", cwd=root)
+    shop.keep(name)
+
+
+def reviewed_pilot(shop, name):
+    home = stand_ins.install(shop.scratch / "pilot-moon")
+    root, profile = write_tree(shop.scratch / name, pilot.sources(home)), shop.scratch / "pilot.json"
     profile.write_text(json.dumps(pilot.written_profile(home)))
-    assert as_pilot(root, "run", *pilot_options(profile, root, scratch / "pilot-run", home), *key).returncode == 0
-    expected = {}
-    for name in (*RUNS, "record", "pilot"):
-        run = scratch / f"{name}-run"
-        shutil.copy(run / "ledger.sqlite", folder / f"{name}.sqlite")
-        expected[f"{name}.sqlite"] = results(json.loads((run / "verification-report.json").read_bytes()))
-    proofmark("archive", "checks-run", "--trust", "key.pub", "-o", folder / "checks.zip")
-    expected["checks.zip"] = expected["checks.sqlite"]
-    (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+    options = pilot_options(profile, root, shop.ledger(name).parent, home)
+    assert as_pilot(root, "run", *options, *shop.key).returncode == 0
+    shop.keep(name)
+
+
+def shards(shop, name):
+    root = commit(shop.scratch / name, daily.FILES)
+    for number in (1, 2):
+        shop.run(f"shard-{number}", root, "--shard", f"{number}/2", "--timeout", 60)
+
+
+def since(shop, name):
+    root = commit(shop.scratch / name, daily.FILES)
+    changed = daily.FILES["low/low.mbt"].replace("a < b", "a + 1 <= b")
+    shop.run(name, write_tree(root, {"low/low.mbt": changed}), "--since", "HEAD")
+
+
+def killed_after_a_verdict(shop, name):
+    root = commit(shop.scratch / name, daily.FILES)
+    process = shop.start("run", root, *shop.key, "--artifact-dir", f"{name}-run", "--jobs", 1)
+    while not has_verdict(shop.ledger(name)):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+    return root
+
+
+def has_verdict(ledger):
+    if not ledger.with_name("ledger.sqlite-wal").exists():
+        return False
+    with closing(sqlite3.connect(f"file:{ledger}?mode=ro", uri=True)) as database:
+        is_set_up = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'events'").fetchone()
+        return is_set_up and any(b'"KILLED"' in body for (body,) in database.execute("SELECT body FROM events"))
+
+
+def interrupted(shop, name):
+    killed_after_a_verdict(shop, name)
+    shop.keep(name)
+    shop.archive(name)
+
+
+def resumed(shop, name):
+    shop.proofmark("run", killed_after_a_verdict(shop, name), *shop.key, "--resume", f"{name}-run")
+    shop.keep(name)
+
+
+def cluster(shop, name):
+    with running_cluster(shop.scratch / "workers") as workers:
+        workers.add_worker()
+        workers.add_worker()
+        shop.run(name, commit(shop.scratch / name, daily.FILES), "--no-triage", "--scheduler", workers.address)
+
+
+def native(shop, name):
+    home = stand_ins.install(shop.scratch / "native-moon")
+    shutil.copy(home / "bin/moon", home / "bin/moon-sound")
+    (home / "bin/moon").write_text(CRASHING_MOON)
+    root = write_module(shop.scratch / name, native_runs.SOURCES | CRASHING)
+    shop.run(name, root, "--moon-home", home, "--target", "wasm-gc", "--no-triage")
+
+
+FAILING = {"lib.mbt": honest.LIBRARY + 'test "fails" {\n  assert_eq(double(1), 3)\n}\n'}
+# Between them they reach each branch of the plans.
+KINDS = {
+    "calendar": one_run(partial(copy_example, "calendar")),
+    "contracts": one_run(partial(copy_example, "contracts")),
+    "composition": one_run(partial(copy_example, "composition")),
+    "checks": one_run(partial(write_tree, files={"proofmark.toml": CHECKS}), exits=1, archived=True),
+    "packages": one_run(partial(write_tree, files=test_what_moon_tests.FILES), "--no-triage"),
+    "switches": one_run(partial(write_module, files=SWITCHES), "--no-triage"),
+    "strict": one_run(partial(write_module, files=STRICT), "--no-triage"),
+    "exact": one_run(partial(write_module, files=STRICT), "--exact", "--no-triage", "--package", "host"),
+    "record": record,
+    "pilot": reviewed_pilot,
+    "shards": shards,
+    "since": since,
+    "resumed": resumed,
+    "interrupted": interrupted,
+    "cluster": cluster,
+    "native": native,
+    "halts": one_run(partial(copy_project, "halts"), "--no-triage"),
+    "proofs": one_run(partial(copy_project, "proofs"), archived=True),
+    "missed-gate": one_run(partial(write_module, files={"lib.mbt": honest.LIBRARY}), "--fail-under", 90, exits=1),
+    "blocked": one_run(partial(write_module, files=FAILING), exits=2),
+    "rules": one_run(partial(copy_project, "rules"), exits=2),
+}
+
+
+def entries(folder):
+    """What is audited of a set: each file, and the shards together. An entry is paths from GOLDEN, between spaces."""
+    names = sorted(f"{folder.name}/{path.name}" for path in folder.iterdir() if path.suffix in (".sqlite", ".zip"))
+    joined = " ".join(name for name in names if "/shard-" in name)
+    return [*names, joined] if joined else names
+
+
+def audit(entry):
+    paths = [GOLDEN / name for name in entry.split()]
+    arguments = ("audit", *paths, "--trust", paths[0].with_name("signer.pub"), "--json")
+    process = as_pilot(paths[0], *arguments) if paths[0].stem == "pilot" else proofmark(*arguments)
+    assert process.stdout, process.stderr
+    return {"exit": process.returncode, "report": json.loads(process.stdout)}
+
+
+def stored_reports():
+    files = sorted(GOLDEN.glob(f"*/{REPORTS}"))
+    return {entry: said for file in files for entry, said in json.loads(gzip.decompress(file.read_bytes())).items()}
+
+
+def require_no_local_path(path, scratch):
+    places = [str(place).encode() for place in (scratch, Path.home(), GOLDEN.parents[1], Path(COMMAND[0]).parents[1])]
+    with open_ledger(path) as ledger:
+        for text in (*(event.body for event in ledger.events()), *map(ledger.blob, ledger.source.blob_digests())):
+            assert not any(place + b"/" in text for place in places), (path, text[:200])
+
+
+def make(folder, kinds, scratch):
+    shop = Workshop(scratch, folder)
+    shop.proofmark("keygen", "key")
+    shutil.copy(scratch / "key.pub", folder / "signer.pub")
+    for kind in kinds:
+        KINDS[kind](shop, kind)
+    for path in folder.glob("*.sqlite"):
+        require_no_local_path(path, scratch)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("name", help="the new folder in tests/golden")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, metavar="KIND", help="by default all")
+    parser.add_argument("--also-audit", nargs="+", default=[], metavar="SET", help="sets that lack reports")
+    options = parser.parse_args()
+    folder = GOLDEN / options.name
+    folder.mkdir()
+    with TemporaryDirectory() as scratch:
+        make(folder, options.kinds, Path(scratch))
+    reports = {entry: audit(entry) for name in (*options.also_audit, options.name) for entry in entries(GOLDEN / name)}
+    (folder / REPORTS).write_bytes(gzip.compress(json.dumps(reports).encode(), mtime=0))
 
 
 if __name__ == "__main__":
-    (GOLDEN / sys.argv[1]).mkdir()
-    with TemporaryDirectory() as name:
-        make((GOLDEN / sys.argv[1]).resolve(), Path(name))
+    main()

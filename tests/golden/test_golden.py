@@ -1,38 +1,44 @@
-"""The audit makes every inventory, instrumented source, WhyML and SMT file again and compares it with the stored one.
-
-So these tests fail when a generator's output changes and its version in `profiles/release.py` does not.
-"""
-
-import json
+"""Evidence outlives its release: today's audit says of it all that its own release's audit said."""
 
 import pytest
 
-from ledger.verify import open_ledger
-from profiles.release import GENERATORS
-from tests.golden.make import GOLDEN, KINDS, results
-from tests.reviewed.runs import as_pilot
-from tests.support import proofmark
+from tests.golden.make import GOLDEN, audit, entries, stored_reports
 
-EVIDENCE = sorted(path for pattern in ("*/*.sqlite", "*/*.zip") for path in GOLDEN.glob(pattern))
+STORED = stored_reports()
 
 
-def is_current(path):
-    with open_ledger(path) as ledger:
-        return json.loads(bytes(next(ledger.events()).body))["generators"].items() <= GENERATORS.items()
+def differences(stored, today, at=""):
+    """Where today's report lacks or changes a value of the stored one. It may have more keys."""
+    if isinstance(stored, dict) and isinstance(today, dict):
+        for key, value in stored.items():
+            yield from differences(value, today[key], f"{at}/{key}") if key in today else [f"{at}/{key} is missing"]
+    elif isinstance(stored, list) and isinstance(today, list) and len(stored) == len(today):
+        for index, (then, now) in enumerate(zip(stored, today, strict=True)):
+            yield from differences(then, now, f"{at}/{index}")
+    elif (type(stored), stored) != (type(today), today):
+        yield f"{at} was {stored!r:.300} and is {today!r:.300}"
 
 
-@pytest.mark.parametrize("path", EVIDENCE, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_released_evidence_still_audits(path):
-    arguments = ("audit", path, "--trust", path.with_name("signer.pub"), "--json")
-    report = json.loads((as_pilot(path, *arguments) if path.stem == "pilot" else proofmark(*arguments)).stdout)
-    expected = json.loads(path.with_name("expected.json").read_bytes())[path.name]
-    if is_current(path):
-        assert (report["status"], report["findings"]) == ("complete", [])
-        assert results(report) == expected
-    else:
-        assert (report["status"], report["run"]["head"]) == ("inconclusive", expected["head"])
-        assert [finding["code"] for finding in report["findings"]] == ["other-release"]
+@pytest.mark.parametrize("entry", STORED)
+def test_released_evidence_keeps_its_exit_code_and_its_report(entry):
+    stored, today = STORED[entry], audit(entry)
+    report = {key: value for key, value in stored["report"].items() if key != "assurance"}
+    assert list(differences(report, today["report"])) == []
+    assert today["exit"] == stored["exit"]
 
 
-def test_each_kind_of_evidence_has_a_copy_from_the_current_generators():
-    assert {path.name for path in EVIDENCE if is_current(path)} == KINDS
+def test_all_golden_evidence_has_a_stored_report():
+    assert {entry for key in GOLDEN.glob("*/signer.pub") for entry in entries(key.parent)} == STORED.keys()
+
+
+@pytest.mark.parametrize(
+    ("today", "found"),
+    [
+        ({"a": [{"b": 1, "new": 2}], "new": 3}, []),
+        ({"a": [{}]}, ["/a/0/b is missing"]),
+        ({"a": [{"b": True}]}, ["/a/0/b was 1 and is True"]),
+        ({"a": []}, ["/a was [{'b': 1}] and is []"]),
+    ],
+)
+def test_only_a_new_key_is_no_difference(today, found):
+    assert list(differences({"a": [{"b": 1}]}, today)) == found
