@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from auditor.evidence import Evidence, Recorded
@@ -14,6 +15,7 @@ from profiles.campaigns import plan_of
 from profiles.plan import Branch, Walk
 from profiles.requests import Request
 from profiles.source import Source
+from profiles.triage.leads import Lead
 
 F = TypeVar("F", bound=Fact)
 
@@ -37,12 +39,15 @@ class Replay:
 def replay(evidence: Evidence, source: Source) -> Replay:
     """A branch whose request or answer breaks a rule is not answered, so nothing is derived from doubtful output."""
     result = Replay()
-    walk = Walk(plan_of(evidence.started, source))
+    walk = Walk(plan_of(evidence.started, source), stated=partial(_claimed, evidence))
     rules = AnswerRules(source, identified_tools(evidence))
     used: set[int] = set()
     while len(result.findings) < MOST_FINDINGS and (step := walk.next()):
         branch, body = step
-        if isinstance(body, Fact):
+        if isinstance(body, Lead):
+            walk.resume(branch)
+            finding = _take_lead(evidence, body, used)
+        elif isinstance(body, Fact):
             result.facts.append(body)
             finding = _take_fact(evidence, walk, branch, body, used)
         else:
@@ -52,6 +57,22 @@ def replay(evidence: Evidence, source: Source) -> Replay:
     if not result.findings:  # otherwise these only follow from what was found
         result.findings += _unplanned(evidence, used)
     return result
+
+
+def _claimed(evidence: Evidence, kind: str, subject: str) -> Fact | None:
+    claim = evidence.claims.get((kind, subject))
+    return claim.body if claim else None
+
+
+def _take_lead(evidence: Evidence, lead: Lead, used: set[int]) -> Finding | None:
+    """A note only saves work, so it may be absent, and may stand anywhere."""
+    claim = evidence.claims.get((lead.kind, lead.subject))
+    if claim is None:
+        return None
+    used.add(claim.seq)
+    if claim.body == lead:
+        return None
+    return Finding(lead.if_false, claim.seq, f"The note of {lead.step} is false: {_difference(claim.body, lead)}.")
 
 
 def _take_fact(evidence: Evidence, walk: Walk, branch: Branch, fact: Fact, used: set[int]) -> Finding | None:

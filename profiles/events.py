@@ -14,6 +14,7 @@ from profiles.schema import Profile
 from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
 from profiles.triage.facts import Triage
+from profiles.triage.leads import Lead
 
 
 class RunStarted(Body, frozen=True):
@@ -41,6 +42,7 @@ BODIES: dict[str, type[Body]] = {
         FunctionProof,
         MutantProof,
         Triage,
+        Lead,
         Review,
         ControlPassed,
         HelperVerdict,

@@ -5,7 +5,7 @@ depend on nothing but its arguments and its answers: no clock, no randomness, no
 share and change.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeAlias, TypeVar, cast
 
@@ -15,6 +15,7 @@ from profiles.requests import Command, Identified, Identify, Request, Result, To
 
 T = TypeVar("T")
 U = TypeVar("U")
+F = TypeVar("F", bound=Fact)
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,13 @@ class _Fork:
     plans: Iterator["Plan[Any]"]
 
 
-Plan: TypeAlias = Generator[Request | Fact | _Fork, Any, T]
+@dataclass(frozen=True)
+class _Recall:
+    kind: str
+    subject: str
+
+
+Plan: TypeAlias = Generator[Request | Fact | _Fork | _Recall, Any, T]
 
 
 class Blocked(ProofmarkError):
@@ -68,6 +75,11 @@ def state(*facts: Fact) -> Plan[None]:
         yield fact
 
 
+def recall(kind: type[F], subject: str) -> Plan[F | None]:
+    """In an audit, what the signer stated there; in a run, None. It is hostile input, and no claim may rest on it."""
+    return cast(F | None, (yield _Recall(kind.kind, subject)))
+
+
 def together(plans: Iterable[Plan[T]]) -> Plan[list[T]]:
     """Run plans side by side, starting each only when a worker is free. The first one's error is raised at the end."""
     return cast(list[T], (yield _Fork(iter(plans))))
@@ -101,10 +113,14 @@ class Branch:
     joined_after: int = -1
 
 
+Stated: TypeAlias = Callable[[str, str], Fact | None]  # answers `recall`, by kind and subject
+
+
 class Walk:
     """Steps through a plan and its branches. Whoever drives it takes steps with `next` and replies with `resume`."""
 
-    def __init__(self, plan: Plan[None], after: int = -1) -> None:
+    def __init__(self, plan: Plan[None], after: int = -1, stated: Stated = lambda *_: None) -> None:
+        self._stated = stated
         self.finished = False
         self.after = after
         self._ready = [Branch(_until_stopped(plan), after=after)]
@@ -131,10 +147,13 @@ class Walk:
             except ProofmarkError as error:
                 self._end(branch, error)
             else:
-                if not isinstance(step, _Fork):
+                if isinstance(step, _Recall):
+                    self.resume(branch, self._stated(step.kind, step.subject))
+                elif isinstance(step, _Fork):
+                    branch.unstarted, branch.results = step.plans, []
+                    self._ready.append(branch)
+                else:
                     return branch, step
-                branch.unstarted, branch.results = step.plans, []
-                self._ready.append(branch)
         return None
 
     def _start_child(self, parent: Branch, unstarted: Iterator[Plan[Any]]) -> None:

@@ -11,7 +11,6 @@ from profiles.mutation.facts import Mutant
 from profiles.mutation.switched.sites import Site, find_site
 from profiles.plan import Inconclusive, Plan, together
 from profiles.triage.replay import replay
-from profiles.triage.search import seeds
 from profiles.triage.search.catalogue import Catalogue
 from profiles.triage.search.harness import build_harness
 from profiles.triage.search.running import Searched, Searcher, Subject
@@ -104,11 +103,8 @@ def _search(
     searched = yield from searcher.search(f"{step}/first", first)
 
     def with_witnesses(site: Site) -> Plan[Subject]:
-        questions = solved[site.mutant.id].questions
-        found = yield from find_witnesses(site.mutant, questions)
-        signature = questions.signature
-        terms = [term for values in found if signature for term in seeds.witness(catalogue, signature, values)]
-        return Subject(site, _SECOND_INPUTS, terms)
+        witnesses = yield from find_witnesses(catalogue, site.mutant, solved[site.mutant.id])
+        return Subject(site, _SECOND_INPUTS, witnesses)
 
     left = [site for site in sites if site.mutant.id not in proved and not searched[site.mutant.id].difference]
     second = yield from together(map(with_witnesses, left))

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from profiles.blob import Blob
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.mutation.facts import Verdict
 from profiles.plan import Walk
@@ -12,6 +13,7 @@ from profiles.requests import Identified, Identify
 from profiles.triage import labels, solving
 from profiles.triage.facts import Triage
 from profiles.triage.killing import Attempt
+from profiles.triage.leads import Lead
 from profiles.triage.plan import triage
 from profiles.triage.solve import Questions
 from profiles.triage.solving import Solved
@@ -32,7 +34,7 @@ BY_CONTRACT = Triage("m", UNDER_CONTRACT, "")
     ],
 )
 def test_label(is_equivalent, by_contract, test, expected):
-    solved = Solved(Questions(None), is_equivalent, reason="")
+    solved = Solved(None, is_equivalent, reason="")
     assert labels.label(MUTANT, solved, by_contract, Attempt(test)).triage == expected
 
 
@@ -74,7 +76,7 @@ def test_a_package_is_searched_unless_all_its_survivors_are_proved(monkeypatch):
 
     def prove(_, mutant):
         yield from ()
-        return Solved(Questions(None), "proved" in mutant.id, "")
+        return Solved(None, "proved" in mutant.id, "")
 
     def search(_, __, package, mutants, solved, proved, seconds):
         searched.append((package, [mutant.id for mutant in mutants], proved))
@@ -105,16 +107,21 @@ def test_an_equivalence_that_is_not_proved_says_why(monkeypatch, transcript, wor
         yield from ()
         return transcript
 
-    questions = SimpleNamespace(equivalence="", is_equivalent=lambda text: text == "")
+    questions = SimpleNamespace(equivalence="", reason="", is_equivalent=lambda text: text == "")
     monkeypatch.setattr(solving, "ask", lambda *_: questions)
     monkeypatch.setattr(solving, "run_script", run_script)
-    with pytest.raises(StopIteration) as ended:
-        next(solving.prove_equivalence(None, MUTANT))
-    assert (ended.value.value.is_equivalent, words in ended.value.value.reason) == (False, True)
+    solved = []
+
+    def prove():
+        solved.append((yield from solving.prove_equivalence(None, MUTANT)))
+
+    assert carried_out(prove()) == [Lead("triage/m/equivalence", Blob.of(b""))]
+    assert (solved[0].is_equivalent, words in solved[0].reason) == (False, True)
 
 
 def test_a_question_that_could_not_be_put_is_not_sent_to_the_solver(monkeypatch):
     questions = Questions(None, reason="too large")
     monkeypatch.setattr(solving, "ask", lambda *_: questions)
-    assert list(solving.prove_equivalence(None, MUTANT)) == list(solving.find_witnesses(MUTANT, questions)) == []
-    assert next(solving.find_witnesses(MUTANT, SimpleNamespace(witness=""))).step == "triage/m/witness"
+    assert carried_out(solving.prove_equivalence(None, MUTANT)) == [Lead("triage/m/equivalence", reason="too large")]
+    solved = Solved(lambda: questions, False, "")
+    assert carried_out(solving.find_witnesses(None, MUTANT, solved)) == [Lead("triage/m/witness")]

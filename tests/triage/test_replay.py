@@ -15,7 +15,6 @@ from profiles.triage.facts import Triage
 from profiles.triage.killing import Attempt
 from profiles.triage.labels import label, label_survivors
 from profiles.triage.replay import Replayed, replay
-from profiles.triage.solve import Questions
 from profiles.triage.solving import Solved
 from profiles.triage.testfile import TestFile
 from tests.support import drive, write_module
@@ -66,6 +65,6 @@ def test_the_native_toolchain_gets_equivalences_for_js_and_no_search(tmp_path, t
 
 @pytest.mark.parametrize("by_contract", [None, Triage("m", "EQUIVALENT_UNDER_DECLARED_CONTRACT", "")])
 def test_a_proof_and_a_kill_together_block_the_run(by_contract):
-    solved = Solved(Questions(None), is_equivalent=by_contract is None, reason="")
+    solved = Solved(None, is_equivalent=by_contract is None, reason="")
     with pytest.raises(Blocked, match="contradicts itself"):
         label("the mutant", solved, by_contract, Attempt(TestFile("a_test.mbt", b"test {}")))

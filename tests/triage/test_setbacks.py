@@ -14,8 +14,8 @@ from profiles.mutation.switched.sites import find_site
 from profiles.plan import Walk
 from profiles.triage import killing, replay
 from profiles.triage.replay import Replayed
+from profiles.triage.search.operations import Term
 from profiles.triage.search.running import Searched
-from profiles.triage.solve import Questions, Value
 from profiles.triage.solving import Solved
 from profiles.triage.testfile import TestFile
 from tests.triage.solve_support import PACKAGE, program_of
@@ -70,8 +70,8 @@ def attempts(monkeypatch, names, harness, program=PROGRAM):
         differing = ("found", "unrepeated", "unbuilt") if stage == "first" else ("witnessed",)
         return {name: Searched("same", name if name in differing else None, stage) for name in rounds[stage]}
 
-    def witnesses(mutant, questions):
-        return [] if mutant.id == "same" else [(Value(questions.signature.result, 7),)]
+    def witnesses(_, mutant, __):
+        return [] if mutant.id == "same" else [Term(0)]
 
     replayed = {name: Replayed(name != "unrepeated", ("replay",)) for name in ("found", "witnessed", "unrepeated")}
     for name, stand_in in {
@@ -82,7 +82,7 @@ def attempts(monkeypatch, names, harness, program=PROGRAM):
         "replay": answering(lambda *_: replayed),
     }.items():
         monkeypatch.setattr(killing, name, stand_in)
-    solved = {name: Solved(Questions(program.signature(f"{PACKAGE}.{name}")), False, "") for name in names}
+    solved = {name: Solved(None, False, "") for name in names}
     package, survivors = program.module.packages[PACKAGE], list(map(mutant, names))
     return result_of(
         killing.find_tests(Embedded(BENCH, ""), program, package, survivors, solved, {"proved"}, 1)
