@@ -1,5 +1,6 @@
 """The `proofmark` command. Each subcommand's module is imported only when it is used."""
 
+import atexit
 import errno
 import gc
 import io
@@ -77,6 +78,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     sys.excepthook = _unexpected
+    atexit.register(gc.freeze)  # or Python would search them all for cycles as it ends
     sys.exit(dispatch(sys.argv[1:]))
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
+from typing import get_args
 
 from profiles.moonbit.host import HOST_PACKAGES, acts_on_the_host
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package
@@ -18,6 +19,10 @@ OUTSIDE = "$outside"  # stands among the names that a declaration mentions if it
 _OUTSIDE_PACKAGES = frozenset(STANDARD_LIBRARY + name for name in (*HOST_PACKAGES, "bench", "random", "coverage"))
 _CALLED_BY_SYNTAX = re.compile(r"op_\w+|iter(ator)?2?|write\w*|length|to_string")
 _Qualified = tree.Identifier | tree.Constructor | tree.NamedType | tree.ObjectType | tree.Using
+_Unqualified = (
+    tree.ImportedName | tree.MethodName | tree.MethodCall | tree.Operator | tree.TypeDeclaration | tree.FieldValue
+)
+_NAMING = frozenset(get_args(_Qualified | _Unqualified))
 
 
 class CallGraph:
@@ -119,6 +124,8 @@ def _mentions(declaration: tree.Declaration, imports: dict[str, str], renamed: C
     if function and acts_on_the_host(function):
         yield OUTSIDE
     for node in tree.walk(declaration):
+        if type(node) not in _NAMING:  # most nodes, and each case below costs as much as this test
+            continue
         match node:
             case tree.Identifier(_, name) | tree.Constructor(_, _, name) | tree.ImportedName(_, name):
                 yield name

@@ -44,7 +44,7 @@ def unit(module: Module, package: Package, suite: Suite, overlay: Overlay, then:
     for path in sorted(paths):
         if is_documentation(package, suite, path):
             generated[posixpath.basename(path)] = doc_code(module, path).text
-        elif _MAIN.search(source := overlay.get(path, module.files[path])):
+        elif b"fn main" in (source := overlay.get(path, module.files[path])) and _MAIN.search(source):
             # A test program has no `main` of the user's, as under moon.
             generated[posixpath.basename(path)] = _MAIN.sub(rb"\1pub \2 proofmark_main() -> Unit", source)
         else:

@@ -8,6 +8,8 @@ without its `@`. Operator and `else if` chains may be thousands of nodes deep; `
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -784,4 +786,13 @@ def children(node: Node) -> list[Node]:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    return depth_first(node, children)
+    """`node` and everything inside it: outer nodes first, then in order."""
+    if isinstance(node, SourceFile):
+        return chain([node], *map(_nodes_of, node.declarations))
+    return iter(_nodes_of(node)) if isinstance(node, Declaration) else depth_first(node, children)
+
+
+@lru_cache(maxsize=1 << 15)
+def _nodes_of(declaration: Declaration) -> tuple[Node, ...]:
+    """Kept, because the call graph, the shared values and the search each go through all the code."""
+    return tuple(depth_first(declaration, children))

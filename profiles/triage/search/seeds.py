@@ -21,6 +21,8 @@ T = TypeVar("T")
 _MOST_CONSTANTS = 200
 _MOST_EXAMPLES = 30
 _LONGEST_TEXT = 200
+_Number = tree.IntLiteral | tree.CharLiteral | tree.ByteLiteral | tree.FloatLiteral
+_Text = tree.CharLiteral | tree.StringLiteral | tree.BytesLiteral
 
 
 class Constants(Struct):
@@ -31,13 +33,10 @@ class Constants(Struct):
 def constants_in(nodes: Iterable[tree.Node]) -> Constants:
     numbers: dict[str, None] = {}
     texts: dict[str, None] = {}
-    for node in (part for whole in nodes for part in tree.walk(whole)):
-        if (
-            isinstance(node, tree.IntLiteral | tree.CharLiteral | tree.ByteLiteral | tree.FloatLiteral)
-            and abs(node.value) < 1e300
-        ):
+    for node in (part for whole in nodes for part in tree.walk(whole) if isinstance(part, tree.Constant)):
+        if isinstance(node, _Number) and abs(node.value) < 1e300:
             numbers[str(node.value)] = None
-        if isinstance(node, tree.CharLiteral | tree.StringLiteral | tree.BytesLiteral):
+        if isinstance(node, _Text):
             texts[chr(node.value) if isinstance(node.value, int) else _text(node.value)] = None
     return Constants(_spread(list(numbers), _MOST_CONSTANTS), _spread(list(filter(_is_usable, texts)), _MOST_CONSTANTS))
 
