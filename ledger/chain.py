@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from hashlib import sha256
 
 import msgspec
@@ -9,6 +10,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from ledger.errors import IntegrityError, ProofmarkError
+from ledger.strict_json import require_strict_json
 
 FORMAT_VERSION = 1
 MAX_EVENT_BYTES = 64 * 2**20
@@ -19,14 +21,13 @@ _HASH_LABEL = b"proofmark event hash\0"
 _SIGNATURE_LABEL = b"proofmark event signature\0"
 _MAGIC = f"proofmark/{FORMAT_VERSION}"
 _NAME = "[A-Za-z0-9._:-]{1,128}"
-_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z"
+_TIME = r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{6}Z"  # newer Pythons would read 24:00 as the next day
 _HEX = "[0-9a-f]{64}"
 _HEADER = re.compile(
     f"{_MAGIC} ({_HEX}) ({_NAME}) (0|[1-9][0-9]{{0,17}}) ({_HEX}) ({_TIME}) ({_NAME})((?: {_HEX})*+)".encode()
 )
 _ANY_VERSION = re.compile(rb"proofmark/([1-9][0-9]{0,8})\b")
 _is_name = re.compile(_NAME).fullmatch
-_skip_json = msgspec.json.Decoder(msgspec.Raw).decode
 
 Record = tuple[bytes, bytes, bytes]
 """An event as it is stored: header, body and signature."""
@@ -119,7 +120,7 @@ def check_records(signer: bytes, run: str, head: Head, records: Iterable[Record]
     expected_signer, expected_run, expected_previous = signer.hex().encode(), run.encode(), head.hash.encode()
     checked = []
     for seq, (header, body, signature) in enumerate(records, head.size):
-        its_signer, its_run, number, previous, _, kind, references = _fields(header, seq)
+        its_signer, its_run, number, previous, time, kind, references = _fields(header, seq)
         if its_signer != expected_signer:
             raise IntegrityError("mixed-signers", seq, f"Event {seq} names another signer than the first event does.")
         hashed = event_hash(header, body)
@@ -133,7 +134,7 @@ def check_records(signer: bytes, run: str, head: Head, records: Iterable[Record]
             raise out_of_sequence(seq, int(number))
         if previous != expected_previous:
             raise IntegrityError("broken-chain", seq, f"Event {seq} does not follow from the event before it.")
-        if fault := _body_fault(header, body):
+        if fault := _time_fault(time.decode()) or _body_fault(header, body):
             raise IntegrityError("malformed-event", seq, f"Event {seq} is malformed: {fault}.")
         checked.append((hashed, kind, references))
         expected_previous = hashed.hex().encode()
@@ -164,11 +165,19 @@ def _fields(header: bytes, seq: int | None) -> tuple[bytes, ...]:
     )
 
 
+def _time_fault(time: str) -> str | None:
+    try:
+        datetime.fromisoformat(time)
+    except ValueError:
+        return f"there is no such time as {time}"
+    return None
+
+
 def _body_fault(header: bytes, body: bytes) -> str | None:
     if len(header) + len(body) > MAX_EVENT_BYTES:
         return f"it is longer than {MAX_EVENT_BYTES:,} bytes"
     try:
-        _skip_json(body.decode())
-    except (ValueError, RecursionError):
-        return "its body is not JSON in UTF-8"
+        require_strict_json(body)
+    except ValueError as error:
+        return f"its body is {error}"
     return "its body is more than one line" if b"\n" in body else None

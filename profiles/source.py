@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 import msgspec
 
 from ledger.chain import digest
+from ledger.strict_json import require_strict_json
 from profiles.blob import Blob
 from profiles.body import Body, Record, encode
 
@@ -60,6 +61,7 @@ class Source(Body, frozen=True, dict=True):
 
     @cached_property
     def files(self) -> dict[str, File]:
+        require_strict_json(self.listing.data)
         return msgspec.json.decode(self.listing.data, type=dict[str, File])
 
 

@@ -1,5 +1,6 @@
 """One event handed over alone, with the proof that a sealed ledger holds it."""
 
+from codecs import BOM_UTF8
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
@@ -10,6 +11,7 @@ from ledger.errors import IntegrityError, ProofmarkError
 from ledger.seal import origin
 from ledger.standards import merkle
 from ledger.standards.note import open_note, parse_checkpoint
+from ledger.strict_json import require_strict_json
 from ledger.verify import Ledger
 
 MAX_EXCERPT_BYTES = 512 * 2**20
@@ -59,7 +61,9 @@ def export_excerpt(ledger: Ledger, seq: int, *, with_blobs: bool = False) -> byt
 def check_excerpt(encoded: bytes) -> Excerpt:
     """Check the event's signature, the checkpoint's, that they are of one run, the proof and any blobs."""
     try:
-        document = msgspec.json.decode(encoded.decode("utf-8-sig"), type=_Document)
+        encoded = encoded.removeprefix(BOM_UTF8)
+        document = msgspec.json.decode(encoded, type=_Document)
+        require_strict_json(encoded)
     except (ValueError, RecursionError) as error:
         raise _refusal(None, f"it is malformed, {str(error)[:200]!a}") from None
     record: Record = (document.header.encode(), document.body.encode(), bytes.fromhex(document.signature))

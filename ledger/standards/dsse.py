@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint, is_signed_by, public_bytes
+from ledger.strict_json import require_strict_json
 
 MAX_SIGNATURES = 16
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -83,6 +84,7 @@ def _from_base64(text: str) -> bytes:
 
 def _decode(document: bytes, shape: type[_Shape]) -> _Shape:
     try:
+        require_strict_json(document)
         return msgspec.json.decode(document, type=shape)
     except (ValueError, RecursionError) as error:
         raise _refusal(f"it is malformed, {str(error)[:200]!a}") from None

@@ -53,7 +53,7 @@ def test_a_blob_is_stored_once_and_compressed(writer):
 
 
 def test_bodies_are_never_encoded_again_and_a_reader_needs_no_sqlalchemy(writer):
-    body = '{"z":1.0, "a":[9223372036854775808,1e400,{"é":"\\u00e9"}],"a":null}'.encode()
+    body = '{"z":1.0, "a":[9223372036854775808,1e400,{"é":"\\u00e9"}],"b":null}'.encode()
     writer.append([Entry("odd", body)])
     writer.seal()
     script = (

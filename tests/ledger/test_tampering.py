@@ -127,6 +127,14 @@ def test_a_flipped_bit_is_refused_or_changes_nothing_that_is_read(ledger, sealed
         ({"seq": "02"}, "malformed-event"),
         ({"previous": "0" * 64}, "broken-chain"),
         ({"time": "yesterday"}, "malformed-event"),
+        ({"time": "2027-13-45T99:99:99.000000Z"}, "malformed-event"),
+        ({"time": "2027-02-29T00:00:00.000000Z"}, "malformed-event"),
+        ({"time": "2027-01-01T24:00:00.000000Z"}, "malformed-event"),
+        ({"time": "2027-01-01T00:00:60.000000Z"}, "malformed-event"),
+        ({"time": "0000-01-01T00:00:00.000000Z"}, "malformed-event"),
+        ({"body": b'{"exit":1,"exit":0}'}, "malformed-event"),
+        ({"body": b'[{"deep":{"a":1,"\\u0061":1}}]'}, "malformed-event"),
+        ({"kind": "run.sealed", "body": b'{"size":1,"size":2}'}, "malformed-event"),
         ({"magic": "proofmark/2"}, "malformed-event"),
         ({"body": b"{"}, "malformed-event"),
         ({"body": b"{\n}"}, "malformed-event"),
@@ -137,6 +145,10 @@ def test_a_flipped_bit_is_refused_or_changes_nothing_that_is_read(ledger, sealed
 def test_a_validly_signed_fault_has_its_own_code(tmp_path, changes, code):
     error = refusal(write_rows(tmp_path / "ledger", forge(forge(forge([])), **changes)))
     assert (error.code, error.seq) == (code, 2)
+
+
+def test_the_last_moment_of_a_leap_day_is_a_time(tmp_path):
+    assert contents(write_rows(tmp_path / "ledger", forge([], time="2028-02-29T23:59:59.999999Z")))
 
 
 def test_a_seal_must_be_of_this_tree_by_this_key_and_last(tmp_path):

@@ -62,6 +62,12 @@ def a_listing_that_is_no_listing(events):
     events.change(events[1], listing=Blob.of(b"[" * 100_000))
 
 
+@lie(LIES, "malformed-event")
+def a_listing_with_a_file_twice(events):
+    hidden = encode({"lib.mbt": File("0" * 64, 1, 0o644)})
+    events.change(events[1], listing=Blob.of(hidden[:-1] + b"," + events[1].listing.data[1:]))
+
+
 @lie(LIES, "misplaced-event")
 def no_first_event(events):
     del events[0]
