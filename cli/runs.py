@@ -39,7 +39,9 @@ def ledger_of(run: Path | None) -> Path:
         latest = max(Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}"), default=None)
         if latest is None:
             raise ProofmarkError(f"There is no run in {RUNS_FOLDER} here. Name a run folder, a ledger or an archive.")
-        return latest
+        run = latest.parent
+    if (run / LEDGER_NAME).is_fifo():  # nobody asked for this pipe, and it would be waited on for ever
+        raise ProofmarkError(f"The folder {run} holds no ledger: its {LEDGER_NAME} is a pipe.")
     return run / LEDGER_NAME if run.is_dir() else run
 
 

@@ -22,6 +22,7 @@ from pathlib import Path
 from ledger import bag, database
 from ledger.chain import MAX_BLOB_BYTES, NO_PREVIOUS, Event, Head, Record, check_records, event_hash, parse_event
 from ledger.errors import IntegrityError, ProofmarkError
+from ledger.pipes import save_pipe
 from ledger.seal import SEAL_KIND, check_seal
 from ledger.source import Source
 from ledger.standards.merkle import Tree
@@ -73,18 +74,20 @@ class Ledger:
 
 @contextmanager
 def open_ledger(path: Path) -> Iterator[Ledger]:
-    """Verify a ledger file or an archive, changing nothing in or beside it.
+    """Verify a ledger or an archive, from a file or a pipe, changing nothing in or beside it.
 
     Raises `IntegrityError` for evidence that fails, and `ProofmarkError` for a file that cannot be read at all.
     """
     with ExitStack() as stack:
-        start = _first_bytes(path)
+        is_piped = _is_pipe(path)
         try:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="proofmark-")))
+            file = save_pipe(path, scratch / "piped", (database.MAGIC, bag.MAGIC)) if is_piped else path
+            start = _first_bytes(file)
             if start == database.MAGIC:
-                ledger = _verify(path, stack.enter_context(database.open_database(path, scratch)))
+                ledger = _verify(path, stack.enter_context(database.open_database(file, scratch)))
             elif start.startswith(bag.MAGIC):
-                archive = stack.enter_context(bag.open_bag(path, scratch))
+                archive = stack.enter_context(bag.open_bag(file, scratch))
                 ledger = _verify(path, archive)
                 archive.check_contents(ledger.run_id, ledger.checkpoint)
             else:
@@ -96,12 +99,25 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
         yield ledger
 
 
+def _is_pipe(path: Path) -> bool:
+    """Raises for what is no file either: it holds no evidence, good or bad."""
+    with _reading(path):
+        mode = path.stat().st_mode
+    if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+        what = "a folder" if stat.S_ISDIR(mode) else "a terminal, a device or a socket"
+        raise ProofmarkError(f"Cannot read the ledger {path}: it is {what}. Name a file, or a pipe that gives one.")
+    return stat.S_ISFIFO(mode)
+
+
 def _first_bytes(path: Path) -> bytes:
+    with _reading(path), path.open("rb") as file:
+        return file.read(len(database.MAGIC))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            return b""
-        with path.open("rb") as file:
-            return file.read(len(database.MAGIC))
+        yield
     except OSError as error:
         raise ProofmarkError(f"Cannot read the ledger {path}: {error.strerror}.") from error
 

@@ -48,6 +48,10 @@ def store_attestation(ledger: Ledger, suffix: str, content: bytes) -> Path:
     """Keep an attestation that the caller has checked. Named by its hash, it replaces nothing but itself."""
     if isinstance(ledger.source, bag.Bag):
         raise ProofmarkError(f"{ledger.path} is an archive, which never changes. Attach this to the run's folder.")
+    if ledger.path.is_fifo():
+        raise ProofmarkError(
+            f"{ledger.path} is a pipe, so nothing can be kept with it. Attach this to the run's folder."
+        )
     path = ledger.path.parent / FOLDER / stored_name(suffix, content)
     _choose(_sizes_in(path.parent) | {path.name: len(content)}, _SUFFIXES)  # or no audit could read them afterwards
     try:

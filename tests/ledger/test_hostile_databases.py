@@ -1,4 +1,3 @@
-import os
 import shutil
 import sqlite3
 import tracemalloc
@@ -23,8 +22,8 @@ def test_not_a_database(tmp_path, content):
 
 
 def test_not_a_file(tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-    assert refusal(tmp_path / "pipe").code == refusal(tmp_path).code == "not-a-ledger"
+    with pytest.raises(ProofmarkError, match="it is a folder"), open_ledger(tmp_path):
+        pass
     with pytest.raises(ProofmarkError, match="No such file"), open_ledger(tmp_path / "absent"):
         pass
 
