@@ -2,10 +2,11 @@
 
 import shlex
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from unicodedata import normalize
 
 from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested, Standing
+from auditor.checkout_profile import Difference, differing_keys
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.policy import Policy
@@ -22,15 +23,22 @@ from profiles.source import Base, File, Source
 
 def check_profile(evidence: Evidence, expected: Profile, found: Examination) -> None:
     recorded = evidence.started.profile
-    keys = expected.__struct_fields__ if type(recorded) is type(expected) else ()
-    differing = [key for key in keys if getattr(recorded, key) != getattr(expected, key)] or ["profile"]
+    differing = differing_keys(recorded, expected) if type(recorded) is type(expected) else ["profile"]
     message = f"The run's profile is not the one that you expect. It differs in: {some(differing)}."
-    found.require(recorded == expected, "The profile is the expected one.", "profile-unexpected", 0, message)
+    found.require(not differing, "The profile is the expected one.", "profile-unexpected", 0, message)
 
 
 def check_policy(
-    evidence: Evidence, report: Report, policy: Policy, attested: Attested, found: Examination, *, own_profile: bool
+    evidence: Evidence,
+    report: Report,
+    policy: Policy,
+    attested: Attested,
+    found: Examination,
+    *,
+    own_profile: bool,
+    differences: Sequence[Difference] = (),
 ) -> None:
+    """`differences` are those from the profile of the auditor's checkout."""
     written, profile = policy.written, evidence.started.profile
     _check_tools(evidence, policy, found)
     _check_source(evidence.source, policy, found)
@@ -45,6 +53,8 @@ def check_policy(
         found.require(is_expected, "The ledger's head is the expected one.", "head-unexpected", head.size - 1, message)
     if not written.allow_narrowed_scope:
         narrowed = list(dict.fromkeys(_narrowings(evidence, report, own_profile)))
+        if not (own_profile or written.command):  # else the auditor has said what to run
+            narrowed += (each.narrowing for each in differences if each.narrowing)
         message = f"The run's scope is narrowed ({some(narrowed)}), and your policy lacks allow_narrowed_scope = true."
         found.require(not narrowed, "The signer did not narrow the scope.", "scope-narrowed", 0, message)
     if written.require_timestamp and not attested.timestamps:

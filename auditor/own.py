@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from auditor import expectations
 from auditor.archived_report import check_archived_report
 from auditor.assurance import ONLY_INTEGRITY, OPEN_TIME, Attested, OwnFindings
+from auditor.checkout_profile import profile_differences
 from auditor.evidence import Evidence
 from auditor.findings import MOST_FINDINGS, Finding
 from auditor.replay import Replay
@@ -55,12 +56,17 @@ def _witnessed(ledger: Ledger, terms: Terms, found: Examination) -> Witnessed:
 def _check_expectations(
     evidence: Evidence, report: Report, terms: Terms, attested: Attested, found: Examination
 ) -> None:
+    checkout = terms.checkout(evidence) if terms.checkout and evidence.source else None
+    differences = list(profile_differences(evidence.started.profile, checkout.profile if checkout else None))
+    found.not_checked += (difference.not_checked for difference in differences)
     if terms.profile:
         expectations.check_profile(evidence, terms.profile, found)
     if terms.policy:
-        expectations.check_policy(evidence, report, terms.policy, attested, found, own_profile=bool(terms.profile))
-    if terms.checkout and evidence.source:
-        expectations.check_checkout(evidence.source, terms.checkout(evidence), found)
+        expectations.check_policy(
+            evidence, report, terms.policy, attested, found, own_profile=bool(terms.profile), differences=differences
+        )
+    if checkout and evidence.source:
+        expectations.check_checkout(evidence.source, checkout.source, found)
 
 
 def _run_again(

@@ -33,6 +33,14 @@ class Examination:
 
 
 @dataclass(frozen=True)
+class Checkout:
+    """The auditor's own copy of the project."""
+
+    source: Source
+    profile: Profile | str | None = None  # its proofmark.toml, or why that cannot be read; None without one
+
+
+@dataclass(frozen=True)
 class Terms:
     """The functions touch the world, so the command line supplies them. The auditor decides whether they may run."""
 
@@ -40,7 +48,7 @@ class Terms:
     policy: Policy | None = None
     profile: Profile | None = None  # the expected one
     fail_under: float | None = None
-    checkout: Callable[[Evidence], Source] | None = None
+    checkout: Callable[[Evidence], Checkout] | None = None
     recheck: Callable[[Evidence, Replay, Examination], None] | None = None
     reproduce: Callable[[Evidence, Report, Examination], None] | None = None
 

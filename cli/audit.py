@@ -1,5 +1,6 @@
 """`proofmark audit`."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -21,12 +22,15 @@ from auditor.render.text import harmless, summary_text
 from auditor.render.wording import limits
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
+from auditor.terms import Checkout
 from cli.exit_codes import Exit, exit_code
 from cli.runs import LEDGER_NAME, Trust, ledger_of
 from cli.toolchains import ToolPaths
 from ledger.errors import ProofmarkError
+from ledger.files import read_bounded
 from profiles.campaigns import read_by
-from profiles.source import Source
+from profiles.reading import MAX_BYTES
+from profiles.schema import DEFAULT_NAME, Profile, read_profile
 
 
 def audit(
@@ -84,7 +88,7 @@ def _sample_size(text: str) -> int:
     return sys.maxsize if text == "all" else int(text)
 
 
-def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Source:
+def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Checkout:
     from collectors.merge_base import with_base
     from collectors.snapshot import take_snapshot
 
@@ -95,7 +99,16 @@ def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Source:
     if base := evidence.source and evidence.source.base:
         with suppress(ProofmarkError):  # the audit then says that it could not check the changes
             snapshot = with_base(snapshot, base.commit)
-    return snapshot.source
+    return Checkout(snapshot.source, _profile_of_checkout(root / DEFAULT_NAME))
+
+
+def _profile_of_checkout(path: Path) -> Profile | str | None:
+    if not path.is_file():
+        return "it is not a file." if os.path.lexists(path) else None
+    try:
+        return read_profile(read_bounded(path, MAX_BYTES, "profile"), DEFAULT_NAME)
+    except ProofmarkError as error:
+        return str(error)
 
 
 def _exit_code(result: Audit) -> Exit:

@@ -10,7 +10,7 @@ from auditor.assurance import OPEN_CHANGES, OPEN_TIME, OPEN_TOOLS, Attested, Sta
 from auditor.expectations import check_checkout, check_policy
 from auditor.findings import Finding
 from auditor.policy import Key, Policy, Written
-from auditor.terms import Examination, Terms
+from auditor.terms import Checkout, Examination, Terms
 from auditor.trust import Witnessed, _countersigners, distrust
 from profiles.blob import Blob
 from profiles.body import encode
@@ -186,7 +186,7 @@ def test_a_run_with_no_source_is_held_to_no_checkout(exact, told):
     def cut(events):
         del events[1:]
 
-    assert told(exact, cut, sealed=False, checkout=lambda _: tree()).report.status == "interrupted"
+    assert told(exact, cut, sealed=False, checkout=lambda _: Checkout(tree())).report.status == "interrupted"
 
 
 def test_each_attestation_is_listed_and_a_timestamp_settles_the_time(exact, told, monkeypatch):
