@@ -31,8 +31,8 @@ from profiles.mutation.inventory import module_of
 from profiles.mutation.plan import plan_mutation
 from profiles.mutation.schema import MutationProfile
 from profiles.options import Options
-from profiles.plan import Stopped
 from profiles.requests import Identify
+from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 from profiles.triage.labels import ACCESS
 

@@ -6,13 +6,13 @@ from profiles.body import Body
 from profiles.checks.facts import CheckList, CheckVerdict
 from profiles.mutation.facts import Baseline, Inventory, Verdict
 from profiles.options import Options
-from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof, MutantProof
 from profiles.requests import Command, Identified, Identify, Result, ToolsRechecked
 from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review, TurtlesOutput
 from profiles.schema import Profile
 from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
+from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 from profiles.triage.leads import Lead
 

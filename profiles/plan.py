@@ -7,11 +7,12 @@ share and change.
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from ledger.errors import ProofmarkError
 from profiles.body import Fact
 from profiles.requests import Command, Identified, Identify, Request, Result, Tool
+from profiles.stopped import Stopped
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -38,17 +39,6 @@ class Blocked(ProofmarkError):
 
 class Inconclusive(ProofmarkError):
     """The campaign cannot reach a result that may be relied on."""
-
-
-class Stopped(Fact, frozen=True):
-    """The plan raised `Blocked` or `Inconclusive`."""
-
-    kind: ClassVar[str] = "run.stopped"
-    if_false: ClassVar[str] = "stop-unsupported"
-    if_missing: ClassVar[str] = "stop-hidden"
-
-    status: Literal["blocked", "inconclusive"]
-    reason: str
 
 
 def execute(command: Command) -> Plan[Result]:

@@ -1,8 +1,8 @@
 """This release, and the versions of the generators whose output an audit makes again."""
 
-RELEASE = "0.1.0"
+RELEASE = "0.2.0"
 
 # Raise a number whenever that generator's output changes for any input.
-MOONBIT_GENERATORS = {"plan": 1, "inventory": 1, "instrumentation": 1, "whyml": 1, "smt": 1}
+MOONBIT_GENERATORS = {"plan": 2, "inventory": 1, "instrumentation": 1, "whyml": 1, "smt": 1}
 CHECKS_GENERATORS = {"checks": 1}
 GENERATORS = MOONBIT_GENERATORS | CHECKS_GENERATORS

@@ -68,6 +68,7 @@ class Command(Body, frozen=True, kw_only=True):
     kept: bool = False  # `{kept}` is a build folder that lasts as long as the checkout, and is never measured
     stored_only: bool = False  # a fresh or restored checkout may lack the files whose bytes the ledger does not hold
     search_first: tuple[str, ...] = ()  # folders put at the front of the PATH
+    legend: Blob | None = None  # JSON of a `Legend`, for whoever reads the output
 
     @property
     def hash(self) -> str:

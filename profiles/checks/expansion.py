@@ -17,7 +17,6 @@ from profiles.checks.schema import Check, ChecksProfile, FieldRule, SizeRule
 from profiles.reading import SettingsError, nearest
 
 MAX_CHECKS = 1000
-ROOT = "{root}/"
 PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+)\}\}|\{(?P<name>\w+)\}")
 _RESERVED = ("root", "tmp", "package")
 

@@ -288,3 +288,8 @@ def _add(files: dict[str, Tally], name: str, tally: Tally) -> None:
 def _relative(name: str) -> str:
     """An absolute path in the copy of the source is stored as `{root}/...`."""
     return name.replace("\\", "/").removeprefix("{root}/")
+
+
+# By the `format` of a rule.
+TEST_READERS = {"moon": moon_tests, "junit": junit_tests}
+COVERAGE_READERS = {"moon-summary": moon_summary, "coveralls": coveralls, "cobertura": cobertura, "lcov": lcov}

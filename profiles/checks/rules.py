@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 from msgspec import UNSET
 
 from profiles.checks import formats
-from profiles.checks.expansion import ROOT
 from profiles.checks.facts import CheckOutcome
 from profiles.checks.formats import TestCounts, Unreadable
 from profiles.checks.globs import selects
-from profiles.checks.schema import Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
+from profiles.checks.schema import ROOT, Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
 from profiles.checks.wording import counted, named, quoted, value_named
 from profiles.requests import Limits, Result
 from profiles.source import Source
@@ -22,13 +21,6 @@ from profiles.source import Source
 T = TypeVar("T")
 
 _MAX_REASONS = 8
-_TEST_FORMATS = {"moon": formats.moon_tests, "junit": formats.junit_tests}
-_COVERAGE_FORMATS = {
-    "moon-summary": formats.moon_summary,
-    "coveralls": formats.coveralls,
-    "cobertura": formats.cobertura,
-    "lcov": formats.lcov,
-}
 
 
 @dataclass
@@ -177,7 +169,7 @@ class Evidence:
             return None
 
     def test_counts(self, rule: TestsRule) -> TestCounts | None:
-        return self.parsed(rule.path, _TEST_FORMATS[rule.format])
+        return self.parsed(rule.path, formats.TEST_READERS[rule.format])
 
     def value(self, path: str | None, pointer: str) -> Any:
         """UNSET for one that cannot be read, since None is a JSON value."""
@@ -213,7 +205,7 @@ class Evidence:
                 self.judgement.faults.append(f"{what} {'contains' if present else 'lacks'} {quoted(text)}.")
 
     def _coverage(self, rule: CoverageRule) -> None:
-        if (coverage := self.parsed(rule.path, _COVERAGE_FORMATS[rule.format])) is None:
+        if (coverage := self.parsed(rule.path, formats.COVERAGE_READERS[rule.format])) is None:
             return
         kept = [
             tally

@@ -8,6 +8,8 @@ from profiles.body import Record
 from profiles.options import Seconds
 from profiles.values import Argv, Count, Percent, Sha256, Text
 
+ROOT = "{root}/"  # how a path in the copy of the source begins, once a check is expanded
+
 Texts = Annotated[tuple[Text, ...], Meta(min_length=1)]
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z", description="a name of letters, digits and _")]
 Pointer = Annotated[str, Meta(pattern=r"^/", description='a JSON Pointer such as "/runs/final"')]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from profiles.blob import Blob
+from profiles.citations import Row
 from profiles.moonbit.diagnostics import Diagnostic
 from profiles.moonbit.module import Module
 from profiles.moonbit.suites import Test
@@ -88,6 +89,7 @@ class TestRun:
     halt: Halt | None = None
     seconds: float = 0
     changed: tuple[str, ...] = ()  # the checkout's files that the tests wrote or removed
+    rows: tuple[Row, ...] = ()  # where all this was read; `moon` may need several commands for one run
 
     @property
     def passed(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from profiles.citations import cite_steps
 from profiles.moonbit.toolchain import Built
 from profiles.mutation.campaign import Campaign, Oracle
 from profiles.mutation.facts import Mutant, Verdict
@@ -19,7 +20,8 @@ def judge_alone(campaign: Campaign, oracle: Oracle, mutant: Mutant, step: str) -
     if not isinstance(built, Built):
         return unbuilt(mutant.id, built)
     if not tests:
-        return Verdict(mutant.id, "SURVIVED", "No test reaches it.", built.steps, covered_by=())
+        cites = cite_steps("build", built.steps)
+        return Verdict(mutant.id, "SURVIVED", "No test reaches it.", built.steps, covered_by=(), cites=cites)
     run = yield from toolchain.test(f"{step}/test", built, tests, oracle.seconds, thorough=False)
     again = deciding(run, numbers, campaign.tests)
     tests = tests[: len(again)]

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 
+from profiles.citations import cite
 from profiles.moonbit.embedded.known import COMPILER_VERSION
 from profiles.moonbit.embedded.toolchain import USE_NATIVE
 from profiles.moonbit.suites import Test
@@ -38,11 +39,12 @@ def run_baseline(campaign: Campaign, toolchain: Toolchain, step: str = "baseline
         _require_clean(campaign, run, "fail" if attempt == 1 else "passed once and then failed")
         runs.append(run)
     slowest = max((run.seconds for run in runs), default=0)
-    return Oracle(toolchain, built, chosen or max(LEAST_SECONDS, math.ceil(SLOWDOWN_ALLOWED * slowest)))
+    cites = cite("run", runs[0].rows) + cite("repeat", runs[1].rows) if runs else ()
+    return Oracle(toolchain, built, chosen or max(LEAST_SECONDS, math.ceil(SLOWDOWN_ALLOWED * slowest)), cites)
 
 
 def state_baseline(campaign: Campaign, oracle: Oracle) -> Plan[None]:
-    return state(Baseline(campaign.tests, oracle.seconds))
+    return state(Baseline(campaign.tests, oracle.seconds, oracle.cites))
 
 
 def _require_clean(campaign: Campaign, run: TestRun, how: str) -> None:

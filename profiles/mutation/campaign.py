@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from profiles.citations import Citation
 from profiles.moonbit.module import Module
 from profiles.moonbit.suites import Test
 from profiles.moonbit.toolchain import Built, Toolchain
@@ -61,3 +62,4 @@ class Oracle:
     toolchain: Toolchain
     pristine: Built
     seconds: float  # the limit for one run of tests
+    cites: tuple[Citation, ...] = ()  # the two runs in which they passed

@@ -3,6 +3,7 @@
 from typing import ClassVar, Literal
 
 from profiles.body import Fact, Record
+from profiles.citations import Citation
 from profiles.moonbit.suites import Test
 
 Outcome = Literal["KILLED", "SURVIVED", "UNVIABLE", "TIMEOUT", "CRASHED", "INCONCLUSIVE", "UNEVALUATED"]
@@ -62,6 +63,7 @@ class Baseline(Fact, frozen=True):
 
     tests: tuple[Test, ...]
     limit_seconds: float
+    cites: tuple[Citation, ...] = ()
 
 
 class Verdict(Fact, frozen=True):
@@ -75,6 +77,7 @@ class Verdict(Fact, frozen=True):
     steps: tuple[str, ...]  # the commands whose output decided
     killed_by: int | None = None  # an index into the baseline's tests
     covered_by: tuple[int, ...] | None = None  # likewise; None where coverage was not recorded
+    cites: tuple[Citation, ...] = ()
 
     @property
     def subject(self) -> str:

@@ -52,13 +52,16 @@ def module_of(source: Source, options: Options) -> Module:
     return load_module(files, target, options.platform)
 
 
-def take_inventory(profile: MutationProfile, options: Options, source: Source) -> tuple[Campaign, Inventory]:
+def take_inventory(
+    profile: MutationProfile, options: Options, source: Source, default_groups: Sequence[str] | None = None
+) -> tuple[Campaign, Inventory]:
+    """`default_groups` are those of an earlier release, when an audit lists the mutants of its run."""
     module = module_of(source, options)
     scope = _Scope()
     packages = _selected_packages(module, options.packages or profile.packages, scope)
     selected = {package.name for package in packages}
     config = turtles_config.parse_turtles_config(module.files.get(turtles_config.FILE_NAME, b""))
-    operators = _operators(profile.operators or config.operators or DEFAULT_GROUPS)
+    operators = _operators(profile.operators or config.operators or default_groups or DEFAULT_GROUPS)
     paths = [path for package in packages for path in package.sources]
     scope.omit("files", f"excluded by {turtles_config.FILE_NAME}", (path for path in paths if not config.selects(path)))
     paths = sorted(filter(config.selects, paths))

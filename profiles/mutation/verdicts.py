@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from profiles.citations import Role, cite, cite_steps
 from profiles.moonbit.suites import Test
 from profiles.moonbit.toolchain import Broken, Halt, Refused, TestRun
 from profiles.mutation.facts import Outcome, Verdict, shorten
@@ -23,7 +24,8 @@ def unbuilt(mutant: str, build: Refused | Broken) -> Verdict:
     if isinstance(build, Broken):
         return Verdict(mutant, "INCONCLUSIVE", build.reason, build.steps)
     message = shorten(build.diagnostics[0].message, 200)
-    return Verdict(mutant, "UNVIABLE", f"The compiler refused it: {message}", build.steps)
+    cites = cite_steps("refusal", build.steps)
+    return Verdict(mutant, "UNVIABLE", f"The compiler refused it: {message}", build.steps, cites=cites)
 
 
 def deciding(run: TestRun, numbers: Sequence[int], tests: Sequence[Test]) -> tuple[int, ...]:
@@ -38,7 +40,9 @@ def tested(mutant: str, run: TestRun, repeat: TestRun | None, control: TestRun |
     """`repeat` is the deciding tests once more, `control` the same with no mutant, and `last` the last of them."""
     steps = tuple(dict.fromkeys(observed.step for observed in (run, repeat, control) if observed))
     outcome, reason = _outcome(run, repeat, control)
-    return Verdict(mutant, outcome, reason, steps, killed_by=last if outcome == "KILLED" else None)
+    roles: dict[Role, TestRun | None] = {"run": run, "repeat": repeat, "control": control}
+    cites = tuple(each for role, observed in roles.items() if observed for each in cite(role, observed.rows))
+    return Verdict(mutant, outcome, reason, steps, killed_by=last if outcome == "KILLED" else None, cites=cites)
 
 
 def _outcome(run: TestRun, repeat: TestRun | None, control: TestRun | None) -> tuple[Outcome, str]:

@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from profiles.blob import Blob
 from profiles.body import Fact, Record
+from profiles.citations import Citation
 from profiles.mutation.facts import Outcome
 from profiles.proof.facts import Goal
 
@@ -59,6 +60,7 @@ class ControlPassed(Fact, frozen=True):
     failed_test: str
     goals: tuple[Goal, ...]
     steps: tuple[str, ...]
+    cites: tuple[Citation, ...] = ()
 
     @property
     def subject(self) -> str:
@@ -77,6 +79,7 @@ class HelperVerdict(Fact, frozen=True):
     reason: str
     steps: tuple[str, ...]
     witnesses: dict[str, str] = {}  # for each property that failed, its shrunk input as it was printed
+    cites: tuple[Citation, ...] = ()
 
     @property
     def subject(self) -> str:
@@ -107,6 +110,7 @@ class Regression(Fact, frozen=True):
     steps: tuple[str, ...] = ()
     test: Blob | None = None  # only if it was replayed
     test_name: str | None = None  # that file's name
+    cites: tuple[Citation, ...] = ()
 
     @property
     def subject(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from profiles.citations import cite
 from profiles.moonbit.toolchain import Built, Refused
 from profiles.mutation.alone import judge_alone
 from profiles.mutation.campaign import Oracle
@@ -91,7 +92,7 @@ def _doubt(verdict: Verdict, helper: HelperVerdict, proof: MutantProof | None, m
 def _judge_extracted(survey: Survey, oracle: Oracle, edit: Edit) -> Plan[HelperVerdict]:
     campaign, mutant, step = survey.helpers, edit.extracted, f"helpers/{edit.production.id}"
     verdict = yield from judge_alone(campaign, oracle, mutant, step)
-    judged = HelperVerdict(edit.production.id, verdict.outcome, verdict.reason, verdict.steps)
+    judged = HelperVerdict(edit.production.id, verdict.outcome, verdict.reason, verdict.steps, cites=verdict.cites)
     # The verdict stops at the first failure, which may come before the properties.
     names = {property_test(each): each.name for each in survey.profile.properties if each.helper == mutant.function}
     tests = [test for test in campaign.tests if test.path == MODELS and test.name in names]
@@ -104,7 +105,8 @@ def _judge_extracted(survey: Survey, oracle: Oracle, edit: Edit) -> Plan[HelperV
         return replace(judged, outcome="INCONCLUSIVE", reason=f"It compiled only once: {fault_of(built)}")
     run = yield from oracle.toolchain.test(f"{step}/witness/test", built, tests, oracle.seconds, thorough=True)
     witnesses = {names[each.test.name]: found[1] for each in run.failures if (found := _WITNESS.search(each.message))}
-    return replace(judged, steps=(*judged.steps, *built.steps, run.step), witnesses=witnesses)
+    steps, cites = (*judged.steps, *built.steps, run.step), judged.cites + cite("witness", run.rows)
+    return replace(judged, steps=steps, witnesses=witnesses, cites=cites)
 
 
 def _prove(survey: Survey, judges: Judges, edit: Edit, verdict: Verdict) -> Plan[MutantProof | None]:

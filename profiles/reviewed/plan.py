@@ -39,7 +39,7 @@ _NEVER_VERIFIED = (
 def plan_reviewed(written: AnyReviewed, options: Options, source: Source) -> Plan[None]:
     terms = terms_of(written, options, source)
     survey = take_survey(terms.profile, options, source)
-    yield from state(survey.inventory, _review(terms, survey))
+    yield from state(survey.inventory, review_of(terms, survey))
     count, most = len(survey.helpers.mutants), terms.profile.max_mutants
     if not 1 <= count <= most:
         raise Blocked(f"The helpers have {count} mutants, and max_mutants allows 1 to {most}. None was run.")
@@ -80,7 +80,7 @@ def _helpers(survey: Survey, toolchain: Watched) -> Plan[Oracle | Mapping[str, H
     return (yield from baseline_of("helpers", survey.helpers, toolchain.alone(survey.helpers)))
 
 
-def _review(terms: Terms, survey: Survey) -> Review:
+def review_of(terms: Terms, survey: Survey) -> Review:
     profile, helpers = terms.profile, survey.helpers.module
     declarations = profile.carriers + profile.helpers
     return Review(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from profiles.citations import cite
 from profiles.moonbit.toolchain import Broken, Built, Refused
 from profiles.mutation.campaign import Oracle
 from profiles.mutation.facts import shorten
@@ -85,4 +86,4 @@ def _control(survey: Survey, oracle: Oracle, control: Control) -> Plan[None]:
     if label != "COUNTEREXAMPLE":
         raise unqualified(f"it must be SAT on its own goal alone, but {reason}")
     steps = (*built.steps, run.step, *solved.steps)
-    yield from state(ControlPassed(control.name, str(run.failures[0].test), solved.goals, steps))
+    yield from state(ControlPassed(control.name, str(run.failures[0].test), solved.goals, steps, cite("run", run.rows)))

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from profiles.blob import Blob
+from profiles.citations import cite
 from profiles.moonbit.module import load_module
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchain import Built, Overlay, TestRun
@@ -66,8 +67,10 @@ def replay_witness(survey: Survey, toolchain: Watched, mutant: Mutant, helper: H
     steps = first_steps + second_steps
     if fault := _fault(pristine, mutated):
         return Regression(mutant.id, "failed", fault, witness, steps)
+    assert isinstance(pristine, TestRun) and isinstance(mutated, TestRun)
     reason = "It passes on pristine source and fails on the mutant."
-    return Regression(mutant.id, "replayed", reason, witness, steps, Blob.of(code), name)
+    cites = cite("pristine", pristine.rows) + cite("run", mutated.rows)
+    return Regression(mutant.id, "replayed", reason, witness, steps, Blob.of(code), name, cites)
 
 
 def _fault(pristine: TestRun | str, mutated: TestRun | str) -> str | None:

@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from profiles.blob import Blob
 from profiles.body import Fact
+from profiles.citations import Citation
 
 Label = Literal["EQUIVALENT", "EQUIVALENT_UNDER_DECLARED_CONTRACT", "KILLABLE", "UNKNOWN"]
 
@@ -19,6 +20,7 @@ class Triage(Fact, frozen=True):
     steps: tuple[str, ...] = ()
     test: Blob | None = None  # a file that can be copied into the mutant's package as it is
     test_name: str | None = None  # that file's name
+    cites: tuple[Citation, ...] = ()
 
     @property
     def subject(self) -> str:

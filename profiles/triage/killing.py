@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from profiles.citations import Citation
 from profiles.moonbit.callgraph import call_graph
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.module import Package
@@ -38,6 +39,7 @@ class Attempt:
     test: TestFile | None  # one that the real compiler has shown to kill the mutant
     reason: str = ""  # why there is none
     steps: tuple[str, ...] = ()
+    cites: tuple[Citation, ...] = ()
 
 
 def find_tests(
@@ -81,7 +83,7 @@ def find_tests(
     for site, file in candidates:
         outcome, steps = replayed.get(site.mutant.id), attempts[site.mutant.id].steps
         if outcome and outcome.kills:
-            attempts[site.mutant.id] = Attempt(file, steps=steps + outcome.steps)
+            attempts[site.mutant.id] = Attempt(file, steps=steps + outcome.steps, cites=outcome.cites)
         else:
             reason = "did not bear that out" if outcome else "could not be built"
             attempts[site.mutant.id] = Attempt(

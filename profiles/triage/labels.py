@@ -54,7 +54,7 @@ def label(mutant: Mutant, solved: Solved, by_contract: Triage | None, attempt: A
                 f"{test.text.decode()}\nThat is a fault in Proofmark: please report it. --no-triage avoids it."
             )
         reason = f"A generated test passes on the unmutated source and fails on this mutant. {ACCESS[test.access]}"
-        return Triage(mutant.id, "KILLABLE", reason, attempt.steps, Blob.of(test.text), test.name)
+        return Triage(mutant.id, "KILLABLE", reason, attempt.steps, Blob.of(test.text), test.name, attempt.cites)
     if solved.is_equivalent:
         reason = f"No input tells it from the original, in the machine arithmetic of the {TARGET} target."
         return Triage(mutant.id, "EQUIVALENT", reason, solved.steps)

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from profiles.citations import Citation, cite
 from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.embedded.toolchain import Embedded
 from profiles.moonbit.module import Package
@@ -25,6 +26,7 @@ _STEPS = 10_000_000  # far more than the search allows an input
 class Replayed:
     kills: bool
     steps: tuple[str, ...]
+    cites: tuple[Citation, ...] = ()
 
 
 def replay(
@@ -47,9 +49,11 @@ def replay(
         if isinstance(pristine, Built):
             run = yield from extended.test(f"{attempt}/pristine/test", pristine, tests, seconds, thorough=True)
             failed = tests if run.halt else [failure.test for failure in run.failures]
-            steps = (*pristine.steps, run.step)
+            steps, cites = (*pristine.steps, run.step), cite("pristine", run.rows)
             return {
-                sites[test].mutant.id: Replayed(each.kills and test not in failed, steps + each.steps)
+                sites[test].mutant.id: Replayed(
+                    each.kills and test not in failed, steps + each.steps, cites + each.cites
+                )
                 for test, each in killed.items()
             }
         blamed = {found.path for found in pristine.diagnostics} if isinstance(pristine, Refused) else set()
@@ -68,7 +72,9 @@ def _on_mutants(
     if switchboard is None:
         return {}
     budgets = dict.fromkeys(range(len(tests)), (_STEPS, START_STEPS))
-    session = Session(bench, node_version, switchboard.built, tests, seconds, switchboard.probes, budgets)
+    session = Session(
+        bench, node_version, switchboard.built, tests, seconds, switchboard.probes, switchboard.switches, budgets
+    )
     switches = {
         n: switchboard.numbers[id]
         for n, test in enumerate(tests)
@@ -82,5 +88,7 @@ def _on_mutants(
     for position, number in enumerate(switches):
         run, repeat, control = runs[3 * position : 3 * position + 3]
         verdict = tested(sites[tests[number]].mutant.id, run, repeat, control, number)
-        replayed[tests[number]] = Replayed(verdict.outcome == "KILLED", switchboard.built.steps + verdict.steps)
+        replayed[tests[number]] = Replayed(
+            verdict.outcome == "KILLED", switchboard.built.steps + verdict.steps, verdict.cites
+        )
     return replayed

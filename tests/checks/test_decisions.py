@@ -11,10 +11,11 @@ from profiles.checks.facts import CheckVerdict
 from profiles.checks.plan import plan_checks, plan_record, reads
 from profiles.checks.rules import Judgement
 from profiles.checks.schema import RecordProfile
-from profiles.plan import Stopped, Walk
+from profiles.plan import Walk
 from profiles.requests import Command, Executable, Identified, Identify, Result, Tool
 from profiles.schema import read_profile
 from profiles.source import File, Source
+from profiles.stopped import Stopped
 
 PAGES = {
     "one.md": b"```moonbit\ntest {}\ntest {}\n```\n",

@@ -14,8 +14,9 @@ from profiles.mutation.baseline import run_baseline
 from profiles.mutation.inventory import take_inventory
 from profiles.mutation.schema import MutationProfile
 from profiles.options import Options
-from profiles.plan import Stopped, Walk
+from profiles.plan import Walk
 from profiles.source import Source
+from profiles.stopped import Stopped
 from tests.support import COMMAND, copy_example, proofmark
 
 

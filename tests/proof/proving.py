@@ -7,9 +7,9 @@ from profiles.mutation.facts import Verdict
 from profiles.mutation.inventory import take_inventory
 from profiles.mutation.schema import MutationProfile
 from profiles.options import Options
-from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof
 from profiles.proof.plan import prove, require_provers
+from profiles.stopped import Stopped
 from tests.support import drive, write_module
 
 

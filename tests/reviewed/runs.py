@@ -13,7 +13,8 @@ from ledger.verify import open_ledger
 from profiles.blob import Blob
 from profiles.body import Fact
 from profiles.campaigns import plan_of
-from profiles.plan import Stopped, Walk
+from profiles.plan import Walk
+from profiles.stopped import Stopped
 from tests.native import stand_ins
 from tests.reviewed import pilot
 from tests.support import PROJECT, Run, campaign, copy_example, write_tree

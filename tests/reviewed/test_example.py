@@ -6,11 +6,11 @@ import pytest
 
 from profiles.blob import Blob
 from profiles.mutation.facts import Verdict
-from profiles.plan import Stopped
 from profiles.proof.facts import MutantProof
 from profiles.requests import Result
 from profiles.reviewed.facts import ControlPassed, Regression
 from profiles.source import File
+from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 from tests.reviewed.runs import answering, example_run, having, played, saying
 from tests.support import PROJECT, proofmark

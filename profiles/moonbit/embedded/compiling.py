@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 
 from profiles.blob import Blob
+from profiles.citations import Legend
 from profiles.moonbit.diagnostics import Diagnostic, is_fatal
 from profiles.moonbit.embedded.units import ENTRY_PREFIX, Unit, entry_name, shares_one_program, unit
 from profiles.moonbit.module import Package
@@ -60,6 +61,7 @@ class _Job:
 
     bench: Bench
     overlay: Overlay
+    legend: Legend | None = None
     calls: list[tuple[_Compile | _Link, Package]] = field(default_factory=list)
     inputs: dict[str, Blob] = field(default_factory=dict)
     outputs: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -153,8 +155,11 @@ def build(
     return next((build for build in builds if isinstance(build, Broken)), Built(steps, overlay, programs))
 
 
-def check(bench: Bench, step: str, overlay: Overlay, package: str, suite: Suite = "internal") -> Plan[Build]:
-    job = _Job(bench, overlay)
+def check(
+    bench: Bench, step: str, overlay: Overlay, package: str, suite: Suite = "internal", legend: Legend | None = None
+) -> Plan[Build]:
+    """Type-checks one package. `legend` says where the mutants stand, if `overlay` has more than one."""
+    job = _Job(bench, overlay, legend)
     job.compile("check", unit(bench.module, bench.module.packages[package], suite, overlay))
     return _request(step, job)
 
@@ -180,6 +185,7 @@ def _ask(step: str, job: _Job, *, warm: bool) -> Plan[Result]:
             echo=RESULTS,
             warm=warm,
             stored_only=True,
+            legend=job.legend.blob if job.legend else None,
         )
     )
 

@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 
 from profiles.blob import Blob
+from profiles.citations import Legend
 from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.moonbit.module import SNAPSHOTS, Module
 from profiles.moonbit.suites import Test
@@ -73,6 +74,7 @@ class Session:
     tests: Sequence[Test]
     seconds: float
     probes: int = 0
+    switches: Mapping[int, str] = field(default_factory=dict)  # the id of the mutant behind each
     budgets: Mapping[int, tuple[int, int]] | None = None  # loop steps for each test, and for its program's start
     shares_a_process: bool = False  # among trials, each with new top-level values; not if tests act on the host
 
@@ -118,6 +120,8 @@ def run_trials(
         "keepGoing": thorough,
         "quiet": len(trials) > 1,
     }
+    used = session.switches if coverage else sorted({trial.mutant for trial in trials} - {NO_MUTANT})
+    legend = Legend({n: session.tests[n] for n in numbers}, {n: session.switches[n] for n in used})
     result = yield from execute(
         Command(
             step=step,
@@ -130,6 +134,7 @@ def run_trials(
             collect=(RESULTS,),
             echo=RESULTS,
             stored_only=bench.stored_only,
+            legend=legend.blob,
         )
     )
     return _read_answers(session, trials, result)
@@ -167,7 +172,8 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
         whole_lines = text.partition(b"\n")[2].rpartition(b"\n")[0]
         rows = msgspec.json.Decoder(_End | _Finished | Coverage).decode_lines(whole_lines)
     except msgspec.DecodeError:
-        return Answers([TestRun(result.step, halt=Halt("unclear", "The results are malformed."))], died=True)
+        halt = Halt("unclear", "The results are malformed.")
+        return Answers([TestRun(result.step, halt=halt, rows=((result.step, 0),))], died=True)
     ends: dict[int, list[_End]] = defaultdict(list)
     for row in rows:
         if isinstance(row, _End):
@@ -176,7 +182,8 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
     answers = Answers([], died=False, coverage=[row for row in rows if isinstance(row, Coverage)])
     for number, trial in enumerate(trials):
         run = _test_run(session, trial, ends[number], finished.get(number), result)
-        answers.runs.append(replace(run, seconds=result.seconds, changed=tuple(result.changes)))
+        rows_read = ((result.step, number),)
+        answers.runs.append(replace(run, seconds=result.seconds, changed=tuple(result.changes), rows=rows_read))
         if any(end.starting for end in ends[number]):
             answers.failed_to_start.add(number)
         if number not in finished:

@@ -75,7 +75,7 @@ def compiled_files(plan: str, target: str) -> set[str]:
 def test_run(result: Result, tests: Sequence[Test]) -> TestRun:
     found = _halt(result) or _failures(result, tests)
     failures, halt = ((), found) if isinstance(found, Halt) else _before_a_limit(found)
-    return TestRun(result.step, failures, halt, result.seconds, tuple(result.changes))
+    return TestRun(result.step, failures, halt, result.seconds, tuple(result.changes), ((result.step, None),))
 
 
 def _halt(result: Result) -> Halt | None:

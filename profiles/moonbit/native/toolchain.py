@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from profiles.citations import Legend
 from profiles.moonbit.native import output
 from profiles.moonbit.native.selection import package_arguments, selections
 from profiles.moonbit.suites import Test
@@ -68,9 +69,8 @@ class Native:
         runs = []
         for number, chosen in enumerate(selections(self.bench.module, tests)):
             own_step = f"{step}/{number}" if number else step
-            result = yield from self._moon(
-                own_step, built.overlay, limits, "test", *chosen.arguments, "--test-failure-json"
-            )
+            words, legend = ("test", *chosen.arguments, "--test-failure-json"), Legend(dict(enumerate(chosen.tests)))
+            result = yield from self._moon(own_step, built.overlay, limits, *words, legend=legend)
             if result.changes.keys() & built.overlay.keys():
                 return TestRun(own_step, halt=Halt("unclear", _OVERWRITTEN))
             runs.append(output.test_run(result, chosen.tests))
@@ -80,13 +80,16 @@ class Native:
         deciding = min(runs, key=lambda run: places[run.failures[0].test] if run.failures else len(tests))
         failures = sorted((failure for run in runs for failure in run.failures), key=lambda each: places[each.test])
         changed = tuple(dict.fromkeys(path for run in runs for path in run.changed))
-        return replace(deciding, failures=tuple(failures), seconds=sum(run.seconds for run in runs), changed=changed)
+        seconds, rows = sum(run.seconds for run in runs), tuple(row for run in runs for row in run.rows)
+        return replace(deciding, failures=tuple(failures), seconds=seconds, changed=changed, rows=rows)
 
     @property
     def _denies_warnings(self) -> bool:
         return self.bench.deny_warnings and not self.bench.ignore_warnings
 
-    def _moon(self, step: str, overlay: Overlay, limits: Limits, *words: str) -> Plan[Result]:
+    def _moon(
+        self, step: str, overlay: Overlay, limits: Limits, *words: str, legend: Legend | None = None
+    ) -> Plan[Result]:
         bench = self.bench
         # With a folder of their own, the runs with no mutant build nothing again.
         folder = "{kept}/changed" if overlay or bench.added else "{kept}/pristine"
@@ -102,6 +105,7 @@ class Native:
                 passed=bench.passed,
                 kept=True,
                 search_first=SEARCH_FIRST,
+                legend=legend.blob if legend else None,
             )
         )
 

@@ -11,13 +11,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from profiles.citations import Copy, Legend
 from profiles.moonbit.diagnostics import UNUSED_VARIABLE, Diagnostic
 from profiles.moonbit.embedded.compiling import check, denies_all_warnings
 from profiles.moonbit.module import Package, parse_file, positions
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchain import Bench, Broken, Built, Overlay, Refused
 from profiles.mutation.switched.sites import Site
-from profiles.mutation.switched.splicing import mutated
+from profiles.mutation.switched.splicing import copy_at, mutated
 from profiles.plan import Inconclusive, Plan, together
 
 # By mutant id. Those that compile are absent; Broken means that only a build of its own can tell.
@@ -56,7 +57,7 @@ def _check_each(bench: Bench, step: str, package: Package, groups: list[list[_De
 
 def _check(bench: Bench, step: str, package: Package, group: list[_Deletion]) -> Plan[Objections]:
     overlay = _overlay(bench, [deletion[0] for deletion in group])
-    answer = yield from check(bench, step, overlay, package.name)
+    answer = yield from check(bench, step, overlay, package.name, legend=_legend(overlay, group))
     if isinstance(answer, Built) and package.whitebox and assigns(group[0][0]):
         with_tests = yield from check(bench, f"{step}/whitebox", overlay, package.name, "whitebox")
         if not isinstance(with_tests, Built):
@@ -86,6 +87,19 @@ def _overlay(bench: Bench, sites: Sequence[Site]) -> Overlay:
     for site in sites:
         by_path[site.mutant.path].append(site.mutant)
     return {path: mutated(bench.module.files[path], mutants) for path, mutants in by_path.items()}
+
+
+def _legend(overlay: Overlay, group: Sequence[_Deletion]) -> Legend:
+    """Where each deletion's declaration has come to stand."""
+    copies: dict[str, Copy | None] = {}
+    shifts: dict[str, int] = defaultdict(int)
+    for deletion in sorted(group, key=lambda deletion: deletion[0].mutant.offset):
+        mutant, declaration = deletion[0].mutant, deletion[0].declaration
+        start = declaration.start + shifts[mutant.path]
+        shifts[mutant.path] += len(mutant.replacement.encode()) - (mutant.end - mutant.offset)
+        copy = copy_at(overlay[mutant.path], start, declaration.end + shifts[mutant.path]) if group[1:] else None
+        copies |= {site.mutant.id: copy for site in deletion}
+    return Legend(copies=copies)
 
 
 def _causes(

@@ -34,6 +34,10 @@ class Switchboard:
     def probes(self) -> int:
         return max(self.numbers.values(), default=STATE_PROBE) + 1
 
+    @property
+    def switches(self) -> dict[int, str]:
+        return {number: mutant for mutant, number in self.numbers.items()}
+
 
 def build_switchboard(
     bench: Bench, step: str, sites: Sequence[Site], tests: Sequence[Test], changeable: frozenset[str], *, merge: bool

@@ -94,7 +94,15 @@ def _judge_by_switch(
 ) -> Plan[list[Verdict]]:
     """Gives no verdicts if the tests do not pass with every switch off."""
     bench, tests = toolchain.bench, campaign.tests
-    session = Session(bench, toolchain.node_version, switchboard.built, tests, oracle.seconds, switchboard.probes)
+    session = Session(
+        bench,
+        toolchain.node_version,
+        switchboard.built,
+        tests,
+        oracle.seconds,
+        switchboard.probes,
+        switchboard.switches,
+    )
     stateful = tests_that_mention(campaign.module, tests, changeable)
     whole = yield from record_reach(session, "switched/coverage", range(len(tests)), stateful)
     if whole is None:
@@ -120,10 +128,11 @@ def _judge_by_switch(
         if covering := reach.covering(number, campaign.tests_for(package)):
             isolated = not hosted.isdisjoint(covering)
             needed = reach.needed(covering, campaign.tests_for(package), hosted if isolated else set())
-            subjects.append(Subject(mutant, covering, Trial(number, needed), isolated))
+            subjects.append(Subject(mutant, covering, Trial(number, needed), isolated, reach.cites))
         else:
             evidence = (*switchboard.built.steps, reach.step)
-            verdicts.append(Verdict(mutant.id, "SURVIVED", "No test reaches it.", evidence, covered_by=()))
+            reason = "No test reaches it."
+            verdicts.append(Verdict(mutant.id, "SURVIVED", reason, evidence, covered_by=(), cites=reach.cites))
     yield from state(*verdicts)
     session = replace(session, budgets=whole.budgets)
     results = yield from judge_subjects(session, "switched/trials", subjects, whole.milliseconds, judges_starts=False)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from profiles.citations import Citation
 from profiles.moonbit.embedded.testing import NO_MUTANT, Coverage, Session, Trial, run_trials
 from profiles.moonbit.suites import Test
 from profiles.mutation.switched.instrument import STATE_PROBE
@@ -22,6 +23,10 @@ class Reach:
     stateful: set[int]
     budgets: dict[int, tuple[int, int]]
     milliseconds: dict[int, float]
+
+    @property
+    def cites(self) -> tuple[Citation, ...]:
+        return (Citation("coverage", self.step, 0),)
 
     def covering(self, probe: int, candidates: Sequence[int]) -> tuple[int, ...]:
         reaching = self.reached_by.get(probe, set())

@@ -1,11 +1,13 @@
 """Inserts switches into a source file, and tells afterwards whose text a position is."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 from typing import Generic, TypeVar
 
+from profiles.citations import Copy
 from profiles.moonbit.diagnostics import Diagnostic
 from profiles.moonbit.module import positions
 from profiles.moonbit.syntax import tree
@@ -51,6 +53,16 @@ class Spliced(Generic[Owner]):
         start, owner = self.origins[piece]
         following = self.origins[piece + 1][0] if piece + 1 < len(self.origins) else offset
         return min(start + offset - self.starts[piece], max(start, following)), owner
+
+    def insertions(self) -> Iterator[tuple[Owner, int, int]]:
+        """The owner, the start and the end of each insertion that has an owner."""
+        spans = zip(self.origins, pairwise([*self.starts, len(self.text)]), strict=True)
+        return ((owner, start, end) for (_, owner), (start, end) in spans if owner is not None)
+
+
+def copy_at(text: bytes, start: int, end: int) -> Copy:
+    locate = positions(text).locate
+    return Copy(locate(start)[0], locate(end)[0])
 
 
 def mutated(source: bytes, mutants: Iterable[Mutant], node: tree.Node | None = None) -> bytes:

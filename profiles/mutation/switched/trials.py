@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as amend
 
+from profiles.citations import Citation
 from profiles.moonbit.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.suites import Test
 from profiles.moonbit.toolchain import TestRun
@@ -23,6 +24,7 @@ class Subject:
     covering: tuple[int, ...]
     trial: Trial
     isolated: bool  # it may act on the host, so it needs a process and a restored checkout of its own
+    cites: tuple[Citation, ...] = ()  # the coverage that gave `covering`
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def _confirm(
     for subject, run in runs.items():
         repeat, control = (seen[trials[subject]].run if subject in trials else None for trials in (repeats, controls))
         verdict = tested(subject.mutant.id, run, repeat, control, chosen[subject][-1])
-        verdicts[subject] = amend(verdict, covered_by=subject.covering)
+        verdicts[subject] = amend(verdict, covered_by=subject.covering, cites=subject.cites + verdict.cites)
     return verdicts
 
 

@@ -10,13 +10,23 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from profiles.citations import Legend
 from profiles.moonbit.embedded.compiling import check, has_fatal_warnings
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchain import Bench, Broken, Built, Refused
 from profiles.mutation.switched.deletions import Objections, assigns, check_deletions
 from profiles.mutation.switched.sites import Site
-from profiles.mutation.switched.splicing import SWITCH_DEFINITION, Insertion, Rank, Spliced, mutated, splice, switch
+from profiles.mutation.switched.splicing import (
+    SWITCH_DEFINITION,
+    Insertion,
+    Rank,
+    Spliced,
+    copy_at,
+    mutated,
+    splice,
+    switch,
+)
 from profiles.plan import Plan, together
 
 _MOST_COPIES = 500
@@ -101,7 +111,16 @@ def _check_copies(bench: Bench, step: str, package: Package, copies: list[_Copy]
     """One error can hide another, so a copy counts as viable only in a check with no error at all."""
     files = _with_copies(bench, copies)
     overlay = {path: spliced.text for path, spliced in files.items()}
-    answer = yield from check(bench, step, overlay, package.name)
+    legend = Legend(
+        copies={
+            site.mutant.id: copy_at(spliced.text, start, end)
+            for spliced in files.values()
+            for copy, start, end in spliced.insertions()
+            for site in copy.decides
+            if len(copy.applied) == 1
+        }
+    )
+    answer = yield from check(bench, step, overlay, package.name, legend=legend)
     if isinstance(answer, Built):
         return {}
     refusals: dict[_Copy, Refused] = {}
