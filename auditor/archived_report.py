@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from auditor.evidence import Evidence
-from auditor.report import Gate, Report, Summary, to_json
+from auditor.report import Gate, Report, to_json
 from auditor.terms import Examination
 from ledger.archive import extra_names, read_extra
 from profiles.release import RELEASE
@@ -21,12 +21,12 @@ class _Result(Struct):
 
 
 class _Results(Struct):
-    """What all releases with the same generators derive alike."""
+    """What every release says alike of a run. A later one may have more figures in its summary."""
 
     ok: bool
     status: str
-    summary: Summary
     gate: Gate
+    summary: dict[str, float | None]
     mutants: list[_Result]
     proofs: list[_Result]
     checks: list[_Result]
@@ -45,15 +45,25 @@ def check_archived_report(evidence: Evidence, report: Report, found: Examination
     archived, derived = read_extra(evidence.ledger, ARCHIVED_REPORT), to_json(report)
     if evidence.started.release == RELEASE:
         is_same, checked = archived == derived, "The archive's report is the derived one."
+    elif report.status == "inconclusive" and report.findings:
+        found.not_checked.append(f"The archive's {ARCHIVED_REPORT}: this release has withdrawn one of its results.")
+        return
     else:
-        is_same, checked = _results(archived) == _results(derived), "The archive's report has the derived results."
+        # For an interrupted run, its own release also derived the results that the signer had not signed yet.
+        is_sealed = evidence.ledger.sealed
+        is_same = _agree(archived, derived, in_results=is_sealed)
+        checked = f"The archive's report has the derived {'results' if is_sealed else 'status'}."
         found.not_checked.append(f"The rest of the archive's {ARCHIVED_REPORT}, which another release worded.")
     message = f"The archive's {ARCHIVED_REPORT} is not the one that follows from its events."
     found.require(is_same, checked, "report-mismatch", None, message)
 
 
-def _results(report: bytes) -> _Results | None:
+def _agree(archived: bytes, derived: bytes, *, in_results: bool) -> bool:
     try:
-        return msgspec.json.decode(report, type=_Results)
+        theirs, ours = (msgspec.json.decode(report, type=_Results) for report in (archived, derived))
     except (ValueError, RecursionError):
-        return None
+        return False
+    statuses = [(each.ok, each.status, each.gate, each.summary.get("runtime_score")) for each in (theirs, ours)]
+    has_the_figures = theirs.summary.items() <= ours.summary.items()
+    has_the_results = has_the_figures and msgspec.structs.replace(theirs, summary=ours.summary) == ours
+    return statuses[0] == statuses[1] and (has_the_results or not in_results)

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from auditor.evidence import Evidence
-from auditor.replay import Replay
+from auditor.facts import Facts
 from auditor.rules import identified_tools, is_known, is_prover_command
 from auditor.sittings import Sittings, open_points
 from profiles.campaigns import is_moonbit, read_by
@@ -14,6 +14,7 @@ from profiles.proof.facts import FunctionProof
 from profiles.release import RELEASE
 
 Agreement = Literal["same", "differs", "not comparable", "excused"]
+Level = Literal["supported", "replayed"]
 Standing = Literal["known", "allowed", "signer's word"]
 
 
@@ -21,6 +22,7 @@ class Assurance(Struct, frozen=True):
     checked: tuple[str, ...]
     not_checked: tuple[str, ...]
     does_not_prove: tuple[str, ...]
+    level: Level | None = None  # None where the run was too short or too disturbed for either
 
 
 class Stamp(Struct, frozen=True):
@@ -70,7 +72,7 @@ class OwnFindings(Assurance, frozen=True):
 
 
 INTEGRITY = "Every event's signature and place in the chain, and every blob's hash."
-ONLY_INTEGRITY = Assurance((INTEGRITY,), ("All else: the replay did not bear the ledger out.",), ())
+ONLY_INTEGRITY = Assurance((INTEGRITY,), ("All else: the audit did not bear the ledger out.",), ())
 
 # What the auditor's own options can settle.
 OPEN_SOURCE = "That the recorded source, and its commit, are those of your checkout (--source-root)."
@@ -79,11 +81,19 @@ OPEN_TOOLS = "The tools whose hashes are on the signer's word (`tools` in a poli
 OPEN_SOLVERS = "That Why3 and Z3 really gave the recorded goals and answers (--recheck)."
 OPEN_OUTPUT = "That the recorded output is what the commands really give (--reproduce)."
 OPEN_TIME = "When the run took place: its times are the signer's own (a timestamp, and its root in a policy)."
+OPEN_REQUESTS = (
+    "That the instrumented source, the choice of tests and the solver's goals are faithful. Other generators made "
+    "them, and a signer can name those in order to forge them (--recheck, --reproduce; least_assurance in a policy)."
+)
 
+_OPEN_COMMANDS = (
+    "That the commands had the profile's environment and files. Another generator made them, and a signer can name "
+    "that in order to forge them (--reproduce; least_assurance in a policy)."
+)
 _FOR_EVERY_RUN = (
     "That the signer published every run, and not only the best of many.",
     "That nobody else held the signer's key, the recorded commands included.",
-    "That Proofmark is free of faults: the signer and the auditor share its rules.",
+    "That Proofmark is free of faults: the signer and the auditor share its parser and its readers of reports.",
 )
 _FOR_MUTATION = (
     "That the code is correct. A score says how many of these particular edits the tests notice.",
@@ -93,17 +103,19 @@ _FOR_PROOFS = "That a contract says what its author meant, or that what a proof 
 _FOR_CHECKS = "That the commands test what their names suggest."
 
 
-def assurance_of(evidence: Evidence, derived: Replay, sittings: Sittings) -> Assurance:
+def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, sittings: Sittings) -> Assurance:
     """Of an audit with none of the auditor's own options."""
-    if derived.findings:  # which a run is forgiven if it says itself that its source or tools changed
+    if level is None:
         return ONLY_INTEGRITY
     moonbit, source = is_moonbit(evidence.started.profile), evidence.source
     checked = [
         INTEGRITY,
-        "The stored source is that of the recorded tree, and each command ran in the checkout that was planned.",
-        "The requests are exactly the planned ones, and each answer belongs to its request.",
-        f"{'The inventory' if moonbit else 'The list of checks'} and every result were derived again from raw output.",
+        "The stored source is that of the recorded tree, and each answer belongs to its request and its checkout.",
+        f"{'The inventory' if moonbit else 'The list of checks'} is whole for the stored source and the profile.",
+        "Each result follows from the raw output that it cites.",
     ]
+    if level == "replayed":
+        checked.append("The requests are exactly those that this release plans, and the plan derives every result too.")
     if known := sorted(name for name, tool in identified_tools(evidence).items() if is_known(name, tool.body.digest)):
         checked.append(f"These tools have hashes that Proofmark knows: {', '.join(known)}.")
     uses_solvers = moonbit and any(is_prover_command(request.body) for request in evidence.requests.values())
@@ -113,7 +125,9 @@ def assurance_of(evidence: Evidence, derived: Replay, sittings: Sittings) -> Ass
     else:
         not_checked.append("How the run ended: the ledger has no seal.")
     not_checked += open_points(sittings)
-    if evidence.started.release != RELEASE:
+    if level == "supported":
+        not_checked += (OPEN_REQUESTS if moonbit else _OPEN_COMMANDS, "The wording of each reason: it is the signer's.")
+    elif evidence.started.release != RELEASE:
         not_checked.append("The wording of the reasons in the signer's claims: another release wrote them.")
     if source and source.base:
         not_checked += [OPEN_CHANGES, f"That {source.base.commit} was the merge base with the revision named."]
@@ -124,5 +138,5 @@ def assurance_of(evidence: Evidence, derived: Replay, sittings: Sittings) -> Ass
     is_read = read_by(evidence.started.profile)
     if source and (links := [path for path, file in source.files.items() if file.link and is_read(path)]):
         not_checked.append(f"Without --source-root, what these links lead to, if anything: {some(links)}.")
-    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * bool(derived.one(FunctionProof))) if moonbit else (_FOR_CHECKS,)
-    return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN))
+    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * bool(facts.one(FunctionProof))) if moonbit else (_FOR_CHECKS,)
+    return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN), level)

@@ -2,13 +2,14 @@
 
 1. integrity: the chain, the signatures, the blobs and the seal (`ledger.verify`);
 2. each event is well formed and in its place (`evidence`);
-3. the stored source is the listed one, and the embedded tools are known (`rules`);
-4. the requests are the planned ones, the answers are theirs, and each claim follows from them (`replay`);
-5. the source and the tools did not change during the run, nor between its sittings or workers (`rules`, `sittings`);
-6. the attestations are this ledger's, and the signer is trusted (`trust`);
-7. the evidence is what the auditor expects (`expectations`), and any second run agrees (`recheck`, `reproduction`).
+3. the stored source is the listed one, and the generators and embedded tools are known (`rules`, `releases`);
+4. each answer is its request's, and each claim follows from the output that it cites (`support`, `verdicts`);
+5. the requests are the planned ones (`replay`) or, under other generators, nothing is left out (`listing`);
+6. the source and the tools did not change during the run, nor between its sittings or workers (`rules`, `sittings`);
+7. the attestations are this ledger's, and the signer is trusted (`trust`);
+8. the evidence is what the auditor expects (`expectations`), and any second run agrees (`recheck`, `reproduction`).
 
-A ledger that is another release's to judge is inconclusive, whatever rules 2 to 5 find (`releases`).
+A later release's ledger that breaks one of rules 2 to 6 is inconclusive, and not rejected (`releases`).
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,22 +21,24 @@ from msgspec.structs import replace
 
 from auditor import results, rules
 from auditor.assurance import OwnFindings, assurance_of
+from auditor.corrections import grouped
 from auditor.evidence import Evidence, read_evidence
+from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding, Rejection, Unauditable
 from auditor.own import hold_to_terms
-from auditor.releases import referral
-from auditor.replay import Replay, replay
+from auditor.releases import referral, unknown_generator
 from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Scope, ShardRun, Status
 from auditor.sittings import read_sittings
+from auditor.support import Support, support_of
 from auditor.terms import Terms
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
 from ledger.verify import Ledger, open_ledger
 from profiles.checks.facts import CheckList
-from profiles.mutation.facts import Baseline, Inventory
-from profiles.plan import Stopped
+from profiles.mutation.facts import Baseline
 from profiles.proof.facts import FunctionProof
 from profiles.schema import kind_of
+from profiles.stopped import Stopped
 
 __all__ = ["Audit", "Terms", "audited", "refusal", "status_of_mutants"]
 
@@ -44,7 +47,7 @@ __all__ = ["Audit", "Terms", "audited", "refusal", "status_of_mutants"]
 class Audit:
     report: Report
     evidence: Evidence | None = None  # None for a ledger that could not be read as a run
-    replay: Replay = field(default_factory=Replay)
+    facts: Facts = field(default_factory=Facts)  # the claims that the evidence supports
     ledger: Ledger | None = None  # None, like `own`, for one whose integrity failed
     own: OwnFindings | None = None  # here even when the report has no `audit` key
 
@@ -65,69 +68,46 @@ def audited(path: Path, terms: Terms) -> Iterator[Audit]:
             audit = Audit(refusal(status, Finding(error.code, error.seq, error.message)))
         else:
             plain = _audit(ledger, terms)
-            report, own = hold_to_terms(ledger, plain.report, plain.evidence, plain.replay, terms)
-            audit = Audit(report, plain.evidence, plain.replay, ledger, own)
+            report, own = hold_to_terms(ledger, plain.report, plain.evidence, plain.facts, terms)
+            audit = Audit(report, plain.evidence, plain.facts, ledger, own)
         yield audit
 
 
 def _audit(ledger: Ledger, terms: Terms) -> Audit:
     run = Run(ledger.run_id, fingerprint(ledger.signer), ledger.sealed, ledger.head.size, ledger.head.hash, ledger.root)
     audit = _judged(ledger, run, terms)
-    finding = referral(ledger, audit.report.findings[0] if audit.report.status == "rejected" else None)
-    return _referred(audit, finding) if finding else audit
-
-
-def _referred(audit: Audit, finding: Finding) -> Audit:
-    """Keeps what today's rules derive from the answers to those requests that today's plan makes too."""
-    report, differences = audit.report, audit.replay.findings
-    has_other_list = any(found.code in (Inventory.if_false, CheckList.if_false) for found in differences)
-    if has_other_list or not set(report.findings) <= set(differences):
-        return Audit(refusal("inconclusive", finding, report.run), audit.evidence)
-    report = replace(
-        report,
-        ok=False,
-        status="inconclusive",
-        reason=finding.message,
-        findings=(finding,),
-        shards=(),
-        summary=replace(report.summary, runtime_score=None),
-        gate=replace(report.gate, met=False),
-        mutants=tuple(map(results.as_underived, report.mutants)),
-        checks=tuple(map(results.as_underived, report.checks)),
-        assurance=None,
-    )
-    return Audit(report, audit.evidence, audit.replay)
+    if audit.report.status == "rejected" and (finding := referral(ledger, audit.report.findings[0])):
+        return Audit(refusal("inconclusive", finding, run), audit.evidence)
+    return audit
 
 
 def _judged(ledger: Ledger, run: Run, terms: Terms) -> Audit:
     try:
-        return _replayed(read_evidence(ledger), run, terms)
+        return _examined(read_evidence(ledger), run, terms)
     except Rejection as rejection:
         status: Status = "inconclusive" if isinstance(rejection, Unauditable) else "rejected"
         return Audit(refusal(status, rejection.finding, run))
     except Exception as error:  # evidence is hostile input, and no fault in reading it may pass for acceptance
-        finding = Finding("unreadable-evidence", None, f"The evidence could not be replayed: {error!r:.300}")
+        finding = Finding("unreadable-evidence", None, f"The evidence could not be read: {error!r:.300}")
         return Audit(refusal("rejected", finding, run))
 
 
-def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
-    source, started = evidence.source, evidence.started
-    derived = Replay()
+def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
+    source, started, sittings = evidence.source, evidence.started, read_sittings(evidence)
+    changes = [*rules.check_unchanged(evidence), *sittings.changes]
+    if finding := unknown_generator(started):
+        return Audit(refusal("rejected", finding, run), evidence)
     lies = list(rules.check_known_tools(evidence, terms.policy.tools if terms.policy else {}))
+    support = Support(evidence)
     if source:
         lies += rules.check_stored_source(evidence, source)
-        derived = replay(evidence, source)
-    sittings = read_sittings(evidence)
-    lies += sittings.lies
-    changes = [*rules.check_unchanged(evidence), *sittings.changes]
-    # A checkout copied from a changing source, or a tool replaced in mid-run, is no lie if the run says so itself.
-    lies += (
-        found for found in derived.findings if not (changes and found.code in ("checkout-polluted", "tool-swapped"))
-    )
-    scope, shard = results.scope(derived, started.options, source), started.options.shard
-    mutants, checks = results.mutant_results(derived, shard), results.check_results(derived)
+        support = support_of(evidence, source, is_disturbed=bool(changes))
+    evidence, facts, doubts = support.evidence, support.facts, support.doubts
+    lies += (*sittings.lies, *support.lies)
+    scope, shard, stopped = results.scope(facts, started.options, source), started.options.shard, facts.one(Stopped)
+    mutants, checks = results.mutant_results(facts, shard), results.check_results(facts)
     share = results.own_share(mutants, shard)
-    status, reason = _status(evidence, lies, changes, derived.one(Stopped), checks) or status_of_mutants(share, scope)
+    status, reason = _status(evidence, lies, changes, doubts, stopped, checks) or status_of_mutants(share, scope)
     run = replace(
         run,
         release=started.release,
@@ -142,14 +122,14 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
     if is_part and shard and status == "complete":
         status = "inconclusive"
         reason = f"Shard {shard.number} of {shard.of} has done its share. For a result, audit all {shard.of} together."
-    summary = results.summarise(mutants, scored=run.sealed and not (lies or changes or derived.one(Stopped) or is_part))
+    summary = results.summarise(mutants, scored=run.sealed and not (lies or changes or doubts or stopped or is_part))
     is_passed = results.reaches(summary, scope, started.fail_under) and all(each.outcome == "PASSED" for each in checks)
-    baseline, listed = derived.one(Baseline), derived.one(CheckList)
+    baseline, listed = facts.one(Baseline), facts.one(CheckList)
     report = Report(
         ok=status == "complete",
         status=status,
         reason=reason,
-        findings=tuple((lies + changes)[:MOST_FINDINGS]),
+        findings=tuple((lies + changes + doubts)[:MOST_FINDINGS]),
         run=run,
         shards=shards,
         source=results.source_identity(source) if source else None,
@@ -160,20 +140,22 @@ def _replayed(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         gate=Gate(started.fail_under, status == "complete" and is_passed),
         tests=baseline.tests if baseline else (),
         mutants=mutants,
-        proofs=tuple(sorted(derived.all(FunctionProof), key=lambda proof: (proof.path, proof.line, proof.function))),
+        proofs=tuple(sorted(facts.all(FunctionProof), key=lambda proof: (proof.path, proof.line, proof.function))),
         title=listed.title if listed else None,
         checks=checks,
         checks_left_out=listed.left_out if listed else (),
-        review=results.review(derived),
-        assurance=None if lies else assurance_of(evidence, derived, sittings),
+        review=results.review(facts),
+        marks=grouped(support.marks),
+        assurance=None if lies else assurance_of(evidence, facts, support.level, sittings),
     )
-    return Audit(report, evidence, derived)
+    return Audit(report, evidence, facts)
 
 
 def _status(
     evidence: Evidence,
     lies: Sequence[Finding],
     changes: Sequence[Finding],
+    doubts: Sequence[Finding],
     stopped: Stopped | None,
     checks: Sequence[CheckResult],
 ) -> tuple[Status, str] | None:
@@ -186,6 +168,8 @@ def _status(
         return "blocked", changes[0].message
     if stopped:
         return stopped.status, stopped.reason
+    if doubts:
+        return "inconclusive", doubts[0].message
     if open_checks := [check for check in checks if check.outcome == "UNEVALUATED" and not check.unmet_need]:
         return "inconclusive", f"The check {open_checks[0].name} got no verdict: {open_checks[0].reason}"
     return None

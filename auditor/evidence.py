@@ -13,15 +13,14 @@ from ledger.chain import digest
 from ledger.seal import SEAL_KIND
 from ledger.verify import Ledger
 from profiles.body import Body, Fact, decode
-from profiles.campaigns import generators_of
 from profiles.events import BODIES, RunStarted
-from profiles.release import RELEASE
 from profiles.requests import Answer, Command, Identified, Identify, Request, Result, ToolsRechecked
 from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
 
 T_co = TypeVar("T_co", covariant=True)
 Key = TypeVar("Key")
+F = TypeVar("F", bound=Fact)
 
 _BYTES_KEPT = 64 << 20
 
@@ -45,6 +44,11 @@ class Evidence:
     claims: dict[tuple[str, str], Recorded[Fact]] = field(default_factory=dict)  # by kind and subject
     source_after: Recorded[SourceRechecked] | None = None
     tools_after: Recorded[ToolsRechecked] | None = None
+
+    def claim(self, kind: type[F], subject: str = "") -> F | None:
+        """The signer's word, which nothing may have checked yet."""
+        found = self.claims.get((kind.kind, subject))
+        return found.body if found and isinstance(found.body, kind) else None
 
 
 def read_evidence(ledger: Ledger) -> Evidence:
@@ -91,8 +95,6 @@ def _sorted_out(ledger: Ledger, events: list[Recorded[Body]]) -> Evidence:
     started = events[0].body  # a seal never stands alone
     if not isinstance(started, RunStarted):
         raise Rejection("misplaced-event", 0, f"The first event is not {RunStarted.kind}.")
-    if started.release == RELEASE and started.generators.keys() != generators_of(started.profile).keys():
-        raise Rejection("malformed-event", 0, "The first event does not name the generators of its profile.")
     source = events[1].body if len(events) > 1 else None
     if not isinstance(source, Source | None):
         raise Rejection("misplaced-event", 1, f"The second event is not {Source.kind}.")

@@ -10,6 +10,7 @@ from auditor.checkout_profile import Difference, differing_keys
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.policy import Policy
+from auditor.releases import default_groups
 from auditor.report import Report
 from auditor.rules import is_known, programs
 from auditor.terms import Examination
@@ -17,6 +18,7 @@ from profiles.checks.schema import RecordProfile
 from profiles.mutation.operators import DEFAULT_GROUPS
 from profiles.mutation.turtles_config import FILE_NAME as TURTLES_FILE
 from profiles.phrases import some
+from profiles.release import RELEASE
 from profiles.schema import Profile
 from profiles.source import Base, File, Source
 
@@ -57,6 +59,10 @@ def check_policy(
             narrowed += (each.narrowing for each in differences if each.narrowing)
         message = f"The run's scope is narrowed ({some(narrowed)}), and your policy lacks allow_narrowed_scope = true."
         found.require(not narrowed, "The signer did not narrow the scope.", "scope-narrowed", 0, message)
+    if written.least_assurance == "replayed":
+        is_replayed = bool(report.assurance and report.assurance.level == "replayed")
+        message = f"Your policy requires a replay, and Proofmark {RELEASE} cannot replay this run. Have it run again."
+        found.require(is_replayed, "The run was replayed, as your policy requires.", "assurance-too-low", 0, message)
     if written.require_timestamp and not attested.timestamps:
         message = "Your policy requires a timestamp, and none verifies under its timestamp_roots."
         found.objections.append(Finding("timestamp-missing", None, message))
@@ -168,7 +174,8 @@ def _narrowings(evidence: Evidence, report: Report, own_profile: bool) -> Iterat
             continue
         if not (by_profile and own_profile):
             yield f"{omission.what} {omission.reason[:100]}"
-    missing = [group for group in DEFAULT_GROUPS if scope.module and group not in scope.operators]
+    defaults = default_groups(evidence.started) or DEFAULT_GROUPS
+    missing = [group for group in defaults if scope.module and group not in scope.operators]
     may_be_turtles = evidence.source is not None and TURTLES_FILE in evidence.source.contents
     if missing and (not own_profile or (may_be_turtles and not getattr(evidence.started.profile, "operators", None))):
         yield f"no {' or '.join(missing)} operators"

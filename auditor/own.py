@@ -8,8 +8,8 @@ from auditor.archived_report import check_archived_report
 from auditor.assurance import ONLY_INTEGRITY, OPEN_TIME, Attested, OwnFindings
 from auditor.checkout_profile import profile_differences
 from auditor.evidence import Evidence
+from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding
-from auditor.replay import Replay
 from auditor.report import Report, Status
 from auditor.results import own_share, reaches
 from auditor.terms import Examination, Terms
@@ -20,7 +20,7 @@ from ledger.verify import Ledger
 
 
 def hold_to_terms(
-    ledger: Ledger, report: Report, evidence: Evidence | None, derived: Replay, terms: Terms
+    ledger: Ledger, report: Report, evidence: Evidence | None, derived: Facts, terms: Terms
 ) -> tuple[Report, OwnFindings]:
     """Evidence that meets the terms keeps its report, byte for byte, apart from the key `audit`."""
     found = Examination()
@@ -28,7 +28,7 @@ def hold_to_terms(
     untrusted = distrust(ledger.signer, terms, existed_by)
     if untrusted is None:
         found.checked.append(f"The signer's key, {fingerprint(ledger.signer)}, is one that you trust.")
-    if evidence and report.assurance:  # this release has replayed it, and found no lie
+    if evidence and report.assurance:  # the audit has borne it out
         check_archived_report(evidence, report, found)
         _check_expectations(evidence, report, terms, attested, found)
         _run_again(evidence, report, derived, terms, found, is_trusted=untrusted is None)
@@ -70,7 +70,7 @@ def _check_expectations(
 
 
 def _run_again(
-    evidence: Evidence, report: Report, derived: Replay, terms: Terms, found: Examination, *, is_trusted: bool
+    evidence: Evidence, report: Report, derived: Facts, terms: Terms, found: Examination, *, is_trusted: bool
 ) -> None:
     is_finished = report.status in ("complete", "inconclusive")
     if terms.recheck and is_finished and not found.objections:
@@ -99,7 +99,7 @@ def _concluded(report: Report, found: Examination, untrusted: Finding | None) ->
     elif status == "complete":
         status, reason = "inconclusive", found.doubts[0].message
     if found.objections or found.doubts:
-        summary = replace(summary, runtime_score=None)
+        summary = summary.unscored
     findings, gate = (*report.findings, *added), replace(report.gate, met=False)
     return replace(report, ok=False, status=status, reason=reason, findings=findings, summary=summary, gate=gate)
 
@@ -114,6 +114,7 @@ def _own_findings(
         checked=tuple(dict.fromkeys((*plain.checked, *found.checked))),
         not_checked=(*(line for line in plain.not_checked if line not in found.settled), *found.not_checked),
         does_not_prove=plain.does_not_prove,
+        level=plain.level,
         tools=expectations.tool_standings(evidence, terms.policy) if evidence else {},
         fail_under=least,
         gate_met=reaches(report.summary, report.scope, least),

@@ -70,6 +70,7 @@ class Written(Record, frozen=True):
     source_digest: Sha256 | None = None
     ledger_head: Sha256 | Hashes | None = None
     least_score: Percent | None = None
+    least_assurance: Literal["supported", "replayed"] = "supported"
     allow_narrowed_scope: bool = False
 
 

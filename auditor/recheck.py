@@ -4,22 +4,22 @@ from collections.abc import Collection
 
 from auditor.assurance import OPEN_SOLVERS, Recheck
 from auditor.evidence import Evidence, read_events
+from auditor.facts import Facts
 from auditor.findings import Finding
-from auditor.replay import Replay
 from auditor.rules import differing_tools, is_prover_command
 from auditor.terms import Examination
 from ledger.verify import Ledger
 from profiles.body import Fact
 from profiles.phrases import some
-from profiles.plan import Stopped
 from profiles.proof.facts import MutantProof, Proof
 from profiles.requests import Identified, Result
+from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 
 _NOT_MADE_AGAIN = "its goals cannot be made again with Why3 and Z3 alone"
 
 
-def compare_recheck(evidence: Evidence, derived: Replay, second: Ledger, found: Examination) -> None:
+def compare_recheck(evidence: Evidence, derived: Facts, second: Ledger, found: Examination) -> None:
     """`second` holds the provers' commands that were run again, and all that the plan then concluded."""
     bodies = [event.body for event in read_events(second)]
     again = {(body.kind, body.subject): body for body in bodies if isinstance(body, Fact)}
@@ -36,7 +36,7 @@ def compare_recheck(evidence: Evidence, derived: Replay, second: Ledger, found: 
     excuse = f"your {some(other_tools)} has another hash than the signer's" if other_tools else None
     excuse = excuse or ("a prover reached a limit here" if _were_cut_short(results.values()) else None)
     confirmed, unchecked = 0, {}
-    for fact in derived.facts:
+    for fact in derived:
         if (said := _solver_claim(fact)) is None:
             continue
         name, own = f"{fact.kind} {fact.subject}", again.get((fact.kind, fact.subject))

@@ -1,54 +1,59 @@
-"""Evidence that another release wrote. What this release cannot replay, it neither passes nor calls a forgery."""
+"""Which release made a ledger, and so how far this one can go with it."""
 
 import re
 
 import msgspec
-from msgspec.structs import replace
 
 from auditor.findings import Finding
 from ledger.verify import Ledger
-from profiles.body import Fact
+from profiles.campaigns import generators_of
 from profiles.events import RunStarted
-from profiles.release import CHECKS_GENERATORS, GENERATORS, MOONBIT_GENERATORS, RELEASE
+from profiles.release import RELEASE
+
+# The default operator groups, by the version of the inventory. Only versions with other defaults than today's need be
+# here, and a released one is entered at once, so that a new group cannot be missed in its ledgers.
+_DEFAULT_GROUPS = {1: ("comparison", "boolean", "arithmetic", "literal", "condition", "boundary")}
 
 
 class _Maker(msgspec.Struct):
     """The part of the first event that every release writes alike."""
 
     release: str
-    generators: dict[str, int]
 
 
-def referral(ledger: Ledger, refused_for: Finding | None) -> Finding | None:
-    """Names the release to use, if it is not this one. `refused_for` is why this one would reject the ledger."""
-    maker = _maker(ledger)
-    if maker is None:
-        return None
-    if other := [name for name, version in maker.generators.items() if GENERATORS.get(name) != version]:
-        cause = f"another version of the {other[0]:.40} generator made it."
-    elif maker.release != RELEASE and maker.generators not in (MOONBIT_GENERATORS, CHECKS_GENERATORS):
-        cause = "other generators made it."
-    elif refused_for and _number(maker.release) > _number(RELEASE):  # it may know more tools, kinds and fields
-        cause = f"a later release made it, and this one cannot replay it. {refused_for.message}"
-    else:
-        return None
-    message = f"The ledger is intact, but {cause} Audit it with Proofmark {maker.release:.40}."
-    return Finding("other-release", 0, message)
+def is_replayable(started: RunStarted) -> bool:
+    return started.generators == generators_of(started.profile)
 
 
-def as_worded_here(claim: Fact, derived: Fact, release: str) -> Fact:
-    """Another release may word a reason otherwise. Reports only ever have the derived one."""
-    reason = getattr(derived, "reason", None)
-    return claim if release == RELEASE or reason is None else replace(claim, reason=reason)
+def unknown_generator(started: RunStarted) -> Finding | None:
+    """Unless a later release made it, a run names each generator of its profile, at a version that has existed."""
+    own = generators_of(started.profile)
+    for name in () if _is_later(started.release) else sorted(own.keys() | started.generators.keys()):
+        if not 1 <= started.generators.get(name, 0) <= own.get(name, 0):
+            version = started.generators.get(name)
+            message = f"No release up to {RELEASE} made such a run with the {name:.40} generator at version {version}."
+            return Finding("generator-unknown", 0, message)
+    return None
 
 
-def _maker(ledger: Ledger) -> _Maker | None:
+def default_groups(started: RunStarted) -> tuple[str, ...] | None:
+    """None for today's."""
+    return _DEFAULT_GROUPS.get(started.generators.get("inventory", 0))
+
+
+def referral(ledger: Ledger, refused_for: Finding) -> Finding | None:
+    """Names the release to use, if a later one made the ledger. It may know more tools, kinds and fields."""
     first = next(ledger.events())
     try:
-        return msgspec.json.decode(first.body, type=_Maker) if first.kind == RunStarted.kind else None
+        release = msgspec.json.decode(first.body, type=_Maker).release if first.kind == RunStarted.kind else RELEASE
     except (msgspec.DecodeError, RecursionError):
         return None
+    if not _is_later(release):
+        return None
+    cause = f"The ledger is intact, but a later release made it, and this one cannot judge it. {refused_for.message}"
+    return Finding("other-release", 0, f"{cause} Audit it with Proofmark {release:.40}.")
 
 
-def _number(release: str) -> list[int]:
-    return [int(part) for part in re.findall("[0-9]+", release[:40])[:3]]
+def _is_later(release: str) -> bool:
+    named, own = ([int(part) for part in re.findall("[0-9]+", each[:40])[:3]] for each in (release, RELEASE))
+    return named > own

@@ -1,62 +1,48 @@
 """Runs the plan again, answering it from the ledger, and holds every recorded request and claim to the result."""
 
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator
 from functools import partial
-from typing import TypeVar
+
+from msgspec.structs import replace
 
 from auditor.evidence import Evidence, Recorded
+from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding
-from auditor.releases import as_worded_here
-from auditor.rules import AnswerRules, identified_tools
 from profiles.body import Body, Fact
 from profiles.campaigns import plan_of
 from profiles.plan import Branch, Walk
+from profiles.release import RELEASE
 from profiles.requests import Request
 from profiles.source import Source
 from profiles.triage.leads import Lead
 
-F = TypeVar("F", bound=Fact)
-
 _NEVER = sys.maxsize
 
 
-@dataclass
-class Replay:
-    """Only derived facts are here. What the collector claimed never reaches a report."""
+def replay(evidence: Evidence, source: Source, unsound: Container[str]) -> tuple[Facts, list[Finding]]:
+    """The facts that the plan derives, and where the ledger differs from it.
 
-    facts: list[Fact] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-
-    def all(self, kind: type[F]) -> list[F]:
-        return [fact for fact in self.facts if isinstance(fact, kind)]
-
-    def one(self, kind: type[F]) -> F | None:
-        return next(iter(self.all(kind)), None)
-
-
-def replay(evidence: Evidence, source: Source) -> Replay:
-    """A branch whose request or answer breaks a rule is not answered, so nothing is derived from doubtful output."""
-    result = Replay()
+    A branch whose request differs, or whose answer is `unsound`, ends there: doubtful output gives nothing.
+    """
+    facts, findings = Facts(), list[Finding]()
     walk = Walk(plan_of(evidence.started, source), stated=partial(_claimed, evidence))
-    rules = AnswerRules(source, identified_tools(evidence))
     used: set[int] = set()
-    while len(result.findings) < MOST_FINDINGS and (step := walk.next()):
+    while len(findings) < MOST_FINDINGS and (step := walk.next()):
         branch, body = step
         if isinstance(body, Lead):
             walk.resume(branch)
             finding = _take_lead(evidence, body, used)
         elif isinstance(body, Fact):
-            result.facts.append(body)
+            facts.append(body)
             finding = _take_fact(evidence, walk, branch, body, used)
         else:
-            finding = _take_request(evidence, walk, branch, body, used, rules)
+            finding = _take_request(evidence, walk, branch, body, used, unsound)
         if finding:
-            result.findings.append(finding)
-    if not result.findings:  # otherwise these only follow from what was found
-        result.findings += _unplanned(evidence, used)
-    return result
+            findings.append(finding)
+    if not (findings or any(step in unsound for step in evidence.answers)):  # otherwise these only follow from that
+        findings += _unplanned(evidence, used)
+    return facts, findings
 
 
 def _claimed(evidence: Evidence, kind: str, subject: str) -> Fact | None:
@@ -87,14 +73,20 @@ def _take_fact(evidence: Evidence, walk: Walk, branch: Branch, fact: Fact, used:
         return Finding(fact.if_missing, evidence.source_after.seq, f"The ledger lacks {about}.")
     used.add(claim.seq)
     walk.resume(branch, seq=claim.seq)
-    if (claimed := as_worded_here(claim.body, fact, evidence.started.release)) != fact:
+    if (claimed := _as_worded_here(claim.body, fact, evidence.started.release)) != fact:
         message = f"The evidence does not support {about}: {_difference(claimed, fact)}."
         return Finding(fact.if_false, claim.seq, message)
     return _out_of_order(claim, after, about)
 
 
+def _as_worded_here(claim: Fact, derived: Fact, release: str) -> Fact:
+    """Another release may word a reason otherwise. The report has the derived one."""
+    reason = getattr(derived, "reason", None)
+    return claim if release == RELEASE or reason is None else replace(claim, reason=reason)
+
+
 def _take_request(
-    evidence: Evidence, walk: Walk, branch: Branch, planned: Request, used: set[int], rules: AnswerRules
+    evidence: Evidence, walk: Walk, branch: Branch, planned: Request, used: set[int], unsound: Container[str]
 ) -> Finding | None:
     request, answer = evidence.requests.get(planned.step), evidence.answers.get(planned.step)
     if request:
@@ -108,9 +100,8 @@ def _take_request(
         if (closing := evidence.source_after) is None:
             return None
         return Finding("step-skipped", closing.seq, f"The run ended without the planned {planned.step}.")
-    if finding := rules.objection(planned, request.digest, answer):
-        return finding
-    walk.resume(branch, answer.body, answer.seq)
+    if planned.step not in unsound:
+        walk.resume(branch, answer.body, answer.seq)
     return None
 
 

@@ -6,9 +6,12 @@ import msgspec
 from msgspec import Struct
 
 from auditor.assurance import Assurance, OwnFindings
+from auditor.corrections import Mark
 from auditor.findings import Finding
 from auditor.sittings import Worker
+from auditor.verdicts.scores import Summary
 from profiles.checks.facts import CheckOutcome, LeftOut
+from profiles.citations import Citation
 from profiles.moonbit.suites import Test
 from profiles.mutation.facts import Mutant, Omission, Outcome
 from profiles.options import Shard
@@ -73,18 +76,6 @@ class Scope(Struct, frozen=True):
     unmatched: tuple[str, ...] = ()  # the profile's exclusions that match nothing
 
 
-class Summary(Struct, frozen=True):
-    mutants: int = 0
-    killed: int = 0
-    survived: int = 0
-    timeout: int = 0
-    crashed: int = 0
-    unviable: int = 0
-    inconclusive: int = 0
-    unevaluated: int = 0
-    runtime_score: float | None = None
-
-
 class Gate(Struct, frozen=True):
     fail_under: float | None = None
     met: bool = False  # the score, where one is asked for, and every check
@@ -101,6 +92,7 @@ class MutantResult(Mutant, frozen=True, omit_defaults=False):
     outcome: Outcome
     reason: str
     steps: tuple[str, ...] = ()
+    cites: tuple[Citation, ...] = ()  # its own rows in those steps, and in those of its generated test
     shard: int | None = None  # whose ledger has those steps
     killed_by: int | None = None  # an index into the report's tests
     covered_by: tuple[int, ...] | None = None  # likewise; null where coverage was not recorded
@@ -124,6 +116,7 @@ class ControlResult(Struct, frozen=True):
     failed_test: str | None = None
     goals: tuple[Goal, ...] = ()
     steps: tuple[str, ...] = ()
+    cites: tuple[Citation, ...] = ()
 
 
 class ReviewResult(Struct, frozen=True):
@@ -174,6 +167,7 @@ class Report(Struct, frozen=True, kw_only=True):
     title: str | None = None
     checks: tuple[CheckResult, ...] = ()
     checks_left_out: tuple[LeftOut, ...] = ()
+    marks: tuple[Mark, ...] = ()  # the results that a known fault of their release puts in doubt
     assurance: Assurance | None = None
     audit: OwnFindings | msgspec.UnsetType = msgspec.UNSET  # whatever depends on the auditor's own options
 

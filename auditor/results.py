@@ -1,13 +1,11 @@
-"""The report's results, folded from the facts that the replay derived."""
+"""The report's results, folded from the facts that the evidence supports."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
 from auditor.evidence import Evidence
-from auditor.replay import Replay
+from auditor.facts import Facts
 from auditor.report import (
     CheckResult,
     ControlResult,
@@ -16,10 +14,11 @@ from auditor.report import (
     ReviewResult,
     Scope,
     SourceIdentity,
-    Summary,
     ToolIdentity,
 )
 from auditor.rules import identified_tools, is_known
+from auditor.verdicts import scores
+from auditor.verdicts.scores import Summary
 from profiles.checks.facts import CheckList, CheckVerdict
 from profiles.mutation.facts import Baseline, Inventory, Mutant, Verdict
 from profiles.mutation.shares import shard_numbers
@@ -30,8 +29,6 @@ from profiles.source import Source
 from profiles.triage.facts import Triage
 
 NOT_RUN = "It was not run."
-
-_Judged = TypeVar("_Judged", MutantResult, CheckResult)
 
 
 def source_identity(source: Source) -> SourceIdentity:
@@ -48,8 +45,8 @@ def tool_identities(evidence: Evidence) -> tuple[ToolIdentity, ...]:
     )
 
 
-def scope(replay: Replay, options: Options, source: Source | None) -> Scope:
-    inventory, baseline = replay.one(Inventory), replay.one(Baseline)
+def scope(facts: Facts, options: Options, source: Source | None) -> Scope:
+    inventory, baseline = facts.one(Inventory), facts.one(Baseline)
     if inventory is None:
         return Scope()
     return Scope(
@@ -57,7 +54,7 @@ def scope(replay: Replay, options: Options, source: Source | None) -> Scope:
         toolchain=options.toolchain,
         target=inventory.target,
         exact=options.exact,
-        triage=options.triage and replay.one(Review) is None,
+        triage=options.triage and facts.one(Review) is None,
         limit_seconds=baseline.limit_seconds if baseline else None,
         packages=inventory.packages,
         operators=inventory.operators,
@@ -69,11 +66,11 @@ def scope(replay: Replay, options: Options, source: Source | None) -> Scope:
     )
 
 
-def mutant_results(replay: Replay, shard: Shard | None) -> tuple[MutantResult, ...]:
-    inventory = replay.one(Inventory)
-    verdicts = {fact.mutant: fact for fact in replay.all(Verdict)}
-    proofs = {fact.mutant: fact for fact in replay.all(MutantProof)}
-    triaged = {fact.mutant: fact for fact in replay.all(Triage)}
+def mutant_results(facts: Facts, shard: Shard | None) -> tuple[MutantResult, ...]:
+    inventory = facts.one(Inventory)
+    verdicts = {fact.mutant: fact for fact in facts.all(Verdict)}
+    proofs = {fact.mutant: fact for fact in facts.all(MutantProof)}
+    triaged = {fact.mutant: fact for fact in facts.all(Triage)}
     found = tuple(
         _mutant_result(mutant, verdicts.get(mutant.id), proofs.get(mutant.id), triaged.get(mutant.id))
         for mutant in (inventory.mutants if inventory else ())
@@ -81,18 +78,13 @@ def mutant_results(replay: Replay, shard: Shard | None) -> tuple[MutantResult, .
     if inventory and shard:
         numbers = shard_numbers(inventory.mutants, shard.of)
         return tuple(_in_shard(mutant, numbers[mutant.id], shard) for mutant in found)
-    fixed = replay.one(Review)
-    return tuple(_as_reviewed(found, fixed, replay)) if fixed else found
+    fixed = facts.one(Review)
+    return tuple(_as_reviewed(found, fixed, facts)) if fixed else found
 
 
 def _in_shard(mutant: MutantResult, number: int, own: Shard) -> MutantResult:
     reason = mutant.reason if number == own.number else f"It is left to shard {number} of {own.of}."
     return replace(mutant, shard=number, reason=reason)
-
-
-def as_underived(result: _Judged) -> _Judged:
-    """Under another release's plan, what has no verdict here may well have been run."""
-    return replace(result, reason="This release cannot derive its outcome.") if result.reason == NOT_RUN else result
 
 
 def own_share(mutants: Sequence[MutantResult], shard: Shard | None) -> tuple[MutantResult, ...]:
@@ -108,13 +100,14 @@ def _mutant_result(
         fields |= {"proof": proof.proof, "proof_reason": proof.reason, "proof_detail": proof}
     if triage:
         fields |= {"triage": triage.triage, "triage_reason": triage.reason, "triage_steps": triage.steps}
+        fields["cites"] += triage.cites
         fields["test"] = generated_test_path(triage)
     return MutantResult(**fields)
 
 
-def _as_reviewed(mutants: Sequence[MutantResult], fixed: Review, replay: Replay) -> Iterator[MutantResult]:
-    helpers = {fact.mutant: fact for fact in replay.all(HelperVerdict)}
-    regressions = {fact.mutant: fact for fact in replay.all(Regression)}
+def _as_reviewed(mutants: Sequence[MutantResult], fixed: Review, facts: Facts) -> Iterator[MutantResult]:
+    helpers = {fact.mutant: fact for fact in facts.all(HelperVerdict)}
+    regressions = {fact.mutant: fact for fact in facts.all(Regression)}
     for mutant, mapping in zip(mutants, fixed.mappings, strict=True):
         helper = helpers.get(mutant.id) or HelperVerdict(mutant.id, "UNEVALUATED", NOT_RUN, ())
         made = regressions.get(mutant.id)
@@ -129,11 +122,11 @@ def _as_reviewed(mutants: Sequence[MutantResult], fixed: Review, replay: Replay)
         )
 
 
-def review(replay: Replay) -> ReviewResult | None:
-    fixed = replay.one(Review)
+def review(facts: Facts) -> ReviewResult | None:
+    fixed = facts.one(Review)
     if fixed is None:
         return None
-    passed = {fact.name: ControlResult(qualified=True, **asdict(fact)) for fact in replay.all(ControlPassed)}
+    passed = {fact.name: ControlResult(qualified=True, **asdict(fact)) for fact in facts.all(ControlPassed)}
     fields = {name: getattr(fixed, name) for name in ReviewResult.__struct_fields__}
     fields["controls"] = tuple(passed.get(name, ControlResult(name, qualified=False)) for name in fixed.controls)
     return ReviewResult(**fields)
@@ -144,10 +137,8 @@ def generated_test_path(made: Triage | Regression) -> str | None:
 
 
 def summarise(mutants: Sequence[MutantResult], *, scored: bool) -> Summary:
-    counts = Counter(mutant.outcome.lower() for mutant in mutants)
-    viable = counts["killed"] + counts["survived"] + counts["timeout"] + counts["crashed"]
-    has_score = scored and viable and not (counts["inconclusive"] or counts["unevaluated"])
-    return Summary(mutants=len(mutants), runtime_score=100 * counts["killed"] / viable if has_score else None, **counts)
+    summary = scores.summarise((mutant.outcome, mutant.triage) for mutant in mutants)
+    return summary if scored else summary.unscored
 
 
 def reaches(summary: Summary, scope: Scope, least: float | None) -> bool:
@@ -157,9 +148,9 @@ def reaches(summary: Summary, scope: Scope, least: float | None) -> bool:
     return summary.runtime_score is not None and summary.runtime_score >= least
 
 
-def check_results(replay: Replay) -> tuple[CheckResult, ...]:
-    listed = replay.one(CheckList)
-    verdicts = {fact.name: fact for fact in replay.all(CheckVerdict)}
+def check_results(facts: Facts) -> tuple[CheckResult, ...]:
+    listed = facts.one(CheckList)
+    verdicts = {fact.name: fact for fact in facts.all(CheckVerdict)}
     return tuple(
         CheckResult(
             **asdict(check) | asdict(verdicts.get(check.name) or CheckVerdict(check.name, "UNEVALUATED", NOT_RUN, ()))

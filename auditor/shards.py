@@ -9,9 +9,10 @@ from msgspec.structs import replace as amend
 from auditor import results
 from auditor.assurance import Assurance, OwnFindings
 from auditor.audit import Audit, refusal, status_of_mutants
+from auditor.corrections import grouped
 from auditor.evidence import Evidence
+from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding
-from auditor.replay import Replay
 from auditor.report import Gate, MutantResult, Report, Status
 from profiles.moonbit.suites import Test
 from profiles.mutation.facts import Inventory
@@ -48,7 +49,7 @@ def joined(audits: Sequence[Audit]) -> Audit:
     owns = [shard.own for shard in shards if shard.own]
     lists = _lists(shards, owns)
     own = OwnFindings(
-        *(lists.checked, lists.not_checked, lists.does_not_prove),
+        *(lists.checked, lists.not_checked, lists.does_not_prove, lists.level),
         tools=dict(sorted(tool for each in owns for tool in each.tools.items())),
         fail_under=owns[0].fail_under,
         gate_met=results.reaches(summary, scope, owns[0].fail_under),
@@ -68,11 +69,12 @@ def joined(audits: Sequence[Audit]) -> Audit:
         tests=tests,
         mutants=mutants,
         proofs=_proofs(reports),
+        marks=grouped(mark for each in reports for mark in each.marks),
         assurance=_lists(shards, [each.assurance for each in reports if each.assurance]),
         audit=own if any(each.audit for each in reports) else UNSET,
     )
-    facts = [fact for shard in shards for fact in shard.replay.facts]
-    return Audit(report, Evidence(first.ledger, [], first.started, first.source), Replay(facts), None, own)
+    facts = [fact for shard in shards for fact in shard.facts]
+    return Audit(report, Evidence(first.ledger, [], first.started, first.source), Facts(facts), None, own)
 
 
 def _number(shard: Audit) -> int:
@@ -117,8 +119,8 @@ def _terms(shard: Audit) -> Iterator[tuple[str, object]]:
     yield "merge base", source.base and (source.base.commit, source.base.files)
     yield "profile", started.profile
     yield "options", (amend(started.options, shard=None), started.fail_under)
-    yield "release", started.release
-    yield "inventory", shard.replay.one(Inventory)
+    yield "release", (started.release, started.generators)
+    yield "inventory", shard.facts.one(Inventory)
     yield from ((f"tool {tool.name}", tool.sha256) for tool in report.tools)
 
 
@@ -165,4 +167,10 @@ def _lists(shards: Sequence[Audit], each: Sequence[Assurance]) -> Assurance:
                 holders.setdefault(line, []).append(str(_number(shard)))
         return tuple(labelled(line, names) for line, names in holders.items())
 
-    return Assurance(*(merged([getattr(lists, name) for lists in each]) for name in Assurance.__struct_fields__))
+    levels = {lists.level for lists in each}
+    return Assurance(
+        merged([lists.checked for lists in each]),
+        merged([lists.not_checked for lists in each]),
+        merged([lists.does_not_prove for lists in each]),
+        levels.pop() if len(levels) == 1 else None,
+    )

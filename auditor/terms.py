@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from auditor.assurance import Recheck, Reproduction
 from auditor.evidence import Evidence
+from auditor.facts import Facts
 from auditor.findings import Finding
 from auditor.policy import Policy
-from auditor.replay import Replay
 from auditor.report import Report
 from profiles.schema import Profile
 from profiles.source import Source
@@ -49,7 +49,7 @@ class Terms:
     profile: Profile | None = None  # the expected one
     fail_under: float | None = None
     checkout: Callable[[Evidence], Checkout] | None = None
-    recheck: Callable[[Evidence, Replay, Examination], None] | None = None
+    recheck: Callable[[Evidence, Facts, Examination], None] | None = None
     reproduce: Callable[[Evidence, Report, Examination], None] | None = None
 
     @property

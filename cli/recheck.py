@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from auditor.evidence import Evidence
+from auditor.facts import Facts
 from auditor.recheck import compare_recheck
-from auditor.replay import Replay
 from auditor.rules import identified_tools, is_prover_command
 from auditor.terms import Examination
 from cli.runs import LEDGER_NAME
@@ -34,7 +34,7 @@ from profiles.requests import Command, Identified, Identify, Result
 _NOT_RUN = "A recheck runs only Why3 and Z3."
 
 
-def recheck_solvers(paths: ToolPaths, evidence: Evidence, derived: Replay, found: Examination) -> None:
+def recheck_solvers(paths: ToolPaths, evidence: Evidence, derived: Facts, found: Examination) -> None:
     requests = (request.body for request in evidence.requests.values())
     if not (evidence.source and is_moonbit(evidence.started.profile) and any(map(is_prover_command, requests))):
         found.checked.append("There was nothing to recheck: the run did not use Why3 or Z3.")

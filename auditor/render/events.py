@@ -16,13 +16,13 @@ from profiles.body import Body, Fact
 from profiles.checks.facts import CheckList, CheckVerdict
 from profiles.events import RunStarted
 from profiles.mutation.facts import Baseline, Inventory, Verdict
-from profiles.plan import Stopped
 from profiles.proof.facts import Proof, describe
 from profiles.requests import Command, Identified, Identify, Result
 from profiles.reviewed.facts import HelperVerdict, Regression
 from profiles.schema import kind_of
 from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.source import Source, SourceRechecked
+from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 
 _PLAIN_WORD = re.compile(r"[\w{}=/.:-]+")  # such as --out={tmp}/x

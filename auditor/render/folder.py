@@ -38,7 +38,7 @@ def _named_by_evidence(audit: Audit) -> Iterator[tuple[str, bytes]]:
     survivors = [mutant for mutant in audit.report.mutants if mutant.outcome == "SURVIVED"]
     files = source_files(audit, survivors)
     yield from ((f"survivors/{mutant.id}.diff", files[mutant.path].patch(mutant)) for mutant in survivors)
-    for triage in audit.replay.all(Triage):
+    for triage in audit.facts.all(Triage):
         if triage.test and (path := generated_test_path(triage)):
             yield path, triage.test.data
-    yield from reviewed_files(audit.replay.facts)
+    yield from reviewed_files(audit.facts)

@@ -59,7 +59,7 @@ def source_files(audit: Audit, mutants: Iterable[MutantResult]) -> dict[str, Sou
 
 def generated_tests(audit: Audit) -> dict[str, str]:
     """Each one's text, by the mutant that it kills."""
-    made: list[Triage | Regression] = [*audit.replay.all(Triage), *audit.replay.all(Regression)]
+    made: list[Triage | Regression] = [*audit.facts.all(Triage), *audit.facts.all(Regression)]
     return {each.mutant: each.test.text for each in made if each.test}
 
 

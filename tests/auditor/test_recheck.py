@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from auditor.assurance import OPEN_SOLVERS
 from auditor.recheck import compare_recheck
 from ledger.verify import open_ledger
-from profiles.plan import Stopped
 from profiles.proof.facts import FunctionProof, MutantProof
 from profiles.requests import Result
+from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 from tests.auditor.retold import codes
 from tests.lies.forgery import forge

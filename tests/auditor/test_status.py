@@ -7,9 +7,9 @@ from auditor import evidence as reading
 from auditor.assurance import ONLY_INTEGRITY, OPEN_SOLVERS
 from auditor.results import reaches, summarise
 from profiles.mutation.facts import Inventory
-from profiles.plan import Stopped
 from profiles.requests import Result
 from profiles.source import Base
+from profiles.stopped import Stopped
 from tests.auditor.retold import again, codes, failing, options, source, started
 from tests.ledger.support import sql
 

@@ -15,7 +15,7 @@ def differences(stored, today, at=""):
     elif isinstance(stored, list) and isinstance(today, list) and len(stored) == len(today):
         for index, (then, now) in enumerate(zip(stored, today, strict=True)):
             yield from differences(then, now, f"{at}/{index}")
-    elif (type(stored), stored) != (type(today), today):
+    elif (isinstance(stored, bool), stored) != (isinstance(today, bool), today):  # JSON has one kind of number
         yield f"{at} was {stored!r:.300} and is {today!r:.300}"
 
 

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from unittest.mock import patch
 
 from msgspec.structs import replace
 
@@ -12,14 +14,17 @@ from ledger.chain import Entry
 from ledger.keys import default_key_path, load_private_key, public_bytes
 from ledger.store import Writer
 from ledger.verify import open_ledger
+from profiles import release
 from profiles.blob import Blob
-from profiles.body import to_entry
+from profiles.body import Fact, to_entry
 from profiles.campaigns import plan_of
+from profiles.events import RunStarted
 from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.mutation.facts import Verdict
 from profiles.plan import Walk
 from profiles.requests import Command, Executable, Identified, Identify, Result
 from profiles.source import tree_identity, written
+from tests.support import PROJECT
 
 
 @dataclass(frozen=True)
@@ -27,16 +32,17 @@ class Lie:
     name: str
     code: str  # the finding that refuses it
     tell: Callable  # edits the Events in place
+    only_replay: str | None = None  # if the checker cannot see it, the words under which docs/audit.md lists it
 
     def __str__(self):
         return self.name
 
 
-def lie(table, code):
+def lie(table, code, only_replay=None):
     """Adds the decorated function to `table`."""
 
     def add(tell):
-        table.append(Lie(tell.__name__, code, tell))
+        table.append(Lie(tell.__name__, code, tell, only_replay))
         return tell
 
     return add
@@ -141,8 +147,52 @@ def audit(path):
         return result.report
 
 
+@contextmanager
+def in_a_later_release():
+    """Every generator's version is raised, so that no ledger is replayed."""
+    with ExitStack() as stack:
+        for versions in (release.MOONBIT_GENERATORS, release.CHECKS_GENERATORS, release.GENERATORS):
+            stack.enter_context(patch.dict(versions, {name: version + 1 for name, version in versions.items()}))
+        yield
+
+
+def as_released_first(events):
+    """A signer's way to the lower level. The audit then recovers legends and citations, and ignores recorded ones."""
+    if isinstance(started := events[0], RunStarted):
+        events.change(started, release="0.1.0", generators=dict.fromkeys(started.generators, 1))
+
+
+def without_claims(events):
+    return [body for body in events if not isinstance(body, Fact)]
+
+
+def is_refused(report):
+    return not report.ok and report.summary.runtime_score is None
+
+
 def assert_refused(honest_folder, told, scratch):
-    report = audit(forge(honest_folder, told.tell, scratch / "forged.sqlite"))
-    assert not report.ok
+    """At the level `replayed`, and in both ways of coming to the level `supported`."""
+    edits_more_than_claims = []
+
+    def tell(events):
+        before = without_claims(events)
+        told.tell(events)
+        edits_more_than_claims.append(without_claims(events) != before)
+
+    path = forge(honest_folder, tell, scratch / "forged.sqlite")
+    report = audit(path)
+    assert is_refused(report)
     assert told.code in [finding.code for finding in report.findings], report.findings
-    assert report.summary.runtime_score is None
+    with in_a_later_release():
+        later = audit(path)
+    old = later
+    if report.run.profile not in ("checks", "record"):  # their generator is still that of the first release
+        old = audit(forge(honest_folder, lambda events: (tell(events), as_released_first(events)), scratch / "old"))
+    if told.only_replay:
+        assert edits_more_than_claims[0]
+        assert told.only_replay in (PROJECT / "docs" / "audit.md").read_text().partition("### Only a replay")[2]
+        assert later.ok or old.ok, "the checker catches it, so the manual need not list it"
+    else:
+        assert is_refused(old), old.reason
+        # Under another lowering, what a proof's claim hides may be that lowering's fault. It is marked.
+        assert is_refused(later) or later.marks, later.reason

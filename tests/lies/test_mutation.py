@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from profiles.blob import Blob
 from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.mutation.facts import Baseline, Inventory, Verdict
-from profiles.plan import Stopped
 from profiles.requests import Command, Executable, Identified, Limits, ToolsRechecked
 from profiles.source import File, SourceRechecked, tree_identity
+from profiles.stopped import Stopped
 from tests.lies.forgery import assert_refused, audit, forge, lie, with_rows
 
 LIES = []

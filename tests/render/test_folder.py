@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from auditor.facts import Facts
 from auditor.render.folder import derived_files
 from auditor.render.sources import SourceFile
-from auditor.replay import Replay
 from auditor.report import MutantResult
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
@@ -66,7 +66,7 @@ def test_each_generated_test_is_where_the_report_says(mutation):
 def test_no_name_from_the_evidence_leaves_the_folder(checks, name):
     triage = replace(Triage("m", "KILLABLE", ""), test=Blob.of(b""), test_name=name)
     with opened(checks.folder) as audit, pytest.raises(ProofmarkError, match="no place in a run folder"):
-        list(derived_files(amend(audit, replay=Replay([triage]))))
+        list(derived_files(amend(audit, facts=Facts([triage]))))
 
 
 def test_rejected_evidence_gives_only_the_report(doubtful):

@@ -1,0 +1,85 @@
+"""Finds out which of a ledger's claims the evidence supports, and at which level."""
+
+from dataclasses import dataclass, field
+
+from auditor import format_1
+from auditor.answers import unsound_answers
+from auditor.assurance import Level
+from auditor.corrections import Mark, corrections_of, marks_on, withdrawn
+from auditor.evidence import Evidence
+from auditor.facts import Facts
+from auditor.findings import Finding
+from auditor.given import case_of, given_by
+from auditor.listing import list_again
+from auditor.releases import is_replayable
+from auditor.replay import replay
+from auditor.verdicts import Checked, check
+from profiles.checks.facts import CheckList
+from profiles.mutation.facts import Inventory
+from profiles.reviewed.facts import Review
+from profiles.source import Source
+from profiles.triage.leads import Lead
+
+# A run is forgiven these if it says itself that its source or its tools changed.
+_OF_A_DISTURBED_RUN = ("checkout-polluted", "tool-swapped")
+_LISTS = (Inventory.kind, Review.kind, CheckList.kind)
+
+
+@dataclass
+class Support:
+    evidence: Evidence  # with the legends and citations that an earlier release did not record
+    level: Level | None = None  # None if the claims were not borne out
+    facts: Facts = field(default_factory=Facts)  # all that a report may show
+    lies: list[Finding] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)  # no fault of the signer's, but the run has no score
+    marks: list[Mark] = field(default_factory=list)
+
+
+def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Support:
+    """The checker always runs. So does the replay or else, under other generators, a new listing of the source."""
+    started, unsound = evidence.started, unsound_answers(evidence, source)
+    given = given_by(started, source, evidence.claim(Inventory))
+    if format_1.lacks_citations(evidence):
+        evidence = format_1.with_citations(evidence, given)
+    checked, found = check(case_of(evidence, given, unsound)), Support(evidence)
+    is_replayed = is_replayable(started)
+    if is_replayed:
+        derived, differences = replay(evidence, source, unsound)
+    else:
+        listing = list_again(evidence, source)
+        derived, differences, found.marks = Facts(listing.facts), listing.findings, listing.marks
+    objections = _take_claims(found, checked, derived, is_replayed=is_replayed and not differences)
+    found.marks += marks_on(started, found.facts)
+    if is_disturbed and any(each.code in _OF_A_DISTURBED_RUN for each in unsound.values()):
+        unsound, objections = {step: each for step, each in unsound.items() if each.code not in _OF_A_DISTURBED_RUN}, []
+    elif not (unsound or differences or objections):
+        found.level = "replayed" if is_replayed else "supported"
+    if is_replayed and not (unsound or differences):
+        found.doubts += map(_as_our_own_fault, objections)
+    else:
+        # What the replay finds is nearer to the cause than what the checker then misses.
+        found.lies = [*unsound.values(), *differences, *([] if is_replayed or unsound else objections)]
+    return found
+
+
+def _take_claims(found: Support, checked: Checked, derived: Facts, *, is_replayed: bool) -> list[Finding]:
+    """Puts the claims that stand into `found`, and gives the objections that no known correction excuses."""
+    evidence, objections = found.evidence, dict(checked.objections)
+    by_key = {(fact.kind, fact.subject): fact for fact in derived}
+    # A run that was interrupted at once still has its whole denominator.
+    found.facts += (fact for key, fact in by_key.items() if key[0] in _LISTS and key not in evidence.claims)
+    for key, recorded in (each for each in evidence.claims.items() if each[0][0] != Lead.kind):
+        claim, doubt = by_key.get(key, recorded.body) if is_replayed else recorded.body, checked.late.get(key)
+        misread = [each for each in corrections_of(evidence.started, claim) if each.misreads]
+        if key in objections and misread:
+            message = f"{objections.pop(key).message} {misread[0].fault} {misread[0].remedy}"
+            doubt = Finding("reading-corrected", recorded.seq, message)
+        if key not in objections:
+            found.facts.append(withdrawn(claim, doubt.message) if doubt else claim)
+            found.doubts += [doubt] if doubt and doubt not in found.doubts else []
+    return list(objections.values())
+
+
+def _as_our_own_fault(objection: Finding) -> Finding:
+    message = f"{objection.message} Yet the replay derives it. That is a fault in Proofmark: please report it."
+    return Finding("checker-disagrees", objection.event, message)

@@ -1,0 +1,142 @@
+"""All that the checker looks at: the claims, the commands with their output, and what the source says."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from auditor.verdicts import observations
+from auditor.verdicts.observations import Run, Step
+from profiles.body import Fact
+from profiles.checks.schema import Check
+from profiles.citations import Citation, Role, Row
+from profiles.mutation.facts import Baseline, Inventory, Mutant
+from profiles.source import Source
+
+F = TypeVar("F", bound=Fact)
+Key = tuple[str, str]  # a claim's kind and subject
+
+
+class UnsupportedClaim(Exception):
+    def __init__(self, why: str, code: str | None = None) -> None:
+        super().__init__(why)
+        self.code = code  # where the finding is not the one of the claim's kind
+
+
+def require(holds: object, otherwise: str, code: str | None = None) -> None:
+    if not holds:
+        raise UnsupportedClaim(otherwise, code)
+
+
+class Document(NamedTuple):
+    """The `moonbit` blocks of one document that an `examples` rule tests."""
+
+    blocks: int
+    left_out: int
+    tests: int
+
+
+class Control(NamedTuple):
+    helper: str
+    message: str  # a part of what its test must say
+
+
+@dataclass(frozen=True, kw_only=True)
+class Given:
+    """What follows from the profile and the stored source. The auditor works it out, so it is nobody's claim."""
+
+    share: Container[str] | None = None  # the ids of a shard's own mutants
+    packages: Mapping[str, str] = field(default_factory=dict)  # each package's name, by its folder
+    noticing: Mapping[str, Container[str]] = field(default_factory=dict)  # by folder, whose tests link that package
+    warnings_count: bool = False  # some warnings stop a build
+    triages: bool = False
+    controls: Mapping[str, Control] = field(default_factory=dict)  # every reviewed profile has some
+    checks: Sequence[Check] | None = None  # with matrices expanded; None for MoonBit
+    is_record: bool = False
+    documents: Mapping[str, Sequence[Document]] = field(default_factory=dict)  # by check
+    pins: Mapping[str, str] = field(default_factory=dict)  # by the program that a check starts
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Case:
+    source: Source
+    given: Given
+    claims: Mapping[Key, tuple[int, Fact]]  # each with its event's number
+    steps: Mapping[str, Step]  # the commands that were answered, in the order of the answers
+    unanswered: Sequence[str]
+    first_command: float  # its event's number
+    end: int | None  # the event that closes the run; None if it was interrupted
+
+    def claim(self, kind: type[F], subject: str = "") -> F | None:
+        _, claim = self.claims.get((kind.kind, subject), (0, None))
+        return claim if isinstance(claim, kind) else None
+
+    def needed(self, kind: type[F], subject: str = "") -> F:
+        """A claim that the one being checked rests on. It is checked in its own turn."""
+        if claim := self.claim(kind, subject):
+            return claim
+        raise UnsupportedClaim(f"it needs {f'{kind.kind} {subject}'.strip()}, which is absent")
+
+    def step(self, name: str) -> Step:
+        require(name in self.steps, f"the command {name} has no sound answer")
+        return self.steps[name]
+
+    def mutant(self, mutant: str) -> Mutant:
+        require(mutant in self.mutants, "the run has no such mutant", "claim-extra")  # rule 2
+        return self.mutants[mutant]
+
+    def cited(self, cites: Iterable[Citation], role: Role) -> list[Run]:
+        rows = [(each.step, each.trial) for each in cites if each.role == role]
+        require(all(row in self.runs for row in rows), f"what it cites as its {role} is no run of tests")
+        return [self.runs[row] for row in rows]
+
+    def named(self, pattern: str) -> list[tuple[re.Match[str], Step]]:
+        """The commands whose step has this form."""
+        matches = re.compile(pattern).fullmatch
+        return [(found, step) for name, step in self.steps.items() if (found := matches(name))]
+
+    @cached_property
+    def mutants(self) -> dict[str, Mutant]:
+        inventory, share = self.claim(Inventory), self.given.share
+        return {each.id: each for each in inventory.mutants if share is None or each.id in share} if inventory else {}
+
+    @cached_property
+    def runs(self) -> dict[Row, Run]:
+        """Every run of tests, cited or not, in the order in which they ended."""
+        found = observations.runs_of(self.steps.values(), self.source, must_stay_clean=bool(self.given.controls))
+        return {(run.step.command.step, run.trial): run for run in found}
+
+    @cached_property
+    def switched_runs(self) -> dict[str, list[Run]]:
+        """By the mutant whose switch was on."""
+        by_mutant = defaultdict(list)
+        for run in self.runs.values():
+            if run.switched_on:
+                by_mutant[run.switched_on].append(run)
+        return by_mutant
+
+    @cached_property
+    def left_out_of(self) -> dict[Run, set[str]]:
+        """For each coverage run, the packages that have a test which it did not run."""
+        tests = set(self.needed(Baseline).tests)
+        return {run: {test.package for test in tests.difference(run.tests)} for run in self.runs.values() if run.reach}
+
+    @cached_property
+    def with_a_switch(self) -> set[str]:
+        return {mutant for run in self.runs.values() for mutant in run.reach or ()}
+
+    @cached_property
+    def alone(self) -> set[tuple[str, str]]:
+        """Each mutant that was built alone, with "build"; and with "test" if that build was then tested."""
+        return {(found[1], found[2]) for found, _ in self.named(r"mutant/([^/]+)/(build|test)(/.*)?")}
+
+    @cached_property
+    def answers(self) -> dict[str, dict[str, str]]:
+        """By function or mutant, the solver's answer to each question that was put about it."""
+        by_subject: dict[str, dict[str, str]] = defaultdict(dict)
+        for found, step in self.named(r"proof/(.+?)/(\w+|whole/\w+|part/\d+(?:/\w+)?)"):
+            if step.command.argv[0] == "{z3}":
+                by_subject[found[1]][found[2]] = observations.solver_answer(step)
+        return by_subject

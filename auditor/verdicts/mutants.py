@@ -1,0 +1,154 @@
+"""Rules 5 to 12: the baseline, and each mutant's outcome."""
+
+import posixpath
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from auditor.verdicts.case import Case, require
+from auditor.verdicts.observations import Diagnostic, Run, Step
+from profiles.blob import Blob
+from profiles.citations import Citation
+from profiles.moonbit.suites import Test
+from profiles.mutation.facts import Baseline, Mutant, Outcome, Verdict
+from profiles.stopped import Stopped
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A mutant, with the files that a command must be given in order to have it or not to have it."""
+
+    mutant: Mutant
+    files: Mapping[str, Blob]  # the unmutated ones
+    added: Mapping[str, Blob] = field(default_factory=dict)  # the overlay of a command with no mutant
+
+    @cached_property
+    def edited(self) -> dict[str, Blob]:
+        mutant, text = self.mutant, self.files[self.mutant.path].data
+        edited = text[: mutant.offset] + mutant.replacement.encode() + text[mutant.end :]
+        return {**self.added, mutant.path: Blob.of(edited)}
+
+    def is_in(self, run: Run) -> bool:
+        return run.switched_on == self.mutant.id if run.switched_on else run.step.command.overlay == self.edited
+
+    def is_control(self, control: Run, run: Run) -> bool:
+        """It has the same program with every switch off, or else the unmutated source."""
+        unmutated = run.step.command.overlay if run.switched_on else self.added
+        return control.switched_on is None and control.step.command.overlay == unmutated
+
+
+def tests_of(runs: Iterable[Run]) -> set[Test]:
+    return {test for run in runs for test in run.tests}
+
+
+def check_baseline(case: Case, claim: Baseline) -> None:  # rule 5
+    first, second = case.cited(claim.cites, "run"), case.cited(claim.cites, "repeat")
+    require(set(first).isdisjoint(second), "it cites one run twice")
+    require(tests_of(first) == tests_of(second) == set(claim.tests), "other tests than these ran")
+    for run in first + second:
+        require(run.passed and not run.step.command.overlay, "its tests did not pass on the unmutated source")
+        require(not run.step.result.changes.keys() & case.source.contents.keys(), "its tests changed the source")
+
+
+def check_verdict(case: Case, claim: Verdict) -> None:
+    mutant, baseline = case.mutant(claim.mutant), case.needed(Baseline)
+    subject, runs = Subject(mutant, case.source.contents), case.cited(claim.cites, "run")
+    cited = (*runs, *case.cited(claim.cites, "repeat"), *case.cited(claim.cites, "coverage"))
+    killers = check_outcome(case, subject, claim.outcome, claim.cites, _reaching(case, claim, baseline, runs))
+    if claim.outcome == "KILLED":  # rule 7
+        is_named = claim.killed_by is not None and claim.killed_by >= 0 and baseline.tests[claim.killed_by] in killers
+        require(is_named, "the test that it names did not kill it")
+    else:
+        require(claim.killed_by is None, "it names a test that killed it")
+    if claim.outcome == "UNVIABLE":
+        require((mutant.id, "test") not in case.alone, "it compiled, and was tested")  # rule 10
+    if claim.outcome in ("INCONCLUSIVE", "UNEVALUATED"):
+        return
+    # rule 11
+    require(all(run.step.command.limits.seconds == baseline.limit_seconds for run in cited), "it had another limit")
+    if (mutant.id, "build") in case.alone:
+        own = all(each.step.startswith(f"mutant/{mutant.id}/") for each in claim.cites)
+        require(own, "it passes over the mutant's own build")
+    elif claim.outcome == "UNVIABLE":
+        require(mutant.id not in case.with_a_switch, "it compiled behind a switch")
+    else:
+        trees = {run.step.result.input_tree for run in cited}
+        trials = [run for run in case.switched_runs.get(mutant.id, ()) if run.step.result.input_tree in trees]
+        require(not trials or trials[-1] in cited, "it passes over the mutant's last run")
+
+
+def _reaching(case: Case, claim: Verdict, baseline: Baseline, runs: list[Run]) -> set[Test]:  # rule 6
+    """The tests that can notice the mutant."""
+    noticing = case.given.noticing.get(posixpath.dirname(case.mutants[claim.mutant].path), ())
+    coverage, numbers = case.cited(claim.cites, "coverage"), claim.covered_by
+    if not coverage:
+        linked = {test for test in baseline.tests if test.package in noticing}
+        require(not any(run.switched_on for run in runs), "it cites no coverage")
+        require(numbers is None or not (numbers or linked), "nothing shows which tests reach it")
+        return linked
+    reach, tree = coverage[0].reach or {}, coverage[0].step.result.input_tree
+    require(claim.mutant in reach and not coverage[0].switched_on, "its coverage is not that of a passing run")
+    require(all(run.step.result.input_tree == tree for run in runs), "its coverage is that of another program")
+    require(not any(package in noticing for package in case.left_out_of[coverage[0]]), "its coverage lacks a test")
+    reaching = {test for test in reach[claim.mutant] if test.package in noticing}
+    listed = {baseline.tests[number] for number in numbers or () if 0 <= number < len(baseline.tests)}
+    require(numbers is not None and len(numbers) == len(listed) and listed == reaching, "other tests reach it")
+    return reaching
+
+
+def check_outcome(
+    case: Case, subject: Subject, outcome: Outcome, cites: Collection[Citation], reaching: set[Test]
+) -> set[Test]:
+    """Gives the tests that killed the mutant."""
+    runs, repeats, controls = (case.cited(cites, role) for role in ("run", "repeat", "control"))
+    require(all(map(subject.is_in, runs + repeats)), "it cites a run of something else")
+    if outcome == "UNVIABLE":
+        require(not runs and any(refusals(case, subject, cites)), "no fatal diagnostic has a place in it")  # rule 10
+    elif outcome == "SURVIVED":  # rule 8
+        require(all(run.passed for run in runs), "its tests did not pass")
+        require(reaching <= tests_of(runs), "a test that reaches it did not run")
+        builds = [case.step(each.step) for each in cites if each.role == "build"]
+        is_built = builds and all(b.compiled.is_built and b.command.overlay == subject.edited for b in builds)
+        require(runs or is_built or any(each.role == "coverage" for each in cites), "it was not even built")
+    elif outcome in ("KILLED", "TIMEOUT", "CRASHED"):
+        require(runs and controls, "it lacks a run or a control")
+        require(all(each.passed and subject.is_control(each, runs[0]) for each in controls), "its control did not pass")
+        if outcome == "KILLED":  # rule 7
+            killers = _failed(runs) & _failed(repeats) & tests_of(controls)
+            require(killers and set(runs).isdisjoint(repeats), "no test failed twice, and passed without it")
+            return killers
+        last, halt = runs[-1], "limit" if outcome == "TIMEOUT" else "crash"  # rule 9
+        require(last.halt == halt and not _failed(runs), "its tests did not end in that way")
+        halted = {last.halted_in} if last.halted_in else set(last.tests)
+        require(halted <= tests_of(controls), "its control has other tests")
+    return set()
+
+
+def _failed(runs: Iterable[Run]) -> set[Test]:
+    return {test for run in runs for test in run.failures}
+
+
+def refusals(case: Case, subject: Subject, cites: Iterable[Citation]) -> list[Diagnostic]:
+    """The fatal diagnostics that are this mutant's."""
+    steps = [case.step(each.step) for each in cites if each.role == "refusal"]
+    return [
+        found
+        for step in steps
+        for found in step.compiled.diagnostics
+        if found.line and found.path in subject.files and _is_about(subject, step, found)
+        if found.level == "error" or case.given.warnings_count
+    ]
+
+
+def _is_about(subject: Subject, step: Step, found: Diagnostic) -> bool:
+    copies = step.legend.copies
+    if subject.mutant.id not in copies:
+        return step.command.overlay == subject.edited
+    copy = copies[subject.mutant.id]
+    return copy is None or (found.path == subject.mutant.path and copy.first_line <= found.line <= copy.last_line)
+
+
+def check_stop(case: Case, claim: Stopped) -> None:  # rule 12
+    runs = [run for (step, _), run in case.runs.items() if step.startswith("baseline/test/")]
+    if (failed := _failed(runs)) and not any(run.halt for run in runs):
+        require(any(test.path in claim.reason for test in failed), "it is silent on the tests that failed")

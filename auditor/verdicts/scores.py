@@ -1,0 +1,43 @@
+"""Rule 25: the counts and the scores of a campaign."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from profiles.mutation.facts import Outcome
+from profiles.triage.facts import Label
+
+
+class Summary(Struct, frozen=True):
+    mutants: int = 0
+    killed: int = 0
+    survived: int = 0
+    timeout: int = 0
+    crashed: int = 0
+    unviable: int = 0
+    inconclusive: int = 0
+    unevaluated: int = 0
+    runtime_score: float | None = None  # the share that a test killed
+    detection_score: float | None = None  # the share under which the tests would not pass, of those that can differ
+
+    @property
+    def unscored(self) -> "Summary":
+        return replace(self, runtime_score=None, detection_score=None)
+
+
+def summarise(results: Iterable[tuple[Outcome, Label | None]]) -> Summary:
+    """From each mutant's outcome and, for a survivor, its label."""
+    results = list(results)
+    summary = Summary(len(results), **Counter(outcome.lower() for outcome, _ in results))
+    if summary.inconclusive or summary.unevaluated:
+        return summary
+    detected = summary.killed + summary.timeout + summary.crashed
+    viable = detected + summary.survived
+    differing = viable - sum(label == "EQUIVALENT" for _, label in results)
+    return replace(
+        summary,
+        runtime_score=100 * summary.killed / viable if viable else None,
+        detection_score=100 * detected / differing if differing else None,
+    )

@@ -1,0 +1,80 @@
+"""Rules 17 and 18: the labels of survivors."""
+
+import posixpath
+from collections.abc import Iterator
+
+from auditor.verdicts.case import Case, require
+from auditor.verdicts.mutants import Subject, check_outcome
+from auditor.verdicts.observations import Run, solver_said
+from profiles.blob import Blob
+from profiles.body import Fact
+from profiles.moonbit.suites import Test
+from profiles.mutation.facts import Mutant, Verdict
+from profiles.proof.facts import MutantProof
+from profiles.reviewed.facts import HelperVerdict, Regression
+from profiles.triage.facts import Triage
+
+
+def to_label(case: Case) -> Iterator[tuple[type[Fact], str]]:  # rule 3
+    for mutant in case.mutants if case.given.triages else ():
+        if (verdict := case.claim(Verdict, mutant)) and verdict.outcome == "SURVIVED":
+            yield Triage, mutant
+
+
+def check_label(case: Case, claim: Triage) -> None:
+    mutant = case.mutant(claim.mutant)
+    require(case.needed(Verdict, mutant.id).outcome == "SURVIVED", "it is no survivor", "claim-extra")
+    if claim.triage == "KILLABLE":
+        _check_test(case, mutant, claim)
+        return
+    require(not (claim.test or claim.test_name), "it has a test that kills it")
+    # rule 18
+    require(not _is_killed_by_a_generated_test(case, mutant), "a generated test killed it")
+    if claim.triage == "EQUIVALENT":
+        name = f"triage/{mutant.id}/equivalence"
+        require(name in claim.steps, "it cites no answer of the solver")
+        answers = solver_said(case.step(name)) or []
+        is_clean = "unsat" in answers and set(answers) <= {"sat", "unsat", "unknown"}
+        asked = case.step(name).command.overlay["task.smt2"].data.count(b"(check-sat)") if is_clean else None
+        require(len(answers) == asked, "the solver did not rule out a difference")
+    elif claim.triage == "EQUIVALENT_UNDER_DECLARED_CONTRACT":
+        require(case.needed(MutantProof, mutant.id).equivalent_if_survived, "its proof does not make it equivalent")
+        if case.given.controls:
+            require(case.needed(HelperVerdict, mutant.id).outcome == "SURVIVED", "it did not survive in the helpers")
+
+
+def stored_test(mutant: Mutant, claim: Triage | Regression) -> tuple[str, Blob]:
+    """A claim's test, and where it stands in the module."""
+    require(claim.test and claim.test_name and "/" not in claim.test_name, "it has no test file")
+    assert claim.test and claim.test_name
+    return posixpath.join(posixpath.dirname(mutant.path), claim.test_name), claim.test
+
+
+def _check_test(case: Case, mutant: Mutant, claim: Triage) -> None:  # rule 17
+    path, text = stored_test(mutant, claim)
+    pristine = case.cited(claim.cites, "pristine")
+    for run in (*pristine, *case.cited(claim.cites, "run"), *case.cited(claim.cites, "repeat")):
+        require(run.step.command.overlay.get(path) == text, "another test than the stored one was run")
+    killers = check_outcome(case, Subject(mutant, case.source.contents), "KILLED", claim.cites, set())
+    passed = [test for test in killers if test.path == path and any(_passes(case, run, test) for run in pristine)]
+    require(passed, "its test did not both kill it and pass on the unmutated source")
+
+
+def _passes(case: Case, run: Run, test: Test) -> bool:
+    """On the unmutated source, with only generated tests added. Others among them may fail."""
+    is_unmutated = run.switched_on is None and run.step.command.overlay.keys().isdisjoint(case.source.contents)
+    return is_unmutated and run.halt is None and test in run.tests and test not in run.failures
+
+
+def _is_killed_by_a_generated_test(case: Case, mutant: Mutant) -> bool:
+    failed = [
+        test
+        for run in case.switched_runs.get(mutant.id, ())
+        for test in run.failures
+        if test.path not in case.source.contents
+    ]
+    if len(failed) < 2:
+        return False
+    test, runs = failed[0], case.runs.values()
+    is_steady = all(run.passed for run in runs if run.tests == [test] and not run.switched_on)
+    return is_steady and any(_passes(case, run, test) for run in runs)
