@@ -1,5 +1,6 @@
 """Finds out which of a ledger's claims the evidence supports, and at which level."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from auditor import format_1
@@ -14,6 +15,8 @@ from auditor.listing import list_again
 from auditor.releases import is_replayable
 from auditor.replay import replay
 from auditor.verdicts import Checked, check
+from auditor.verdicts.case import Key
+from profiles.body import Fact
 from profiles.checks.facts import CheckList
 from profiles.mutation.facts import Inventory
 from profiles.reviewed.facts import Review
@@ -48,7 +51,15 @@ def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Sup
     else:
         listing = list_again(evidence, source)
         derived, differences, found.marks = Facts(listing.facts), listing.findings, listing.marks
-    objections = _take_claims(found, checked, derived, is_replayed=is_replayed and not differences)
+    # Another release's reasons give way to the replay's. A list that is false or absent gives way to the true one.
+    faulted = {each.event for each in differences}
+    kept = {key: claim.body for key, claim in evidence.claims.items() if claim.seq not in faulted}
+    for fact in derived:
+        if fact.kind in _LISTS and (fact.kind, "") not in kept:
+            found.facts.append(fact)
+        elif is_replayed and (fact.kind, fact.subject) in kept:
+            kept[fact.kind, fact.subject] = fact
+    objections = _take_claims(found, checked, kept)
     found.marks += marks_on(started, found.facts)
     if is_disturbed and any(each.code in _OF_A_DISTURBED_RUN for each in unsound.values()):
         unsound, objections = {step: each for step, each in unsound.items() if each.code not in _OF_A_DISTURBED_RUN}, []
@@ -62,19 +73,17 @@ def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Sup
     return found
 
 
-def _take_claims(found: Support, checked: Checked, derived: Facts, *, is_replayed: bool) -> list[Finding]:
+def _take_claims(found: Support, checked: Checked, claims: Mapping[Key, Fact]) -> list[Finding]:
     """Puts the claims that stand into `found`, and gives the objections that no known correction excuses."""
     evidence, objections = found.evidence, dict(checked.objections)
-    by_key = {(fact.kind, fact.subject): fact for fact in derived}
-    # A run that was interrupted at once still has its whole denominator.
-    found.facts += (fact for key, fact in by_key.items() if key[0] in _LISTS and key not in evidence.claims)
-    for key, recorded in (each for each in evidence.claims.items() if each[0][0] != Lead.kind):
-        claim, doubt = by_key.get(key, recorded.body) if is_replayed else recorded.body, checked.late.get(key)
+    for key, claim in claims.items():
+        doubt = checked.late.get(key)
         misread = [each for each in corrections_of(evidence.started, claim) if each.misreads]
         if key in objections and misread:
-            message = f"{objections.pop(key).message} {misread[0].fault} {misread[0].remedy}"
-            doubt = Finding("reading-corrected", recorded.seq, message)
-        if key not in objections:
+            objection = objections.pop(key)
+            message = f"{objection.message} {misread[0].fault} {misread[0].remedy}"
+            doubt = Finding("reading-corrected", objection.event, message)
+        if key not in objections and not isinstance(claim, Lead):
             found.facts.append(withdrawn(claim, doubt.message) if doubt else claim)
             found.doubts += [doubt] if doubt and doubt not in found.doubts else []
     return list(objections.values())

@@ -63,9 +63,11 @@ class Events(list):
         return self.find(Result, lambda result: result.step == step)
 
     def change_command(self, step, **fields):
-        """Also makes the result name the changed command, as a careful liar would."""
+        """Also makes the result name the changed command and its checkout, as a careful liar would."""
         command = self.change(self.find(Command, lambda command: command.step == step), **fields)
-        self.change(self.result_of(step), request=command.hash)
+        result = self.change(self.result_of(step), request=command.hash, files=_echoing(self.result_of(step), command))
+        if command.checkout not in ("shared", "in_place"):
+            self.change(result, input_tree=_tree_of(command, self[1]))
         return command
 
     def drop_step(self, step):
@@ -98,22 +100,28 @@ class Events(list):
 def _fitted(command, old, source, tools):
     if command.checkout == "shared":
         return old
-    base, program = None if command.checkout == "empty" else source, command.argv[0]
-    files = old.files if old else {}
+    program = command.argv[0]
     return Result(
         step=command.step,
         request=command.hash,
         executable=Executable(program, tools[program[1:-1]].digest),
-        input_tree=tree_identity(base, written(command.overlay)),
+        input_tree=_tree_of(command, source),
         exit_code=0,
         seconds=0.1,
         stdout=old.stdout if old else Blob.of(b""),
         stderr=Blob.of(b""),
-        files={
-            path: Blob.of(blob.data.replace(old.request.encode(), command.hash.encode()))
-            for path, blob in files.items()
-        },
+        files=_echoing(old, command) if old else {},
     )
+
+
+def _tree_of(command, source):
+    return tree_identity(None if command.checkout == "empty" else source, written(command.overlay))
+
+
+def _echoing(result, command):
+    """The files of `result`, as `command` would have had them written."""
+    old, new = result.request.encode(), command.hash.encode()
+    return {path: Blob.of(blob.data.replace(old, new)) for path, blob in result.files.items()}
 
 
 def with_rows(result, *rows):

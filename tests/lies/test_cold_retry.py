@@ -1,11 +1,13 @@
 """Lies about the second try that a build gets when its warm compiler dies."""
 
+import dataclasses
+
 import pytest
 from msgspec.structs import replace
 
 from profiles.mutation.facts import Verdict
 from profiles.requests import Command
-from tests.lies.forgery import Lie, assert_refused, audit, forge, lie
+from tests.lies.forgery import assert_refused, audit, forge, lie
 
 LIES = []
 WARM, COLD = "baseline/build", "baseline/build/cold"
@@ -54,8 +56,9 @@ def a_retry_that_died_too_passed_over(events):
 
 @lie(LIES, "request-extra")
 def a_third_try(events):
-    third = replace(command(events, COLD), step=f"{COLD}/cold")
-    events[-2:-2] = [third, replace(events.result_of(COLD), step=third.step, request=third.hash)]
+    third = f"{COLD}/cold"
+    events[-2:-2] = [replace(body, step=third) for body in (command(events, COLD), events.result_of(COLD))]
+    events.change_command(third)
 
 
 def test_an_honest_retry_changes_no_verdict(fast, tmp_path):
@@ -69,5 +72,5 @@ def test_an_honest_retry_changes_no_verdict(fast, tmp_path):
 
 @pytest.mark.parametrize("told", LIES, ids=str)
 def test_lie(fast, told, tmp_path):
-    after_a_retry = Lie(told.name, told.code, lambda events: (retried(events), told.tell(events)))
+    after_a_retry = dataclasses.replace(told, tell=lambda events: (retried(events), told.tell(events)))
     assert_refused(fast.folder, after_a_retry, tmp_path)

@@ -52,7 +52,7 @@ def output_that_the_event_does_not_list(events):
     change_raw(events, events.find(Result), stdout=events[1].listing.digest)
 
 
-@lie(LIES, "malformed-event")
+@lie(LIES, "generator-unknown")
 def a_first_event_without_its_generators(events):
     events.change(events[0], generators={})
 
