@@ -31,7 +31,7 @@ def hold_to_terms(
     if evidence and report.assurance:  # the audit has borne it out
         check_archived_report(evidence, report, found)
         _check_expectations(evidence, report, terms, attested, found)
-        _run_again(evidence, report, derived, terms, found, is_trusted=untrusted is None)
+        _run_again(evidence, report, terms, found, is_trusted=untrusted is None)
     report = _concluded(report, found, untrusted)
     own = _own_findings(report, evidence, terms, attested, found)
     is_shown = terms.has_options or attested.countersigners
@@ -69,12 +69,10 @@ def _check_expectations(
         expectations.check_checkout(evidence.source, checkout.source, found)
 
 
-def _run_again(
-    evidence: Evidence, report: Report, derived: Facts, terms: Terms, found: Examination, *, is_trusted: bool
-) -> None:
+def _run_again(evidence: Evidence, report: Report, terms: Terms, found: Examination, *, is_trusted: bool) -> None:
     is_finished = report.status in ("complete", "inconclusive")
     if terms.recheck and is_finished and not found.objections:
-        terms.recheck(evidence, derived, found)
+        terms.recheck(evidence, found)
     elif terms.recheck:
         found.not_checked.append("Nothing was rechecked: that takes a finished run that meets your other terms.")
     if terms.reproduce and is_finished and is_trusted and not found.objections:

@@ -1,98 +1,129 @@
 """Compares what the evidence states on a solver's word with what the auditor's own Why3 and Z3 gave."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 
 from auditor.assurance import OPEN_SOLVERS, Recheck
-from auditor.evidence import Evidence, read_events
-from auditor.facts import Facts
+from auditor.evidence import Evidence
+from auditor.excuses import NO_FAULTS, Excuses, KnownFaults
 from auditor.findings import Finding
 from auditor.rules import differing_tools, is_prover_command
 from auditor.terms import Examination
-from ledger.verify import Ledger
-from profiles.body import Fact
-from profiles.phrases import some
-from profiles.proof.facts import MutantProof, Proof
+from profiles.body import Body, Fact
+from profiles.proof.facts import MutantProof, Proof, is_refuted
+from profiles.recheck import ControlProof, needs_moonc, rests_on_solver
+from profiles.release import MOONBIT_GENERATORS
 from profiles.requests import Identified, Result
+from profiles.reviewed.facts import ControlPassed
 from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 
 _NOT_MADE_AGAIN = "its goals cannot be made again with Why3 and Z3 alone"
 
 
-def compare_recheck(evidence: Evidence, derived: Facts, second: Ledger, found: Examination) -> None:
-    """`second` holds the provers' commands that were run again, and all that the plan then concluded."""
-    bodies = [event.body for event in read_events(second)]
-    again = {(body.kind, body.subject): body for body in bodies if isinstance(body, Fact)}
-    results = {body.step: body for body in bodies if isinstance(body, Result)}
+def compare_recheck(
+    evidence: Evidence, second: Collection[Body], found: Examination, known_faults: KnownFaults = NO_FAULTS
+) -> None:
+    """`second` holds the answers that the plan of a recheck got, and all that it stated."""
+    again = {(body.kind, body.subject): body for body in second if isinstance(body, Fact)}
+    results = {body.step: body for body in second if isinstance(body, Result)}
     own_tools = {
-        name: [tool.digest] for body in bodies if isinstance(body, Identified) for name, tool in body.tools.items()
+        name: [tool.digest] for body in second if isinstance(body, Identified) for name, tool in body.tools.items()
     }
     other_tools = differing_tools(evidence, own_tools)
-    recorded = {
-        step: answer.body
-        for step, answer in evidence.answers.items()
-        if isinstance(answer.body, Result) and is_prover_command(evidence.requests[step].body)
-    }
-    excuse = f"your {some(other_tools)} has another hash than the signer's" if other_tools else None
-    excuse = excuse or ("a prover reached a limit here" if _were_cut_short(results.values()) else None)
-    confirmed, unchecked = 0, {}
-    for fact in derived:
-        if (said := _solver_claim(fact)) is None:
-            continue
-        name, own = f"{fact.kind} {fact.subject}", again.get((fact.kind, fact.subject))
-        repeated = _solver_claim(own)
-        seq = evidence.claims[fact.kind, fact.subject].seq
-        if repeated == said and _was_made_again(own, recorded, results, evidence):
-            confirmed += 1
-        elif repeated == said:
-            unchecked[name] = _NOT_MADE_AGAIN
-            if said != "INCONCLUSIVE":
-                message = f"The ledger has {name} as {said}, and that is unchecked: {_NOT_MADE_AGAIN}."
-                found.doubts.append(Finding("recheck-incomplete", seq, message))
-        elif said == "INCONCLUSIVE" and (excuse or _were_cut_short(recorded.values())):
-            unchecked[name] = "the signer's provers did not decide it"
-        else:
-            message = f"The ledger has {name} as {said}, and your own provers give {repeated or 'no such result'}"
-            if excuse:
-                unchecked[name] = f"not comparable: {excuse}"
-            _disagree(found, seq, message, excuse)
+    handicaps = ["a prover reached a limit here"] if _were_cut_short(results.values()) else []
+    excuses = Excuses(evidence, other_tools, handicaps, known_faults)
+    was_signer_cut_short = _were_cut_short(
+        answer.body for step, answer in evidence.answers.items() if is_prover_command(evidence.requests[step].body)
+    )
     stopped = again.get((Stopped.kind, ""))
-    if isinstance(stopped, Stopped) and not derived.one(Stopped):
-        _disagree(found, None, f"With your own provers the run stops: {stopped.reason.removesuffix('.')}", excuse)
+    nothing = (
+        f"no such result ({stopped.reason.removesuffix('.')})" if isinstance(stopped, Stopped) else "no such result"
+    )
+    confirmed, unchecked = 0, {}
+    for key, event in evidence.claims.items():
+        claim, own, name = event.body, again.get(key), " ".join(key)
+        if not rests_on_solver(claim):
+            continue
+        said, repeated = _in_words(claim), _in_words(own) if own else nothing
+        claims_nothing = said == "INCONCLUSIVE"
+        message = f"The ledger has {name} as {said}, and your own provers give {repeated}"
+        by_release = [] if _contradicts(claim, own, results) else excuses.of_release(_generators(claim, own))
+        why = "; ".join((*excuses.of_contradiction(key), *by_release))
+        proves_more = by_release and _proves_more(own, claim)
+        if needs_moonc(evidence.started) and (repeated == said or claims_nothing or proves_more):
+            unchecked[name] = _NOT_MADE_AGAIN
+            if not claims_nothing:
+                message = f"The ledger has {name} as {said}, and that is unchecked: {_NOT_MADE_AGAIN}."
+                found.doubts.append(Finding("recheck-incomplete", event.seq, message))
+        elif repeated == said:
+            confirmed += 1
+        elif claims_nothing and (why or was_signer_cut_short):
+            unchecked[name] = "the signer's provers did not decide it"
+        elif proves_more:
+            unchecked[name] = f"this release proves more: {repeated}"
+        elif why:
+            unchecked[name] = f"not comparable: {why}"
+            found.doubts.append(Finding("recheck-not-comparable", event.seq, f"{message}; but {why}."))
+        else:
+            found.objections.append(Finding("recheck-mismatch", event.seq, f"{message}."))
     found.recheck = Recheck(len(results), confirmed, unchecked, other_tools)
     found.settled.add(OPEN_SOLVERS)
     found.checked.append(f"Results that your own Why3 and Z3 gave again: {confirmed}.")
     found.not_checked += (f"{name}: {why}." for name, why in unchecked.items())
 
 
-def _disagree(found: Examination, seq: int | None, message: str, excuse: str | None) -> None:
-    if excuse:
-        found.doubts.append(Finding("recheck-not-comparable", seq, f"{message}; but {excuse}."))
-    else:
-        found.objections.append(Finding("recheck-mismatch", seq, f"{message}."))
+def _label(fact: Fact | None) -> str | None:
+    match fact:
+        case Proof() | ControlProof():
+            return fact.proof
+        case ControlPassed():
+            return "COUNTEREXAMPLE"
+        case Triage():
+            return fact.triage
+    return None
 
 
-def _solver_claim(fact: Fact | None) -> str | None:
-    """What a fact states on a solver's word alone. A killable survivor rests on its test instead."""
-    if isinstance(fact, Triage):
-        return fact.triage if fact.triage.startswith("EQUIVALENT") else None
-    if not isinstance(fact, Proof):
-        return None
-    extras = {
-        " without overflow": fact.overflow_ruled_out,
-        " and equivalent": isinstance(fact, MutantProof) and fact.equivalent_if_survived,
-        f" on {len(fact.assumptions)} assumptions": bool(fact.assumptions),
+def _strengths(proof: Proof) -> list[str]:
+    holds = {
+        "without overflow": proof.overflow_ruled_out,
+        "and equivalent": isinstance(proof, MutantProof) and proof.equivalent_if_survived,
     }
-    return fact.proof + "".join(text for text, holds in extras.items() if holds and fact.proof == "PROVED")
+    return [words for words in holds if holds[words]]
 
 
-def _was_made_again(fact: Fact | None, recorded: Collection[str], rerun: Collection[str], evidence: Evidence) -> bool:
-    if isinstance(fact, Proof):
-        return all(
-            step in rerun for step in (*fact.steps, *(goal.step for goal in fact.goals)) if step in evidence.answers
-        )
-    return isinstance(fact, Triage) and all(step in rerun for step in fact.steps if step in recorded)
+def _in_words(fact: Fact) -> str:
+    """All that a fact states on a solver's word."""
+    if not (isinstance(fact, Proof) and fact.proof == "PROVED"):
+        return str(_label(fact))
+    text = " ".join((fact.proof, *_strengths(fact)))
+    return f"{text}, assuming that {'; and that '.join(sorted(fact.assumptions))}" if fact.assumptions else text
 
 
-def _were_cut_short(results: Collection[Result]) -> bool:
-    return any(result.limit or result.error or result.signal for result in results)
+def _contradicts(claim: Fact, own: Fact | None, results: Mapping[str, Result]) -> bool:
+    """Whether the auditor's solver gave the opposite answer, and did not merely fail to give the same."""
+    if {_label(claim), _label(own)} == {"PROVED", "COUNTEREXAMPLE"}:
+        return True
+    if isinstance(own, Triage):  # an equivalence script asks about the whole formula last, before its receipt
+        return any(results[step].stdout.text.splitlines()[-2:-1] == ["sat"] for step in own.steps)
+    return _label(claim) == "PROVED" and isinstance(own, Proof) and is_refuted(own)
+
+
+def _proves_more(own: Fact | None, claim: Fact) -> bool:
+    return (
+        isinstance(own, Proof)
+        and isinstance(claim, Proof)
+        and own.proof == claim.proof == "PROVED"
+        and set(_strengths(own)) >= set(_strengths(claim))
+        and set(own.assumptions) <= set(claim.assumptions)
+    )
+
+
+def _generators(claim: Fact, own: Fact | None) -> Collection[str]:
+    """Those whose change may explain a difference. Any may, where this release does not even find the subject."""
+    if own is None:
+        return MOONBIT_GENERATORS
+    return ("smt",) if _label(claim) == "EQUIVALENT" else ("whyml",)
+
+
+def _were_cut_short(answers: Iterable[Body]) -> bool:
+    return any(isinstance(each, Result) and (each.limit or each.error or each.signal) for each in answers)

@@ -5,19 +5,30 @@ from dataclasses import dataclass
 
 from auditor.assurance import OPEN_OUTPUT, Agreement, Compared, Reproduction
 from auditor.evidence import Evidence
+from auditor.excuses import NO_FAULTS, Excuses, KnownFaults
 from auditor.findings import Finding
 from auditor.report import CheckResult, MutantResult, Report
 from auditor.rules import PROVERS, differing_tools, programs
 from auditor.terms import Examination
 from profiles.checks.facts import CheckVerdict
 from profiles.mutation.facts import Verdict
-from profiles.phrases import some
 from profiles.reviewed.facts import HelperVerdict
+from profiles.triage.confirming import FAILS_UNMUTATED
 from profiles.triage.facts import Triage
 
 CONFIDENCE = 0.95
 
 _UNDECIDED = ("INCONCLUSIVE", "UNEVALUATED")
+_GENERATORS_OF_OUTCOMES = ("plan", "instrumentation", "inventory", "checks")
+# Recorded and reproduced outcomes where the second run denies what the signer took credit for.
+_CONTRADICTIONS = {
+    ("KILLED", "SURVIVED"),
+    ("KILLED", "UNVIABLE"),
+    ("KILLED", FAILS_UNMUTATED),
+    ("CRASHED", "SURVIVED"),
+    ("UNVIABLE", "SURVIVED"),
+    ("PASSED", "FAILED"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,21 +40,26 @@ class SecondRun:
 
 
 def compare_reproduction(
-    evidence: Evidence, report: Report, drawn: Collection[str], again: SecondRun, found: Examination
+    evidence: Evidence,
+    report: Report,
+    drawn: Collection[str],
+    again: SecondRun,
+    found: Examination,
+    known_faults: KnownFaults = NO_FAULTS,
 ) -> None:
     second, own_programs = again.report, programs(again.evidence) if again.evidence else {}
     other_tools = tuple(filter(_decides_outcomes, differing_tools(evidence, own_programs)))
-    excuses = [*again.handicaps, *[f"your {some(other_tools)} has another hash than the signer's"] * bool(other_tools)]
+    excuses = Excuses(evidence, other_tools, again.handicaps, known_faults)
     if second.status not in ("complete", "inconclusive"):
-        reasons = "".join(f"; {excuse}" for excuse in excuses)
+        reasons = "".join(f"; {excuse}" for excuse in excuses.of_any_difference)
         message = f"The reproduction did not finish{reasons}. {second.reason}"
         found.doubts.append(Finding("reproduction-not-comparable", None, message))
         return
 
     def compared(kind: str, name: str, what: str, recorded: str, reproduced: str | None) -> Compared:
-        claim, outcome = evidence.claims.get((kind, name)), reproduced or "UNEVALUATED"
+        outcome = reproduced or "UNEVALUATED"
         message = f"The ledger has {what} as {recorded}, and running it again gave {outcome}"
-        result = _weigh(recorded, outcome, claim.seq if claim else None, message, excuses, found)
+        result = _weigh(recorded, outcome, (kind, name), message, excuses, found)
         return Compared(name, recorded, outcome, result)
 
     outcomes = {name: result.outcome for name, result in _by_name(second).items()}
@@ -69,22 +85,24 @@ def compare_reproduction(
 
 
 def _decides_outcomes(tool: str) -> bool:
-    """Proofmark's own hash excuses nothing: the replay has shown that both releases plan and judge alike."""
+    """Proofmark's own hash excuses nothing: its generators' versions say whether it plans and judges alike."""
     return tool != "proofmark" and not tool.startswith(PROVERS)
 
 
 def _compare_tests(
-    evidence: Evidence, drawn: Collection[str], again: SecondRun, excuses: Sequence[str], found: Examination
+    evidence: Evidence, drawn: Collection[str], again: SecondRun, excuses: Excuses, found: Examination
 ) -> tuple[Compared, ...]:
     claims = (claim.body for claim in evidence.claims.values())
-    labels = {each.mutant: each for each in claims if isinstance(each, Triage) and each.test and each.mutant in drawn}
+    killable = (each for each in claims if isinstance(each, Triage) and each.triage == "KILLABLE")
+    labels = {each.mutant: each for each in killable if each.mutant in drawn}
     if not labels:
         return ()
     outcomes, tests = again.run_tests(labels), []
     for name in labels:
-        outcome, seq = outcomes.get(name, "UNEVALUATED"), evidence.claims[Triage.kind, name].seq
+        outcome = outcomes.get(name, "UNEVALUATED")
         message = f"The ledger has {name} as KILLABLE, and running its stored test gave {outcome}"
-        tests.append(Compared(name, "KILLABLE", outcome, _weigh("KILLED", outcome, seq, message, excuses, found)))
+        result = _weigh("KILLED", outcome, (Triage.kind, name), message, excuses, found)
+        tests.append(Compared(name, "KILLABLE", outcome, result))
     same = sum(test.result == "same" for test in tests)
     found.checked.append(
         f"Stored tests that passed on unmutated source and killed their mutant: {same} of {len(tests)}."
@@ -93,13 +111,16 @@ def _compare_tests(
 
 
 def _weigh(
-    recorded: str, reproduced: str, seq: int | None, message: str, excuses: Sequence[str], found: Examination
+    recorded: str, reproduced: str, claim: tuple[str, str], message: str, excuses: Excuses, found: Examination
 ) -> Agreement:
-    result = _agreement(recorded, reproduced, is_comparable=not excuses)
+    by_release = [] if (recorded, reproduced) in _CONTRADICTIONS else excuses.of_release(_GENERATORS_OF_OUTCOMES)
+    why = "; ".join((*excuses.of_contradiction(claim), *by_release))
+    seq = event.seq if (event := excuses.evidence.claims.get(claim)) else None
+    result = _agreement(recorded, reproduced, is_comparable=not why)
     if result == "differs":
         found.objections.append(Finding("reproduction-mismatch", seq, f"{message}."))
     elif result == "not comparable":
-        why = "; ".join(excuses) or "that may be this machine's doing"
+        why = why or "that may be this machine's doing"
         found.doubts.append(Finding("reproduction-not-comparable", seq, f"{message}; but {why}."))
     elif result == "excused":
         found.not_checked.append(f"{message}. That is no forgery, and cannot have raised the score.")

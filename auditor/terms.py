@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from auditor.assurance import Recheck, Reproduction
 from auditor.evidence import Evidence
-from auditor.facts import Facts
 from auditor.findings import Finding
 from auditor.policy import Policy
 from auditor.report import Report
@@ -49,7 +48,7 @@ class Terms:
     profile: Profile | None = None  # the expected one
     fail_under: float | None = None
     checkout: Callable[[Evidence], Checkout] | None = None
-    recheck: Callable[[Evidence, Facts, Examination], None] | None = None
+    recheck: Callable[[Evidence, Examination], None] | None = None
     reproduce: Callable[[Evidence, Report, Examination], None] | None = None
 
     @property

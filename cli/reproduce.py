@@ -1,5 +1,6 @@
 """`audit --reproduce`: a second run, in exact mode, of a sample that the signer could not foresee."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -23,8 +24,9 @@ from collectors.tools import Locator, new_toolbox
 from collectors.workspace_copy import write_file
 from ledger.errors import ProofmarkError
 from ledger.keys import generate_key, public_bytes
-from profiles.campaigns import is_moonbit
+from profiles.campaigns import denominator, is_moonbit
 from profiles.checks.schema import RecordProfile
+from profiles.events import RunStarted
 from profiles.mutation.inventory import take_inventory
 from profiles.mutation.schema import MutationProfile
 from profiles.options import Options
@@ -34,6 +36,8 @@ from profiles.schema import Profile
 from profiles.source import Source
 from profiles.triage.confirming import confirm_tests
 from profiles.triage.facts import Triage
+
+_TEST_FILE = re.compile(r"[\w.-]+_(wb)?test\.mbt")
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,13 @@ class Reproducer:
         if is_moonbit(profile):
             ids = [mutant.id for mutant in report.mutants]
             drawn = tuple(SystemRandom().sample(ids, min(self.size, len(ids))))
-            options, locators = self._options(evidence.started.options, drawn, handicaps), moonbit_locators(self.tools)
+            options, locators = self._options(evidence.started.options, handicaps), moonbit_locators(self.tools)
             if evidence.started.options.since is not None:  # the run built no other packages
                 options = replace(options, packages=report.scope.packages)
+            if isinstance(profile, MutationProfile):  # this release may have more operators by default
+                profile = replace(profile, operators=report.scope.operators)
+            listed = _listed_today(replace(evidence.started, profile=profile, options=options), evidence.source)
+            options = replace(options, only=tuple(name for name in drawn if name in listed))
         else:  # each check may rest on those before it, so all are run
             drawn, options = tuple(check.name for check in report.checks), Options(platform=PLATFORM)
         if not drawn:
@@ -95,7 +103,7 @@ class Reproducer:
             handicaps.append(f"the tests did not get your {some(recorded.pass_environment)} (--profile allows that)")
         return replace(recorded, pass_environment=(), pins={})
 
-    def _options(self, recorded: Options, drawn: tuple[str, ...], handicaps: list[str]) -> Options:
+    def _options(self, recorded: Options, handicaps: list[str]) -> Options:
         if recorded.toolchain == "native":
             if self.tools.moon_home is None:
                 raise ProofmarkError("This run used a native MoonBit toolchain. Give yours with --moon-home DIR.")
@@ -109,18 +117,28 @@ class Reproducer:
             timeout_seconds=recorded.timeout_seconds,
             exact=True,
             triage=False,
-            only=drawn,
         )
 
 
+def _listed_today(started: RunStarted, source: Source) -> set[str]:
+    """The ids of the mutants that this release can run. Another one gets no outcome, and does not stop the rest."""
+    try:
+        return {line.partition(" ")[0] for line in denominator(started, source)}
+    except ProofmarkError:  # the second run stops for the same reason, and says it
+        return set()
+
+
 def _run_stored_tests(order: Order, seconds: float | None, labels: Mapping[str, Triage]) -> dict[str, str]:
+    """A label with no test file gets no outcome: under another name, its text could replace the source."""
+    if not (isinstance(order.profile, MutationProfile) and seconds):
+        return {}
+    stored = {name: each for name, each in labels.items() if each.test and _TEST_FILE.fullmatch(each.test_name or "")}
     snapshot, toolbox = snapshot_of(order, salt=b""), new_toolbox(order.locators)
+    campaign, _ = take_inventory(order.profile, order.options, snapshot.source)
     outcomes: dict[str, str] = {}
 
     def plan() -> Plan[None]:
-        assert isinstance(order.profile, MutationProfile) and seconds, "its survivors were triaged, after a baseline"
-        campaign, _ = take_inventory(order.profile, order.options, snapshot.source)
-        outcomes.update((yield from confirm_tests(campaign, labels, seconds)))
+        outcomes.update((yield from confirm_tests(campaign, stored, seconds)))
 
     with hired(order) as (hire, jobs), hire(snapshot, toolbox, _unrecorded) as workers:
         carry_out(plan(), workers, toolbox, jobs, _unrecorded)

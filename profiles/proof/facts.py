@@ -66,6 +66,11 @@ class MutantProof(Proof, frozen=True, kw_only=True):
         return self.mutant
 
 
+def is_refuted(proof: Proof) -> bool:
+    """Whether the solver showed that the contract fails, or that no input meets it."""
+    return any((goal.question, goal.answer) in (("correct", "sat"), ("no_input", "unsat")) for goal in proof.goals)
+
+
 def describe(proof: Proof) -> str:
     """The text to show wherever a proof is shown, so that no view drops its limits."""
     if proof.proof != "PROVED":

@@ -15,7 +15,7 @@ from profiles.plan import Blocked, Plan, state
 from profiles.proof.facts import MutantProof
 from profiles.reviewed.benches import Watched
 from profiles.reviewed.facts import HelperVerdict, Regression
-from profiles.reviewed.goals import solve_goals
+from profiles.reviewed.goals import Solved, solve_goals
 from profiles.reviewed.helper_module import MODELS, property_test
 from profiles.reviewed.qualification import fault_of
 from profiles.reviewed.regression import replay_witness
@@ -68,13 +68,23 @@ def _state_if_consistent(
     killer = "helper" if helper.outcome == "KILLED" else "production" if verdict.outcome == "KILLED" else None
     if proof.proof == "PROVED" and killer:
         reason, advice = f"every goal is UNSAT, yet a {killer} test kills it", "The contract or the test is wrong"
-    elif {proof.proof, own.proof} == {"PROVED", "COUNTEREXAMPLE"}:
-        reason = f"the reviewed goals give {proof.proof}, and Proofmark's own give {own.proof}"
-        advice = "A lowering or the solver is wrong"
+    elif between_lowerings := disagreement(proof, own):
+        reason, advice = between_lowerings, "A lowering or the solver is wrong"
     else:
         return (yield from state(proof))
-    yield from state(replace(proof, proof="INCONCLUSIVE", reason=reason, equivalent_if_survived=False))
+    yield from state(voided(proof, reason))
     raise Blocked(f"The evidence contradicts itself on {mutant}: {reason}. {advice}.")
+
+
+def disagreement(proof: MutantProof, own: MutantProof) -> str | None:
+    """How the reviewed goals contradict Proofmark's own, if they do."""
+    if {proof.proof, own.proof} == {"PROVED", "COUNTEREXAMPLE"}:
+        return f"the reviewed goals give {proof.proof}, and Proofmark's own give {own.proof}"
+    return None
+
+
+def voided(proof: MutantProof, reason: str) -> MutantProof:
+    return replace(proof, proof="INCONCLUSIVE", reason=reason, equivalent_if_survived=False)
 
 
 def _doubt(verdict: Verdict, helper: HelperVerdict, proof: MutantProof | None, made: Regression | None) -> str | None:
@@ -118,10 +128,14 @@ def _prove(survey: Survey, judges: Judges, edit: Edit, verdict: Verdict) -> Plan
         if isinstance(built, Refused):
             return None
     solved = yield from solve_goals(survey, step, mutant)
+    return mutant_proof(edit, solved, judges.own_proofs[mutant.id])
+
+
+def mutant_proof(edit: Edit, solved: Solved, own: MutantProof) -> MutantProof:
+    """The reviewed goals give the label, and Proofmark's own proof adds what they leave open."""
     label, reason = solved.label(edit.goal)
-    own = judges.own_proofs[mutant.id]
     proof = MutantProof(
-        mutant=mutant.id,
+        mutant=own.mutant,
         function=own.function,
         proof=label,
         reason=reason,

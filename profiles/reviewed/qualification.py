@@ -1,6 +1,6 @@
 """The first step: the pristine fixture proves, and each control shows that the fixture can fail."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -11,14 +11,12 @@ from profiles.mutation.facts import shorten
 from profiles.mutation.verdicts import describe_halt
 from profiles.plan import Blocked, Plan, both, state, together
 from profiles.proof.chain import proofs_of
-from profiles.proof.facts import FunctionProof, MutantProof
+from profiles.proof.facts import FunctionProof, MutantProof, is_refuted
 from profiles.reviewed.benches import Watched, baseline_of
 from profiles.reviewed.facts import ControlPassed
 from profiles.reviewed.goals import Solved, solve_goals
 from profiles.reviewed.schema import Control
 from profiles.reviewed.survey import Survey, goal_name
-
-_REFUTATIONS = (("correct", "sat"), ("no_input", "unsat"))  # the contract fails, or no input meets it
 
 
 def qualify(survey: Survey, toolchain: Watched) -> Plan[dict[str, MutantProof]]:
@@ -27,43 +25,50 @@ def qualify(survey: Survey, toolchain: Watched) -> Plan[dict[str, MutantProof]]:
     label, reason = solved.label(None)
     if label != "PROVED":
         raise Blocked(f"The pristine fixture does not prove: {reason}.")
-    edits = [edit.in_fixture for edit in survey.edits]
     oracle, (functions, mutants) = yield from both(
-        baseline_of("fixture", survey.fixture, toolchain), proofs_of(survey.program, survey.fixture.packages, edits)
+        baseline_of("fixture", survey.fixture, toolchain), own_proofs(survey)
     )
-    pristine = {proof.function: proof for proof in _pristine_proofs(survey, solved, functions)}
-    yield from state(*pristine.values())
+    pristine = [pristine_proof(survey, solved, own) for own in functions]
+    for proof in (proof for proof in pristine if proof.proof != "PROVED"):
+        raise Blocked(f"The pristine fixture does not prove {proof.function}: {proof.reason}.")
+    yield from state(*pristine)
     yield from together(_control(survey, oracle, control) for control in survey.controls)
-    return {own.mutant: _also_assuming(own, pristine[own.function]) for own in mutants}
+    return also_assuming(mutants, pristine)
 
 
-def _also_assuming(own: MutantProof, pristine: FunctionProof) -> MutantProof:
-    return replace(own, assumptions=tuple(dict.fromkeys(own.assumptions + pristine.assumptions)))
+def own_proofs(survey: Survey) -> Plan[tuple[list[FunctionProof], list[MutantProof]]]:
+    """Proofmark's own proofs of the fixture and of each edit, which ask more than the reviewed goals do."""
+    return proofs_of(survey.program, survey.fixture.packages, [edit.in_fixture for edit in survey.edits])
+
+
+def also_assuming(mutants: Sequence[MutantProof], pristine: Sequence[FunctionProof]) -> dict[str, MutantProof]:
+    """By mutant id, each proof with the assumptions of its pristine function added."""
+    assumed = {proof.function: proof.assumptions for proof in pristine}
+    return {
+        own.mutant: replace(own, assumptions=tuple(dict.fromkeys(own.assumptions + assumed[own.function])))
+        for own in mutants
+    }
 
 
 def fault_of(build: Refused | Broken) -> str:
     return build.reason if isinstance(build, Broken) else str(build.diagnostics[0])
 
 
-def _pristine_proofs(survey: Survey, solved: Solved, own: Sequence[FunctionProof]) -> Iterator[FunctionProof]:
-    for proof in own:
-        name = goal_name(survey.program.signature(proof.function))
-        reviewed = tuple(goal for goal in solved.goals if goal.name == name)
-        assumptions = proof.assumptions
-        if proof.proof != "PROVED":
-            is_refuted = any((goal.question, goal.answer) in _REFUTATIONS for goal in proof.goals)
-            if is_refuted or not reviewed or survey.fixture.options.toolchain == "embedded":
-                raise Blocked(f"The pristine fixture does not prove {proof.function}: {proof.reason}.")
-            assumptions = ("its precondition can be met",)  # `moonc prove` lowers more than Proofmark does
-        yield replace(
-            proof,
-            proof="PROVED",
-            reason="its reviewed goal is UNSAT",
-            path=f"{survey.profile.fixture.folder}/{proof.path}",
-            goals=reviewed + proof.goals,
-            assumptions=assumptions,
-            steps=solved.steps + proof.steps,
-        )
+def pristine_proof(survey: Survey, solved: Solved, own: FunctionProof) -> FunctionProof:
+    """What the fixture's reviewed goals and Proofmark's own proof say together of one function."""
+    name = goal_name(survey.program.signature(own.function))
+    reviewed = tuple(goal for goal in solved.goals if goal.name == name)
+    path = f"{survey.profile.fixture.folder}/{own.path}"
+    proof = replace(own, path=path, goals=reviewed + own.goals, steps=solved.steps + own.steps)
+    label, reason = solved.label(None)
+    if label != "PROVED":
+        return replace(proof, proof="INCONCLUSIVE", reason=reason)
+    if own.proof != "PROVED":
+        if is_refuted(own) or not reviewed or survey.fixture.options.toolchain == "embedded":
+            return proof
+        # `moonc prove` lowers more than Proofmark does.
+        proof = replace(proof, assumptions=("its precondition can be met",))
+    return replace(proof, proof="PROVED", reason="its reviewed goal is UNSAT")
 
 
 def _control(survey: Survey, oracle: Oracle, control: Control) -> Plan[None]:

@@ -1,33 +1,33 @@
-"""What a recheck concludes. An edited copy of the evidence stands for the ledger of the auditor's own provers."""
+"""What a recheck concludes. An edited copy of the evidence stands for what the auditor's own provers gave."""
 
 import pytest
 from msgspec.structs import replace
 
 from auditor.assurance import OPEN_SOLVERS
+from auditor.evidence import Recorded
 from auditor.recheck import compare_recheck
-from ledger.verify import open_ledger
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.requests import Result
+from profiles.blob import Blob
+from profiles.proof.facts import FunctionProof, Goal, MutantProof
 from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
 from tests.auditor.retold import codes
-from tests.lies.forgery import forge
+from tests.lies.forgery import Events
 from tests.lies.test_mutation import swap_tool
 
-MISMATCH, NOT_COMPARABLE, INCOMPLETE = "recheck-mismatch", "recheck-not-comparable", "recheck-incomplete"
+MISMATCH, NOT_COMPARABLE = "recheck-mismatch", "recheck-not-comparable"
 
 
 @pytest.fixture
-def rechecked(proved, told, tmp_path):
-    """`signed` changes the evidence after its replay."""
+def rechecked(proved, told):
+    """`signed` changes the evidence after its audit."""
 
-    def audit(*edits, signed=lambda evidence, derived: None):
-        path = forge(proved.folder, lambda events: [edit(events) for edit in edits], tmp_path / "own.sqlite")
-
-        def recheck(evidence, derived, found):
-            signed(evidence, derived)
-            with open_ledger(path) as own:
-                compare_recheck(evidence, derived, own, found)
+    def audit(*edits, signed=lambda evidence: None, faults=()):
+        def recheck(evidence, found):
+            own = Events(event.body for event in evidence.events)
+            for edit in edits:
+                edit(own)
+            signed(evidence)
+            compare_recheck(evidence, own, found, dict(faults))
 
         return told(proved, recheck=recheck)
 
@@ -50,27 +50,20 @@ def another_z3(events):
     swap_tool(events, "z3")
 
 
-def stopping(events):
-    events.insert(-2, Stopped("blocked", "A control proves."))
-
-
 def without(kind):
     return lambda events: events.remove(events.find(kind))
 
 
-def goal_not_solved(events):
-    events.remove(events.result_of(proof(events, "PROVED").goals[0].step))
+def no_equivalence(answer):
+    def edit(events):
+        label = events.change(events.find(Triage), triage="UNKNOWN")
+        events.change(events.result_of(label.steps[0]), stdout=Blob.of(f"sat\n{answer}\nthe receipt\n".encode()))
 
-
-def undecided_goal_not_solved(events):
-    events.remove(events.result_of(proof(events, "INCONCLUSIVE").goals[0].step))
-
-
-def equivalence_not_solved(events):
-    events.remove(events.find(Result, lambda result: result.step.endswith("/equivalence")))
+    return edit
 
 
 NO_PROOF, A_PROOF = giving("PROVED", proof="INCONCLUSIVE"), giving("INCONCLUSIVE", proof="PROVED")
+REFUTED = giving("PROVED", proof="INCONCLUSIVE", goals=(Goal("next'vc", "correct", "sat", ""),))
 
 
 @pytest.mark.parametrize(
@@ -83,20 +76,13 @@ NO_PROOF, A_PROOF = giving("PROVED", proof="INCONCLUSIVE"), giving("INCONCLUSIVE
         ([giving("PROVED", overflow_ruled_out=False)], [MISMATCH], 3, 0),
         ([giving("PROVED", assumptions=("it holds",))], [MISMATCH], 3, 0),
         ([without(MutantProof)], [MISMATCH], 3, 0),
-        ([lambda events: events.change(events.find(Triage), triage="UNKNOWN")], [MISMATCH], 3, 0),
+        ([no_equivalence("unknown")], [MISMATCH], 3, 0),
         ([another_z3, NO_PROOF], [NOT_COMPARABLE], 3, 1),
         ([ending(limit="time"), NO_PROOF], [NOT_COMPARABLE], 3, 1),
         ([ending(signal=9), NO_PROOF], [NOT_COMPARABLE], 3, 1),
         ([ending(error="Too large"), NO_PROOF], [NOT_COMPARABLE], 3, 1),
         ([A_PROOF], [MISMATCH], 3, 0),
         ([another_z3, A_PROOF], [], 3, 1),
-        ([goal_not_solved], [INCOMPLETE], 3, 1),
-        ([equivalence_not_solved], [INCOMPLETE], 3, 1),
-        ([undecided_goal_not_solved], [], 3, 1),  # the signer claimed nothing
-        ([giving("PROVED", steps=("a step that the signer did not need",))], [], 4, 0),
-        ([lambda events: events.change(events.find(Triage), steps=("a step that no prover ran",))], [], 4, 0),
-        ([stopping], [MISMATCH], 4, 0),
-        ([another_z3, stopping], [NOT_COMPARABLE], 4, 0),
     ],
 )
 def test_what_the_auditors_provers_give(rechecked, edits, expected, confirmed, unchecked):
@@ -111,7 +97,7 @@ def test_what_the_auditors_provers_give(rechecked, edits, expected, confirmed, u
 
 @pytest.mark.parametrize(("program", "expected"), [("{z3}", []), ("{node}", [MISMATCH])])
 def test_a_signer_whose_prover_reached_a_limit_may_have_proved_less(rechecked, program, expected):
-    def cut_short(evidence, _):
+    def cut_short(evidence):
         step = next(step for step, each in evidence.requests.items() if program in getattr(each.body, "argv", ()))
         answer = evidence.answers[step]
         evidence.answers[step] = type(answer)(answer.seq, answer.time, replace(answer.body, limit="time"))
@@ -119,15 +105,68 @@ def test_a_signer_whose_prover_reached_a_limit_may_have_proved_less(rechecked, p
     assert codes(rechecked(A_PROOF, signed=cut_short)) == expected
 
 
-def test_a_run_that_stopped_for_the_signer_may_stop_for_the_auditor(rechecked):
-    assert codes(rechecked(stopping, signed=lambda _, derived: derived.facts.append(Stopped("inconclusive", "")))) == []
+def test_a_recheck_that_stops_says_why(rechecked):
+    audit = rechecked(without(Triage), lambda events: events.append(Stopped("blocked", "It does not parse.")))
+    assert (codes(audit), audit.report.reason.endswith("no such result (It does not parse).")) == ([MISMATCH], True)
 
 
 def restating(kind, **fields):
-    def signed(_, derived):
-        derived.facts[:] = [replace(fact, **fields) if isinstance(fact, kind) else fact for fact in derived.facts]
+    def signed(evidence):
+        for key, claim in evidence.claims.items():
+            if isinstance(claim.body, kind):
+                evidence.claims[key] = Recorded(claim.seq, claim.time, replace(claim.body, **fields))
 
     return signed
+
+
+def with_another(generator):
+    def signed(evidence):
+        evidence.started = replace(evidence.started, generators=evidence.started.generators | {generator: 0})
+
+    return signed
+
+
+@pytest.mark.parametrize(
+    ("generator", "edit", "expected"),
+    [
+        ("whyml", REFUTED, [MISMATCH]),
+        ("whyml", giving("PROVED", proof="INCONCLUSIVE", goals=(Goal("f", "no_input", "unsat", ""),)), [MISMATCH]),
+        ("whyml", lambda events: events.change(events.find(MutantProof), proof="PROVED"), [MISMATCH]),
+        ("whyml", NO_PROOF, [NOT_COMPARABLE]),
+        ("whyml", giving("PROVED", assumptions=("it holds",)), [NOT_COMPARABLE]),
+        ("whyml", giving("PROVED", overflow_ruled_out=False), [NOT_COMPARABLE]),
+        ("whyml", A_PROOF, []),
+        ("whyml", no_equivalence("unknown"), [MISMATCH]),
+        ("smt", NO_PROOF, [MISMATCH]),
+        ("smt", no_equivalence("unknown"), [NOT_COMPARABLE]),
+        ("smt", no_equivalence("sat"), [MISMATCH]),
+        ("inventory", without(MutantProof), [NOT_COMPARABLE]),
+    ],
+)
+def test_another_generator_excuses_all_but_a_contradiction(rechecked, generator, edit, expected):
+    audit = rechecked(edit, signed=with_another(generator))
+    assert (codes(audit), audit.own.recheck.confirmed) == (expected, 3)
+    assert (f"another {generator} generator" in audit.report.reason) == (expected == [NOT_COMPARABLE])
+
+
+@pytest.mark.parametrize(("edit", "expected"), [(NO_PROOF, [NOT_COMPARABLE]), (REFUTED, [MISMATCH])])
+def test_a_prelude_that_came_with_the_signers_release_counts_as_a_generator(rechecked, edit, expected):
+    assert codes(rechecked(lambda events: swap_tool(events, "why3_prelude"), edit)) == expected
+
+
+def test_a_later_release_may_prove_more_than_the_signer_claimed(rechecked):
+    def signed(evidence):
+        with_another("whyml")(evidence)
+        restating(FunctionProof, assumptions=("it ends",))(evidence)
+
+    audit = rechecked(signed=signed)
+    assert (codes(audit), list(audit.own.recheck.unchecked)) == ([], ["function.proved test/module.next"])
+
+
+@pytest.mark.parametrize(("function", "expected"), [("next", [NOT_COMPARABLE]), ("wrong", [MISMATCH])])
+def test_a_known_fault_excuses_a_contradiction_in_its_own_result(rechecked, function, expected):
+    audit = rechecked(REFUTED, faults={(FunctionProof.kind, f"test/module.{function}"): "it misread loops"})
+    assert (codes(audit), audit.report.reason.endswith("but it misread loops.")) == (expected, function == "next")
 
 
 def test_a_mutant_that_is_proved_and_not_equivalent_confirms_no_equivalence(rechecked):

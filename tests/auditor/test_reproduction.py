@@ -11,6 +11,7 @@ from auditor.reproduction import CONFIDENCE, SecondRun, compare_reproduction, le
 from profiles.blob import Blob
 from profiles.checks.facts import CheckVerdict
 from profiles.mutation.facts import Verdict
+from profiles.release import MOONBIT_GENERATORS
 from profiles.reviewed.facts import HelperVerdict
 from profiles.triage.facts import Triage
 from tests.auditor.retold import codes
@@ -29,11 +30,14 @@ def having(**fields):
 def reproduced(fast, told):
     """Draws the first `size` mutants. `claims` are added to the evidence's, as events 1000 and on."""
 
-    def audit(recorded=lambda report: report, own=lambda report: report, *, size=1, claims=(), **second):
+    def audit(
+        recorded=lambda report: report, own=lambda report: report, *, size=1, claims=(), started=(), faults=(), **second
+    ):
         def reproduce(evidence, report, found):
             evidence.claims |= {(c.kind, c.subject): Recorded(seq, "", c) for seq, c in enumerate(claims, 1000)}
+            evidence.started = replace(evidence.started, **dict(started))
             again = SecondRun(**{"evidence": evidence, "handicaps": (), "run_tests": None} | second, report=own(report))
-            compare_reproduction(evidence, recorded(report), list(fast.outcomes)[:size], again, found)
+            compare_reproduction(evidence, recorded(report), list(fast.outcomes)[:size], again, found, dict(faults))
 
         return told(fast, reproduce=reproduce)
 
@@ -59,6 +63,40 @@ def test_which_differences_are_forgeries(reproduced, recorded, own, result):
     assert ([each.result for each in audit.own.reproduction.sample], codes(audit)) == ([result], CODES[result])
     assert any("no forgery" in line for line in audit.own.not_checked) == (result == "excused")
     assert any(f"and {int(result == 'same')} gave the recorded" in line for line in audit.own.checked)
+
+
+@pytest.mark.parametrize(
+    ("generator", "recorded", "own", "result"),
+    [
+        ("plan", "KILLED", "SURVIVED", "differs"),
+        ("plan", "KILLED", "UNVIABLE", "differs"),
+        ("plan", "CRASHED", "SURVIVED", "differs"),
+        ("plan", "UNVIABLE", "SURVIVED", "differs"),
+        ("plan", "TIMEOUT", "SURVIVED", "excused"),
+        ("plan", "SURVIVED", "KILLED", "not comparable"),
+        ("inventory", "UNVIABLE", "KILLED", "not comparable"),
+        ("instrumentation", "KILLED", "CRASHED", "not comparable"),
+        ("smt", "KILLED", "CRASHED", "differs"),
+    ],
+)
+def test_another_generator_excuses_all_but_a_contradiction(reproduced, generator, recorded, own, result):
+    started = {"generators": MOONBIT_GENERATORS | {generator: 0}}
+    audit = reproduced(having(outcome=recorded), having(outcome=own), started=started)
+    assert ([each.result for each in audit.own.reproduction.sample], codes(audit)) == ([result], CODES[result])
+    assert (f"another {generator} generator" in audit.report.reason) == (result == "not comparable")
+
+
+@pytest.mark.parametrize(("own", "result"), [("SURVIVED", "differs"), ("CRASHED", "not comparable")])
+def test_a_driver_that_came_with_the_signers_release_counts_as_a_generator(fast, told, reproduced, own, result):
+    evidence = told(fast, lambda events: swap_tool(events, "driver")).evidence
+    assert codes(reproduced(having(outcome="KILLED"), having(outcome=own), evidence=evidence)) == CODES[result]
+
+
+@pytest.mark.parametrize(("marked", "result"), [(0, "not comparable"), (1, "differs")])
+def test_a_known_fault_excuses_a_contradiction_in_its_own_result(fast, reproduced, marked, result):
+    faults = {(Verdict.kind, list(fast.outcomes)[marked]): "it missed shared state"}
+    audit = reproduced(having(outcome="KILLED"), having(outcome="SURVIVED"), faults=faults)
+    assert (codes(audit), audit.report.reason.endswith("but it missed shared state.")) == (CODES[result], marked == 0)
 
 
 def test_a_mismatch_names_the_verdict_and_its_place(fast, reproduced):

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from cli import recheck, reproduce
+from cli import reproduce
 from collectors.site import Site
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path
@@ -23,13 +23,6 @@ def test_a_recheck_confirms_every_proof_and_starts_only_the_provers(proved, comm
     assert [mutant["triage"] for mutant in report["mutants"]] == [None, "EQUIVALENT"]
     assert rechecked == {"commands": len(started), "confirmed": 4, "unchecked": {}, "other_tools": []}
     assert set(started) == {"{why3}", "{z3}"}
-
-
-def test_a_proof_that_a_recheck_cannot_make_again_is_no_success(proved, command, monkeypatch):
-    monkeypatch.setattr(recheck._OnlyProvers, "_may_run", lambda *_: False)  # as for goals that `moonc prove` wrote
-    ended = command("audit", proved.folder, "--recheck", "--json")
-    assert (ended.status, ended.report["status"], ended.codes) == (2, "inconclusive", ["recheck-incomplete"] * 3)
-    assert len(ended.report["audit"]["recheck"]["unchecked"]) == 4  # one of them claims nothing
 
 
 def test_a_recheck_says_when_it_has_nothing_to_do_or_no_prover(fast, proved, command, tmp_path):

@@ -156,7 +156,7 @@ def test_a_plain_audit_names_the_trusted_key_and_no_second_run(exact, told):
 
 
 def test_a_doubt_lowers_only_a_complete_run(exact, told):
-    def doubt(_, __, found):
+    def doubt(_, found):
         found.doubts.append(Finding("recheck-incomplete", None, "In doubt."))
 
     report = told(exact, recheck=doubt).report

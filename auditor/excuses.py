@@ -1,0 +1,51 @@
+"""Why a second run may differ from the evidence though the signer was honest."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+
+from auditor.evidence import Evidence
+from auditor.rules import identified_tools, is_known
+from profiles.campaigns import generators_of
+from profiles.phrases import some
+
+# For a claim's kind and subject, a phrase that says what the signer's release is known to get wrong there.
+KnownFaults = Mapping[tuple[str, str], str]
+NO_FAULTS: KnownFaults = MappingProxyType({})
+
+_PARTS_OF_PROOFMARK = ("driver", "why3_config", "why3_driver", "why3_prelude")
+
+
+@dataclass(frozen=True)
+class Excuses:
+    evidence: Evidence
+    other_tools: Sequence[str]  # the auditor's tools whose hash is not the signer's
+    handicaps: Sequence[str]  # what else the second run lacked
+    known_faults: KnownFaults
+
+    @cached_property
+    def of_any_difference(self) -> list[str]:
+        tools = [name for name in self.other_tools if name not in self._earlier_parts]
+        if not tools:
+            return list(self.handicaps)
+        return [*self.handicaps, f"your {some(tools)} has another hash than the signer's"]
+
+    def of_contradiction(self, claim: tuple[str, str]) -> list[str]:
+        """The release is the signer's word, so it excuses a flat contradiction only where its fault is known."""
+        fault = self.known_faults.get(claim)
+        return [*self.of_any_difference, fault] if fault else self.of_any_difference
+
+    def of_release(self, generators: Collection[str]) -> list[str]:
+        """What excuses a lesser difference in a result that these generators have a part in."""
+        recorded, own = self.evidence.started.generators, generators_of(self.evidence.started.profile)
+        changed = [f"{name} generator" for name in own if name in generators and recorded.get(name) != own[name]]
+        changed += self._earlier_parts
+        return [f"the signer's release has another {some(changed)}"] if changed else []
+
+    @cached_property
+    def _earlier_parts(self) -> list[str]:
+        """Those of the other tools that came with the signer's release, as its generators did."""
+        tools = identified_tools(self.evidence)
+        parts = (name for name in self.other_tools if name in _PARTS_OF_PROOFMARK and name in tools)
+        return [name for name in parts if is_known(name, tools[name].body.digest)]
