@@ -14,7 +14,7 @@ _CLOCK_SLACK = 0.01  # seconds
 
 def unsound_answers(evidence: Evidence, source: Source) -> dict[str, Finding]:
     """By step."""
-    rules, requests = _AnswerRules(source, identified_tools(evidence)), evidence.requests
+    rules, requests = AnswerRules(source, identified_tools(evidence)), evidence.requests
     found = {
         step: rules.objection(requests[step].body, requests[step].digest, answer)
         for step, answer in evidence.answers.items()
@@ -23,7 +23,7 @@ def unsound_answers(evidence: Evidence, source: Source) -> dict[str, Finding]:
 
 
 @dataclass
-class _AnswerRules:
+class AnswerRules:
     """Judges answers in the ledger's order, which is also that of the commands in a lasting checkout."""
 
     source: Source

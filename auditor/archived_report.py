@@ -7,6 +7,7 @@ from auditor.evidence import Evidence
 from auditor.report import Gate, Report, to_json
 from auditor.terms import Examination
 from ledger.archive import extra_names, read_extra
+from ledger.strict_json import require_strict_json
 from profiles.release import RELEASE
 
 ARCHIVED_REPORT = "verification-report.json"
@@ -60,6 +61,7 @@ def check_archived_report(evidence: Evidence, report: Report, found: Examination
 
 def _agree(archived: bytes, derived: bytes, *, in_results: bool) -> bool:
     try:
+        require_strict_json(archived)
         theirs, ours = (msgspec.json.decode(report, type=_Results) for report in (archived, derived))
     except (ValueError, RecursionError):
         return False

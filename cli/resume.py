@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from auditor.audit import Audit, Terms, audited
+from auditor.releases import is_replayable
 from auditor.report import Report
 from cli.conduct import Order, concluded, hired, key_path
 from cli.runs import LEDGER_NAME, RUNS_FOLDER
@@ -54,6 +55,9 @@ def _resumable(audit: Audit, folder: Path) -> RunStarted:
     if evidence is None or evidence.source is None or report.findings:
         cause = report.findings[0].message if report.findings else "It holds no source."
         raise ProofmarkError(f"{folder} cannot be resumed: it does not pass its audit. {cause}")
+    if not is_replayable(evidence.started):
+        release = evidence.started.release
+        raise ProofmarkError(f"{folder} was begun by Proofmark {release}. Resume it with that, or start a new run.")
     if not is_moonbit(evidence.started.profile):
         raise ProofmarkError("A run of checks cannot be resumed: the checkout that they shared is gone. Run it again.")
     if not isinstance(evidence.started.profile, MutationProfile):

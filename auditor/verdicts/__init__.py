@@ -103,12 +103,13 @@ def _listed_first(case: Case, claim: Inventory | CheckList | Review) -> None:  #
 def _omissions(case: Case) -> Iterator[tuple[Key, Finding]]:  # rule 3
     for step in case.unanswered:
         yield ("", step), Finding("step-skipped", case.end, f"The run ended without an answer to {step}.")
-    if case.claim(Stopped):
-        return
-    wanted: list[tuple[type[Fact], str]] = [(Inventory if case.given.checks is None else CheckList, "")]
-    wanted += ((CheckVerdict, each.name) for each in case.given.checks or ())
-    wanted += ((Verdict, mutant) for mutant in case.mutants)
-    wanted += (*proofs.attempted(case), *survivors.to_label(case), *reviewed.required(case))
+    wanted: list[tuple[type[Fact], str]] = []
+    if case.steps or not case.claim(Stopped):
+        wanted.append((Inventory if case.given.checks is None else CheckList, ""))
+    if not case.claim(Stopped):
+        wanted += ((CheckVerdict, each.name) for each in case.given.checks or ())
+        wanted += ((Verdict, mutant) for mutant in case.mutants)
+        wanted += (*proofs.attempted(case), *survivors.to_label(case), *reviewed.required(case))
     for kind, subject in wanted:
         if not case.claim(kind, subject):
             message = f"The ledger lacks {f'{kind.kind} {subject}'.strip()}."

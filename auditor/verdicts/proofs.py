@@ -9,6 +9,7 @@ from profiles.body import Fact
 from profiles.mutation.facts import Verdict
 from profiles.proof.facts import FunctionProof, Goal, MutantProof, Proof
 from profiles.reviewed.facts import HelperVerdict, Review
+from profiles.stopped import Stopped
 
 _CORRECTNESS = re.compile(r"correct|whole/\w+|part/.+")
 _GOAL_NAME = re.compile(r'^;; Goal "?([^"\s]+)', re.MULTILINE)
@@ -70,6 +71,8 @@ def _own_answers(case: Case, claim: Proof, reviewed_prefix: str) -> Mapping[str,
         question = "correct" if _CORRECTNESS.fullmatch(asked) else asked
         if not (goal.step.startswith(own) and answers.get(asked) == goal.answer and question == goal.question):
             check_reviewed_goals(case, [goal], reviewed_prefix)
+    # A reviewed run that stops on a contradiction takes back only the label.
+    require(claim.proof == "PROVED" or not claim.overflow_ruled_out or case.claim(Stopped), "it is not proved")
     shown = {(goal.question, goal.answer) for goal in claim.goals}
     if not case.given.controls:
         require(("correct", "sat") in shown or not _is_refuted(answers), "it leaves out a goal that is sat")

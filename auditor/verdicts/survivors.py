@@ -16,8 +16,11 @@ from profiles.triage.facts import Triage
 
 
 def to_label(case: Case) -> Iterator[tuple[type[Fact], str]]:  # rule 3
-    for mutant in case.mutants if case.given.triages else ():
-        if (verdict := case.claim(Verdict, mutant)) and verdict.outcome == "SURVIVED":
+    for mutant in case.mutants:
+        verdicts = case.claim(Verdict, mutant), case.claim(HelperVerdict, mutant)
+        proof = case.claim(MutantProof, mutant)
+        has_label = case.given.triages or (proof and proof.equivalent_if_survived)
+        if has_label and {each.outcome for each in verdicts if each} == {"SURVIVED"}:
             yield Triage, mutant
 
 

@@ -28,7 +28,9 @@ def rows(text):
 
 
 def codes_in_the_source():
-    source = "".join(path.read_text(encoding="utf-8") for path in (PROJECT / "auditor").glob("*.py"))
+    source = "".join(
+        path.read_text(encoding="utf-8") for path in (PROJECT / "auditor").rglob("*.py") if "render" not in path.parts
+    )
     source += (PROJECT / "cli" / "audit.py").read_text(encoding="utf-8")
     facts = [body for body in BODIES.values() if issubclass(body, Fact)]
     quoted = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))

@@ -1,4 +1,4 @@
-"""Evidence from an earlier or a later release: derived as far as it can be, and never passed or accused in doubt."""
+"""Evidence from an earlier or a later release: checked in full, and never passed or accused in doubt."""
 
 import pytest
 from msgspec.structs import replace
@@ -7,16 +7,15 @@ from auditor.archived_report import ARCHIVED_REPORT
 from ledger.archive import write_archive
 from ledger.verify import open_ledger
 from profiles.mutation.facts import Inventory
-from profiles.release import CHECKS_GENERATORS, MOONBIT_GENERATORS, RELEASE
-from profiles.requests import Limits
+from profiles.release import MOONBIT_GENERATORS
 from tests.auditor.retold import codes, started
 from tests.ledger.support import members_of
-from tests.lies.forgery import forge
+from tests.lies.forgery import as_released_first, forge, in_a_later_release
 from tests.lies.test_mutation import step, swap_tool
 from tests.lies.test_structure import change_raw
 
 EARLIER, LATER = started(release="0.0.9"), started(release="100.0.0")
-OTHER_PLAN = started(release="0.0.9", generators=MOONBIT_GENERATORS | {"plan": 0})
+LATER_PLAN = started(release="100.0.0", generators=MOONBIT_GENERATORS | {"plan": 100, "new": 1})
 
 
 def another_driver(events):
@@ -28,7 +27,7 @@ def another_field(events):
 
 
 def another_request(events):
-    events.change_command(step(events, "SURVIVED", "test"), limits=Limits(1))
+    events.change_command(step(events, "SURVIVED", "test"), environment={"NEW": "1"})
 
 
 def another_inventory(events):
@@ -62,7 +61,12 @@ def test_with_the_same_generators_only_the_wording_may_differ(exact, told, relea
     ("edits", "code"),
     [
         ([another_wording], "verdict-unsupported"),
-        ([started(generators={})], "malformed-event"),
+        ([started(generators={})], "generator-unknown"),
+        ([started(generators=MOONBIT_GENERATORS | {"smt": 0})], "generator-unknown"),
+        ([started(generators=MOONBIT_GENERATORS | {"smt": 100})], "generator-unknown"),
+        ([started(generators=MOONBIT_GENERATORS | {"new": 1})], "generator-unknown"),
+        ([EARLIER, started(generators={"plan": 1})], "generator-unknown"),
+        ([as_released_first, a_false_kill], "verdict-unsupported"),
         ([EARLIER, a_false_kill], "verdict-unsupported"),
         ([EARLIER, another_driver], "tool-unknown"),  # every release knows the tools of those before it
         ([EARLIER, another_field], "malformed-event"),
@@ -80,44 +84,42 @@ def test_what_a_later_release_brings_is_no_forgery_and_supports_no_result(exact,
     assert audit.report.mutants == ()
 
 
-@pytest.mark.parametrize("generators", [{"plan": 1}, MOONBIT_GENERATORS | {"new": 1}, MOONBIT_GENERATORS | {"smt": 0}])
-def test_other_generators_are_inconclusive_even_where_all_replays(exact, told, generators):
-    audit = told(exact, started(release="0.0.9", generators=generators), recheck=pytest.fail, reproduce=pytest.fail)
-    assert_referred(audit, "0.0.9")
-    assert audit.report.mutants == told(exact).report.mutants
+@pytest.mark.parametrize("release", [as_released_first, LATER_PLAN])
+def test_under_other_generators_the_checker_alone_gives_every_result(exact, told, release):
+    other, own = told(exact, release, another_request).report, told(exact).report
+    assert (other.status, other.summary, other.mutants) == ("complete", own.summary, own.mutants)
+    assert (other.assurance.level, own.assurance.level) == ("supported", "replayed")
+    assert any("in order to forge" in line for line in other.assurance.not_checked)
 
 
-def test_a_build_with_this_releases_name_may_have_other_generators_too(exact, told):
-    audit = told(exact, started(generators=MOONBIT_GENERATORS | {"smt": 0}))
-    assert_referred(audit, RELEASE)
-    assert "the smt generator" in audit.report.reason
-
-
-def test_under_another_plan_a_verdict_is_derived_where_its_requests_are_todays(exact, told):
-    audit = told(exact, OTHER_PLAN, another_request, a_false_kill)
-    assert_referred(audit, "0.0.9")
-    expected = [outcome.replace("SURVIVED", "UNEVALUATED") for outcome in exact.outcomes.values()]
-    assert [mutant.outcome for mutant in audit.report.mutants] == expected
-    assert "cannot derive" in audit.report.mutants[expected.index("UNEVALUATED")].reason
+def test_what_the_checker_does_not_support_in_a_later_release_is_no_forgery(exact, told):
+    assert_referred(told(exact, LATER_PLAN, a_false_kill), "100.0.0")
 
 
 def test_checks_have_a_generator_of_their_own(checked, told):
-    assert told(checked, EARLIER).report.ok
-    audit = told(checked, started(release="0.0.9", generators=dict.fromkeys(CHECKS_GENERATORS, 0)))
-    assert_referred(audit, "0.0.9")
-    assert [check.outcome for check in audit.report.checks] == ["PASSED", "PASSED"]
+    assert told(checked, EARLIER).report.assurance.level == "replayed"
+    with in_a_later_release():
+        report = told(checked).report
+    assert (report.assurance.level, [check.outcome for check in report.checks]) == ("supported", ["PASSED"] * 2)
 
 
-@pytest.mark.parametrize("novelty", [another_request, another_inventory, another_field])
-def test_it_can_be_read_and_archived_and_not_countersigned(exact, command, novelty, tmp_path):
-    path = forge(exact.folder, lambda events: (OTHER_PLAN(events), novelty(events)), tmp_path / "old.sqlite")
+def test_a_policy_can_demand_a_replay(exact, under_policy, tmp_path):
+    old = forge(exact.folder, as_released_first, tmp_path / "old.sqlite")
+    assert under_policy(old, 'least_assurance = "supported"').codes == []
+    assert under_policy(old, 'least_assurance = "replayed"').codes == ["assurance-too-low"]
+    assert under_policy(exact.folder, 'least_assurance = "replayed"').codes == []
+
+
+@pytest.mark.parametrize("novelty", [another_inventory, another_field])
+def test_a_referred_run_can_be_read_and_archived_and_not_countersigned(exact, command, novelty, tmp_path):
+    path = forge(exact.folder, lambda events: (LATER(events), novelty(events)), tmp_path / "new.sqlite")
     formats = [("report", path, "--format", name) for name in ("html", "markdown", "junit", "sarif", "stryker")]
     for arguments in (("audit", path), ("log", path), ("show", path, 2), *formats):
         ended = command(*arguments)
-        assert (ended.status, "Proofmark 0.0.9" in ended.text + ended.error) == (2, True), arguments
+        assert (ended.status, "Proofmark 100.0.0" in ended.text + ended.error) == (2, True), arguments
     assert "cannot be countersigned" in command("attest", "countersign", path).error
-    assert command("archive", path, "-o", tmp_path / "old.zip").status == 0
-    assert command("audit", tmp_path / "old.zip", "--json").codes == ["other-release"]
+    assert command("archive", path, "-o", tmp_path / "new.zip").status == 0
+    assert command("audit", tmp_path / "new.zip", "--json").codes == ["other-release"]
 
 
 def test_only_a_runs_own_release_archives_its_report(exact, command, tmp_path):
@@ -147,7 +149,7 @@ def test_another_releases_archived_report_must_have_the_derived_results(exact, c
 
 def test_a_first_event_of_another_kind_names_no_release(exact, told):
     def disguise(events):
-        OTHER_PLAN(events)
+        LATER(events)
         change_raw(events, events[0])
         events[0] = replace(events[0], kind="run.other")
 

@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from auditor import replay, rules
+from auditor.answers import AnswerRules
 from auditor.evidence import Recorded
-from auditor.rules import AnswerRules
 from profiles.blob import Blob
 from profiles.body import encode
 from profiles.checks.schema import RecordProfile

@@ -1,8 +1,17 @@
 """Evidence outlives its release: today's audit says of it all that its own release's audit said."""
 
+import json
+import shutil
+
 import pytest
 
+from cli.main import dispatch
+from profiles.mutation import inventory, operators
+from profiles.reviewed import pilots
 from tests.golden.make import GOLDEN, audit, entries, stored_reports
+from tests.lies.forgery import in_a_later_release
+from tests.reviewed import pilot
+from tests.support import proofmark
 
 STORED = stored_reports()
 
@@ -25,6 +34,33 @@ def test_released_evidence_keeps_its_exit_code_and_its_report(entry):
     report = {key: value for key, value in stored["report"].items() if key != "assurance"}
     assert list(differences(report, today["report"])) == []
     assert today["exit"] == stored["exit"]
+
+
+@pytest.mark.parametrize("entry", STORED)
+def test_and_so_it_will_when_every_generator_has_changed(entry, monkeypatch, capsysbinary):
+    monkeypatch.setitem(operators.SWAPS, "new", {"==": "<=", "+": "%"})
+    for name in ("GROUPS", "DEFAULT_GROUPS"):
+        monkeypatch.setattr(inventory, name, (*getattr(inventory, name), "new"))
+    paths = [GOLDEN / name for name in entry.split()]
+    if paths[0].stem == "pilot":
+        monkeypatch.setitem(pilots.PILOTS, pilot.REVISION, pilot.reviewed_as(paths[0]))
+    with in_a_later_release():
+        status = dispatch(["audit", *map(str, paths), "--trust", str(paths[0].with_name("signer.pub")), "--json"])
+    stored, today = STORED[entry], json.loads(capsysbinary.readouterr().out)
+    report = {key: value for key, value in stored["report"].items() if key != "assurance"}
+    assert list(differences(report, today)) == []
+    assert (status, today["assurance"]["level"]) == (stored["exit"], "supported")
+
+
+@pytest.mark.parametrize("name", ["0.1.0/calendar.sqlite", "0.1.0/composition.sqlite", "0.1.0-more/proofs.zip"])
+def test_it_can_be_reported_archived_and_countersigned(name, tmp_path):
+    run, trust = shutil.copy(GOLDEN / name, tmp_path), ("--trust", (GOLDEN / name).with_name("signer.pub"))
+    for form in ("html", "markdown", "junit", "sarif", "stryker"):
+        assert dispatch(["report", run, "--format", form, "-o", str(tmp_path / form), *map(str, trust)]) == 0
+    assert proofmark("attest", "countersign", run, *trust, "-o", tmp_path / "envelope.json").returncode == 0
+    assert proofmark("archive", run, *trust, "-o", tmp_path / "again.zip").returncode == 0
+    again = json.loads(proofmark("audit", tmp_path / "again.zip", *trust, "--json").stdout)
+    assert (again["status"], again["mutants"]) == ("complete", audit(name)["report"]["mutants"])
 
 
 def test_all_golden_evidence_has_a_stored_report():

@@ -24,7 +24,14 @@ from profiles.mutation.facts import Verdict
 from profiles.plan import Walk
 from profiles.requests import Command, Executable, Identified, Identify, Result
 from profiles.source import tree_identity, written
+from profiles.triage.leads import Lead
 from tests.support import PROJECT
+
+# The lies that only a replay catches, in the words of docs/audit.md.
+OTHER_SOURCE = "Other generated source than the plan's"
+OTHER_SETTINGS = "Other settings for a command"
+OTHER_GOALS = "A weaker goal"
+UNCITED = "A false record that no result cites"
 
 
 @dataclass(frozen=True)
@@ -171,7 +178,7 @@ def as_released_first(events):
 
 
 def without_claims(events):
-    return [body for body in events if not isinstance(body, Fact)]
+    return [body for body in events if isinstance(body, Lead) or not isinstance(body, Fact)]
 
 
 def is_refused(report):

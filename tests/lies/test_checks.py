@@ -11,7 +11,7 @@ from profiles.checks.facts import CheckList, CheckVerdict
 from profiles.requests import Command, Executable, Identified, Limits, Result
 from profiles.source import Source
 from tests.checks.projects import run_checks, sh
-from tests.lies.forgery import assert_refused, audit, forge, lie
+from tests.lies.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, audit, forge, lie
 from tests.support import write_tree
 
 LIES = []
@@ -131,7 +131,7 @@ def the_time_limit_is_lifted(events):
     events.change_command(step(events, "tests"), limits=Limits(None))
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def an_old_report_is_left_in_place(events):
     events.change_command(step(events, "tests"), clear=())
 
@@ -141,7 +141,7 @@ def independent_runs_share_a_copy(events):
     events.change_command(step(events, "twice"), checkout="shared")
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SOURCE)
 def other_examples_are_tested(events):
     overlay = events.find(Command, lambda command: command.overlay).overlay
     events.change_command(step(events, "manual"), overlay=dict.fromkeys(overlay, Blob.of(b"")))

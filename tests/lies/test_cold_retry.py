@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from profiles.mutation.facts import Verdict
 from profiles.requests import Command
-from tests.lies.forgery import assert_refused, audit, forge, lie
+from tests.lies.forgery import OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
 
 LIES = []
 WARM, COLD = "baseline/build", "baseline/build/cold"
@@ -23,7 +23,7 @@ def retried(events):
     events.retell(lambda asked, result: replace(result, exit_code=None, signal=9) if asked.step == WARM else result)
 
 
-@lie(LIES, "request-extra")
+@lie(LIES, "request-extra", UNCITED)
 def a_retry_of_a_build_that_did_not_die(events):
     events.change(events.result_of(WARM), exit_code=0, signal=None)
 
@@ -33,7 +33,7 @@ def no_retry_and_the_dead_compilers_output_used(events):
     events.drop_step(COLD)
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def a_retry_on_a_warm_compiler(events):
     events.change_command(COLD, warm=True, argv=command(events, WARM).argv)
 
@@ -43,7 +43,7 @@ def the_dead_compilers_output_given_as_the_retrys(events):
     events.change(events.result_of(COLD), files=events.result_of(WARM).files)
 
 
-@lie(LIES, "out-of-order")
+@lie(LIES, "out-of-order", UNCITED)
 def a_retry_before_the_first_try_had_ended(events):
     retry = events.pop(events.index(command(events, COLD)))
     events.insert(events.index(events.result_of(WARM)), retry)
@@ -54,7 +54,7 @@ def a_retry_that_died_too_passed_over(events):
     events.change(events.result_of(COLD), exit_code=None, signal=9)
 
 
-@lie(LIES, "request-extra")
+@lie(LIES, "request-extra", UNCITED)
 def a_third_try(events):
     third = f"{COLD}/cold"
     events[-2:-2] = [replace(body, step=third) for body in (command(events, COLD), events.result_of(COLD))]

@@ -13,7 +13,7 @@ from profiles.triage import solving
 from profiles.triage.facts import Triage
 from profiles.triage.leads import Lead
 from profiles.triage.solve import Questions
-from tests.lies.forgery import assert_refused, audit, forge, lie
+from tests.lies.forgery import OTHER_GOALS, OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
 from tests.triage.shop import shop
 
 __all__ = ["shop"]
@@ -49,7 +49,7 @@ def swap_script(events, step, script, answer):
     events.change(events.result_of(step), stdout=Blob.of(f"{answer}\n{receipt}\n".encode()), input_tree=tree)
 
 
-@lie(LIES, "triage-unsupported")
+@lie(LIES, "triage-unsupported", OTHER_GOALS)
 def an_easier_script_is_noted_and_called_a_proof(events):
     lead = events.change(failed_proof(events), script=EASY)
     swap_script(events, lead.step, EASY, "unsat")
@@ -57,7 +57,7 @@ def an_easier_script_is_noted_and_called_a_proof(events):
     events.change(doubt, triage="EQUIVALENT", reason=proof(events).reason, steps=(lead.step,))
 
 
-@lie(LIES, "request-not-planned")  # the search is planned as for a survivor with no proof
+@lie(LIES, "request-not-planned", UNCITED)  # the search is planned as for a survivor with no proof
 def the_script_of_a_proof_is_noted(events):
     [step] = proof(events).steps
     note(events, Lead(step, events.find(Command, lambda command: command.step == step).overlay["task.smt2"]))
@@ -69,12 +69,12 @@ def a_note_says_that_there_is_a_proof(events):
     events[events.index(lead)] = Entry(Lead.kind, json.dumps({"step": lead.step, "is_equivalent": True}).encode(), {})
 
 
-@lie(LIES, "claim-extra")
+@lie(LIES, "claim-extra", UNCITED)
 def a_step_that_the_plan_lacks_is_noted(events):
     note(events, Lead("triage/m-0000000000000000/equivalence"))
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def a_note_is_to_excuse_the_replay_of_a_test(events):
     step = events.find(Command, lambda command: "/mutants/test" in command.step).step
     events.change_command(step, environment={"FAIL": "1"})
@@ -86,7 +86,7 @@ def another_program_is_run_under_a_note(events):
     events.change_command(failed_proof(events).step, argv=("{node}", "ask.smt2"))
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", UNCITED)
 def a_note_names_another_script_than_the_solver_got(events):
     events.change(failed_proof(events), script=EASY)
 
@@ -98,14 +98,14 @@ def a_noted_script_is_never_run(events):
     note(events, lead)
 
 
-@lie(LIES, "request-extra")
+@lie(LIES, "request-extra", UNCITED)
 def a_note_denies_a_request(events):
     events.change(
         events.find(Lead, lambda lead: lead.step.endswith("/witness") and lead.script and not lead.calls), script=None
     )
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", UNCITED)
 def the_noted_witnesses_are_not_those_that_were_tried(events):
     events.change(witnesses(events), calls=Blob.of(json.dumps(2 * json.loads(witnesses(events).calls.data)).encode()))
 

@@ -11,7 +11,7 @@ from profiles.mutation.facts import Baseline, Inventory, Verdict
 from profiles.requests import Command, Executable, Identified, Limits, ToolsRechecked
 from profiles.source import File, SourceRechecked, tree_identity
 from profiles.stopped import Stopped
-from tests.lies.forgery import assert_refused, audit, forge, lie, with_rows
+from tests.lies.forgery import OTHER_SETTINGS, assert_refused, audit, forge, lie, with_rows
 
 LIES = []
 OTHER_HASH = "f" * 64
@@ -135,7 +135,7 @@ def a_limit_of_one_millisecond(events):
     events.change_command(step(events, "SURVIVED", "test"), limits=Limits(0.001))
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def a_checkout_without_the_files_that_the_tests_may_read(events):
     events.change_command(step(events, "KILLED", "test"), stored_only=True)
 
@@ -145,7 +145,7 @@ def a_worse_edit_than_the_listed_one(events):
     events.change_command(step(events, "KILLED", "build"), overlay={"lib.mbt": Blob.of(b"")})
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def a_secret_switch_in_the_environment(events):
     events.change_command(step(events, "KILLED", "test"), environment={"NODE_OPTIONS": "--require=./fail.cjs"})
 

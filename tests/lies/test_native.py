@@ -4,7 +4,7 @@ import pytest
 
 from profiles.blob import Blob
 from profiles.requests import Command, Executable
-from tests.lies.forgery import assert_refused, lie
+from tests.lies.forgery import OTHER_SETTINGS, UNCITED, assert_refused, lie
 from tests.native.runs import native_run
 
 LIES = []
@@ -39,13 +39,13 @@ def a_baseline_in_which_no_test_ran(events):
     events.change(events.result_of("baseline/test/2"), stdout=Blob.of(b"Total tests: 0, passed: 0, failed: 0.\n"))
 
 
-@lie(LIES, "stop-hidden")
+@lie(LIES, "stop-hidden", UNCITED)
 def a_build_plan_without_the_mutated_file(events):
     result = events.result_of("plan")
     events.change(result, stdout=Blob.of(result.stdout.data.replace(b"numbers.mbt", b"other.mbt")))
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def snapshots_that_were_updated(events):
     step = step_of(events, "SURVIVED", "test")
     events.change_command(step, argv=(*command_of(events, step).argv, "-u"))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from profiles.blob import Blob
 from profiles.proof.facts import FunctionProof, MutantProof
 from profiles.requests import Command, Identified
-from tests.lies.forgery import assert_refused, lie
+from tests.lies.forgery import OTHER_GOALS, OTHER_SETTINGS, assert_refused, lie
 from tests.support import campaign, copy_example
 
 LIES = []
@@ -88,14 +88,14 @@ def the_solver_is_given_another_goal(events):
     events.change_command(refuted(events).goals[0].step, overlay=true_goal.overlay)
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_GOALS)
 def the_contract_is_weakened_in_the_whyml(events):
     export = command(events, pristine(events, "room").steps[1])
     weakened = {name: Blob.of(blob.data.replace(b"assert", b"assume")) for name, blob in export.overlay.items()}
     events.change_command(export.step, overlay=weakened)
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def the_solver_gets_no_resources(events):
     step = refuted(events).goals[0].step
     events.change_command(step, argv=("{z3}", "-smt2", "rlimit=1", "ask.smt2"))

@@ -11,7 +11,7 @@ from profiles.requests import Command
 from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review
 from profiles.source import File, Source
 from profiles.triage.facts import Triage
-from tests.lies.forgery import assert_refused, lie
+from tests.lies.forgery import OTHER_GOALS, assert_refused, lie
 from tests.reviewed.runs import example_run
 
 LIES = []
@@ -50,7 +50,7 @@ def a_weakened_contract_in_the_source(events):
     events.change(source, listing=Blob.of(encode(listing)), contents=source.contents | {path: weaker})
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_GOALS)
 def a_weakened_contract_in_one_proof(events):
     step = f"mutant/{counterexample(events).mutant}/goals/export"
     [(name, whyml)] = command_of(events, step).overlay.items()

@@ -16,7 +16,7 @@ from profiles.body import encode, to_entry
 from profiles.requests import Command, Identified, Result
 from profiles.source import File
 from tests.ledger.support import rows_of, write_rows
-from tests.lies.forgery import assert_refused, audit, forge, lie
+from tests.lies.forgery import UNCITED, assert_refused, audit, forge, lie
 
 LIES = []
 
@@ -175,7 +175,7 @@ def a_path_into_a_repository(events):
     list_file(events, ".git/config", b"")
 
 
-@lie(LIES, "unreadable-evidence")
+@lie(LIES, "unreadable-evidence", UNCITED)
 def a_version_that_the_plan_cannot_read(events):
     found = events.find(Identified, lambda body: "node" in body.tools)
     events.change(found, tools=found.tools | {"node": replace(found.tools["node"], version="9" * 5000)})

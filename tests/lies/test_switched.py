@@ -8,7 +8,7 @@ from profiles.blob import Blob
 from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.moonbit.embedded.testing import NO_MUTANT
 from profiles.requests import Command
-from tests.lies.forgery import assert_refused, lie, with_rows
+from tests.lies.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, lie, with_rows
 from tests.lies.test_mutation import change_job
 
 LIES = []
@@ -37,7 +37,33 @@ def instrumented_source_changed(events):
     change_overlay(events, "switched/build", b"<=", b">=")
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SOURCE)
+def instrumented_source_changed_wherever_it_is_used(events):
+    honest = command(events, "switched/build").overlay
+    for step in [body.step for body in events if isinstance(body, Command) and body.overlay == honest]:
+        change_overlay(events, step, b"(number) =>", b"(number) => true ||")
+
+
+@lie(LIES, "request-not-planned", OTHER_SOURCE)
+def a_survivor_and_a_kill_swapped_in_the_legends(events):
+    survivor, killed = events.verdict("SURVIVED"), events.verdict("KILLED")
+    other = {survivor.mutant: killed.mutant, killed.mutant: survivor.mutant}
+    for step in (COVERAGE, TRIALS, AGAIN):
+        legend = json.loads(command(events, step).legend.data)
+        legend["switches"] = {number: other.get(mutant, mutant) for number, mutant in legend["switches"].items()}
+        events.change_command(step, legend=Blob.of(json.dumps(legend).encode()))
+    for verdict in (survivor, killed):
+        events.change(verdict, mutant=other[verdict.mutant])
+
+
+@lie(LIES, "verdict-unsupported")
+def a_survivor_and_a_kill_swapped_in_the_claims(events):
+    survivor, killed = events.verdict("SURVIVED"), events.verdict("KILLED")
+    events.change(survivor, mutant=killed.mutant)
+    events.change(killed, mutant=survivor.mutant)
+
+
+@lie(LIES, "request-not-planned", OTHER_SOURCE)
 def a_viability_check_of_other_code(events):
     change_overlay(events, "viability/", b"a + a", b"a + nothing")
 
@@ -52,7 +78,7 @@ def coverage_that_does_not_support_the_test_selection(events):
     change_rows(events, COVERAGE, lambda rows: [rows[0], rows[1], rows[2] | {"probes": [1, 2, 3]}, *rows[3:]])
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
 def a_step_budget_cut(events):
     change_job(events, TRIALS, lambda job: job["tests"]["0"].update(steps=1))
 

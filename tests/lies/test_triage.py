@@ -9,7 +9,7 @@ from profiles.blob import Blob
 from profiles.moonbit.embedded.compiling import RESULTS
 from profiles.requests import Command, Result
 from profiles.triage.facts import Triage
-from tests.lies.forgery import assert_refused, audit, forge, lie, with_rows
+from tests.lies.forgery import OTHER_GOALS, assert_refused, audit, forge, lie, with_rows
 from tests.triage.shop import shop
 
 __all__ = ["shop"]
@@ -37,7 +37,7 @@ def a_solver_answer_is_borrowed(events):
     events.change(doubt, triage=proof.triage, reason=proof.reason, steps=doubt.steps[:1])
 
 
-@lie(LIES, "request-not-planned")
+@lie(LIES, "request-not-planned", OTHER_GOALS)
 def an_easier_question_is_put_to_the_solver(events):
     step = labelled(events, "UNKNOWN").steps[0]
     overlay = events.find(Command, lambda command: command.step == step).overlay
