@@ -1,7 +1,7 @@
 """The verdict checker. It runs on every ledger, and holds each claim to the raw output that the claim cites.
 
 It decides nothing, and shares no verdict code with the plans that made the claims. Each rule's number stands again at
-its code, and in docs/verdicts.md.
+its code, and in docs/format.md.
 
 Any claim (this file)
  1. It cites only commands that were answered before it was signed.

@@ -1,4 +1,4 @@
-"""Reads the raw output of the test driver, `moon`, the compiler and the solver. docs/verdicts.md defines each."""
+"""Reads the raw output of the test driver, `moon`, the compiler and the solver. docs/format.md defines each."""
 
 import posixpath
 import re
