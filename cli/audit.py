@@ -18,8 +18,9 @@ from auditor.audit import Audit, Terms, audited, refusal
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.policy import load_profile
-from auditor.render.text import harmless, summary_text
-from auditor.render.wording import limits
+from auditor.render.marks import mark_lines
+from auditor.render.text import harmless, one_line, summary_text
+from auditor.render.wording import level, limits
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
 from auditor.terms import Checkout
@@ -150,7 +151,9 @@ def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
             listed.append({"path": harmless(str(run)), "exit": int(code), "report": msgspec.Raw(to_json(report))})
         else:
             detail = report.reason if code != Exit.GATE_MISSED else "The evidence qualifies, but a gate was missed."
-            print(harmless(f"{'FAILED' if code else 'ok':<6} {run}: {report.status}. {' '.join(detail.split())}"))
+            words = [*detail.split(), *filter(None, [level(report)])]
+            lines = [f"{'FAILED' if code else 'ok':<6} {run}: {report.status}. {' '.join(words)}"]
+            print(*map(one_line, [*lines, *(f"{'':<6} {line}" for line in mark_lines(report))]), sep="\n")
     if json:
         document = {"ok": Exit.OTHER not in codes, "runs": listed}
         sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n")

@@ -1,6 +1,6 @@
 """One mutant, check, proof, step or event, with the evidence behind it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -8,9 +8,11 @@ import msgspec
 from auditor.audit import Audit
 from auditor.evidence import Evidence
 from auditor.render import events, wording
+from auditor.render.cited import Citations, Cited
+from auditor.render.marks import Marks
 from auditor.render.sources import generated_tests, source_files
 from auditor.render.text import harmless, one_line, scope_lines, verdict_text
-from auditor.report import CheckResult, MutantResult
+from auditor.report import CheckResult, ControlResult, MutantResult
 from ledger.errors import ProofmarkError
 from profiles.phrases import some
 from profiles.proof.facts import FunctionProof, Goal, describe
@@ -50,9 +52,10 @@ def _printed(line: Line) -> str:
 def _subject(audit: Audit, evidence: Evidence, name: str) -> Iterable[Line]:
     """A check may have a name such as 3 or m-, so `event:3` and `step:NAME` say which is meant."""
     report, is_rejected = audit.report, audit.report.status == "rejected"
+    marks = Marks(report)
     for check in () if is_rejected else report.checks:
         if check.name == name:
-            return _check(evidence, check)
+            return _check(evidence, check, marks)
     if (step := name.removeprefix("step:")) in evidence.requests:
         return _step(evidence, step, whole=True)
     number = name.removeprefix("event:")
@@ -62,12 +65,11 @@ def _subject(audit: Audit, evidence: Evidence, name: str) -> Iterable[Line]:
         return ["The evidence was rejected, so only its events and steps can be shown."]
     for proof in report.proofs:
         if proof.function == name:
-            return _function(evidence, proof)
+            return _function(evidence, proof, marks)
     for control in wording.controls(report):
         if control.name == name:
-            heading = f"Control {name}: {wording.control_text(control)}"
-            return [heading, *_goals(control.goals), *_steps(evidence, control.steps)]
-    return _mutant(audit, evidence, _find_mutant(report.mutants, name))
+            return _control(audit, evidence, control, marks)
+    return _mutant(audit, evidence, _find_mutant(report.mutants, name), marks)
 
 
 def _find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
@@ -83,16 +85,25 @@ def _find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
     )
 
 
-def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult) -> Iterator[Line]:
+def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult, marks: Marks) -> Iterator[Line]:
     yield f"Mutant {mutant.id} at {wording.place(mutant)}, in {mutant.function} ({mutant.group})"
-    yield from (f"{label}: {text}" for label, text in (*wording.reasons(mutant), *wording.mapping_facts(mutant)))
+    yield from wording.labelled([*wording.reasons(mutant), *marks.on(mutant), *wording.mapping_facts(mutant)])
     if mutant.proof_detail:
         yield from _goals(mutant.proof_detail.goals)
     yield from ("", _Block(source_files(audit, [mutant])[mutant.path].patch(mutant).decode(), "  "), "")
     yield from _tests(audit, mutant)
     if test := generated_tests(audit).get(mutant.id):
         yield from ("", f"In {mutant.test}:", _Block(test, "  "), wording.PINS_BEHAVIOUR)
-    yield from _steps(evidence, events.steps_of(mutant), events.sharing(audit.report))
+    steps = events.steps_of(mutant)
+    shared = [step for step in steps if mutant.id not in step]
+    yield from _steps(evidence, steps, Citations(audit).of(mutant), shared)
+
+
+def _control(audit: Audit, evidence: Evidence, control: ControlResult, marks: Marks) -> Iterator[Line]:
+    yield f"Control {control.name}: {wording.control_text(control)}"
+    yield from wording.labelled(marks.on(control))
+    yield from _goals(control.goals)
+    yield from _steps(evidence, control.steps, Citations(audit).of(control))
 
 
 def _tests(audit: Audit, mutant: MutantResult) -> Iterator[str]:
@@ -108,14 +119,15 @@ def _tests(audit: Audit, mutant: MutantResult) -> Iterator[str]:
         yield f"  ... and {len(covering) - _MOST_TESTS} more in the report"
 
 
-def _check(evidence: Evidence, check: CheckResult) -> Iterator[Line]:
+def _check(evidence: Evidence, check: CheckResult, marks: Marks) -> Iterator[Line]:
     yield from (f"Check {check.name}", f"Outcome: {check.outcome}. {check.reason}")
-    yield from (f"{label}: {text}" for label, text in wording.check_facts(check))
+    yield from wording.labelled([*marks.on(check), *wording.check_facts(check)])
     yield from _steps(evidence, check.steps)
 
 
-def _function(evidence: Evidence, proof: FunctionProof) -> Iterator[Line]:
+def _function(evidence: Evidence, proof: FunctionProof, marks: Marks) -> Iterator[Line]:
     yield from (f"{proof.function} at {proof.path}:{proof.line}", f"Proof: {describe(proof)}")
+    yield from wording.labelled(marks.on(proof))
     yield from _goals(proof.goals)
     yield from _steps(evidence, proof.steps)
 
@@ -124,11 +136,21 @@ def _goals(goals: Sequence[Goal]) -> Iterator[str]:
     return (f"  {goal.question} {goal.name} {goal.part}".rstrip() + f": {goal.answer}" for goal in goals)
 
 
-def _steps(evidence: Evidence, steps: Sequence[str], notes: Mapping[str, str] = {}) -> Iterator[Line]:
-    for step in steps:
-        heading, *rest = _step(evidence, step, whole=False)
-        yield from ("", f"{heading} {notes.get(step, '')}".rstrip(), *rest)
-    if steps:
+def _steps(
+    evidence: Evidence, steps: Sequence[str], cited: Sequence[Cited] = (), shared: Sequence[str] = ()
+) -> Iterator[Line]:
+    """The cited lines, then the other steps. One that is `shared` is only named: its output is about others too."""
+    for each in cited:
+        trial = "" if each.trial is None else f", trial {each.trial}"
+        yield from ("", f"{each.role}: step {each.step}{trial}", f"  {each.gist}")
+        for about, text in each.lines:
+            yield from (f"  {about}:", _Block(text)) if about else [_Block(text)]
+    others = [step for step in steps if all(step != each.step for each in cited)]
+    for step in (step for step in others if step not in shared):
+        yield from ("", *_step(evidence, step, whole=False))
+    if named := [f"  {step}" for step in others if step in shared]:
+        yield from ("", "Other steps that it took part in:", *named)
+    if steps or cited:
         yield from ("", "Show a step by its name for its inputs and its whole output.")
 
 

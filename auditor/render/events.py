@@ -2,14 +2,13 @@
 
 import re
 import shlex
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from auditor.audit import Audit
 from auditor.render.wording import plural
-from auditor.report import MutantResult, Report
+from auditor.report import MutantResult
 from ledger.chain import Event
 from profiles.blob import Blob
 from profiles.body import Body, Fact
@@ -126,12 +125,6 @@ def steps_of(mutant: MutantResult) -> tuple[str, ...]:
     regression_steps = mutant.regression.steps if mutant.regression else ()
     steps = (*mutant.steps, *proof_steps, *mutant.triage_steps, *mutant.helper_steps, *regression_steps)
     return tuple(dict.fromkeys(steps))
-
-
-def sharing(report: Report) -> dict[str, str]:
-    """A warning for each step whose output is about several mutants, lest one's failure be read as another's."""
-    counts = Counter(step for mutant in report.mutants for step in steps_of(mutant))
-    return {step: f"This output is about {count} mutants at once." for step, count in counts.items() if count > 1}
 
 
 def excerpt(data: bytes, most: int) -> str:

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from auditor.audit import Audit
 from auditor.render import wording
+from auditor.render.marks import Marks
 from auditor.render.sources import source_files
 from auditor.render.text import harmless, summary_text
 from auditor.report import Report
@@ -62,22 +63,22 @@ def _run_cases(report: Report) -> Iterator[_Case]:
 
 
 def _check_cases(report: Report) -> Iterator[_Case]:
+    doubts = Marks(report)
     for check in report.checks:
         mark: Mark = "error" if check.outcome == "UNEVALUATED" else "failure"
-        facts = "\n".join(f"{label}: {text}" for label, text in wording.check_facts(check))
-        yield _Case(
-            "checks", check.name, None if check.outcome == "PASSED" else mark, f"{check.outcome}. {check.reason}", facts
-        )
+        facts = "\n".join(wording.labelled([*doubts.on(check), *wording.check_facts(check)]))
+        message = wording.check_explanation(check, doubts)
+        yield _Case("checks", check.name, None if check.outcome == "PASSED" else mark, message, facts)
     yield from (_Case("checks", each.name, "skipped", f"Left out: {each.reason}") for each in report.checks_left_out)
 
 
 def _mutant_cases(audit: Audit) -> Iterator[_Case]:
-    files = source_files(audit, audit.report.mutants)
+    files, doubts = source_files(audit, audit.report.mutants), Marks(audit.report)
     for mutant in audit.report.mutants:
         mark = _MUTANT_MARKS.get(wording.category(mutant), "failure")
         diff = files[mutant.path].patch(mutant).decode().replace("\r\n", "\n") if mark == "failure" else ""
         name = f"{wording.place(mutant)} {wording.change(mutant)} [{mutant.id}]"
-        yield _Case(mutant.path, name, mark, wording.explanation(mutant), diff)
+        yield _Case(mutant.path, name, mark, wording.explanation(mutant, doubts), diff)
 
 
 def _doubted(case: _Case, report: Report) -> _Case:

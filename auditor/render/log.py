@@ -15,7 +15,7 @@ _CLOCK = slice(11, 23)  # of an ISO 8601 time
 
 
 def log_lines(audit: Audit) -> Iterator[str]:
-    yield verdict_text(audit.report)
+    yield verdict_text(audit.report, with_level=False)
     codes = defaultdict(list)
     for finding in audit.report.findings:
         codes[finding.event].append(f"  <- {finding.code}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from auditor.audit import Audit
 from auditor.render import markup, wording
+from auditor.render.marks import mark_lines
 from auditor.render.sources import generated_tests, source_files
 from auditor.render.verification_page import verification_page
 from auditor.report import MutantResult, Report
@@ -14,6 +15,7 @@ _MOST_CHARACTERS = 60_000  # GitHub takes a comment of 65,536
 _MOST_LISTED = 30
 _MOST_IN_FULL = 5
 _LONGEST_BLOCK = 2000
+_LONGEST_MARK = 800
 _UNLISTED = ("killed", "unviable", "unevaluated")
 
 
@@ -36,6 +38,7 @@ def _opening(report: Report) -> Iterator[str]:
     yield f"## Proofmark: {report.status}"
     reason = markup.text(shorten(report.reason, _LONGEST_BLOCK))
     yield reason if report.ok else f"> **{wording.caveat(report)}** {reason}"
+    yield markup.text(wording.level_explained(report) or "")
     yield _list([f"{markup.code(each.code)}: {_short(each.message)}" for each in report.findings])
     if wording.has_campaign(report):
         gate = wording.gate_text(report)
@@ -46,6 +49,7 @@ def _opening(report: Report) -> Iterator[str]:
 
 def _results(audit: Audit) -> Iterator[str]:
     report = audit.report
+    yield _list([markup.text(shorten(line, _LONGEST_MARK)) for line in mark_lines(report)])
     for name, mutants in wording.by_category(report).items():
         if name == "equivalent":
             yield _folded(wording.equivalents_text(mutants), _list([_line(mutant) for mutant in mutants]))

@@ -7,6 +7,7 @@ import msgspec
 
 from auditor.audit import Audit
 from auditor.render import wording
+from auditor.render.marks import Marks, mark_lines
 from auditor.render.sources import SourceFile, source_files
 from auditor.render.text import harmless
 from auditor.report import MutantResult, Report
@@ -25,17 +26,20 @@ _RULES = {
     "crashed": ("note", "A mutant crashed the test program, which is no kill."),
     "inconclusive": ("warning", "A mutant got no verdict."),
     "unevaluated": ("warning", "A mutant was not run."),
+    "marked": ("warning", "A known fault of the release that made the run puts a good result in doubt."),
 }
 
 
 def sarif_json(audit: Audit) -> bytes:
-    report = audit.report
+    report, marks = audit.report, Marks(audit.report)
     rules = [
         {"id": name, "shortDescription": {"text": text}, "defaultConfiguration": {"level": level}}
         for name, (level, text) in _RULES.items()
     ]
     notes = [{"level": "note" if report.ok else "error", "message": _message(wording.verdict(report))}]
     notes += [{"level": "error", "message": _message(f"{found.code}: {found.message}")} for found in report.findings]
+    notes += [{"level": "note", "message": _message(line)} for line in filter(None, [wording.level_explained(report)])]
+    notes += [{"level": "warning", "message": _message(line)} for line in mark_lines(report)]
     properties: Json = {"ok": report.ok, "status": report.status, "run": report.run}
     if wording.has_campaign(report):
         notes.append({"level": "note", "message": _message(wording.score_with_scope(report))})
@@ -45,30 +49,33 @@ def sarif_json(audit: Audit) -> bytes:
         "invocations": [{"executionSuccessful": report.ok, "toolExecutionNotifications": notes}],
         "properties": properties,
         "columnKind": "unicodeCodePoints",
-        "results": [*_run_results(report), *_mutant_results(audit)],
+        "results": [*_run_results(report, marks), *_mutant_results(audit, marks)],
     }
     return msgspec.json.format(msgspec.json.encode({"version": "2.1.0", "runs": [run]}), indent=2) + b"\n"
 
 
-def _run_results(report: Report) -> Iterator[Json]:
+def _run_results(report: Report, marks: Marks) -> Iterator[Json]:
     if not report.ok:  # a list with no results would read as a clean bill
         yield _result("evidence", wording.verdict(report))
     elif wording.gate_text(report) and not wording.is_gate_met(report):
         yield _result("gate", f"Gate {wording.gate_text(report)}. {wording.score_with_scope(report)}")
     for check in () if report.status == "rejected" else report.checks:
-        if check.outcome != "PASSED":
+        if check.outcome != "PASSED" or marks.on(check):
+            rule = "marked" if check.outcome == "PASSED" else "check"
             where = [{"logicalLocations": [{"name": check.name}]}]
-            yield _result("check", f"{check.name}: {check.outcome}. {check.reason}") | {"locations": where}
+            yield _result(rule, f"{check.name}: {wording.check_explanation(check, marks)}") | {"locations": where}
 
 
-def _mutant_results(audit: Audit) -> Iterator[Json]:
-    mutants = [mutant for mutant in wording.shown_mutants(audit.report) if wording.category(mutant) in _RULES]
+def _mutant_results(audit: Audit, marks: Marks) -> Iterator[Json]:
+    shown = wording.shown_mutants(audit.report)
+    mutants = [mutant for mutant in shown if wording.category(mutant) in _RULES or marks.on(mutant)]
     files = source_files(audit, mutants)
     origin = audit.evidence.source.origin if audit.evidence and audit.evidence.source else None
     for mutant in mutants:
         uri = quote((origin.prefix if origin else "") + mutant.path)  # code scanning starts at the repository's top
         where = {"artifactLocation": {"uri": uri}, "region": _region(files[mutant.path], mutant)}
-        yield _result(wording.category(mutant), f"{wording.change(mutant)}. {wording.explanation(mutant)}") | {
+        rule = wording.category(mutant) if wording.category(mutant) in _RULES else "marked"
+        yield _result(rule, f"{wording.change(mutant)}. {wording.explanation(mutant, marks)}") | {
             "locations": [{"physicalLocation": where}],
             "properties": {"id": mutant.id, "function": mutant.function, "test": mutant.test},
         }

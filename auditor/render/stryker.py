@@ -6,6 +6,7 @@ import msgspec
 
 from auditor.audit import Audit
 from auditor.render import wording
+from auditor.render.marks import Marks, mark_lines
 from auditor.render.sources import SourceFile, source_files
 from auditor.report import MutantResult, Report
 from ledger.errors import ProofmarkError
@@ -21,10 +22,10 @@ _THRESHOLDS = {"high": 80, "low": 60}  # required, and only the viewer's colours
 def stryker_json(audit: Audit) -> bytes:
     report = audit.report
     _require_whole_campaign(report)
-    files = source_files(audit, report.mutants)
+    files, marks = source_files(audit, report.mutants), Marks(report)
     mutants, tests = defaultdict(list), defaultdict(list)
     for mutant in report.mutants:
-        mutants[mutant.path].append(_mutant(files[mutant.path], mutant))
+        mutants[mutant.path].append(_mutant(files[mutant.path], mutant, marks))
     for number, test in enumerate(report.tests):
         tests[test.path].append({"id": str(number), "name": str(test)})
     document = {
@@ -32,6 +33,8 @@ def stryker_json(audit: Audit) -> bytes:
         "framework": {"name": "Proofmark", "version": RELEASE},
         "config": {
             "verdict": wording.verdict(report),
+            "level": wording.level_explained(report),
+            "marks": mark_lines(report),
             "score": wording.score_with_scope(report),
             "scope": report.scope,
             "run": report.run,
@@ -56,14 +59,14 @@ def _require_whole_campaign(report: Report) -> None:
         raise ProofmarkError("The stryker format describes mutants, and this run has checks. Use --format junit.")
 
 
-def _mutant(file: SourceFile, mutant: MutantResult) -> Json:
+def _mutant(file: SourceFile, mutant: MutantResult, marks: Marks) -> Json:
     entry: Json = {
         "id": mutant.id,
         "mutatorName": mutant.group,
         "replacement": mutant.replacement,
         "location": {"start": _position(file, mutant.offset), "end": _position(file, mutant.end)},
         "status": "NoCoverage" if wording.is_uncovered(mutant) else _STATUSES.get(mutant.outcome, "Survived"),
-        "statusReason": wording.explanation(mutant),
+        "statusReason": wording.explanation(mutant, marks),
     }
     if mutant.covered_by is not None:
         entry["coveredBy"] = list(map(str, mutant.covered_by))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from auditor.render import wording
+from auditor.render.marks import mark_lines
 from auditor.report import MutantResult, Report
 from profiles.proof.facts import describe
 
@@ -32,11 +33,13 @@ def summary_text(report: Report, folder: Path = Path()) -> str:
     return "\n".join([verdict_text(report), *map(one_line, _results(report, folder))])
 
 
-def verdict_text(report: Report) -> str:
+def verdict_text(report: Report, *, with_level: bool = True) -> str:
     """The lines that come first in every view for a terminal."""
     first, *rest = wording.verdict(report).split("\n")  # a reason may quote the lines that would mend a profile
     findings = [f"  {found.code}: {found.message}" for found in report.findings if found.message != report.reason]
-    return "\n".join(map(one_line, [first, *(f"  {line}" for line in rest), *_cut(findings, _MOST_LISTED)]))
+    level = wording.level_explained(report) if with_level else None
+    lines = [first, *(f"  {line}" for line in rest), *filter(None, [level]), *_cut(findings, _MOST_LISTED)]
+    return "\n".join(map(one_line, lines))
 
 
 def scope_lines(report: Report) -> Iterator[str]:
@@ -48,6 +51,7 @@ def scope_lines(report: Report) -> Iterator[str]:
     elif report.checks:
         yield f"Checks: {wording.check_tally(report)}"
     yield from _cut([f"  {line}" for line in wording.narrowings(report)], _MOST_LISTED)
+    yield from _cut(mark_lines(report), _MOST_LISTED)
 
 
 def _results(report: Report, folder: Path) -> Iterator[str]:

@@ -4,8 +4,9 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
+from auditor.render.marks import Marks, mark_lines
 from auditor.render.markup import block, code, items, text
-from auditor.render.wording import check_claims, check_lists
+from auditor.render.wording import check_claims, check_lists, level_explained
 from auditor.report import CheckResult, Report
 from profiles.checks.facts import CheckOutcome
 
@@ -28,6 +29,10 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.status == "rejected":
         yield items(f"{code(finding.code)}: {text(finding.message)}" for finding in report.findings)
         return
+    if level := level_explained(report):
+        yield text(level)
+    if doubts := mark_lines(report):
+        yield items(map(text, doubts))
     if report.checks:
         yield _tally(report)
         rows = (f"| {text(check.name)} | {_outcome(check)} |" for check in report.checks)
@@ -35,8 +40,9 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.checks_left_out:
         yield "The profile leaves out:"
         yield items(f"{text(one.name)}: {text(one.reason)}" for one in report.checks_left_out)
+    marks = Marks(report)
     for check in report.checks:
-        yield from _section(check)
+        yield from _section(check, marks)
     yield from _evidence(report)
 
 
@@ -52,11 +58,11 @@ def _outcome(check: CheckResult) -> str:
     return _OUTCOMES[check.outcome] if check.outcome == "PASSED" else f"**{_OUTCOMES[check.outcome]}**"
 
 
-def _section(check: CheckResult) -> Iterator[str]:
+def _section(check: CheckResult, marks: Marks) -> Iterator[str]:
     yield f"## {text(check.name)}"
     yield block(shlex.join(check.argv), "sh")
     yield f"Result: {_outcome(check)}." + ("" if check.outcome == "PASSED" else f" {text(check.reason)}")
-    yield from (f"**{label}:** {text(words)}" for label, words in check_claims(check))
+    yield from (f"**{label}:** {text(words)}" for label, words in (*marks.on(check), *check_claims(check)))
     yield from (f"{label}:\n\n{items(map(text, lines))}" for label, lines in check_lists(check))
 
 

@@ -1,10 +1,11 @@
 """What every view says in the same words: the verdict, the score, the scope and the order of the mutants."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from auditor.assurance import Assurance
+from auditor.render.marks import Marks
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
 from profiles.mutation.facts import shorten
 from profiles.phrases import some
@@ -17,6 +18,11 @@ _CAVEATS = {
     "interrupted": "This run was interrupted: the results below are partial.",
     "untrusted": "The signer is not trusted: anyone could have made the results below.",
     "rejected": "The evidence was rejected, so no result is shown.",
+}
+_LEVELS = {
+    "replayed": "Each result follows from its raw output, and the commands are exactly those that this release plans.",
+    "supported": "Each result follows from its raw output, but the commands were not planned again.",
+    None: "The audit bears out only that the ledger is intact.",
 }
 # In the order in which they need attention.
 CATEGORIES = {
@@ -42,6 +48,20 @@ class Section:
 
 def verdict(report: Report) -> str:
     return f"{report.status}: {report.reason}"
+
+
+def level(report: Report) -> str | None:
+    """How far the audit went. None where it refused the evidence."""
+    if report.assurance is None or report.status == "rejected":
+        return None
+    name, run = report.assurance.level, report.run or report.shards[0].run
+    maker = f" (made by Proofmark {shorten(run.release or '', 40)})" if name == "supported" else ""
+    return f"Level: {name or 'none'}{maker}."
+
+
+def level_explained(report: Report) -> str | None:
+    named = level(report)
+    return f"{named} {_LEVELS[report.assurance.level]}" if named and report.assurance else None
 
 
 def caveat(report: Report) -> str | None:
@@ -159,9 +179,17 @@ def is_uncovered(mutant: MutantResult) -> bool:
     return mutant.outcome == "SURVIVED" and mutant.covered_by == ()
 
 
-def explanation(mutant: MutantResult) -> str:
-    """The outcome with all its reasons, as one paragraph."""
-    return " ".join(f"{label}: {text}" for label, text in reasons(mutant))
+def labelled(facts: Iterable[tuple[str, str]]) -> list[str]:
+    return [f"{label}: {text}" for label, text in facts]
+
+
+def explanation(mutant: MutantResult, marks: Marks) -> str:
+    """The outcome with all its reasons and doubts, as one paragraph."""
+    return " ".join(labelled([*reasons(mutant), *marks.on(mutant)]))
+
+
+def check_explanation(check: CheckResult, marks: Marks) -> str:
+    return " ".join([f"{check.outcome}. {check.reason}", *labelled(marks.on(check))])
 
 
 def reasons(mutant: MutantResult) -> Iterator[tuple[str, str]]:

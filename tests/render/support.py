@@ -4,13 +4,17 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
+from auditor import corrections
 from auditor.audit import audited
 from cli.main import dispatch
 from cli.runs import Trust, ledger_of
+from profiles.release import GENERATORS
+from tests.support import PROJECT
 
 MARKUP = "</script><img src=x onerror=alert(1)> [link](http://x.invalid) **bold** ]]> {0}"
 ESCAPES = "\x1b[2J\x07\u202e"
 ODD_FILE = "dé mo #1.mbt"
+FAULT, REMEDY = "That release misjudged it.", "Run it again."
 
 
 @dataclass
@@ -29,6 +33,18 @@ def command(*arguments):
 
 def opened(run):
     return audited(ledger_of(run), Trust().terms())
+
+
+def golden(name):
+    """The arguments that name a ledger of 0.1.0."""
+    [path] = (PROJECT / "tests" / "golden").glob(f"0.1.0*/{name}.sqlite")
+    return path, "--trust", path.with_name("signer.pub")
+
+
+def mark_everything(monkeypatch, concerns=lambda claim: bool(getattr(claim, "subject", ""))):
+    """As if a fault of every earlier plan were known."""
+    known = [corrections.Correction(name, GENERATORS[name] + 1, concerns, FAULT, REMEDY) for name in ("plan", "checks")]
+    monkeypatch.setattr(corrections, "CORRECTIONS", tuple(known))
 
 
 def is_harmless(text):

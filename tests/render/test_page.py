@@ -7,9 +7,11 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
+from auditor.facts import Facts
 from auditor.render.page import report_page
 from profiles.blob import Blob
-from tests.render.support import MARKUP, ODD_FILE, command, opened
+from profiles.mutation.facts import Verdict
+from tests.render.support import FAULT, MARKUP, ODD_FILE, REMEDY, command, golden, mark_everything, opened
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 FLAGS += ["--disable-component-update", "--disable-sync"]
@@ -63,6 +65,7 @@ def test_the_verdict_signer_score_and_scope_come_first(visit, mutation):
     page = visit(mutation.folder)
     expect(page.locator("#verdict h2")).to_have_text("Evidence accepted, gate missed")
     expect(page.locator("#verdict")).to_contain_text(mutation.report["run"]["signer"])
+    expect(page.locator("#level")).to_contain_text("Level: replayed.")
     for words in ("Gate missed", "Scope: test/module on js", "left out: 1 mutant", "a <i>reason</i>"):
         expect(page.locator("#score")).to_contain_text(words)
     choose_tab(page, "Audit")
@@ -77,9 +80,12 @@ def test_a_survivor_opens_onto_its_diff_tests_and_raw_output(visit, mutation):
     expect(page.locator(".removed del")).to_have_text("<")
     expect(page.locator("dd li")).to_have_text(f'all_test.mbt:2 "{MARKUP}"')
     assert page.locator("pre").first.text_content() == (mutation.folder / mutant["test"]).read_text()
-    page.get_by_text(mutant["steps"][0], exact=True).click()
-    expect(page.locator("main")).to_contain_text("mutants at once")
-    expect(page.locator("main")).to_contain_text('"type":"finished"')
+    _, step, trial = next(cite for cite in mutant["cites"] if cite[0] == "run")
+    run = page.locator(".cited", has_text="Run with the mutant 1 test passed.")
+    expect(run.locator("pre")).to_have_text([f'{{"type":"finished","trial":{trial},"ran":1}}'])
+    expect(page.locator(".cited h4")).to_contain_text([MARKUP])
+    run.get_by_text(step, exact=True).click()
+    expect(run).to_contain_text(f'"trial":{trial + 1},')
     page.get_by_role("link", name="event").last.click()
     expect(page.locator(".kind")).to_have_text(["command.finished"])
 
@@ -163,6 +169,31 @@ def test_evidence_that_falls_short_looks_it(visit, short, tmp_path):
         open_everything(page)
     else:
         expect(page.locator("#score b")).to_contain_text("none" if status == "interrupted" else status)
+
+
+@pytest.mark.parametrize(("name", "view"), [("calendar", "mutants"), ("contracts", "proofs"), ("checks", "checks")])
+def test_a_marked_result_says_so_in_the_header_in_its_row_and_inside(visit, monkeypatch, tmp_path, name, view):
+    mark_everything(monkeypatch)
+    command("report", *golden(name), "--format", "html", "-o", tmp_path / "report.html")
+    page = visit(tmp_path, view)
+    expect(page.locator("#verdict .marked").first).to_contain_text(f"{FAULT} {REMEDY}")
+    row = page.locator(".rows > details").first
+    expect(row.locator("> summary .marked")).to_have_text("in doubt")
+    row.evaluate("row => { row.open = true }")
+    expect(row.locator("p.marked").first).to_contain_text(f"{FAULT} {REMEDY}")
+
+
+def test_survivors_get_the_room_for_cited_lines_first(visit, mutation, tmp_path):
+    with opened(mutation.folder) as audit:
+        killed, survivor = (next(m for m in audit.report.mutants if m.outcome == o) for o in ("KILLED", "SURVIVED"))
+        verdict = audit.evidence.claim(Verdict, killed.id)
+        mutants = (*(replace(killed, id=f"m-{n}") for n in range(20_000)), survivor)
+        facts = Facts([*audit.facts, *(replace(verdict, mutant=f"m-{n}") for n in range(20_000))])
+        large = amend(audit, report=replace(audit.report, mutants=mutants), facts=facts)
+        (tmp_path / "report.html").write_text(report_page(large))
+    assert (tmp_path / "report.html").stat().st_size < 2 << 20
+    expect(visit(tmp_path, f"mutants/{survivor.id}").locator(".cited").first).to_contain_text("Coverage")
+    expect(visit(tmp_path, "mutants/m-19999").locator("main")).to_contain_text("use proofmark show RUN m-19999")
 
 
 def test_ten_thousand_mutants_are_drawn_on_demand(visit, mutation, tmp_path):

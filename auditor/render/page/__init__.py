@@ -12,6 +12,7 @@ import msgspec
 
 from auditor.audit import Audit
 from auditor.render import wording
+from auditor.render.marks import mark_lines
 from auditor.render.page.data import raw_evidence, results
 from auditor.render.text import harmless
 from auditor.report import Report
@@ -50,6 +51,9 @@ def _cards(report: Report) -> Iterator[str]:
     yield f"<p>{_text(report.reason)}</p>"
     if caveat := wording.caveat(report):
         yield f"<p><strong>{caveat}</strong></p>"
+    if level := wording.level_explained(report):
+        yield f'<p id="level">{_text(level)}</p>'
+    yield from (f'<p class="marked toned">{_text(line)}</p>' for line in mark_lines(report))
     if report.run:
         yield f'<p class="quiet">Signed with <code>{_text(report.run.signer)}</code></p>'
     yield '<p class="quiet">This page is not signed: <code>proofmark audit</code> checks the ledger.</p></section>'

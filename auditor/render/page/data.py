@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import msgspec
+
 from auditor.audit import Audit
 from auditor.evidence import Evidence
 from auditor.render import events, wording
+from auditor.render.cited import Citations
+from auditor.render.marks import Marks
 from auditor.render.sources import generated_tests, source_files
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
 from profiles.mutation.facts import shorten
@@ -18,6 +22,7 @@ _BODY_BYTES = 4 << 10
 _ALL_BODIES_BYTES = 4 << 20
 _OUTPUT_BYTES = 128 << 10
 _ALL_OUTPUT_BYTES = 4 << 20
+_ALL_CITED_BYTES = 4 << 20
 
 
 def results(audit: Audit) -> Json:
@@ -25,17 +30,17 @@ def results(audit: Audit) -> Json:
     report = audit.report
     is_shown = report.status != "rejected"
     mutants = [mutant for group in wording.by_category(report).values() for mutant in group]
-    tests = generated_tests(audit)
+    tests, marks = generated_tests(audit), Marks(report)
     return {
         "findings": report.findings,
         "categories": wording.CATEGORIES,
         "pinsBehaviour": wording.PINS_BEHAVIOUR,
-        "mutants": [_mutant(mutant, tests.get(mutant.id)) for mutant in mutants],
+        "mutants": [_mutant(mutant, tests.get(mutant.id)) | {"marks": marks.on(mutant)} for mutant in mutants],
         "sources": [(path, file.data.decode()) for path, file in sorted(source_files(audit, mutants).items())],
         "tests": list(map(str, report.tests)),
-        "proofs": list(map(_proof, report.proofs)) if is_shown else [],
-        "controls": list(map(_control, wording.controls(report))),
-        "checks": list(map(_check, report.checks)) if is_shown else [],
+        "proofs": [_proof(each) | {"marks": marks.on(each)} for each in report.proofs] if is_shown else [],
+        "controls": [_control(each) | {"marks": marks.on(each)} for each in wording.controls(report)],
+        "checks": [_check(each) | {"marks": marks.on(each)} for each in report.checks] if is_shown else [],
         "identity": wording.identity(report),
         "tools": report.tools,
         "leftOut": report.scope.left_out if is_shown else [],
@@ -93,22 +98,33 @@ def raw_evidence(audit: Audit) -> Json:
     evidence = audit.evidence
     if evidence is None or not evidence.events:
         note = "Each shard's own report has its events." if evidence else "The ledger could not be read as a run."
-        return {"events": [], "steps": [], "claims": [], "texts": {}, "note": note}
+        return {"events": [], "steps": [], "claims": [], "cited": [], "texts": {}, "note": note}
     claims = defaultdict(list)
     for (_, subject), claim in evidence.claims.items():
         claims[subject].append(claim.seq)
     attachments = {step: _attachments(evidence, step) for step in evidence.requests}
     texts, note = _texts(audit.report, attachments)
-    shared = events.sharing(audit.report)
     return {
         "events": list(_events(audit)),
-        "steps": [
-            _step(evidence, step, attached) | {"note": shared.get(step)} for step, attached in attachments.items()
-        ],
+        "steps": [_step(evidence, step, attached) for step, attached in attachments.items()],
+        "cited": list(_cited(audit)),
         "claims": list(claims.items()),
         "texts": texts,
         "note": note,
     }
+
+
+def _cited(audit: Audit) -> Iterator[tuple[str, msgspec.Raw]]:
+    """By mutant or control. What needs attention gets the room first, and once that is full no more steps are read."""
+    citations, room = Citations(audit), _ALL_CITED_BYTES
+    subjects: list[tuple[str, MutantResult | ControlResult]] = [(c.name, c) for c in wording.controls(audit.report)]
+    subjects += ((mutant.id, mutant) for group in wording.by_category(audit.report).values() for mutant in group)
+    for name, result in subjects:
+        if room <= 0:
+            return
+        cited = msgspec.json.encode(citations.of(result))
+        room -= len(cited)
+        yield name, msgspec.Raw(cited)
 
 
 def _events(audit: Audit) -> Iterator[Json]:

@@ -9,15 +9,35 @@ const evidence = () =>
     ...raw,
     steps: new Map(raw.steps.map((step) => [step.name, step])),
     claims: new Map(raw.claims),
+    cited: new Map(raw.cited),
   })));
 
-// Everything behind one verdict: the commands whose output decided, and the events that claim it.
-async function behind(subject, stepNames) {
+// Everything behind one verdict: the lines that it cites, its other commands, and the events that claim it.
+async function behind(subject, stepNames, isMutant = false) {
   const raw = await evidence();
-  const steps = stepNames.map((name) => raw.steps.get(name)).filter(Boolean);
+  const cited = raw.cited.get(subject) ?? [];
+  const others = stepNames.filter((name) => !cited.some((each) => each.step === name));
+  const steps = others.map((name) => raw.steps.get(name)).filter(Boolean);
   const claims = (raw.claims.get(subject) ?? []).map((seq) => eventRow(raw, raw.events[seq]));
-  const rows = [...steps.map((step) => stepRow(raw, step, steps.length === 1 && !step.note)), ...claims];
-  return rows.length ? [el("h3", "Evidence"), el("div.rows", rows)] : [];
+  const rows = [
+    ...cited.map((each) => citedRow(raw, each)),
+    ...steps.map((step) => stepRow(raw, step, stepNames.length === 1 && !isMutant)),
+    ...claims,
+  ];
+  const isLeftOut = isMutant && !raw.cited.has(subject);
+  const hint = isLeftOut && el("p.quiet", `Its own lines are not in this page: use proofmark show RUN ${subject}`);
+  return rows.length ? [el("h3", "Evidence"), hint, el("div.rows", rows)] : [];
+}
+
+function citedRow(raw, { role, step, trial, gist, lines }) {
+  const whole = raw.steps.get(step);
+  const name = [trial !== null && `Trial ${trial} of `, el("code", step)];
+  return el(
+    "div.cited",
+    el("p", el("strong", role), " ", gist),
+    lines.map(([about, text]) => [about && el("h4", about), code(text)]),
+    whole ? fold(el("span.quiet", name, ": the whole step"), () => stepContents(raw, whole)) : el("p.quiet", name),
+  );
 }
 
 function stepRow(raw, step, open) {
@@ -28,7 +48,6 @@ function stepContents(raw, step) {
   const held = step.attachments.map(([name, digest]) => [name, raw.texts[digest]]);
   const shown = held.filter(([, text]) => text === undefined || text.trim());
   return [
-    step.note && el("p", step.note),
     step.command && code(`$ ${step.command}`),
     shown.map(([name, text]) => {
       if (text === undefined) return el("p.quiet", `${name} is not in this page: use proofmark show RUN ${step.name}`);

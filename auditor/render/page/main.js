@@ -16,8 +16,8 @@ function checksView() {
   const failures = results.checks.filter((check) => check.outcome !== "passed");
   const row = (check) =>
     fold(
-      [badge(check.outcome), el("span.grow", check.name)],
-      async () => [facts(check.facts), await behind(check.name, check.steps)],
+      [badge(check.outcome), el("span.grow", check.name), doubtBadge(check)],
+      async () => [doubts(check), facts(check.facts), await behind(check.name, check.steps)],
       check === failures[0] || results.checks.length === 1,
     );
   return paged([...failures, ...results.checks.filter((check) => check.outcome === "passed")], row);
@@ -26,8 +26,13 @@ function checksView() {
 function proofsView() {
   const row = (proof) =>
     fold(
-      [el("code.place", proof.name), el(`span.grow.toned.${proof.tone}`, proof.text), el("code.quiet", proof.place)],
-      async () => [goalTable(proof.goals), await behind(proof.name, proof.steps)],
+      [
+        el("code.place", proof.name),
+        el(`span.grow.toned.${proof.tone}`, proof.text),
+        doubtBadge(proof),
+        el("code.quiet", proof.place),
+      ],
+      async () => [doubts(proof), goalTable(proof.goals), await behind(proof.name, proof.steps)],
     );
   const controls = results.controls.length > 0 && [
     el("h2", "Controls: broken on purpose"),

@@ -74,6 +74,7 @@ function coverage({ coveredBy }) {
 
 async function mutantContents(mutant) {
   return [
+    doubts(mutant),
     diff(mutant),
     facts([
       ...mutant.reasons,
@@ -94,7 +95,7 @@ async function mutantContents(mutant) {
       el("p.quiet", `${mutant.test.path}. ${results.pinsBehaviour}`),
     ],
     goalTable(mutant.goals),
-    await behind(mutant.id, mutant.steps),
+    await behind(mutant.id, mutant.steps, true),
   ];
 }
 
@@ -103,6 +104,7 @@ function mutantRow(mutant, open = false) {
     badge(mutant.category),
     el("code.place", mutant.place),
     el("code.grow", el("del", mutant.original), " → ", el("ins", mutant.replacement || "(nothing)")),
+    doubtBadge(mutant),
     mutant.uncovered && badge("note", "uncovered"),
     mutant.underContract && badge("note", "only under the contract"),
     el("span.quiet", mutant.function),
