@@ -1,18 +1,14 @@
 """Why a second run may differ from the evidence though the signer was honest."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
 
+from auditor.corrections import corrections_of
 from auditor.evidence import Evidence
 from auditor.rules import identified_tools, is_known
 from profiles.campaigns import generators_of
 from profiles.phrases import some
-
-# For a claim's kind and subject, a phrase that says what the signer's release is known to get wrong there.
-KnownFaults = Mapping[tuple[str, str], str]
-NO_FAULTS: KnownFaults = MappingProxyType({})
 
 _PARTS_OF_PROOFMARK = ("driver", "why3_config", "why3_driver", "why3_prelude")
 
@@ -22,7 +18,6 @@ class Excuses:
     evidence: Evidence
     other_tools: Sequence[str]  # the auditor's tools whose hash is not the signer's
     handicaps: Sequence[str]  # what else the second run lacked
-    known_faults: KnownFaults
 
     @cached_property
     def of_any_difference(self) -> list[str]:
@@ -33,8 +28,12 @@ class Excuses:
 
     def of_contradiction(self, claim: tuple[str, str]) -> list[str]:
         """The release is the signer's word, so it excuses a flat contradiction only where its fault is known."""
-        fault = self.known_faults.get(claim)
-        return [*self.of_any_difference, fault] if fault else self.of_any_difference
+        recorded = self.evidence.claims.get(claim)
+        known = corrections_of(self.evidence.started, recorded.body) if recorded else []
+        return [
+            *self.of_any_difference,
+            *(f"its release had a known fault ({each.fault.removesuffix('.')})" for each in known),
+        ]
 
     def of_release(self, generators: Collection[str]) -> list[str]:
         """What excuses a lesser difference in a result that these generators have a part in."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from auditor.assurance import OPEN_SOLVERS, Recheck
 from auditor.evidence import Evidence
-from auditor.excuses import NO_FAULTS, Excuses, KnownFaults
+from auditor.excuses import Excuses
 from auditor.findings import Finding
 from auditor.rules import differing_tools, is_prover_command
 from auditor.terms import Examination
@@ -20,9 +20,7 @@ from profiles.triage.facts import Triage
 _NOT_MADE_AGAIN = "its goals cannot be made again with Why3 and Z3 alone"
 
 
-def compare_recheck(
-    evidence: Evidence, second: Collection[Body], found: Examination, known_faults: KnownFaults = NO_FAULTS
-) -> None:
+def compare_recheck(evidence: Evidence, second: Collection[Body], found: Examination) -> None:
     """`second` holds the answers that the plan of a recheck got, and all that it stated."""
     again = {(body.kind, body.subject): body for body in second if isinstance(body, Fact)}
     results = {body.step: body for body in second if isinstance(body, Result)}
@@ -31,7 +29,7 @@ def compare_recheck(
     }
     other_tools = differing_tools(evidence, own_tools)
     handicaps = ["a prover reached a limit here"] if _were_cut_short(results.values()) else []
-    excuses = Excuses(evidence, other_tools, handicaps, known_faults)
+    excuses = Excuses(evidence, other_tools, handicaps)
     was_signer_cut_short = _were_cut_short(
         answer.body for step, answer in evidence.answers.items() if is_prover_command(evidence.requests[step].body)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from auditor.assurance import OPEN_OUTPUT, Agreement, Compared, Reproduction
 from auditor.evidence import Evidence
-from auditor.excuses import NO_FAULTS, Excuses, KnownFaults
+from auditor.excuses import Excuses
 from auditor.findings import Finding
 from auditor.report import CheckResult, MutantResult, Report
 from auditor.rules import PROVERS, differing_tools, programs
@@ -40,16 +40,11 @@ class SecondRun:
 
 
 def compare_reproduction(
-    evidence: Evidence,
-    report: Report,
-    drawn: Collection[str],
-    again: SecondRun,
-    found: Examination,
-    known_faults: KnownFaults = NO_FAULTS,
+    evidence: Evidence, report: Report, drawn: Collection[str], again: SecondRun, found: Examination
 ) -> None:
     second, own_programs = again.report, programs(again.evidence) if again.evidence else {}
     other_tools = tuple(filter(_decides_outcomes, differing_tools(evidence, own_programs)))
-    excuses = Excuses(evidence, other_tools, again.handicaps, known_faults)
+    excuses = Excuses(evidence, other_tools, again.handicaps)
     if second.status not in ("complete", "inconclusive"):
         reasons = "".join(f"; {excuse}" for excuse in excuses.of_any_difference)
         message = f"The reproduction did not finish{reasons}. {second.reason}"

@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
+from auditor import corrections
 from auditor.audit import Terms, audited
 from ledger.keys import default_key_path, load_private_key, public_bytes
 from tests.lies.forgery import forge
@@ -54,3 +55,9 @@ def failing(ending):
 
 def codes(audit):
     return [finding.code for finding in audit.report.findings]
+
+
+def correcting(monkeypatch, generator, concerns, fixed_in=2, **fields):
+    """Makes it known that the earlier versions of a generator had a fault."""
+    correction = corrections.Correction(generator, fixed_in, concerns, "It was wrong.", "Run it again.", **fields)
+    monkeypatch.setattr(corrections, "CORRECTIONS", (correction,))

@@ -2,14 +2,13 @@
 
 import pytest
 
-from auditor import corrections
-from auditor.corrections import Correction, Mark
+from auditor.corrections import Mark
 from auditor.verdicts import mutants
 from profiles.checks.facts import CheckVerdict
 from profiles.mutation import verdicts
 from profiles.mutation.facts import Inventory, Mutant, Verdict
 from profiles.requests import Command
-from tests.auditor.retold import again, codes
+from tests.auditor.retold import again, codes, correcting
 from tests.lies.forgery import as_released_first, in_a_later_release
 
 
@@ -28,11 +27,6 @@ def first_check(events):
 
 def control(events):
     return events.verdict("KILLED").steps[-1]
-
-
-def correcting(monkeypatch, generator, concerns, **fields):
-    correction = Correction(generator, 2, concerns, "It was wrong.", "Run it again.", **fields)
-    monkeypatch.setattr(corrections, "CORRECTIONS", (correction,))
 
 
 def test_a_check_that_passed_long_after_its_limit_is_no_pass_and_no_forgery(checked, told):

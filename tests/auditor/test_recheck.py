@@ -10,7 +10,7 @@ from profiles.blob import Blob
 from profiles.proof.facts import FunctionProof, Goal, MutantProof
 from profiles.stopped import Stopped
 from profiles.triage.facts import Triage
-from tests.auditor.retold import codes
+from tests.auditor.retold import codes, correcting
 from tests.lies.forgery import Events
 from tests.lies.test_mutation import swap_tool
 
@@ -21,13 +21,13 @@ MISMATCH, NOT_COMPARABLE = "recheck-mismatch", "recheck-not-comparable"
 def rechecked(proved, told):
     """`signed` changes the evidence after its audit."""
 
-    def audit(*edits, signed=lambda evidence: None, faults=()):
+    def audit(*edits, signed=lambda evidence: None):
         def recheck(evidence, found):
             own = Events(event.body for event in evidence.events)
             for edit in edits:
                 edit(own)
             signed(evidence)
-            compare_recheck(evidence, own, found, dict(faults))
+            compare_recheck(evidence, own, found)
 
         return told(proved, recheck=recheck)
 
@@ -164,9 +164,10 @@ def test_a_later_release_may_prove_more_than_the_signer_claimed(rechecked):
 
 
 @pytest.mark.parametrize(("function", "expected"), [("next", [NOT_COMPARABLE]), ("wrong", [MISMATCH])])
-def test_a_known_fault_excuses_a_contradiction_in_its_own_result(rechecked, function, expected):
-    audit = rechecked(REFUTED, faults={(FunctionProof.kind, f"test/module.{function}"): "it misread loops"})
-    assert (codes(audit), audit.report.reason.endswith("but it misread loops.")) == (expected, function == "next")
+def test_a_known_fault_excuses_a_contradiction_in_its_own_result(rechecked, function, expected, monkeypatch):
+    correcting(monkeypatch, "whyml", lambda claim: claim.subject == f"test/module.{function}", fixed_in=100)
+    audit = rechecked(REFUTED)
+    assert (codes(audit), audit.report.reason.endswith("(It was wrong).")) == (expected, function == "next")
 
 
 def test_a_mutant_that_is_proved_and_not_equivalent_confirms_no_equivalence(rechecked):

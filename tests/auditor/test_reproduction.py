@@ -14,7 +14,7 @@ from profiles.mutation.facts import Verdict
 from profiles.release import MOONBIT_GENERATORS
 from profiles.reviewed.facts import HelperVerdict
 from profiles.triage.facts import Triage
-from tests.auditor.retold import codes
+from tests.auditor.retold import codes, correcting
 from tests.lies.test_mutation import swap_tool
 
 MISMATCH, NOT_COMPARABLE = "reproduction-mismatch", "reproduction-not-comparable"
@@ -30,14 +30,12 @@ def having(**fields):
 def reproduced(fast, told):
     """Draws the first `size` mutants. `claims` are added to the evidence's, as events 1000 and on."""
 
-    def audit(
-        recorded=lambda report: report, own=lambda report: report, *, size=1, claims=(), started=(), faults=(), **second
-    ):
+    def audit(recorded=lambda report: report, own=lambda report: report, *, size=1, claims=(), started=(), **second):
         def reproduce(evidence, report, found):
             evidence.claims |= {(c.kind, c.subject): Recorded(seq, "", c) for seq, c in enumerate(claims, 1000)}
             evidence.started = replace(evidence.started, **dict(started))
             again = SecondRun(**{"evidence": evidence, "handicaps": (), "run_tests": None} | second, report=own(report))
-            compare_reproduction(evidence, recorded(report), list(fast.outcomes)[:size], again, found, dict(faults))
+            compare_reproduction(evidence, recorded(report), list(fast.outcomes)[:size], again, found)
 
         return told(fast, reproduce=reproduce)
 
@@ -93,10 +91,10 @@ def test_a_driver_that_came_with_the_signers_release_counts_as_a_generator(fast,
 
 
 @pytest.mark.parametrize(("marked", "result"), [(0, "not comparable"), (1, "differs")])
-def test_a_known_fault_excuses_a_contradiction_in_its_own_result(fast, reproduced, marked, result):
-    faults = {(Verdict.kind, list(fast.outcomes)[marked]): "it missed shared state"}
-    audit = reproduced(having(outcome="KILLED"), having(outcome="SURVIVED"), faults=faults)
-    assert (codes(audit), audit.report.reason.endswith("but it missed shared state.")) == (CODES[result], marked == 0)
+def test_a_known_fault_excuses_a_contradiction_in_its_own_result(fast, reproduced, marked, result, monkeypatch):
+    correcting(monkeypatch, "plan", lambda claim: claim.subject == list(fast.outcomes)[marked], fixed_in=100)
+    audit = reproduced(having(outcome="KILLED"), having(outcome="SURVIVED"))
+    assert (codes(audit), audit.report.reason.endswith("(It was wrong).")) == (CODES[result], marked == 0)
 
 
 def test_a_mismatch_names_the_verdict_and_its_place(fast, reproduced):
