@@ -5,6 +5,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Container
 from contextlib import suppress
+from dataclasses import replace
 
 from auditor.evidence import Evidence
 from auditor.verdicts.case import Case, Control, Document, Given
@@ -65,7 +66,7 @@ def _of_checks(profile: ChecksProfile, source: Source) -> Given:
 
 
 def _of_a_campaign(started: RunStarted, source: Source, inventory: Inventory) -> Given:
-    from profiles.moonbit.module import load_module
+    from profiles.moonbit.module import Package, load_module
     from profiles.mutation.shares import shard_numbers
 
     profile, options, shard = started.profile, started.options, started.options.shard
@@ -76,20 +77,31 @@ def _of_a_campaign(started: RunStarted, source: Source, inventory: Inventory) ->
             noticing[linked.directory].add(tested.name)
     numbers = shard_numbers(inventory.mutants, shard.of) if shard else {}
     is_ordinary = isinstance(profile, MutationProfile)
-    return Given(
+
+    def warn_list(package: Package) -> str:
+        """moon spares a package with proofs some warnings. The embedded compiler prints them all the same."""
+        spared = "-1-2-3-29" if package.manifest.proof_enabled and options.toolchain == "embedded" else ""
+        return package.warn_list + spared + ("@a" if getattr(profile, "deny_warnings", True) else "")
+
+    given = Given(
         share={mutant for mutant, number in numbers.items() if number == shard.number} if shard else None,
         packages={package.directory: package.name for package in module.own_packages},
         noticing=noticing,
-        warnings_count=getattr(profile, "deny_warnings", True) or any("@" in p.warn_list for p in module.own_packages),
+        warn_lists={package.directory: warn_list(package) for package in module.own_packages},
         triages=options.triage and is_ordinary,
-        controls={} if is_ordinary else _controls(started, source),
     )
+    return given if is_ordinary else _as_reviewed(given, started, source)
 
 
-def _controls(started: RunStarted, source: Source) -> dict[str, Control]:
-    from profiles.reviewed.schema import AnyReviewed
+def _as_reviewed(given: Given, started: RunStarted, source: Source) -> Given:
+    from profiles.reviewed.schema import AnyReviewed, needs_turtles
+    from profiles.reviewed.survey import take_survey
     from profiles.reviewed.terms import terms_of
 
     assert isinstance(started.profile, AnyReviewed)
-    controls = terms_of(started.profile, started.options, source).profile.controls
-    return {control.name: Control(control.helper, control.message) for control in controls}
+    profile = terms_of(started.profile, started.options, source).profile
+    return replace(
+        given,
+        controls={control.name: Control(control.helper, control.message) for control in profile.controls},
+        helper_tests=take_survey(profile, started.options, source).helpers.tests if needs_turtles(profile) else (),
+    )

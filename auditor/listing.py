@@ -12,6 +12,7 @@ from auditor.corrections import Mark, corrections_of
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.releases import default_groups
+from auditor.verdicts.case import Case
 from ledger.errors import ProofmarkError
 from profiles.body import Fact
 from profiles.campaigns import outline_of
@@ -19,7 +20,6 @@ from profiles.checks.facts import CheckList
 from profiles.mutation.facts import Baseline, Inventory
 from profiles.phrases import some
 from profiles.reviewed.facts import Review
-from profiles.source import Source
 from profiles.stopped import Stopped
 
 
@@ -30,9 +30,9 @@ class Listing:
     marks: list[Mark] = field(default_factory=list)
 
 
-def list_again(evidence: Evidence, source: Source) -> Listing:
+def list_again(evidence: Evidence, case: Case) -> Listing:
     try:
-        outline = outline_of(evidence.started, source, default_groups(evidence.started))
+        outline = outline_of(evidence.started, case.source, default_groups(evidence.started))
     except ProofmarkError as error:
         if claim := evidence.claims.get((Inventory.kind, "")):
             return Listing(findings=[Finding(Inventory.if_false, claim.seq, f"The source has no mutants. {error}")])
@@ -51,7 +51,7 @@ def list_again(evidence: Evidence, source: Source) -> Listing:
     if any(b"proof_" in data for data in outline.campaign.module.files.values()):
         from auditor.contracts import compare_contracts
 
-        for found in compare_contracts(evidence, outline, is_whole):
+        for found in compare_contracts(evidence, case, outline, is_whole):
             listing.marks.append(found) if isinstance(found, Mark) else listing.findings.append(found)
     return listing
 

@@ -44,12 +44,13 @@ def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Sup
     given = given_by(started, source, evidence.claim(Inventory))
     if format_1.lacks_citations(evidence):
         evidence = format_1.with_citations(evidence, given)
-    checked, found = check(case_of(evidence, given, unsound)), Support(evidence)
+    case = case_of(evidence, given, unsound)
+    checked, found = check(case), Support(evidence)
     is_replayed = is_replayable(started)
     if is_replayed:
         derived, differences = replay(evidence, source, unsound)
     else:
-        listing = list_again(evidence, source)
+        listing = list_again(evidence, case)
         derived, differences, found.marks = Facts(listing.facts), listing.findings, listing.marks
     # Another release's reasons give way to the replay's. A list that is false or absent gives way to the true one.
     faulted = {each.event for each in differences}

@@ -28,7 +28,7 @@ _ROLES: dict[str, Role] = {
 def cited(case: Case, claim: Fact) -> Fact:
     match claim:
         case Baseline():
-            step = "production/baseline/test" if case.given.controls else "baseline/test"
+            step = "production/baseline/test" if case.is_reviewed else "baseline/test"
             cites = [*_whole_run(case, "run", f"{step}/1"), *_whole_run(case, "repeat", f"{step}/2")]
         case Verdict(outcome="UNVIABLE") | HelperVerdict(outcome="UNVIABLE"):
             cites = list(cite_steps("refusal", claim.steps))

@@ -15,8 +15,8 @@ Mutants (`mutants`, with the readers of raw output in `observations`)
  8. `SURVIVED`: every test that can reach the mutant passed under it.
  9. `TIMEOUT`, `CRASHED`: the tests ended that way before any failed, and a control passed.
 10. `UNVIABLE`: the compiler gave a fatal diagnostic with a place in the source, and the mutant never ran.
-11. No later run of the mutant was passed over, and each had the baseline's time limit.
-12. A stop after a failing baseline names a test that failed.
+11. Its run, repeat and control are its own and its last, each in its own role and with the baseline's time limit.
+12. A stop after a failing baseline names a test that failed. Checks stop only before their first command.
 Proofs (`proofs`)
 13. Each goal is its subject's own, and has the answer that the solver gave for it.
 14. `PROVED`: every goal of correctness is `unsat`, none was ever `sat`, and some input meets the precondition.
@@ -94,7 +94,7 @@ def _cites_earlier_answers(case: Case, seq: int, claim: Fact) -> None:  # rule 1
 
 def _listed_first(case: Case, claim: Inventory | CheckList | Review) -> None:  # rule 2
     given = case.given
-    is_wanted = {Inventory: given.checks is None, CheckList: given.checks is not None, Review: bool(given.controls)}
+    is_wanted = {Inventory: given.checks is None, CheckList: given.checks is not None, Review: case.is_reviewed}
     require(is_wanted[type(claim)], "this kind of profile has none", "claim-extra")
     is_first = case.claims[claim.kind, ""][0] < case.first_command
     require(is_first, "it was signed after a command had started", "out-of-order")

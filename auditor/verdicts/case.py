@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -12,6 +12,7 @@ from auditor.verdicts.observations import Run, Step
 from profiles.body import Fact
 from profiles.checks.schema import Check
 from profiles.citations import Citation, Role, Row
+from profiles.moonbit.suites import Test
 from profiles.mutation.facts import Baseline, Inventory, Mutant
 from profiles.source import Source
 
@@ -50,9 +51,10 @@ class Given:
     share: Container[str] | None = None  # the ids of a shard's own mutants
     packages: Mapping[str, str] = field(default_factory=dict)  # each package's name, by its folder
     noticing: Mapping[str, Container[str]] = field(default_factory=dict)  # by folder, whose tests link that package
-    warnings_count: bool = False  # some warnings stop a build
+    warn_lists: Mapping[str, str] = field(default_factory=dict)  # by folder, with what the profile adds
     triages: bool = False
     controls: Mapping[str, Control] = field(default_factory=dict)  # every reviewed profile has some
+    helper_tests: Collection[Test] = ()  # those that turtles may name for a kill
     checks: Sequence[Check] | None = None  # with matrices expanded; None for MoonBit
     is_record: bool = False
     documents: Mapping[str, Sequence[Document]] = field(default_factory=dict)  # by check
@@ -97,6 +99,10 @@ class Case:
         matches = re.compile(pattern).fullmatch
         return [(found, step) for name, step in self.steps.items() if (found := matches(name))]
 
+    @property
+    def is_reviewed(self) -> bool:
+        return bool(self.given.controls)
+
     @cached_property
     def mutants(self) -> dict[str, Mutant]:
         inventory, share = self.claim(Inventory), self.given.share
@@ -105,7 +111,7 @@ class Case:
     @cached_property
     def runs(self) -> dict[Row, Run]:
         """Every run of tests, cited or not, in the order in which they ended."""
-        found = observations.runs_of(self.steps.values(), self.source, must_stay_clean=bool(self.given.controls))
+        found = observations.runs_of(self.steps.values(), self.source, must_stay_clean=self.is_reviewed)
         return {(run.step.command.step, run.trial): run for run in found}
 
     @cached_property
@@ -125,12 +131,16 @@ class Case:
 
     @cached_property
     def with_a_switch(self) -> set[str]:
+        """The mutants that compiled, in a program whose coverage was recorded."""
         return {mutant for run in self.runs.values() for mutant in run.reach or ()}
 
     @cached_property
-    def alone(self) -> set[tuple[str, str]]:
-        """Each mutant that was built alone, with "build"; and with "test" if that build was then tested."""
-        return {(found[1], found[2]) for found, _ in self.named(r"mutant/([^/]+)/(build|test)(/.*)?")}
+    def built_alone(self) -> dict[str, list[Run]]:
+        """For each mutant that had a build of its own, its runs of tests, by the prefix of their steps."""
+        own: dict[str, list[Run]] = {found[1]: [] for found, _ in self.named(r"((?:mutant|helpers)/[^/]+)/build.*")}
+        for (step, _), run in self.runs.items():
+            own.get("/".join(step.split("/")[:2]), []).append(run)
+        return own
 
     @cached_property
     def answers(self) -> dict[str, dict[str, str]]:

@@ -1,6 +1,7 @@
 """Rules 5 to 12: the baseline, and each mutant's outcome."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,10 @@ from profiles.citations import Citation
 from profiles.moonbit.suites import Test
 from profiles.mutation.facts import Baseline, Mutant, Outcome, Verdict
 from profiles.stopped import Stopped
+
+# Where a mutant is built alone, the step that has each role. The other roles have a step of their own name.
+_STEP_OF_ROLE = {"run": "test", "refusal": "build"}
+_BATCH = re.compile(r"switched/(trials|starts)/\d+")
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,9 @@ def check_baseline(case: Case, claim: Baseline) -> None:  # rule 5
     for run in first + second:
         require(run.passed and not run.step.command.overlay, "its tests did not pass on the unmutated source")
         require(not run.step.result.changes.keys() & case.source.contents.keys(), "its tests changed the source")
+    if not claim.tests:  # so no run shows that the source compiles
+        builds = [step for found, step in case.named("baseline/build.*") if f"{found[0]}/cold" not in case.steps]
+        require(builds and all(step.compiled.is_built for step in builds), "the unmutated source did not compile")
 
 
 def check_verdict(case: Case, claim: Verdict) -> None:
@@ -60,21 +68,42 @@ def check_verdict(case: Case, claim: Verdict) -> None:
         require(is_named, "the test that it names did not kill it")
     else:
         require(claim.killed_by is None, "it names a test that killed it")
-    if claim.outcome == "UNVIABLE":
-        require((mutant.id, "test") not in case.alone, "it compiled, and was tested")  # rule 10
     if claim.outcome in ("INCONCLUSIVE", "UNEVALUATED"):
         return
     # rule 11
     require(all(run.step.command.limits.seconds == baseline.limit_seconds for run in cited), "it had another limit")
-    if (mutant.id, "build") in case.alone:
-        own = all(each.step.startswith(f"mutant/{mutant.id}/") for each in claim.cites)
-        require(own, "it passes over the mutant's own build")
+    if f"mutant/{mutant.id}" in case.built_alone:
+        check_own_build(case, f"mutant/{mutant.id}", claim.outcome, claim.cites)
     elif claim.outcome == "UNVIABLE":
         require(mutant.id not in case.with_a_switch, "it compiled behind a switch")
     else:
-        trees = {run.step.result.input_tree for run in cited}
-        trials = [run for run in case.switched_runs.get(mutant.id, ()) if run.step.result.input_tree in trees]
-        require(not trials or trials[-1] in cited, "it passes over the mutant's last run")
+        _check_own_trials(case, claim, {run.step.result.input_tree for run in cited})
+
+
+def check_own_build(case: Case, prefix: str, outcome: Outcome, cites: Iterable[Citation]) -> None:  # rule 11
+    is_own = all(each.step.startswith(f"{prefix}/{_STEP_OF_ROLE.get(each.role, each.role)}") for each in cites)
+    require(is_own, "it cites a command that had another mutant or another role")
+    runs = case.built_alone[prefix]  # `moon` may take several commands for one run, and each of them counts
+    require(outcome != "UNVIABLE" or not runs, "it compiled, and was tested")  # rule 10
+    must_pass = f"{prefix}/{'test' if outcome == 'SURVIVED' else 'control'}"
+    require(all(run.passed for run in runs if run.stage.startswith(must_pass)), f"{must_pass} did not pass")
+
+
+def _check_own_trials(case: Case, claim: Verdict, trees: set[str]) -> None:  # rule 11
+    """A batch runs each mutant once. A later stage of it repeats those that failed, and runs the controls."""
+    runs, repeats, controls = (case.cited(claim.cites, role) for role in ("run", "repeat", "control"))
+    trials = [run for run in case.switched_runs.get(claim.mutant, ()) if run.step.result.input_tree in trees]
+    require(trials[-1:] == (repeats or runs), "it passes over the mutant's last run")
+    require(len(runs) < 2 and bool(repeats) == (claim.outcome == "KILLED"), "it cites a run too many")
+    for run in runs:
+        is_own = _BATCH.fullmatch(run.stage) and all(x.stage.startswith(f"{run.stage}/") for x in repeats + controls)
+        require(is_own, "it cites a run that had another batch or another role")
+        for control in controls:
+            if repeats:
+                is_alike = (control.stage, control.tests) == (repeats[0].stage, repeats[0].tests)
+            else:
+                is_alike = control.tests in (run.tests, [run.halted_in])
+            require(is_alike, "it cites another mutant's control")
 
 
 def _reaching(case: Case, claim: Verdict, baseline: Baseline, runs: list[Run]) -> set[Test]:  # rule 6
@@ -102,14 +131,16 @@ def check_outcome(
     """Gives the tests that killed the mutant."""
     runs, repeats, controls = (case.cited(cites, role) for role in ("run", "repeat", "control"))
     require(all(map(subject.is_in, runs + repeats)), "it cites a run of something else")
-    if outcome == "UNVIABLE":
-        require(not runs and any(refusals(case, subject, cites)), "no fatal diagnostic has a place in it")  # rule 10
+    if outcome == "UNVIABLE":  # rule 10
+        refusals = [case.step(each.step) for each in cites if each.role == "refusal"]
+        require(not runs and _is_refused(case, subject, refusals), "no fatal diagnostic has a place in it")
     elif outcome == "SURVIVED":  # rule 8
         require(all(run.passed for run in runs), "its tests did not pass")
         require(reaching <= tests_of(runs), "a test that reaches it did not run")
         builds = [case.step(each.step) for each in cites if each.role == "build"]
         is_built = builds and all(b.compiled.is_built and b.command.overlay == subject.edited for b in builds)
         require(runs or is_built or any(each.role == "coverage" for each in cites), "it was not even built")
+        require(not _is_refused(case, subject, builds), "a warning stops its build")
     elif outcome in ("KILLED", "TIMEOUT", "CRASHED"):
         require(runs and controls, "it lacks a run or a control")
         require(all(each.passed and subject.is_control(each, runs[0]) for each in controls), "its control did not pass")
@@ -128,16 +159,14 @@ def _failed(runs: Iterable[Run]) -> set[Test]:
     return {test for run in runs for test in run.failures}
 
 
-def refusals(case: Case, subject: Subject, cites: Iterable[Citation]) -> list[Diagnostic]:
-    """The fatal diagnostics that are this mutant's."""
-    steps = [case.step(each.step) for each in cites if each.role == "refusal"]
-    return [
-        found
+def _is_refused(case: Case, subject: Subject, steps: Iterable[Step]) -> bool:
+    """A reviewed profile's helpers are a module of their own, so the source's warning lists are not theirs."""
+    return any(
+        found.is_fatal("@a" if subject.added else case.given.warn_lists.get(posixpath.dirname(found.path), ""))
         for step in steps
         for found in step.compiled.diagnostics
         if found.line and found.path in subject.files and _is_about(subject, step, found)
-        if found.level == "error" or case.given.warnings_count
-    ]
+    )
 
 
 def _is_about(subject: Subject, step: Step, found: Diagnostic) -> bool:
@@ -149,6 +178,7 @@ def _is_about(subject: Subject, step: Step, found: Diagnostic) -> bool:
 
 
 def check_stop(case: Case, claim: Stopped) -> None:  # rule 12
+    require(case.given.checks is None or not case.steps, "checks that have begun do not stop")
     runs = [run for (step, _), run in case.runs.items() if step.startswith("baseline/test/")]
     if (failed := _failed(runs)) and not any(run.halt for run in runs):
         require(any(test.path in claim.reason for test in failed), "it is silent on the tests that failed")

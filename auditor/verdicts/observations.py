@@ -23,6 +23,7 @@ NO_SWITCH = -1
 
 Halt = Literal["limit", "crash", "unclear"]
 
+_MOON_FAILED = 255  # its exit status for a refused build or a dead test program; for failed tests it is 2
 _SNAPSHOT = "@SNAPSHOT_TESTING "
 _EXHAUSTED = re.compile(
     "RangeError: (Maximum call stack size exceeded|Invalid string length|Array buffer allocation failed"
@@ -72,17 +73,32 @@ class Run:
     def passed(self) -> bool:
         return not self.failures and self.halt is None
 
+    @property
+    def stage(self) -> str:
+        """Its step, without the `+n` of a process that took over after n trials."""
+        return self.step.command.step.partition("+")[0]
+
 
 class Diagnostic(Struct):
     level: str
     path: str
     loc: str
     message: str
+    error_code: int = 0
 
     @property
     def line(self) -> int:
         found = re.match(r"(\d{1,9}):\d", self.loc)
         return int(found[1]) if found else 0
+
+    def is_fatal(self, warn_list: str) -> bool:
+        """In the list, `@` makes a warning an error, and the last `+` or `-` turns it on or off."""
+        signs = ""
+        if warning := re.match(r"[^:]*?Warning \(((alert_)?\w+)\)", self.message):
+            names = ("a", warning[1], "alert") if warning[2] else ("a", warning[1])
+            for sign, low, high, name in re.findall(r"([-+@])(?:(\d+)(?:\.\.(\d+))?|(\w+))", warn_list):
+                signs += sign if name in names or (low and int(low) <= self.error_code <= int(high or low)) else ""
+        return (self.level == "error" or "@" in signs) and not signs.rstrip("@").endswith("-")
 
 
 class Compiled(NamedTuple):
@@ -107,8 +123,8 @@ class _Row(Struct):
     test: int = -1
     how: Literal["returned", "raised", "threw", "steps"] = "returned"
     message: str = ""
-    starting: bool = False
-    ran: int = 0
+    starting: bool = False  # it is about the start of the program, before this test
+    ran: int = 0  # how many tests a finished trial started
     probes: list[int] = []
 
 
@@ -126,6 +142,7 @@ class _MoonFailure(Struct):
 
 
 def runs_of(steps: Iterable[Step], source: Source, *, must_stay_clean: bool) -> Iterator[Run]:
+    """Every run of tests in these commands. One that cannot be relied on has no failures, and the halt "unclear"."""
     built: set[tuple[str, str]] = set()  # each linked program, with the checkout that it was made from
     for step in steps:
         command, result = step.command, step.result
@@ -134,14 +151,17 @@ def runs_of(steps: Iterable[Step], source: Source, *, must_stay_clean: bool) -> 
         elif step.legend.tests:
             is_moon = command.argv[:2] == ("{moon}", "test")
             written = [path for path in result.changes if not path.startswith((".mooncakes/", "_build/"))]
-            is_void = (must_stay_clean and written) or (is_moon and result.changes.keys() & command.overlay.keys())
+            is_overwritten = is_moon and result.changes.keys() & command.overlay.keys()
+            has_halted = is_moon and (result.limit or result.exit_code == _MOON_FAILED)  # whatever else went wrong
+            is_void = (must_stay_clean and written) or is_overwritten or (result.error and not has_halted)
             for run in [_moon_run(step)] if is_moon else _driver_runs(step, source, built):
-                if is_void or result.error:
+                if is_void:
                     run.failures, run.halt = {}, "unclear"
                 yield run
 
 
 def _driver_runs(step: Step, source: Source, built: set[tuple[str, str]]) -> Iterator[Run]:
+    """A job holds several trials. They count only if the compiler made their programs from this very checkout."""
     inputs, legend = step.command.inputs, step.legend
     job = msgspec.json.decode(inputs["job.json"].data, type=Job)
     is_sound = step.drives("test.cjs") and all(
@@ -233,7 +253,7 @@ def _moon_run(step: Step) -> Run:
     total, passed, failed = map(int, summary.groups()) if summary else (-1, 0, 0)
     if result.limit in ("time", "memory"):
         run.halt = "limit"
-    elif result.exit_code == 255 and "Failed to run the test" in result.stderr.text:
+    elif result.exit_code == _MOON_FAILED and "Failed to run the test" in result.stderr.text:
         run.halt = "crash"
     elif total == len(run.tests) == passed + failed and (result.exit_code, result.limit) == (2 if failed else 0, None):
         messages = {}
@@ -262,7 +282,7 @@ def _compiled(step: Step) -> Compiled:
             found = [diagnostic for call in calls for diagnostic in call.diagnostics]
     elif step.command.argv[:2] == ("{moon}", "check"):
         is_built = result.succeeded
-        is_refused = result.exit_code == 255 and not (result.limit or result.error)
+        is_refused = result.exit_code == _MOON_FAILED and not (result.limit or result.error)
         for line in result.stdout.text.split("\n") if is_refused else ():
             with suppress(msgspec.DecodeError):
                 found.append(msgspec.json.decode(line, type=Diagnostic))

@@ -11,6 +11,8 @@ from profiles.proof.facts import FunctionProof, Goal, MutantProof, Proof
 from profiles.reviewed.facts import HelperVerdict, Review
 from profiles.stopped import Stopped
 
+# The solver is asked for a counterexample, so `unsat` means that a goal holds, and `sat` that it is false.
+# Correctness is asked in one goal and, if that is undecided, again as a whole and then part by part.
 _CORRECTNESS = re.compile(r"correct|whole/\w+|part/.+")
 _GOAL_NAME = re.compile(r'^;; Goal "?([^"\s]+)', re.MULTILINE)
 
@@ -20,7 +22,7 @@ def attempted(case: Case) -> Iterator[tuple[type[Fact], str]]:  # rule 3
     for subject in case.answers:
         if subject not in case.mutants:
             yield FunctionProof, subject
-        elif not case.given.controls:
+        elif not case.is_reviewed:
             yield MutantProof, subject
 
 
@@ -32,12 +34,12 @@ def check_function(case: Case, claim: FunctionProof) -> None:
     # rule 14
     has_input = answers.get("no_input", "sat") == "sat" or answers.get("has_input") == "unsat"
     require(answers.get("no_input") != "unsat", "no input meets its precondition")
-    if case.given.controls:
+    if case.is_reviewed:
         require(reviewed_goals(case, "fixture/goals") == set(), "the reviewed goals are not all unsat")
-    if not (_is_proved(case, claim.function) and has_input):
+    if not (has_proof(case, claim.function) and has_input):
         # `moonc prove` lowers more than Proofmark does, so its goals may stand alone, on an assumption.
-        is_official = case.given.controls and case.needed(Review).lowering == "moonc prove" and claim.assumptions
-        require(is_official and not _is_refuted(answers), "its goals are not all unsat")
+        is_official = case.is_reviewed and case.needed(Review).lowering == "moonc prove" and claim.assumptions
+        require(is_official and not has_refutation(answers), "its goals are not all unsat")
     _check_qualities(case, claim)
 
 
@@ -45,12 +47,13 @@ def check_mutant(case: Case, claim: MutantProof) -> None:
     mutant, function = case.mutant(claim.mutant), case.needed(FunctionProof, claim.function)
     prefix = f"mutant/{mutant.id}/goals"
     answers = _own_answers(case, claim, prefix)
-    is_proved, is_refuted = _is_proved(case, mutant.id), _is_refuted(answers)
-    if case.given.controls:
-        false = reviewed_goals(case, prefix)
+    is_proved, is_refuted = has_proof(case, mutant.id), has_refutation(answers)
+    if case.is_reviewed:
+        false_goals = reviewed_goals(case, prefix)
         own_goals = {each.goal for each in case.needed(Review).mappings if each.mutant == mutant.id}
         outcomes = case.needed(Verdict, mutant.id).outcome, case.needed(HelperVerdict, mutant.id).outcome
-        is_proved, is_refuted = false == set() and not is_refuted and "KILLED" not in outcomes, false == own_goals
+        holds = false_goals == set() and not is_refuted and "KILLED" not in outcomes
+        is_proved, is_refuted = holds, false_goals == own_goals and not is_proved  # the lowerings must agree
     elif claim.proof == "INCONCLUSIVE":
         require(not is_refuted, "it hides a counterexample")
     if claim.proof != "INCONCLUSIVE":  # rules 14 and 15
@@ -74,8 +77,8 @@ def _own_answers(case: Case, claim: Proof, reviewed_prefix: str) -> Mapping[str,
     # A reviewed run that stops on a contradiction takes back only the label.
     require(claim.proof == "PROVED" or not claim.overflow_ruled_out or case.claim(Stopped), "it is not proved")
     shown = {(goal.question, goal.answer) for goal in claim.goals}
-    if not case.given.controls:
-        require(("correct", "sat") in shown or not _is_refuted(answers), "it leaves out a goal that is sat")
+    if not case.is_reviewed:
+        require(("correct", "sat") in shown or not has_refutation(answers), "it leaves out a goal that is sat")
     return answers
 
 
@@ -102,23 +105,23 @@ def reviewed_goals(case: Case, prefix: str) -> set[str] | None:
     return {name for name, answer in answers if answer == "sat"}
 
 
-def _is_refuted(answers: Mapping[str, str]) -> bool:
+def has_refutation(answers: Mapping[str, str]) -> bool:
     return any(answer == "sat" and _CORRECTNESS.fullmatch(asked) for asked, answer in answers.items())
 
 
-def _is_proved(case: Case, subject: str) -> bool:  # rule 14
+def has_proof(case: Case, subject: str) -> bool:  # rule 14
     """As a whole, perhaps with lemmas, or in every part. `whole/short` is only about short arrays."""
     answers, parts = case.answers.get(subject, {}), 0
     while step := case.steps.get(f"proof/{subject}/parts/{parts}/list"):  # each batch is named for its first part
         parts += len(re.findall(r"(?m)^module Q\d+$", step.command.overlay["goals.mlw"].text)) or 1
     proved = {asked.split("/")[1] for asked, said in answers.items() if asked.startswith("part/") and said == "unsat"}
     is_whole = "unsat" in (answers.get("correct"), answers.get("whole/helped"))
-    return (is_whole or len(proved) == parts > 0) and not _is_refuted(answers)
+    return (is_whole or len(proved) == parts > 0) and not has_refutation(answers)
 
 
 def _check_qualities(case: Case, claim: Proof) -> None:  # rule 16
     answers = case.answers.get(claim.subject, {})
     if claim.overflow_ruled_out:
-        require(_is_proved(case, claim.subject) and answers.get("no_overflow", "unsat") == "unsat", "it may overflow")
+        require(has_proof(case, claim.subject) and answers.get("no_overflow", "unsat") == "unsat", "it may overflow")
     if answers.get("terminates", "unsat") != "unsat" and any(goal.step.startswith("proof/") for goal in claim.goals):
         require(claim.assumptions, "it is not shown to end, and assumes nothing")

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from auditor.verdicts.case import Case, require
-from auditor.verdicts.mutants import Subject, check_outcome, tests_of
+from auditor.verdicts.mutants import Subject, check_outcome, check_own_build, tests_of
 from auditor.verdicts.proofs import check_reviewed_goals, reviewed_goals
 from auditor.verdicts.survivors import stored_test
 from profiles.body import Fact
@@ -22,6 +22,10 @@ _DECIDED = ("KILLED", "SURVIVED", "UNVIABLE")
 
 
 class _Kill(Struct):
+    package: str
+    filename: str
+    index: int
+    test_name: str
     counterexample: str | None = None
 
 
@@ -43,6 +47,10 @@ def check_helper(case: Case, claim: HelperVerdict) -> None:  # rule 19
         row = next(row for row in report.mutants if row.id == mapping.discovery_id)
         is_same = claim.outcome == row.outcome and bool(row.killed_by) == (row.outcome == "KILLED")
         require(is_same or claim.outcome == "INCONCLUSIVE", "turtles reports another outcome")
+        # turtles counts any failure of `moon test` as a kill.
+        known = {(test.package, test.path, test.index, test.name) for test in case.given.helper_tests}
+        named = {(kill.package, kill.filename, kill.index, kill.test_name) for kill in row.killed_by or ()}
+        require(claim.outcome != "KILLED" or named <= known, "turtles names no known test for its kill")
         printed = [f"counterexample: {kill.counterexample}\n" for kill in row.killed_by or ()]
     else:
         offset = mapping.extraction_offset
@@ -51,6 +59,8 @@ def check_helper(case: Case, claim: HelperVerdict) -> None:  # rule 19
         baseline = [run for (step, _), run in case.runs.items() if step.startswith("helpers/baseline/")]
         require(baseline and all(run.passed for run in baseline), "the helpers' own tests did not pass")
         check_outcome(case, subject, claim.outcome, claim.cites, tests_of(baseline))
+        if claim.outcome not in ("INCONCLUSIVE", "UNEVALUATED"):
+            check_own_build(case, f"helpers/{mutant.id}", claim.outcome, claim.cites)
         runs = filter(subject.is_in, case.cited(claim.cites, "witness"))
         printed = [message for run in runs for message in run.failures.values()]
     for witness in claim.witnesses.values():
@@ -95,7 +105,7 @@ def check_regression(case: Case, claim: Regression) -> None:  # rule 21
 
 def required(case: Case) -> Iterator[tuple[type[Fact], str]]:  # rule 22
     """The claims that a reviewed run must hold if it did not stop. Where a result is undecided, that is the stop."""
-    if not case.given.controls:
+    if not case.is_reviewed:
         return
     yield Review, ""
     yield from ((ControlPassed, name) for name in case.given.controls)

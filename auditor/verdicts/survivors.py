@@ -42,7 +42,7 @@ def check_label(case: Case, claim: Triage) -> None:
         require(len(answers) == asked, "the solver did not rule out a difference")
     elif claim.triage == "EQUIVALENT_UNDER_DECLARED_CONTRACT":
         require(case.needed(MutantProof, mutant.id).equivalent_if_survived, "its proof does not make it equivalent")
-        if case.given.controls:
+        if case.is_reviewed:
             require(case.needed(HelperVerdict, mutant.id).outcome == "SURVIVED", "it did not survive in the helpers")
 
 
