@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from auditor.evidence import Evidence
 from auditor.facts import Facts
-from auditor.rules import identified_tools, is_known, is_prover_command
-from auditor.sittings import Sittings, open_points
-from profiles.campaigns import is_moonbit, read_by
-from profiles.phrases import some
-from profiles.proof.facts import FunctionProof
+from auditor.rules.continuity import Sittings, open_points
+from auditor.tools import identified_tools, is_known, is_prover_command
+from profiles.kinds import kind_of, read_by
+from profiles.model.facts.proof import FunctionProof
+from profiles.model.phrases import some
 from profiles.release import RELEASE
 
 Agreement = Literal["same", "differs", "not comparable", "excused"]
@@ -107,18 +107,20 @@ def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, sittings
     """Of an audit with none of the auditor's own options."""
     if level is None:
         return ONLY_INTEGRITY
-    moonbit, source = is_moonbit(evidence.started.profile), evidence.source
+    mutates, source = kind_of(evidence.started.profile).unit == "mutant", evidence.source
     checked = [
         INTEGRITY,
         "The stored source is that of the recorded tree, and each answer belongs to its request and its checkout.",
-        f"{'The inventory' if moonbit else 'The list of checks'} is whole for the stored source and the profile.",
+        f"{'The inventory' if mutates else 'The list of checks'} is whole for the stored source and the profile.",
         "Each result follows from the raw output that it cites.",
     ]
     if level == "replayed":
         checked.append("The requests are exactly those that this release plans, and the plan derives every result too.")
-    if known := sorted(name for name, tool in identified_tools(evidence).items() if is_known(name, tool.body.digest)):
+    if known := sorted(
+        name for name, tool in identified_tools(evidence).items() if is_known(evidence, name, tool.body.digest)
+    ):
         checked.append(f"These tools have hashes that Proofmark knows: {', '.join(known)}.")
-    uses_solvers = moonbit and any(is_prover_command(request.body) for request in evidence.requests.values())
+    uses_solvers = mutates and any(is_prover_command(request.body) for request in evidence.requests.values())
     not_checked = [OPEN_SOURCE, OPEN_TOOLS, *[OPEN_SOLVERS] * uses_solvers, OPEN_OUTPUT, OPEN_TIME]
     if evidence.ledger.sealed:
         checked.append("The seal, and the hashes of the source and the tools at the run's end.")
@@ -126,7 +128,7 @@ def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, sittings
         not_checked.append("How the run ended: the ledger has no seal.")
     not_checked += open_points(sittings)
     if level == "supported":
-        not_checked += (OPEN_REQUESTS if moonbit else _OPEN_COMMANDS, "The wording of each reason: it is the signer's.")
+        not_checked += (OPEN_REQUESTS if mutates else _OPEN_COMMANDS, "The wording of each reason: it is the signer's.")
     elif evidence.started.release != RELEASE:
         not_checked.append("The wording of the reasons in the signer's claims: another release wrote them.")
     if source and source.base:
@@ -138,5 +140,5 @@ def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, sittings
     is_read = read_by(evidence.started.profile)
     if source and (links := [path for path, file in source.files.items() if file.link and is_read(path)]):
         not_checked.append(f"Without --source-root, what these links lead to, if anything: {some(links)}.")
-    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * bool(facts.one(FunctionProof))) if moonbit else (_FOR_CHECKS,)
+    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * bool(facts.one(FunctionProof))) if mutates else (_FOR_CHECKS,)
     return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN), level)

@@ -19,26 +19,28 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from auditor import results, rules
+from auditor import results
 from auditor.assurance import OwnFindings, assurance_of
-from auditor.corrections import grouped
 from auditor.evidence import Evidence, read_evidence
 from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding, Rejection, Unauditable
-from auditor.own import hold_to_terms
-from auditor.releases import referral, unknown_generator
+from auditor.policy.enforcement import hold_to_terms
+from auditor.policy.terms import Terms
+from auditor.releases.corrections import grouped
+from auditor.releases.versions import referral, unknown_generator
 from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Scope, ShardRun, Status
-from auditor.sittings import read_sittings
+from auditor.rules.continuity import read_sittings
+from auditor.rules.source import check_source_unchanged, check_stored_source
+from auditor.rules.tools import check_known_tools, check_tools_unchanged
 from auditor.support import Support, support_of
-from auditor.terms import Terms
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
 from ledger.verify import Ledger, open_ledger
-from profiles.checks.facts import CheckList
-from profiles.mutation.facts import Baseline
-from profiles.proof.facts import FunctionProof
-from profiles.schema import kind_of
-from profiles.stopped import Stopped
+from profiles.model.facts.checks import CheckList
+from profiles.model.facts.mutation import Baseline
+from profiles.model.facts.proof import FunctionProof
+from profiles.model.facts.stop import Stopped
+from profiles.model.settings.profile import tag_of
 
 __all__ = ["Audit", "Terms", "audited", "refusal", "status_of_mutants"]
 
@@ -94,13 +96,13 @@ def _judged(ledger: Ledger, run: Run, terms: Terms) -> Audit:
 
 def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
     source, started, sittings = evidence.source, evidence.started, read_sittings(evidence)
-    changes = [*rules.check_unchanged(evidence), *sittings.changes]
+    changes = [*check_source_unchanged(evidence), *check_tools_unchanged(evidence), *sittings.changes]
     if finding := unknown_generator(started):
         return Audit(refusal("rejected", finding, run), evidence)
-    lies = list(rules.check_known_tools(evidence, terms.policy.tools if terms.policy else {}))
+    lies = list(check_known_tools(evidence, terms.policy.tools if terms.policy else {}))
     support = Support(evidence)
     if source:
-        lies += rules.check_stored_source(evidence, source)
+        lies += check_stored_source(evidence, source)
         support = support_of(evidence, source, is_disturbed=bool(changes))
     evidence, facts, doubts = support.evidence, support.facts, support.doubts
     lies += (*sittings.lies, *support.lies)
@@ -111,7 +113,7 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
     run = replace(
         run,
         release=started.release,
-        profile=kind_of(started.profile),
+        profile=tag_of(started.profile),
         started=evidence.events[0].time,
         finished=evidence.events[-1].time if run.sealed else None,
         resumptions=sittings.resumptions,

@@ -12,11 +12,11 @@ from auditor.findings import Rejection
 from ledger.chain import digest
 from ledger.seal import SEAL_KIND
 from ledger.verify import Ledger
-from profiles.body import Body, Fact, decode
-from profiles.events import BODIES, RunStarted
-from profiles.requests import Answer, Command, Identified, Identify, Request, Result, ToolsRechecked
-from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
-from profiles.source import Source, SourceRechecked
+from profiles.model.body import Body, Fact, decode
+from profiles.model.continuity import RunResumed, WorkerIdentified, WorkerRechecked
+from profiles.model.events import BODIES, RunStarted
+from profiles.model.requests import Answer, Command, Identified, Identify, Request, Result, ToolsRechecked
+from profiles.model.source import Source, SourceRechecked
 
 T_co = TypeVar("T_co", covariant=True)
 Key = TypeVar("Key")

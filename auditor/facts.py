@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from profiles.body import Fact
+from profiles.model.body import Fact
 
 F = TypeVar("F", bound=Fact)
 

@@ -6,18 +6,18 @@ import msgspec
 from msgspec import Struct
 
 from auditor.assurance import Assurance, OwnFindings
-from auditor.corrections import Mark
 from auditor.findings import Finding
-from auditor.sittings import Worker
+from auditor.releases.corrections import Mark
+from auditor.rules.continuity import Worker
 from auditor.verdicts.scores import Summary
-from profiles.checks.facts import CheckOutcome, LeftOut
-from profiles.citations import Citation
-from profiles.moonbit.suites import Test
-from profiles.mutation.facts import Mutant, Omission, Outcome
-from profiles.options import Shard
-from profiles.proof.facts import FunctionProof, Goal, Label, MutantProof
-from profiles.reviewed.facts import Covered, EditMapping, RegressionStatus
-from profiles.triage.facts import Label as TriageLabel
+from profiles.model.citations import Citation
+from profiles.model.facts.checks import CheckOutcome, LeftOut
+from profiles.model.facts.mutation import Mutant, Omission, Outcome
+from profiles.model.facts.proof import FunctionProof, Goal, Label, MutantProof
+from profiles.model.facts.reviewed import Covered, EditMapping, RegressionStatus
+from profiles.model.facts.triage import Label as TriageLabel
+from profiles.model.options import Shard
+from profiles.model.tests import Test
 
 Status = Literal["complete", "inconclusive", "blocked", "interrupted", "untrusted", "rejected"]
 

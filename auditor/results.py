@@ -16,17 +16,17 @@ from auditor.report import (
     SourceIdentity,
     ToolIdentity,
 )
-from auditor.rules import identified_tools, is_known
+from auditor.tools import identified_tools, is_known
 from auditor.verdicts import scores
 from auditor.verdicts.scores import Summary
-from profiles.checks.facts import CheckList, CheckVerdict
-from profiles.mutation.facts import Baseline, Inventory, Mutant, Verdict
+from profiles.model.facts.checks import CheckList, CheckVerdict
+from profiles.model.facts.mutation import Baseline, Inventory, Mutant, Verdict
+from profiles.model.facts.proof import MutantProof
+from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression, Review
+from profiles.model.facts.triage import Triage
+from profiles.model.options import Options, Shard
+from profiles.model.source import Source
 from profiles.mutation.shares import shard_numbers
-from profiles.options import Options, Shard
-from profiles.proof.facts import MutantProof
-from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review
-from profiles.source import Source
-from profiles.triage.facts import Triage
 
 NOT_RUN = "It was not run."
 
@@ -40,7 +40,9 @@ def source_identity(source: Source) -> SourceIdentity:
 def tool_identities(evidence: Evidence) -> tuple[ToolIdentity, ...]:
     tools = sorted((name, event.body) for name, event in identified_tools(evidence).items())
     return tuple(
-        ToolIdentity(name, tool.version, tool.digest, "known" if is_known(name, tool.digest) else "signer's word")
+        ToolIdentity(
+            name, tool.version, tool.digest, "known" if is_known(evidence, name, tool.digest) else "signer's word"
+        )
         for name, tool in tools
     )
 

@@ -9,15 +9,15 @@ from msgspec.structs import replace as amend
 from auditor import results
 from auditor.assurance import Assurance, OwnFindings
 from auditor.audit import Audit, refusal, status_of_mutants
-from auditor.corrections import grouped
 from auditor.evidence import Evidence
 from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding
+from auditor.releases.corrections import grouped
 from auditor.report import Gate, MutantResult, Report, Status
-from profiles.moonbit.suites import Test
-from profiles.mutation.facts import Inventory
-from profiles.phrases import some
-from profiles.proof.facts import FunctionProof
+from profiles.model.facts.mutation import Inventory
+from profiles.model.facts.proof import FunctionProof
+from profiles.model.phrases import some
+from profiles.model.tests import Test
 
 _WORST_FIRST: tuple[Status, ...] = ("rejected", "untrusted", "blocked", "interrupted", "inconclusive", "complete")
 

@@ -3,25 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from auditor import format_1
-from auditor.answers import unsound_answers
 from auditor.assurance import Level
-from auditor.corrections import Mark, corrections_of, marks_on, withdrawn
 from auditor.evidence import Evidence
 from auditor.facts import Facts
 from auditor.findings import Finding
-from auditor.given import case_of, given_by
-from auditor.listing import list_again
-from auditor.releases import is_replayable
-from auditor.replay import replay
+from auditor.given import case_of, given_of
+from auditor.releases import format_1
+from auditor.releases.corrections import Mark, corrections_of, marks_on, withdrawn
+from auditor.releases.versions import is_replayable
+from auditor.replay.listing import list_again
+from auditor.replay.walk import replay
+from auditor.rules.answers import unsound_answers
 from auditor.verdicts import Checked, check
 from auditor.verdicts.case import Key
-from profiles.body import Fact
-from profiles.checks.facts import CheckList
-from profiles.mutation.facts import Inventory
-from profiles.reviewed.facts import Review
-from profiles.source import Source
-from profiles.triage.leads import Lead
+from profiles.model.body import Fact
+from profiles.model.facts.checks import CheckList
+from profiles.model.facts.leads import Lead
+from profiles.model.facts.mutation import Inventory
+from profiles.model.facts.reviewed import Review
+from profiles.model.source import Source
 
 # A run is forgiven these if it says itself that its source or its tools changed.
 _OF_A_DISTURBED_RUN = ("checkout-polluted", "tool-swapped")
@@ -41,7 +41,7 @@ class Support:
 def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Support:
     """The checker always runs. So does the replay or else, under other generators, a new listing of the source."""
     started, unsound = evidence.started, unsound_answers(evidence, source)
-    given = given_by(started, source, evidence.claim(Inventory))
+    given = given_of(evidence)
     if format_1.lacks_citations(evidence):
         evidence = format_1.with_citations(evidence, given)
     case = case_of(evidence, given, unsound)

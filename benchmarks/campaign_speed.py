@@ -18,7 +18,7 @@ import psutil
 from auditor.evidence import read_evidence
 from benchmarks.subjects import SUBJECT_HELP, exact_report, subject, timed_command
 from ledger.verify import open_ledger
-from profiles.mutation.facts import Baseline
+from profiles.model.facts.mutation import Baseline
 
 
 @contextmanager

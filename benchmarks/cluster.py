@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 from auditor.evidence import read_evidence
 from benchmarks.loopback import running_cluster
 from benchmarks.subjects import SUBJECT_HELP, subject
-from cli.conduct import PLATFORM, Order, Scheduler, conduct
-from cli.toolchains import ToolPaths, moonbit_locators
+from cli.wiring.conduct import PLATFORM, Order, Scheduler, conduct
+from cli.wiring.toolchains import ToolPaths, moonbit_locators
 from ledger.verify import open_ledger
-from profiles.mutation.facts import Inventory
-from profiles.mutation.schema import MutationProfile
-from profiles.options import Options
-from profiles.requests import Result, ToolsRechecked
+from profiles.model.facts.mutation import Inventory
+from profiles.model.options import Options
+from profiles.model.requests import Result, ToolsRechecked
+from profiles.model.settings.mutation import MutationProfile
 
 WORKERS = 100
 

@@ -23,10 +23,10 @@ from pathlib import Path
 
 from auditor.audit import Terms, audited
 from benchmarks import in_toto_side
-from cli.conduct import Order, conduct
-from cli.runs import LEDGER_NAME
+from cli.wiring.conduct import Order, conduct
+from cli.wiring.runs import LEDGER_NAME
 from ledger.keys import load_or_generate_key, public_bytes, public_key_path
-from profiles.schema import read_profile
+from profiles.model.settings.profile import read_profile
 
 PROOFMARK = Path(sys.executable).with_name("proofmark")
 Measures = dict[tuple[str, str], float]  # by what was measured, and whose it is

@@ -4,9 +4,9 @@ import argparse
 import time
 from pathlib import Path
 
+from profiles.model.settings.mutation import DEFAULT_GROUPS
+from profiles.moonbit.mutants.discovery import discover
 from profiles.moonbit.syntax import parse
-from profiles.mutation.discovery import discover
-from profiles.mutation.operators import DEFAULT_GROUPS
 
 
 def main() -> None:

@@ -11,23 +11,23 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from collectors.provers import prover_locators
+from collectors.executor import Site
+from collectors.moonbit.provers import prover_locators
 from collectors.runner import carry_out
-from collectors.site import Site
-from collectors.snapshot import take_snapshot
+from collectors.source.snapshot import take_snapshot
 from collectors.tools import Toolbox
-from profiles.body import Body
+from profiles.model.body import Body
+from profiles.model.facts.mutation import Mutant
+from profiles.model.facts.proof import FunctionProof, MutantProof
+from profiles.model.options import Options
+from profiles.model.plan import Plan, identify
+from profiles.model.settings.mutation import MutationProfile
 from profiles.moonbit.module import is_compiler_input
+from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.proof.chain import prove_packages
+from profiles.moonbit.proof.why3 import TOOLS
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.program import Program
-from profiles.mutation.facts import Mutant
-from profiles.mutation.inventory import take_inventory
-from profiles.mutation.schema import MutationProfile
-from profiles.options import Options
-from profiles.plan import Plan, identify
-from profiles.proof.chain import prove_packages
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.proof.why3 import TOOLS
 
 
 def main(checkout: Path, folders: Sequence[str]) -> None:

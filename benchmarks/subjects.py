@@ -8,11 +8,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.conduct import PLATFORM, Order, conduct
-from cli.toolchains import ToolPaths, moonbit_locators
-from collectors.toolchains.embedded import LIBRARY, SOURCES, toolchain_folder
-from profiles.mutation.schema import MutationProfile
-from profiles.options import Options
+from cli.wiring.conduct import PLATFORM, Order, conduct
+from cli.wiring.toolchains import ToolPaths, moonbit_locators
+from collectors.moonbit.embedded import LIBRARY, SOURCES, toolchain_folder
+from profiles.model.options import Options
+from profiles.model.settings.mutation import MutationProfile
 
 PROOFMARK = (sys.executable, "-P", "-m", "cli")
 SUBJECT_HELP = "a package of the standard library, such as `deque`, or MODULE_FOLDER:PACKAGE"

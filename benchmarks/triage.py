@@ -15,26 +15,26 @@ from pathlib import Path
 
 import psutil
 
-from cli.toolchains import ToolPaths, moonbit_locators
+from cli.wiring.toolchains import ToolPaths, moonbit_locators
+from collectors.executor import Site
 from collectors.runner import carry_out
-from collectors.site import Site
-from collectors.snapshot import take_snapshot
+from collectors.source.snapshot import take_snapshot
 from collectors.tools import Toolbox
-from profiles.body import Body
+from profiles.model.body import Body
+from profiles.model.facts.mutation import Inventory, Mutant
+from profiles.model.facts.stop import Stopped
+from profiles.model.facts.triage import Triage
+from profiles.model.options import Options
+from profiles.model.requests import Identify
+from profiles.model.settings.mutation import MutationProfile
 from profiles.moonbit.module import is_compiler_input
+from profiles.moonbit.mutants.inventory import module_of
+from profiles.moonbit.plan import plan_mutation
+from profiles.moonbit.triage.labels import ACCESS
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.machine import SCALARS
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import TUPLE, Type
-from profiles.mutation.facts import Inventory, Mutant
-from profiles.mutation.inventory import module_of
-from profiles.mutation.plan import plan_mutation
-from profiles.mutation.schema import MutationProfile
-from profiles.options import Options
-from profiles.requests import Identify
-from profiles.stopped import Stopped
-from profiles.triage.facts import Triage
-from profiles.triage.labels import ACCESS
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import msgspec
 
+from profiles.model.facts.mutation import Mutant
 from profiles.moonbit.module import is_compiler_input, load_module
+from profiles.moonbit.triage.solve import Questions, ask
 from profiles.moonbit.typed.program import Program
-from profiles.mutation.facts import Mutant
-from profiles.triage.solve import Questions, ask
 
 OUTCOMES = ("KILLED", "TIMEOUT", "CRASHED", "SURVIVED")
 MEMORY_MIB = 2048  # as in a run

@@ -7,15 +7,15 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import ledger
-from auditor.archived_report import ARCHIVED_REPORT, report_to_archive
 from auditor.evidence import Evidence
+from auditor.policy.archived_report import ARCHIVED_REPORT, report_to_archive
 from auditor.render.text import harmless
 from auditor.report import Report
-from cli.runs import Trust, accepted
-from collectors.toolchains.embedded import PACKAGES, toolchain_folder
+from cli.wiring.runs import Trust, accepted
+from collectors.moonbit.embedded import PACKAGES, toolchain_folder
 from ledger.archive import Archived, write_archive
 from ledger.errors import ProofmarkError
-from profiles.requests import Result
+from profiles.model.requests import Result
 
 FORMAT_PAGE = "format.md"
 

@@ -8,10 +8,10 @@ import msgspec
 from cyclopts import App, Parameter
 
 from auditor.audit import Audit
-from auditor.policy import iso
+from auditor.policy.file import iso
+from auditor.policy.trust import ACCEPTED_CLAIM, distrust
 from auditor.render.text import harmless
-from auditor.trust import ACCEPTED_CLAIM, distrust
-from cli.runs import Trust, accepted
+from cli.wiring.runs import Trust, accepted
 from ledger.attestations.checkpoint import checkpoint_key, signed_checkpoint
 from ledger.attestations.countersignature import attach_countersignature, countersign
 from ledger.attestations.excerpt import MAX_EXCERPT_BYTES, check_excerpt, export_excerpt
@@ -19,10 +19,10 @@ from ledger.attestations.storage import MAX_ATTESTATION_BYTES
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
 from ledger.keys import default_key_path, fingerprint, load_or_generate_key, load_private_key
-from profiles.checks.facts import CheckVerdict
-from profiles.mutation.facts import Verdict
-from profiles.proof.facts import FunctionProof
-from profiles.reading import nearest
+from profiles.model.facts.checks import CheckVerdict
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import FunctionProof
+from profiles.model.reading import nearest
 from profiles.release import RELEASE
 
 Output = Annotated[Path | None, Parameter(name=("--output", "-o"), help="A new file to write; by default stdout.")]

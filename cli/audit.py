@@ -17,21 +17,21 @@ from auditor.assurance import OwnFindings
 from auditor.audit import Audit, Terms, audited, refusal
 from auditor.evidence import Evidence
 from auditor.findings import Finding
-from auditor.policy import load_profile
+from auditor.policy.file import load_profile
+from auditor.policy.terms import Checkout
 from auditor.render.marks import mark_lines
 from auditor.render.text import harmless, one_line, summary_text
 from auditor.render.wording import level, limits
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
-from auditor.terms import Checkout
-from cli.exit_codes import Exit, exit_code
-from cli.runs import LEDGER_NAME, Trust, ledger_of
-from cli.toolchains import ToolPaths
+from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.runs import LEDGER_NAME, Trust, ledger_of
+from cli.wiring.toolchains import ToolPaths
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
-from profiles.campaigns import read_by
-from profiles.reading import MAX_BYTES
-from profiles.schema import DEFAULT_NAME, Profile, read_profile
+from profiles.kinds import read_by
+from profiles.model.reading import MAX_BYTES
+from profiles.model.settings.profile import DEFAULT_NAME, Profile, read_profile
 
 
 def audit(
@@ -72,11 +72,11 @@ def audit(
             raise ProofmarkError(f"The source root {source_root} is not a folder.")
         terms = replace(terms, checkout=partial(_checkout, source_root, runs))
     if recheck:
-        from cli.recheck import recheck_solvers
+        from cli.wiring.recheck import recheck_solvers
 
         terms = replace(terms, recheck=partial(recheck_solvers, tools or ToolPaths()))
     if reproduce is not None:
-        from cli.reproduce import Reproducer
+        from cli.wiring.reproduce import Reproducer
 
         reproducer = Reproducer(_sample_size(reproduce), source_root, terms.profile, tools or ToolPaths())
         terms = replace(terms, reproduce=reproducer.reproduce)
@@ -90,8 +90,8 @@ def _sample_size(text: str) -> int:
 
 
 def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Checkout:
-    from collectors.merge_base import with_base
-    from collectors.snapshot import take_snapshot
+    from collectors.source.merge_base import with_base
+    from collectors.source.snapshot import take_snapshot
 
     # Evidence that lies in the checkout is no part of it.
     folders = [run.parent for run in runs if run.name == LEDGER_NAME]

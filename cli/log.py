@@ -5,8 +5,8 @@ from pathlib import Path
 
 from auditor.audit import audited
 from auditor.render.log import log_json, log_lines
-from cli.exit_codes import Exit, exit_code
-from cli.runs import Trust, ledger_of
+from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.runs import Trust, ledger_of
 
 
 def log(run: Path | None = None, /, *, json: bool = False, trust: Trust | None = None) -> Exit:

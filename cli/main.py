@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from cli.exit_codes import Exit
+from cli.wiring.exit_codes import Exit
 from ledger.errors import ProofmarkError
 from profiles.release import RELEASE
 
@@ -65,7 +65,7 @@ def _explained(error: Exception) -> str:
     place = f"{error.filename}: " if error.filename else ""
     if error.errno == errno.ENOSPC:
         return f"{place}{error.strerror}. Make room; scratch copies go to the folder that TMPDIR names."
-    from cli.runs import RUNS_FOLDER
+    from cli.wiring.runs import RUNS_FOLDER
 
     is_closed = error.errno in (errno.EACCES, errno.EROFS) and RUNS_FOLDER in place
     return f"{place}{error.strerror}." + " With --artifact-dir DIR, a run keeps its evidence elsewhere." * is_closed

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from auditor.render.text import harmless
-from cli.conduct import Order, conduct
+from cli.wiring.conduct import Order, conduct
 from ledger.errors import ProofmarkError
-from profiles.body import Body
-from profiles.checks.schema import RecordProfile
-from profiles.requests import Result
+from profiles.model.body import Body
+from profiles.model.requests import Result
+from profiles.model.settings.checks import RecordProfile
 
 # As a shell has them.
 _NOT_STARTED = 127

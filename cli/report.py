@@ -16,8 +16,8 @@ from auditor.render.stryker import stryker_json
 from auditor.render.text import one_line, scope_lines, verdict_text
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
-from cli.exit_codes import Exit, exit_code
-from cli.runs import LEDGER_NAME, Trust, ledger_of
+from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.runs import LEDGER_NAME, Trust, ledger_of
 from ledger.errors import ProofmarkError
 
 Format = Literal["json", "html", "markdown", "junit", "sarif", "stryker"]

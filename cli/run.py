@@ -1,5 +1,6 @@
 """`proofmark run`."""
 
+import os
 import shlex
 import sys
 from dataclasses import replace
@@ -11,21 +12,21 @@ from cyclopts import Parameter, validators
 
 from auditor.render.text import harmless, summary_text
 from auditor.report import Report
-from cli.conduct import PLATFORM, Order, Scheduler, conduct, key_path, snapshot_of
-from cli.exit_codes import Exit, exit_code
-from cli.progress import progress
-from cli.resume import resume
-from cli.toolchains import ToolPaths, moonbit_locators
+from cli.wiring.conduct import PLATFORM, Order, Scheduler, conduct, key_path, snapshot_of
+from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.progress import progress
+from cli.wiring.resume import resume
+from cli.wiring.toolchains import ToolPaths, locators_for
 from collectors.head_note import HeadNote
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
-from profiles.campaigns import denominator, is_moonbit
-from profiles.moonbit.manifests import MODULE_NAMES
-from profiles.mutation.schema import MutationProfile
-from profiles.options import MAX_SHARDS, Options, Shard
-from profiles.reading import MAX_BYTES
-from profiles.reviewed.schema import PilotProfile, needs_turtles
-from profiles.schema import DEFAULT_NAME, Profile, read_profile
+from profiles.kinds import kind_of, outline_of
+from profiles.model.facts.checks import CheckList
+from profiles.model.kind import Invocation
+from profiles.model.options import MAX_SHARDS, Options, Shard
+from profiles.model.reading import MAX_BYTES
+from profiles.model.settings.mutation import MutationProfile
+from profiles.model.settings.profile import DEFAULT_NAME, Profile, read_profile
 
 Percent = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))]
 
@@ -105,26 +106,25 @@ def run(
     )
     chosen = MutationProfile() if resumed and not profile else _profile(profile, source_root)
     order = Order(chosen, source_root, options, fail_under, artifact_dir, key, jobs)
-    if not isinstance(chosen, MutationProfile) and (since, shard, scheduler) != (None, None, None):
-        why = "A reviewed campaign is run whole, here" if is_moonbit(chosen) else "Checks share one checkout"
-        raise ProofmarkError(f"{why}, so this profile takes none of --since, --shard and --scheduler.")
-    if is_moonbit(chosen):
-        _require_named_tools(chosen, tools)
-        cluster = None if scheduler is None else Scheduler(scheduler, partial(moonbit_locators, tools), _warn)
-        order = replace(order, locators=moonbit_locators(tools), scheduler=cluster)
-        if not resumed:
-            _require_module(source_root)
-    elif options != Options(platform=PLATFORM, triage=options.triage) or fail_under is not None:
-        raise ProofmarkError(
-            "A checks profile takes none of the options that choose mutants, tools, limits or a score."
+    kind, root_files = kind_of(chosen), None if resumed else os.listdir(source_root)  # noqa: PTH208  only the names
+    kind.require_runnable(
+        Invocation(
+            started=order.started,
+            named_tools=tools.named,
+            is_on_a_cluster=scheduler is not None,
+            root=str(source_root),
+            root_files=root_files,
         )
+    )
+    cluster = None if scheduler is None else Scheduler(scheduler, partial(locators_for, chosen, tools), _warn)
+    order = replace(order, locators=locators_for(chosen, tools), scheduler=cluster)
     if list_only:
         return _list(order, resumed)
     with progress() as observe:
         report, folder = resume(order, resumed, bool(profile), observe) if resumed else conduct(order, observe)
     print(summary_text(report, folder), file=sys.stderr if report.status == "blocked" else sys.stdout)
     print(harmless(f"Evidence: {folder}"))
-    if report.status == "interrupted" and isinstance(chosen, MutationProfile):
+    if report.status == "interrupted" and not kind.why_not_resumed:
         print(harmless(_how_to_go_on(order, report, folder)))
     if report.shards and report.shards[0].done:
         return Exit.OK
@@ -144,10 +144,12 @@ def _shard(text: str) -> Shard:
 def _list(order: Order, resumed: Path | None) -> Exit:
     if resumed:
         raise ProofmarkError("--list does not go with --resume. `proofmark report` has that run's mutants.")
-    if lines := denominator(order.started, snapshot_of(order, salt=b"").source):
+    outline = outline_of(order.started, snapshot_of(order, salt=b"").source)
+    checks = [check.name for listed in outline.facts if isinstance(listed, CheckList) for check in listed.checks]
+    if lines := checks or [f"{mutant.id} {mutant}" for mutant in outline.mutants]:
         print(harmless("\n".join(lines)))
     else:
-        print("There is nothing to mutate." if is_moonbit(order.profile) else "There is no check.", file=sys.stderr)
+        print("There is nothing to mutate.", file=sys.stderr)
     return Exit.OK
 
 
@@ -168,22 +170,3 @@ def _profile(chosen: Path | None, root: Path) -> Profile:
     if chosen is None and not path.exists():
         return MutationProfile()
     return read_profile(read_bounded(path, MAX_BYTES, "profile"), str(path))
-
-
-def _require_named_tools(profile: Profile, tools: ToolPaths) -> None:
-    if tools.turtles_bin and not needs_turtles(profile):
-        raise ProofmarkError("--turtles-bin would not be used: only a reviewed profile that pins turtles runs it.")
-    needed = ["moon_home", "turtles_bin"] * needs_turtles(profile) + ["why3", "solver"] * isinstance(
-        profile, PilotProfile
-    )
-    if missing := [f"--{name.replace('_', '-')}" for name in needed if getattr(tools, name) is None]:
-        raise ProofmarkError(f"This profile pins its tools. Name them with {', '.join(missing)}.")
-
-
-def _require_module(root: Path) -> None:
-    if not any((root / name).exists() for name in MODULE_NAMES):
-        hint = "Run Proofmark in one of the workspace's members." if (root / "moon.work").exists() else ""
-        raise ProofmarkError(
-            f"There is no MoonBit module in {root}: it has no {' or '.join(MODULE_NAMES)}. "
-            + (hint or f'For any other project, write a {DEFAULT_NAME} with profile = "checks".')
-        )

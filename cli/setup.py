@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from cli.exit_codes import Exit
-from cli.toolchains import ToolPaths, moonbit_locators
-from collectors.toolchains.embedded import toolchain_folder
-from collectors.toolchains.install import install, is_installed
+from cli.wiring.exit_codes import Exit
+from cli.wiring.toolchains import ToolPaths, moonbit_locators
+from collectors.moonbit.embedded import toolchain_folder
+from collectors.moonbit.install import install, is_installed
 from collectors.tools import MissingTool
 
 _NEEDED = ("node", "compiler", "library", "z3")

@@ -7,8 +7,8 @@ from cyclopts import Parameter
 
 from auditor.audit import audited
 from auditor.render.detail import detail_text
-from cli.exit_codes import Exit, exit_code
-from cli.runs import Trust, ledger_of
+from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.runs import Trust, ledger_of
 from ledger.errors import ProofmarkError
 
 

@@ -11,15 +11,15 @@ from secrets import token_hex
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from collectors.executor import Site
 from collectors.head_note import HeadNote
 from collectors.runner import NOTHING_YET, Commit, Earlier, Workers, carry_out
-from collectors.site import Site
-from collectors.snapshot import Snapshot, recheck_snapshot
+from collectors.source.snapshot import Snapshot, recheck_snapshot
 from collectors.tools import Toolbox
 from ledger.store import Writer
-from profiles.body import Body, to_entry
-from profiles.campaigns import plan_of
-from profiles.events import RunStarted
+from profiles.kinds import plan_of
+from profiles.model.body import Body, to_entry
+from profiles.model.events import RunStarted
 
 Observer = Callable[[Body], None]
 Hire = Callable[[Snapshot, Toolbox, Commit], AbstractContextManager[Workers]]

@@ -11,11 +11,11 @@ from collectors.tools import Toolbox
 from ledger.errors import ProofmarkError
 from ledger.store import Writer
 from ledger.verify import Ledger
-from profiles.body import Body, Fact
-from profiles.phrases import some
-from profiles.requests import Answer, Identified, Identify, Request, ToolsRechecked
-from profiles.sittings import Digests, RunResumed
-from profiles.source import Source
+from profiles.model.body import Body, Fact
+from profiles.model.continuity import Digests, RunResumed
+from profiles.model.phrases import some
+from profiles.model.requests import Answer, Identified, Identify, Request, ToolsRechecked
+from profiles.model.source import Source
 
 
 def take_up(collection: Collection, path: Path, audited: Ledger, bodies: list[Body], observe: Observer) -> None:

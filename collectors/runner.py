@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from collectors.tools import Toolbox
-from profiles.body import Body, Fact
-from profiles.plan import Branch, Plan, Walk
-from profiles.requests import Answer, Command, Identify, Request, Result
+from profiles.model.body import Body, Fact
+from profiles.model.plan import Branch, Plan, Walk
+from profiles.model.requests import Answer, Command, Identify, Request, Result
 
 Commit = Callable[[Sequence[Body]], None]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger.chain import digest
-from profiles.source import File
+from profiles.model.source import File
 
 # A file system's clock moves in ticks, so a file that changed within the last tick may change again unseen.
 _TICK_NS = 20_000_000

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from collectors.process import file_digest
+from collectors.process.programs import file_digest
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
-from profiles.body import encode
+from profiles.model.body import encode
+from profiles.model.requests import Identified, Identify, Tool, ToolsRechecked
+from profiles.model.source import Probe
 from profiles.release import RELEASE
-from profiles.requests import Identified, Identify, Tool, ToolsRechecked
-from profiles.source import Probe
 
 _OWN_PACKAGES = ("auditor", "cli", "collectors", "ledger", "profiles")
 

@@ -4,7 +4,7 @@ import signal
 import pytest
 from hypothesis import settings
 
-from collectors.toolchains.embedded import SOURCES, toolchain_folder
+from collectors.moonbit.embedded import SOURCES, toolchain_folder
 
 # A shell starts a background job with Ctrl-C ignored, and the runs that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -8,10 +8,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.toolchains import ToolPaths, moonbit_locators
+from cli.wiring.toolchains import ToolPaths, moonbit_locators
+from collectors.executor import Site
 from collectors.runner import carry_out
-from collectors.site import Site
-from collectors.snapshot import take_snapshot
+from collectors.source.snapshot import take_snapshot
 from collectors.tools import Toolbox
 from profiles.moonbit.module import is_compiler_input
 

@@ -13,10 +13,10 @@ import auditor.verdicts
 from ledger.archive import write_archive
 from ledger.standards.bagit import TAG_FILES
 from ledger.verify import open_ledger
-from profiles.blob import Blob
-from profiles.citations import Legend
-from profiles.events import BODIES
-from profiles.reviewed.pilots import PILOTS
+from profiles.model.blob import Blob
+from profiles.model.citations import Legend
+from profiles.model.events import BODIES
+from profiles.moonbit.reviewed.pilots import PILOTS
 from tests.auditor.test_docs import FORMAT, section
 from tests.format_reader.output import Archive
 from tests.format_reader.rules import derive

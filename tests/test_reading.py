@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from profiles.checks.schema import Check, ChecksProfile
-from profiles.mutation.schema import MutationProfile
-from profiles.reading import MAX_BYTES, SettingsError, read_settings
+from profiles.model.reading import MAX_BYTES, SettingsError, read_settings
+from profiles.model.settings.checks import Check, ChecksProfile
+from profiles.model.settings.mutation import MutationProfile
 
 SMALLEST = 'profile = "checks"\n[[check]]\nname = "unit tests"\nargv = ["pytest", "-q"]\ntimeout_seconds = 300\n'
 EXPECTED = ChecksProfile((Check("unit tests", ("pytest", "-q"), timeout_seconds=300),))

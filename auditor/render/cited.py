@@ -13,13 +13,13 @@ from auditor.render import events
 from auditor.render.wording import plural
 from auditor.report import ControlResult, MutantResult
 from auditor.verdicts.observations import Run, Step, runs_of
-from profiles.citations import Citation, Role
-from profiles.mutation.facts import Verdict
-from profiles.phrases import some
-from profiles.requests import Command, Result
-from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression
-from profiles.source import Source
-from profiles.triage.facts import Triage
+from profiles.model.citations import Citation, Role
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression
+from profiles.model.facts.triage import Triage
+from profiles.model.phrases import some
+from profiles.model.requests import Command, Result
+from profiles.model.source import Source
 
 _Citing = Verdict | Triage | HelperVerdict | Regression | ControlPassed
 

@@ -14,9 +14,9 @@ from auditor.render.sources import generated_tests, source_files
 from auditor.render.text import harmless, one_line, scope_lines, verdict_text
 from auditor.report import CheckResult, ControlResult, MutantResult
 from ledger.errors import ProofmarkError
-from profiles.phrases import some
-from profiles.proof.facts import FunctionProof, Goal, describe
-from profiles.requests import Command, Identified, Result
+from profiles.model.facts.proof import FunctionProof, Goal, describe
+from profiles.model.phrases import some
+from profiles.model.requests import Command, Identified, Result
 
 _EXCERPT_BYTES = 1000
 _MOST_TESTS = 20

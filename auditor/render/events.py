@@ -10,19 +10,19 @@ from auditor.audit import Audit
 from auditor.render.wording import plural
 from auditor.report import MutantResult
 from ledger.chain import Event
-from profiles.blob import Blob
-from profiles.body import Body, Fact
-from profiles.checks.facts import CheckList, CheckVerdict
-from profiles.events import RunStarted
-from profiles.mutation.facts import Baseline, Inventory, Verdict
-from profiles.proof.facts import Proof, describe
-from profiles.requests import Command, Identified, Identify, Result
-from profiles.reviewed.facts import HelperVerdict, Regression
-from profiles.schema import kind_of
-from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
-from profiles.source import Source, SourceRechecked
-from profiles.stopped import Stopped
-from profiles.triage.facts import Triage
+from profiles.model.blob import Blob
+from profiles.model.body import Body, Fact
+from profiles.model.continuity import RunResumed, WorkerIdentified, WorkerRechecked
+from profiles.model.events import RunStarted
+from profiles.model.facts.checks import CheckList, CheckVerdict
+from profiles.model.facts.mutation import Baseline, Inventory, Verdict
+from profiles.model.facts.proof import Proof, describe
+from profiles.model.facts.reviewed import HelperVerdict, Regression
+from profiles.model.facts.stop import Stopped
+from profiles.model.facts.triage import Triage
+from profiles.model.requests import Command, Identified, Identify, Result
+from profiles.model.settings.profile import tag_of
+from profiles.model.source import Source, SourceRechecked
 
 _PLAIN_WORD = re.compile(r"[\w{}=/.:-]+")  # such as --out={tmp}/x
 _READABLE_INPUTS = (".json", ".smt2", ".mlw")  # the others are programs, and sources that Proofmark generates
@@ -44,7 +44,7 @@ def headline(body: Body | None) -> str:
     """A fact here is the signer's claim, and only the audit's verdict says whether it stands."""
     match body:
         case RunStarted():
-            return f"{kind_of(body.profile)} profile, Proofmark {body.release}"
+            return f"{tag_of(body.profile)} profile, Proofmark {body.release}"
         case Source():
             return f"tree {body.listing.digest[:12]}"
         case Identify():

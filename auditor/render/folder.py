@@ -10,8 +10,8 @@ from auditor.render.sources import source_files
 from auditor.report import to_json
 from auditor.results import generated_test_path
 from ledger.errors import ProofmarkError
-from profiles.reviewed.kept import reviewed_files
-from profiles.triage.facts import Triage
+from profiles.kinds import kind_of
+from profiles.model.facts.triage import Triage
 
 REPORT_NAME = "verification-report.json"
 PAGE_NAME = "report.html"
@@ -41,4 +41,5 @@ def _named_by_evidence(audit: Audit) -> Iterator[tuple[str, bytes]]:
     for triage in audit.facts.all(Triage):
         if triage.test and (path := generated_test_path(triage)):
             yield path, triage.test.data
-    yield from reviewed_files(audit.facts)
+    if audit.evidence and (own_files := kind_of(audit.evidence.started.profile).derived_files):
+        yield from own_files(audit.facts)

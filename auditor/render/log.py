@@ -8,7 +8,7 @@ import msgspec
 from auditor.audit import Audit
 from auditor.render.events import headline, with_bodies
 from auditor.render.text import one_line, verdict_text
-from profiles.mutation.facts import shorten
+from profiles.model.facts.mutation import shorten
 
 _LONGEST = 200
 _CLOCK = slice(11, 23)  # of an ISO 8601 time

@@ -8,8 +8,8 @@ from auditor.render.marks import mark_lines
 from auditor.render.sources import generated_tests, source_files
 from auditor.render.verification_page import verification_page
 from auditor.report import MutantResult, Report
-from profiles.mutation.facts import shorten
-from profiles.proof.facts import describe
+from profiles.model.facts.mutation import shorten
+from profiles.model.facts.proof import describe
 
 _MOST_CHARACTERS = 60_000  # GitHub takes a comment of 65,536
 _MOST_LISTED = 30

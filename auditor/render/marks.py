@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 
-from auditor.corrections import Mark
+from auditor.releases.corrections import Mark
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
-from profiles.checks.facts import CheckList, CheckVerdict
-from profiles.mutation.facts import Baseline, Inventory, Verdict, shorten
-from profiles.phrases import some
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression
-from profiles.triage.facts import Triage
+from profiles.model.facts.checks import CheckList, CheckVerdict
+from profiles.model.facts.mutation import Baseline, Inventory, Verdict, shorten
+from profiles.model.facts.proof import FunctionProof, MutantProof
+from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression
+from profiles.model.facts.triage import Triage
+from profiles.model.phrases import some
 
 _OF_A_MUTANT = {
     Verdict.kind: "outcome",

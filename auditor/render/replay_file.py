@@ -4,8 +4,8 @@ import msgspec
 
 from auditor.evidence import Evidence
 from auditor.report import Report
-from profiles.checks.schema import RecordProfile
-from profiles.events import RunStarted
+from profiles.model.events import RunStarted
+from profiles.model.settings.checks import RecordProfile
 
 _EDIT = ("id", "path", "offset", "end", "original", "replacement")
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from auditor.audit import Audit
 from auditor.report import MutantResult
-from profiles.reviewed.facts import Regression
-from profiles.triage.facts import Triage
+from profiles.model.facts.reviewed import Regression
+from profiles.model.facts.triage import Triage
 
 _CONTEXT = 3
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")

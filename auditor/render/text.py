@@ -8,7 +8,7 @@ from pathlib import Path
 from auditor.render import wording
 from auditor.render.marks import mark_lines
 from auditor.report import MutantResult, Report
-from profiles.proof.facts import describe
+from profiles.model.facts.proof import describe
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MOST_LISTED = 20

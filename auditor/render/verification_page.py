@@ -8,7 +8,7 @@ from auditor.render.marks import Marks, mark_lines
 from auditor.render.markup import block, code, items, text
 from auditor.render.wording import check_claims, check_lists, level_explained
 from auditor.report import CheckResult, Report
-from profiles.checks.facts import CheckOutcome
+from profiles.model.facts.checks import CheckOutcome
 
 _OUTCOMES: dict[CheckOutcome, str] = {
     "PASSED": "passed",

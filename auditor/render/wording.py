@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from auditor.assurance import Assurance
 from auditor.render.marks import Marks
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
-from profiles.mutation.facts import shorten
-from profiles.phrases import some
-from profiles.proof.facts import describe
+from profiles.model.facts.mutation import shorten
+from profiles.model.facts.proof import describe
+from profiles.model.phrases import some
 
 _COUNTS = ("killed", "survived", "timeout", "crashed", "unviable", "inconclusive", "unevaluated")
 _CAVEATS = {

@@ -44,13 +44,13 @@ from typing import Any
 from auditor.findings import Finding
 from auditor.verdicts import checks, mutants, proofs, reviewed, survivors
 from auditor.verdicts.case import Case, Key, UnsupportedClaim, require
-from profiles.body import Fact
-from profiles.checks.facts import CheckList, CheckVerdict
-from profiles.mutation.facts import Baseline, Inventory, Verdict
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review, TurtlesOutput
-from profiles.stopped import Stopped
-from profiles.triage.facts import Triage
+from profiles.model.body import Fact
+from profiles.model.facts.checks import CheckList, CheckVerdict
+from profiles.model.facts.mutation import Baseline, Inventory, Verdict
+from profiles.model.facts.proof import FunctionProof, MutantProof
+from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression, Review, TurtlesOutput
+from profiles.model.facts.stop import Stopped
+from profiles.model.facts.triage import Triage
 
 LATE_SECONDS = 1  # past a limit. A command that ends just in time may be seen to end a moment later.
 

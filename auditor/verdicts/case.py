@@ -2,19 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from auditor.verdicts import observations
 from auditor.verdicts.observations import Run, Step
-from profiles.body import Fact
-from profiles.checks.schema import Check
-from profiles.citations import Citation, Role, Row
-from profiles.moonbit.suites import Test
-from profiles.mutation.facts import Baseline, Inventory, Mutant
-from profiles.source import Source
+from profiles.model.body import Fact
+from profiles.model.citations import Citation, Role, Row
+from profiles.model.facts.mutation import Baseline, Inventory, Mutant
+from profiles.model.given import Given
+from profiles.model.source import Source
 
 F = TypeVar("F", bound=Fact)
 Key = tuple[str, str]  # a claim's kind and subject
@@ -29,36 +28,6 @@ class UnsupportedClaim(Exception):
 def require(holds: object, otherwise: str, code: str | None = None) -> None:
     if not holds:
         raise UnsupportedClaim(otherwise, code)
-
-
-class Document(NamedTuple):
-    """The `moonbit` blocks of one document that an `examples` rule tests."""
-
-    blocks: int
-    left_out: int
-    tests: int
-
-
-class Control(NamedTuple):
-    helper: str
-    message: str  # a part of what its test must say
-
-
-@dataclass(frozen=True, kw_only=True)
-class Given:
-    """What follows from the profile and the stored source. The auditor works it out, so it is nobody's claim."""
-
-    share: Container[str] | None = None  # the ids of a shard's own mutants
-    packages: Mapping[str, str] = field(default_factory=dict)  # each package's name, by its folder
-    noticing: Mapping[str, Container[str]] = field(default_factory=dict)  # by folder, whose tests link that package
-    warn_lists: Mapping[str, str] = field(default_factory=dict)  # by folder, with what the profile adds
-    triages: bool = False
-    controls: Mapping[str, Control] = field(default_factory=dict)  # every reviewed profile has some
-    helper_tests: Collection[Test] = ()  # those that turtles may name for a kill
-    checks: Sequence[Check] | None = None  # with matrices expanded; None for MoonBit
-    is_record: bool = False
-    documents: Mapping[str, Sequence[Document]] = field(default_factory=dict)  # by check
-    pins: Mapping[str, str] = field(default_factory=dict)  # by the program that a check starts
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

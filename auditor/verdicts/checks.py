@@ -12,11 +12,11 @@ from msgspec import UNSET
 from auditor.verdicts.case import Case, require
 from auditor.verdicts.observations import Step
 from profiles.checks import formats
-from profiles.checks.facts import CheckOutcome, CheckVerdict
 from profiles.checks.globs import selects
-from profiles.checks.schema import ROOT, Check, CoverageRule, FieldRule, Repeat, SizeRule, TestsRule
 from profiles.checks.wording import listed, named, quoted, shortened, value_named
-from profiles.source import File
+from profiles.model.facts.checks import CheckOutcome, CheckVerdict
+from profiles.model.settings.checks import ROOT, Check, CoverageRule, FieldRule, Repeat, SizeRule, TestsRule
+from profiles.model.source import File
 
 T = TypeVar("T")
 

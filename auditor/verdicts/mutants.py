@@ -8,11 +8,11 @@ from functools import cached_property
 
 from auditor.verdicts.case import Case, require
 from auditor.verdicts.observations import Diagnostic, Run, Step
-from profiles.blob import Blob
-from profiles.citations import Citation
-from profiles.moonbit.suites import Test
-from profiles.mutation.facts import Baseline, Mutant, Outcome, Verdict
-from profiles.stopped import Stopped
+from profiles.model.blob import Blob
+from profiles.model.citations import Citation
+from profiles.model.facts.mutation import Baseline, Mutant, Outcome, Verdict
+from profiles.model.facts.stop import Stopped
+from profiles.model.tests import Test
 
 # Where a mutant is built alone, the step that has each role. The other roles have a step of their own name.
 _STEP_OF_ROLE = {"run": "test", "refusal": "build"}

@@ -13,10 +13,10 @@ import msgspec
 from msgspec import Struct
 
 from ledger.chain import digest
-from profiles.citations import Legend
-from profiles.moonbit.suites import Test
-from profiles.requests import Command, Result
-from profiles.source import Source
+from profiles.model.citations import Legend
+from profiles.model.requests import Command, Result
+from profiles.model.source import Source
+from profiles.model.tests import Test
 
 RESULTS = "{tmp}/results.jsonl"
 NO_SWITCH = -1

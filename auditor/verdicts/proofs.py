@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from auditor.verdicts.case import Case, require
 from auditor.verdicts.observations import solver_answer
-from profiles.body import Fact
-from profiles.mutation.facts import Verdict
-from profiles.proof.facts import FunctionProof, Goal, MutantProof, Proof
-from profiles.reviewed.facts import HelperVerdict, Review
-from profiles.stopped import Stopped
+from profiles.model.body import Fact
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import FunctionProof, Goal, MutantProof, Proof
+from profiles.model.facts.reviewed import HelperVerdict, Review
+from profiles.model.facts.stop import Stopped
 
 # The solver is asked for a counterexample, so `unsat` means that a goal holds, and `sat` that it is false.
 # Correctness is asked in one goal and, if that is undecided, again as a whole and then part by part.

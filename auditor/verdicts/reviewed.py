@@ -10,11 +10,11 @@ from auditor.verdicts.case import Case, require
 from auditor.verdicts.mutants import Subject, check_outcome, check_own_build, tests_of
 from auditor.verdicts.proofs import check_reviewed_goals, reviewed_goals
 from auditor.verdicts.survivors import stored_test
-from profiles.body import Fact
-from profiles.mutation.facts import Verdict
-from profiles.proof.facts import MutantProof
-from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review, TurtlesOutput
-from profiles.stopped import Stopped
+from profiles.model.body import Fact
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import MutantProof
+from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression, Review, TurtlesOutput
+from profiles.model.facts.stop import Stopped
 
 _EXTRACTION = "implementation.mbt"
 _TURTLES, _REPORT = "helpers/turtles", "{tmp}/report.json"

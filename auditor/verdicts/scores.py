@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from profiles.mutation.facts import Outcome
-from profiles.triage.facts import Label
+from profiles.model.facts.mutation import Outcome
+from profiles.model.facts.triage import Label
 
 
 class Summary(Struct, frozen=True):

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from auditor.verdicts.case import Case, require
 from auditor.verdicts.mutants import Subject, check_outcome
 from auditor.verdicts.observations import Run, solver_said
-from profiles.blob import Blob
-from profiles.body import Fact
-from profiles.moonbit.suites import Test
-from profiles.mutation.facts import Mutant, Verdict
-from profiles.proof.facts import MutantProof
-from profiles.reviewed.facts import HelperVerdict, Regression
-from profiles.triage.facts import Triage
+from profiles.model.blob import Blob
+from profiles.model.body import Fact
+from profiles.model.facts.mutation import Mutant, Verdict
+from profiles.model.facts.proof import MutantProof
+from profiles.model.facts.reviewed import HelperVerdict, Regression
+from profiles.model.facts.triage import Triage
+from profiles.model.tests import Test
 
 
 def to_label(case: Case) -> Iterator[tuple[type[Fact], str]]:  # rule 3

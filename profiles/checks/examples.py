@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from profiles.blob import Blob
 from profiles.checks.globs import selects
-from profiles.checks.schema import Examples
-from profiles.source import Source
+from profiles.model.blob import Blob
+from profiles.model.settings.checks import Examples
+from profiles.model.source import Source
 
 TEST_FILE = "proofmark_examples_test.mbt"
 MANIFESTS = ("moon.pkg", "moon.pkg.json")

@@ -12,9 +12,9 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from profiles.checks.facts import LeftOut
-from profiles.checks.schema import Check, ChecksProfile, FieldRule, SizeRule
-from profiles.reading import SettingsError, nearest
+from profiles.model.facts.checks import LeftOut
+from profiles.model.reading import SettingsError, nearest
+from profiles.model.settings.checks import Check, ChecksProfile, FieldRule, SizeRule
 
 MAX_CHECKS = 1000
 PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+)\}\}|\{(?P<name>\w+)\}")

@@ -12,7 +12,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from profiles.reading import strict_json
+from profiles.model.reading import strict_json
 
 MAX_REPORT_BYTES = 32 << 20
 MAX_DEPTH = 100

@@ -5,10 +5,8 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from profiles.blob import Blob
 from profiles.checks import examples
-from profiles.checks.expansion import PLACEHOLDER, expand, placeholders, runs_apart
-from profiles.checks.facts import CheckList, CheckVerdict, ListedCheck
+from profiles.checks.expansion import PLACEHOLDER, Expansion, expand, placeholders, runs_apart
 from profiles.checks.formats import TestCounts
 from profiles.checks.globs import selects, unmatched
 from profiles.checks.rules import (
@@ -22,11 +20,13 @@ from profiles.checks.rules import (
     judge_ending,
     judge_tests,
 )
-from profiles.checks.schema import Check, ChecksProfile, Examples, RecordProfile, Repeat, TestsRule
 from profiles.checks.wording import counted, listed, named, quoted, requirements, shortened
-from profiles.plan import Plan, execute, require_pins, state
-from profiles.requests import Command, Limits, escape
-from profiles.source import File, Source
+from profiles.model.blob import Blob
+from profiles.model.facts.checks import CheckList, CheckVerdict, ListedCheck
+from profiles.model.plan import Plan, execute, require_pins, state
+from profiles.model.requests import Command, Limits, escape
+from profiles.model.settings.checks import Check, ChecksProfile, Examples, RecordProfile, Repeat, TestsRule
+from profiles.model.source import File, Source
 
 RECORD_STEP = "command"
 
@@ -38,11 +38,22 @@ def reads(profile: ChecksProfile | RecordProfile) -> Callable[[str], bool]:
     return lambda path: any(selects(patterns, path) for patterns in documents)
 
 
+def record_list(profile: RecordProfile) -> CheckList:
+    listed = ListedCheck(shlex.join(profile.argv), profile.argv, requires=("exits with status 0",))
+    return CheckList("Recorded command", (listed,))
+
+
+def check_list(title: str, expansion: Expansion) -> CheckList:
+    entries = tuple(
+        ListedCheck(check.name, check.argv, check.proves, check.does_not_prove, tuple(requirements(check)))
+        for check in expansion.checks
+    )
+    return CheckList(title, entries, expansion.left_out)
+
+
 def plan_record(profile: RecordProfile, source: Source) -> Plan[None]:
     name = shlex.join(profile.argv)
-    yield from state(
-        CheckList("Recorded command", (ListedCheck(name, profile.argv, requires=("exits with status 0",)),))
-    )
+    yield from state(record_list(profile))
     command = Command(
         step=RECORD_STEP,
         argv=tuple(map(escape, profile.argv)),
@@ -57,11 +68,7 @@ def plan_record(profile: RecordProfile, source: Source) -> Plan[None]:
 
 def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
     expansion = expand(profile)
-    entries = tuple(
-        ListedCheck(check.name, check.argv, check.proves, check.does_not_prove, tuple(requirements(check)))
-        for check in expansion.checks
-    )
-    yield from state(CheckList(profile.title, entries, expansion.left_out))
+    yield from state(check_list(profile.title, expansion))
     routine = _Routine(source, {name: pin.lower() for name, pin in profile.pins.items()})
     yield from require_pins({name: pin for name, pin in routine.pins.items() if "/" not in name})
     passed: set[str] = set()

@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 from msgspec import UNSET
 
 from profiles.checks import formats
-from profiles.checks.facts import CheckOutcome
 from profiles.checks.formats import TestCounts, Unreadable
 from profiles.checks.globs import selects
-from profiles.checks.schema import ROOT, Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
 from profiles.checks.wording import counted, named, quoted, value_named
-from profiles.requests import Limits, Result
-from profiles.source import Source
+from profiles.model.facts.checks import CheckOutcome
+from profiles.model.requests import Limits, Result
+from profiles.model.settings.checks import ROOT, Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
+from profiles.model.source import Source
 
 T = TypeVar("T")
 

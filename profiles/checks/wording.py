@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
-from profiles.checks.schema import ROOT, Check, FieldRule, SizeRule, TestsRule
+from profiles.model.settings.checks import ROOT, Check, FieldRule, SizeRule, TestsRule
 
 _MAX_QUOTED = 120
 _MAX_LISTED = 5

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from profiles.model.plan import Inconclusive
 from profiles.moonbit.manifests import (
     MODULE_NAMES,
     PACKAGE_NAMES,
@@ -23,7 +24,6 @@ from profiles.moonbit.manifests import (
 from profiles.moonbit.syntax import ParseError, parse
 from profiles.moonbit.syntax.positions import Positions
 from profiles.moonbit.syntax.tree import SourceFile
-from profiles.plan import Inconclusive
 
 TARGETS = ("js", "wasm", "wasm-gc", "native", "llvm")
 STANDARD_LIBRARY = "moonbitlang/core/"

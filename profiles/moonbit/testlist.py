@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from profiles.model.plan import Inconclusive
+from profiles.model.tests import Suite, Test
 from profiles.moonbit.module import Module, Package, parse_file, positions
-from profiles.moonbit.suites import Suite, Test
 from profiles.moonbit.syntax import ParseError, doctests, tree
 from profiles.moonbit.syntax.cfg import is_active
-from profiles.plan import Inconclusive
 
 
 @dataclass(frozen=True)

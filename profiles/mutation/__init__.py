@@ -1,1 +1,1 @@
-"""The mutation profile."""
+"""Mutation testing in any language: the inventory, the baseline, the verdict rules and shards."""

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from profiles.citations import cite_steps
-from profiles.moonbit.toolchain import Built
-from profiles.mutation.campaign import Campaign, Oracle
-from profiles.mutation.facts import Mutant, Verdict
+from profiles.model.citations import cite_steps
+from profiles.model.facts.mutation import Mutant, Verdict
+from profiles.model.plan import Plan, state, together
+from profiles.model.results import Built
+from profiles.mutation.campaign import Campaign
+from profiles.mutation.toolchain import Oracle
 from profiles.mutation.verdicts import deciding, tested, unbuilt
-from profiles.plan import Plan, state, together
 
 
 def judge_alone(campaign: Campaign, oracle: Oracle, mutant: Mutant, step: str) -> Plan[Verdict]:

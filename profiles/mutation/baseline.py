@@ -4,15 +4,14 @@ import json
 import math
 from collections.abc import Sequence
 
-from profiles.citations import cite
-from profiles.moonbit.embedded.known import COMPILER_VERSION
-from profiles.moonbit.embedded.toolchain import USE_NATIVE
-from profiles.moonbit.suites import Test
-from profiles.moonbit.toolchain import Broken, Refused, TestRun, Toolchain
-from profiles.mutation.campaign import Campaign, Oracle
-from profiles.mutation.facts import Baseline, shorten
+from profiles.model.citations import cite
+from profiles.model.facts.mutation import Baseline, shorten
+from profiles.model.plan import Blocked, Plan, state
+from profiles.model.results import Broken, Refused, TestRun
+from profiles.model.tests import Test
+from profiles.mutation.campaign import Campaign
+from profiles.mutation.toolchain import Oracle, Toolchain
 from profiles.mutation.verdicts import describe_halt
-from profiles.plan import Blocked, Plan, state
 
 BASELINE_SECONDS = 1800
 LEAST_SECONDS = 10
@@ -22,8 +21,7 @@ _MOST_SHOWN = 10
 
 def run_baseline(campaign: Campaign, toolchain: Toolchain, step: str = "baseline") -> Plan[Oracle]:
     built = yield from toolchain.build(f"{step}/build", {}, campaign.packages, campaign.tests)
-    is_embedded = campaign.options.toolchain == "embedded"
-    hint = f"\nThe embedded compiler's version is {COMPILER_VERSION}. {USE_NATIVE}" if is_embedded else ""
+    hint = f"\n{toolchain.advice}" if toolchain.advice else ""
     if isinstance(built, Refused):
         shown = "".join(f"\n  {diagnostic}" for diagnostic in built.diagnostics[:_MOST_SHOWN])
         raise Blocked(f"The unmutated source does not compile:{shown}{hint}")
@@ -51,7 +49,7 @@ def _require_clean(campaign: Campaign, run: TestRun, how: str) -> None:
     if run.failures:
         failures = run.failures[:_MOST_SHOWN]
         shown = "".join(f"\n  {failure.test}: {shorten(failure.message, 200)}" for failure in failures)
-        more = f"\n  and {len(run.failures) - len(failures)} more" * (len(run.failures) > len(failures))
+        more = f"\n  and {len(run.failures) - len(failures)} more" if run.failures[_MOST_SHOWN:] else ""
         lines = "\n".join(_exclusion(failure.test, campaign.tests) for failure in failures)
         raise Blocked(
             f"These tests {how} on the unmutated source:{shown}{more}\n"
@@ -60,7 +58,7 @@ def _require_clean(campaign: Campaign, run: TestRun, how: str) -> None:
     if run.halt:
         remedy = {"time": " Raise --timeout.", "memory": " Raise memory_mib in the profile."}.get(run.halt.cause, "")
         raise Blocked(f"The tests do not finish on the unmutated source. {describe_halt(run.halt)}{remedy}")
-    if polluted := [path for path in run.changed if path in campaign.module.files]:
+    if polluted := [path for path in run.changed if path in campaign.files]:
         raise Blocked(f"The tests change the source that they test: {', '.join(polluted[:_MOST_SHOWN])}.")
 
 

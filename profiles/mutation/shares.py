@@ -3,9 +3,12 @@
 import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
+from profiles.model.facts.mutation import Mutant
 from profiles.mutation.campaign import Campaign
-from profiles.mutation.facts import Mutant
+
+C = TypeVar("C", bound=Campaign)
 
 
 def shard_numbers(mutants: Sequence[Mutant], shards: int) -> dict[str, int]:
@@ -14,9 +17,9 @@ def shard_numbers(mutants: Sequence[Mutant], shards: int) -> dict[str, int]:
     return {mutant.id: 1 + place * shards // len(mutants) for place, mutant in enumerate(by_package)}
 
 
-def share_of(whole: Campaign) -> Campaign:
+def share_of(whole: C) -> C:
     """The first shard also has the packages without mutants, whose tests must pass and whose contracts are proved."""
-    shard, module = whole.options.shard, whole.module
+    shard = whole.options.shard
     if shard is None:
         return whole
     numbers = shard_numbers(whole.mutants, shard.of)
@@ -24,9 +27,7 @@ def share_of(whole: Campaign) -> Campaign:
     chosen = set(map(whole.package_of, mutants))
     if shard.number == 1:
         chosen |= set(whole.packages).difference(map(whole.package_of, whole.mutants))
-    tested = {
-        name for name in whole.tested_packages if not chosen.isdisjoint(module.tested_with(module.packages[name]))
-    }
+    tested = {name for name in whole.tested_packages if not chosen.isdisjoint(whole.linked[name])}
     return replace(
         whole,
         packages=tuple(name for name in whole.packages if name in chosen),

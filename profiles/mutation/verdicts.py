@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from profiles.citations import Role, cite, cite_steps
-from profiles.moonbit.suites import Test
-from profiles.moonbit.toolchain import Broken, Halt, Refused, TestRun
-from profiles.mutation.facts import Outcome, Verdict, shorten
+from profiles.model.citations import Role, cite, cite_steps
+from profiles.model.facts.mutation import Outcome, Verdict, shorten
+from profiles.model.results import Broken, Halt, Refused, TestRun
+from profiles.model.tests import Test
 
 _HALTS = {
     "time": "It ran out of time {}.",

@@ -5,8 +5,8 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from auditor import corrections
 from auditor.audit import Terms, audited
+from auditor.releases import corrections
 from ledger.keys import default_key_path, load_private_key, public_bytes
 from tests.lies.forgery import forge
 

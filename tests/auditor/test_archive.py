@@ -5,11 +5,11 @@ import zipfile
 import bagit
 import pytest
 
-from auditor.archived_report import ARCHIVED_REPORT
+from auditor.policy.archived_report import ARCHIVED_REPORT
 from ledger.archive import write_archive
 from ledger.verify import open_ledger
-from profiles.blob import Blob
-from profiles.source import Base
+from profiles.model.blob import Blob
+from profiles.model.source import Base
 from tests.auditor.retold import source
 from tests.ledger.support import members_of, sql
 from tests.lies.forgery import forge

@@ -2,9 +2,9 @@
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.body import encode
-from profiles.source import Base, File
+from profiles.model.blob import Blob
+from profiles.model.body import encode
+from profiles.model.source import Base, File
 from tests.auditor.retold import again, source
 
 

@@ -8,18 +8,19 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from auditor import format_1, verdicts
+from auditor import verdicts
 from auditor.evidence import read_evidence
-from auditor.given import case_of, given_by
-from auditor.listing import list_again
+from auditor.given import case_of, given_of
+from auditor.releases import format_1
+from auditor.replay.listing import list_again
 from auditor.verdicts.observations import RESULTS, Diagnostic, runs_of
 from ledger.verify import open_ledger
-from profiles.blob import Blob
-from profiles.citations import Citation
-from profiles.mutation.facts import Baseline, Inventory, Verdict
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.reviewed.facts import HelperVerdict, Review, TurtlesOutput
-from profiles.stopped import Stopped
+from profiles.model.blob import Blob
+from profiles.model.citations import Citation
+from profiles.model.facts.mutation import Baseline, Verdict
+from profiles.model.facts.proof import FunctionProof, MutantProof
+from profiles.model.facts.reviewed import HelperVerdict, Review, TurtlesOutput
+from profiles.model.facts.stop import Stopped
 from tests.golden.make import GOLDEN
 
 
@@ -30,7 +31,7 @@ def golden():
 
         def read(name):
             evidence = read_evidence(stack.enter_context(open_ledger(next(GOLDEN.glob(f"0.1.0*/{name}.sqlite")))))
-            given = given_by(evidence.started, evidence.source, evidence.claim(Inventory))
+            given = given_of(evidence)
             if format_1.lacks_citations(evidence):
                 evidence = format_1.with_citations(evidence, given)
             assert verdicts.check(case_of(evidence, given)).objections == {}

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from auditor.checkout_profile import profile_differences
-from profiles.checks.schema import RecordProfile
-from profiles.schema import read_profile
+from auditor.policy.checkout_profile import profile_differences
+from profiles.model.settings.checks import RecordProfile
+from profiles.model.settings.profile import read_profile
 from tests.checks.projects import run_checks
 from tests.support import campaign, proofmark, write_tree
 

@@ -5,12 +5,12 @@ import tomllib
 
 import msgspec
 
-from auditor.policy import Key, Written
-from auditor.reproduction import least_caught
+from auditor.policy.file import Key, Written
+from auditor.second_runs.reproduction import least_caught
 from ledger.chain import digest
-from profiles.body import Fact
-from profiles.events import BODIES
-from profiles.source import File, tree_identity
+from profiles.model.body import Fact
+from profiles.model.events import BODIES
+from profiles.model.source import File, tree_identity
 from tests.support import PROJECT
 
 AUDIT = (PROJECT / "docs" / "audit.md").read_text(encoding="utf-8")

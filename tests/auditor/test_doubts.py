@@ -2,12 +2,12 @@
 
 import pytest
 
-from auditor.corrections import Mark
+from auditor.releases.corrections import Mark
 from auditor.verdicts import mutants
-from profiles.checks.facts import CheckVerdict
+from profiles.model.facts.checks import CheckVerdict
+from profiles.model.facts.mutation import Inventory, Mutant, Verdict
+from profiles.model.requests import Command
 from profiles.mutation import verdicts
-from profiles.mutation.facts import Inventory, Mutant, Verdict
-from profiles.requests import Command
 from tests.auditor.retold import again, codes, correcting
 from tests.lies.forgery import as_released_first, in_a_later_release
 

@@ -2,18 +2,17 @@
 
 import pytest
 
-from auditor import format_1
 from auditor.evidence import read_evidence
-from auditor.format_1.overlays import branches, deletions
-from auditor.given import given_by
+from auditor.given import given_of
+from auditor.releases import format_1
+from auditor.releases.format_1.overlays import branches, deletions
 from ledger.verify import open_ledger
 from profiles.moonbit.module import load_module
-from profiles.mutation.discovery import discover
-from profiles.mutation.facts import Inventory
-from profiles.mutation.operators import GROUPS
-from profiles.mutation.switched.instrument import instrument
-from profiles.mutation.switched.sites import find_site
-from profiles.mutation.switched.splicing import mutated
+from profiles.moonbit.mutants.discovery import discover
+from profiles.moonbit.mutants.operators import GROUPS
+from profiles.moonbit.switched.instrument import instrument
+from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.switched.splicing import mutated
 
 AWKWARD = b"""const LIMIT : Int = 2 + 3
 const TWICE : Int = LIMIT + LIMIT
@@ -78,5 +77,5 @@ def test_deletions_are_found_where_they_have_come_to_stand():
 def test_the_recovered_citations_are_the_recorded_ones(name, request):
     with open_ledger(request.getfixturevalue(name).folder / "ledger.sqlite") as ledger:
         recorded = read_evidence(ledger)
-        given = given_by(recorded.started, recorded.source, recorded.claim(Inventory))
+        given = given_of(recorded)
         assert format_1.with_citations(recorded, given).claims == recorded.claims

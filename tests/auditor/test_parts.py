@@ -7,12 +7,12 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from auditor.shards import are_shards, joined
-from profiles.blob import Blob
-from profiles.body import encode
-from profiles.options import Shard
-from profiles.requests import Command, Identified, Result
-from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
-from profiles.source import Base, File
+from profiles.model.blob import Blob
+from profiles.model.body import encode
+from profiles.model.continuity import RunResumed, WorkerIdentified, WorkerRechecked
+from profiles.model.options import Shard
+from profiles.model.requests import Command, Identified, Result
+from profiles.model.source import Base, File
 from tests.auditor.retold import again, codes, failing, options, profile, source, started
 
 OTHER = "f" * 64

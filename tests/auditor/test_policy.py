@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from ledger.keys import default_key_path, generate_key, public_key_path
-from profiles.mutation.schema import ExcludedMutant
+from profiles.model.settings.mutation import ExcludedMutant
 from tests.checks.projects import run_checks, sh
 from tests.lies.forgery import forge
 from tests.lies.test_mutation import OTHER_HASH, swap_tool

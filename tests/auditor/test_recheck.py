@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from auditor.assurance import OPEN_SOLVERS
 from auditor.evidence import Recorded
-from auditor.recheck import compare_recheck
-from profiles.blob import Blob
-from profiles.proof.facts import FunctionProof, Goal, MutantProof
-from profiles.stopped import Stopped
-from profiles.triage.facts import Triage
+from auditor.second_runs.recheck import compare_recheck
+from profiles.model.blob import Blob
+from profiles.model.facts.proof import FunctionProof, Goal, MutantProof
+from profiles.model.facts.stop import Stopped
+from profiles.model.facts.triage import Triage
 from tests.auditor.retold import codes, correcting
 from tests.lies.forgery import Events
 from tests.lies.test_mutation import swap_tool

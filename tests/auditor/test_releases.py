@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from auditor.archived_report import ARCHIVED_REPORT
+from auditor.policy.archived_report import ARCHIVED_REPORT
 from ledger.archive import write_archive
 from ledger.verify import open_ledger
-from profiles.mutation.facts import Inventory
+from profiles.model.facts.mutation import Inventory
 from profiles.release import MOONBIT_GENERATORS
 from tests.auditor.retold import codes, started
 from tests.ledger.support import members_of

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from auditor.assurance import OPEN_OUTPUT
 from auditor.evidence import Recorded
-from auditor.reproduction import CONFIDENCE, SecondRun, compare_reproduction, least_caught
-from profiles.blob import Blob
-from profiles.checks.facts import CheckVerdict
-from profiles.mutation.facts import Verdict
+from auditor.second_runs.reproduction import CONFIDENCE, SecondRun, compare_reproduction, least_caught
+from profiles.model.blob import Blob
+from profiles.model.facts.checks import CheckVerdict
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.reviewed import HelperVerdict
+from profiles.model.facts.triage import Triage
 from profiles.release import MOONBIT_GENERATORS
-from profiles.reviewed.facts import HelperVerdict
-from profiles.triage.facts import Triage
 from tests.auditor.retold import codes, correcting
 from tests.lies.test_mutation import swap_tool
 

@@ -5,16 +5,18 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from auditor import replay, rules
-from auditor.answers import AnswerRules
+from auditor import tools
 from auditor.evidence import Recorded
-from profiles.blob import Blob
-from profiles.body import encode
-from profiles.checks.schema import RecordProfile
-from profiles.mutation.facts import Inventory, Verdict
-from profiles.phrases import some
-from profiles.requests import Command, Executable, Identified, Identify, Limits, Result, Tool
-from profiles.source import File, Source, tree_identity, written
+from auditor.replay import walk
+from auditor.rules import source
+from auditor.rules.answers import AnswerRules
+from profiles.model.blob import Blob
+from profiles.model.body import encode
+from profiles.model.facts.mutation import Inventory, Verdict
+from profiles.model.phrases import some
+from profiles.model.requests import Command, Executable, Identified, Identify, Limits, Result, Tool
+from profiles.model.settings.checks import RecordProfile
+from profiles.model.source import File, Source, tree_identity, written
 from tests.auditor.retold import again, codes, started
 
 EMPTY, OTHER = Blob.of(b""), "f" * 64
@@ -67,7 +69,7 @@ def test_a_program_that_is_no_identified_tool_is_listed_under_its_own_name():
         answers={name: Recorded(1, "", result) for name, result in ran.items()},
     )
     evidence.answers["tools"] = Recorded(2, "", Identified("tools", {"node": TOOLS["node"].body}))
-    assert sorted(rules.programs(evidence)) == ["_node_", "node", "{built}"]
+    assert sorted(tools.programs(evidence)) == ["_node_", "node", "{built}"]
 
 
 def test_a_shared_checkout_keeps_what_was_written_over_it():
@@ -110,7 +112,7 @@ def test_the_source_may_be_as_large_as_the_limit(exact, told, monkeypatch, limit
 
     told(exact, measure)
     for allowed, expected in ((sizes[limit], []), (sizes[limit] - 1, ["source-too-large"])):
-        monkeypatch.setattr(rules, limit, allowed)
+        monkeypatch.setattr(source, limit, allowed)
         assert codes(told(exact)) == expected
 
 
@@ -147,7 +149,7 @@ def without(kind):
 
 def test_the_replay_goes_on_after_a_missing_claim_up_to_its_limit(exact, told, monkeypatch):
     assert codes(told(exact, without(Inventory | Verdict))) == ["inventory-missing", *["verdict-missing"] * 4]
-    monkeypatch.setattr(replay, "MOST_FINDINGS", 2)
+    monkeypatch.setattr(walk, "MOST_FINDINGS", 2)
     assert len(codes(told(exact, without(Verdict)))) == 2
 
 
@@ -175,7 +177,7 @@ def test_a_request_of_another_kind_is_named(exact, told):
         command = events.find(Command)
         events[events.index(command)] = Identify(command.step, ())
 
-    assert told(exact, swap).report.reason.endswith("it is a tools.requested.")
+    assert told(exact, swap).report.findings[-1].message.endswith("it is a tools.requested.")
 
 
 def test_only_a_few_names_are_listed():

@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from cli import reproduce
-from collectors.site import Site
+from cli.wiring import reproduce
+from collectors.executor import Site
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path
 from tests.checks.projects import run_checks, sh

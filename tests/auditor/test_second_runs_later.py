@@ -8,20 +8,20 @@ from msgspec.structs import replace
 
 from auditor.audit import Terms, audited
 from auditor.evidence import Recorded
-from auditor.terms import Examination
-from cli.recheck import recheck_solvers, run_provers
-from cli.reproduce import Reproducer
-from cli.toolchains import ToolPaths
-from profiles.mutation import inventory
-from profiles.mutation.operators import GROUPS
-from profiles.proof import asking
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.recheck import plan_recheck
+from auditor.policy.terms import Examination
+from cli.wiring.recheck import recheck_solvers, run_provers
+from cli.wiring.reproduce import Reproducer
+from cli.wiring.toolchains import ToolPaths
+from profiles.model.facts.proof import FunctionProof, MutantProof
+from profiles.model.facts.reviewed import ControlPassed
+from profiles.model.facts.triage import Triage
+from profiles.model.requests import Command
+from profiles.moonbit.mutants import inventory
+from profiles.moonbit.mutants.operators import GROUPS
+from profiles.moonbit.proof import asking
+from profiles.moonbit.recheck import plan_recheck
+from profiles.moonbit.reviewed import goals
 from profiles.release import CHECKS_GENERATORS, MOONBIT_GENERATORS
-from profiles.requests import Command
-from profiles.reviewed import goals
-from profiles.reviewed.facts import ControlPassed
-from profiles.triage.facts import Triage
 from tests.checks.projects import commit
 from tests.golden.make import CHECKS, GOLDEN
 from tests.support import campaign, write_module, write_tree

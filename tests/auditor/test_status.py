@@ -6,10 +6,10 @@ from msgspec.structs import replace
 from auditor import evidence as reading
 from auditor.assurance import ONLY_INTEGRITY, OPEN_SOLVERS
 from auditor.results import reaches, summarise
-from profiles.mutation.facts import Inventory
-from profiles.requests import Result
-from profiles.source import Base
-from profiles.stopped import Stopped
+from profiles.model.facts.mutation import Inventory
+from profiles.model.facts.stop import Stopped
+from profiles.model.requests import Result
+from profiles.model.source import Base
 from tests.auditor.retold import again, codes, failing, options, source, started
 from tests.ledger.support import sql
 

@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from auditor import own
 from auditor.assurance import OPEN_CHANGES, OPEN_TIME, OPEN_TOOLS, Attested, Stamp
-from auditor.expectations import check_checkout, check_policy
 from auditor.findings import Finding
-from auditor.policy import Key, Policy, Written
-from auditor.terms import Checkout, Examination, Terms
-from auditor.trust import Witnessed, _countersigners, distrust
-from profiles.blob import Blob
-from profiles.body import encode
-from profiles.mutation.facts import Omission
-from profiles.mutation.schema import MutationProfile
-from profiles.source import Base, File, Origin, Source
+from auditor.policy import enforcement
+from auditor.policy.expectations import check_checkout, check_policy
+from auditor.policy.file import Key, Policy, Written
+from auditor.policy.terms import Checkout, Examination, Terms
+from auditor.policy.trust import Witnessed, _countersigners, distrust
+from profiles.model.blob import Blob
+from profiles.model.body import encode
+from profiles.model.facts.mutation import Omission
+from profiles.model.settings.mutation import MutationProfile
+from profiles.model.source import Base, File, Origin, Source
 from tests.auditor.retold import again, codes, failing, options, profile, source
 from tests.support import write_tree
 
@@ -191,7 +191,7 @@ def test_a_run_with_no_source_is_held_to_no_checkout(exact, told):
 
 def test_each_attestation_is_listed_and_a_timestamp_settles_the_time(exact, told, monkeypatch):
     attested = Attested((Stamp("noon", "the clock"),), ("a key",), {"another": "unknown"})
-    monkeypatch.setattr(own, "judge_attestations", lambda *_: Witnessed(attested))
+    monkeypatch.setattr(enforcement, "judge_attestations", lambda *_: Witnessed(attested))
     found = told(exact).own
     assert any("existed by noon" in line for line in found.checked)
     assert "a key countersigned the run." in found.checked

@@ -5,17 +5,17 @@ import re
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.body import encode
-from profiles.checks.facts import CheckVerdict
 from profiles.checks.plan import plan_checks, plan_record, reads
 from profiles.checks.rules import Judgement
-from profiles.checks.schema import RecordProfile
-from profiles.plan import Walk
-from profiles.requests import Command, Executable, Identified, Identify, Result, Tool
-from profiles.schema import read_profile
-from profiles.source import File, Source
-from profiles.stopped import Stopped
+from profiles.model.blob import Blob
+from profiles.model.body import encode
+from profiles.model.facts.checks import CheckVerdict
+from profiles.model.facts.stop import Stopped
+from profiles.model.plan import Walk
+from profiles.model.requests import Command, Executable, Identified, Identify, Result, Tool
+from profiles.model.settings.checks import RecordProfile
+from profiles.model.settings.profile import read_profile
+from profiles.model.source import File, Source
 
 PAGES = {
     "one.md": b"```moonbit\ntest {}\ntest {}\n```\n",

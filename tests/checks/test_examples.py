@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from auditor.audit import Terms, audited
-from profiles.requests import Command
+from profiles.model.requests import Command
 from tests.checks.projects import checks_of, commit, run_checks
 from tests.support import PROJECT, campaign, write_tree
 

@@ -2,9 +2,9 @@ import msgspec
 import pytest
 
 from profiles.checks.expansion import expand, placeholders
-from profiles.checks.facts import LeftOut
-from profiles.checks.schema import ChecksProfile
-from profiles.reading import SettingsError
+from profiles.model.facts.checks import LeftOut
+from profiles.model.reading import SettingsError
+from profiles.model.settings.checks import ChecksProfile
 
 TARGETS = {"argv": ["t", "{target}"], "matrix": {"target": ["js", "wasm"]}}
 BUILD = {"name": "build", "builds": {"probe": "probe"}}

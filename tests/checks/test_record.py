@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from auditor.audit import Terms, audited
-from cli.runs import LEDGER_NAME
-from profiles.requests import Result
+from cli.wiring.runs import LEDGER_NAME
+from profiles.model.requests import Result
 from tests.support import COMMAND, proofmark, write_tree
 
 SCRIPT = 'echo finding > report.txt; rm old; printf "%s|" "$@" "$ACME_DEPLOY"; echo problem >&2; exit 42'

@@ -49,7 +49,8 @@ def test_a_mistake_is_reported_before_anything_is_made(tmp_path):
 def test_proofmarks_own_routine_is_audited_by_a_second_process(tmp_path):
     """The real profile, settings and tools, on a sliver of the code so that the suite does not run itself."""
     packages = ("cli", "collectors", "auditor", "profiles", "ledger")
-    files = {f"{package}/__init__.py": "" for package in packages}
+    files = {path.relative_to(PROJECT): "" for package in packages for path in (PROJECT / package).rglob("*.py")}
+    files["auditor/releases/format_1/legends.py"] = "import profiles.moonbit.module  # noqa: F401\n"
     files["tests/test_errors.py"] = (
         "from ledger import errors\n\n\ndef test_the_copy_is_tested():\n"
         '    assert errors.__file__ == __file__.replace("tests/test_", "ledger/")\n'

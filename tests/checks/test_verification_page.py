@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from auditor.findings import Finding
 from auditor.render.verification_page import verification_page
 from auditor.report import CheckResult, Report
-from profiles.checks.facts import LeftOut
+from profiles.model.facts.checks import LeftOut
 from tests.checks.projects import commit, run_checks, sh
 from tests.lies.forgery import audit
 

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from collectors.toolchains.embedded import PACKAGES, toolchain_folder
+from collectors.moonbit.embedded import PACKAGES, toolchain_folder
 from tests.support import campaign, proofmark, write_module, write_tree
 
 GOOD = {"a.mbt": "pub fn next(n : Int) -> Int { n + 1 }\ntest { assert_eq(next(1), 2) }\n"}

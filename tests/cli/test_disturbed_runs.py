@@ -8,15 +8,15 @@ import time
 import psutil
 import pytest
 
-from profiles.blob import Blob
-from profiles.moonbit.toolchain import Built, Failure, TestRun
+from profiles.model.blob import Blob
+from profiles.model.facts.stop import Stopped
+from profiles.model.options import Options
+from profiles.model.plan import Walk
+from profiles.model.results import Built, Failure, TestRun
+from profiles.model.settings.mutation import MutationProfile
+from profiles.model.source import Source
+from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.mutation.baseline import run_baseline
-from profiles.mutation.inventory import take_inventory
-from profiles.mutation.schema import MutationProfile
-from profiles.options import Options
-from profiles.plan import Walk
-from profiles.source import Source
-from profiles.stopped import Stopped
 from tests.support import COMMAND, copy_example, proofmark
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import psutil
 
-from collectors.site import Site
-from collectors.snapshot import take_snapshot
+from collectors.executor import Site
+from collectors.source.snapshot import take_snapshot
 from ledger.chain import digest
-from profiles.body import to_entry
-from profiles.requests import Command, Limits
-from profiles.source import File
+from profiles.model.body import to_entry
+from profiles.model.requests import Command, Limits
+from profiles.model.source import File
 
 SALT = b"a salt for tests"
 PYTHON = (sys.executable, "-I", "-S", "-c")

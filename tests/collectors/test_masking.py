@@ -3,9 +3,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from collectors.masking import Mask, possible_secrets
-from collectors.process_bounded import Capture
-from profiles.requests import escape, expand
+from collectors.process.bounded import Capture
+from collectors.process.masking import Mask, possible_secrets
+from profiles.model.requests import escape, expand
 
 
 def test_the_longest_place_names_a_path_and_lookalikes_stay():

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from collectors import process_posix
-from collectors.process_bounded import CANCELLED, GAP
-from collectors.process_posix import MARK, end_marked
+from collectors.process import posix
+from collectors.process.bounded import CANCELLED, GAP
+from collectors.process.posix import MARK, end_marked
 from tests.collectors.helpers import PYTHON, command, eventually, is_running, pids_in, shell, site_of, write
 
 # Starts four sleepers that hold the output pipes and ignore SIGTERM, writes all five ids, then sleeps or exits.
@@ -127,7 +127,7 @@ def test_where_orphans_are_not_adopted_they_are_found_by_their_mark():
 @pytest.mark.parametrize("portable", [False, True])
 def test_memory_is_the_resident_sum_of_the_tree(site, monkeypatch, portable):
     if portable:
-        monkeypatch.setattr(process_posix, "_LISTS_CHILDREN", False)
+        monkeypatch.setattr(posix, "_LISTS_CHILDREN", False)
     script = "import os, time; os.fork() or os.setsid(); held = b'x' * (40 << 20); time.sleep(60)"
     assert site.run(command(*PYTHON, script, memory_mib=70)).limit == "memory"
     reserving = "import mmap, time; held = mmap.mmap(-1, 1 << 30); time.sleep(0.15)"

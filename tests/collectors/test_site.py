@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from collectors import site as site_module
-from collectors import site_files
+from collectors import executor as site_module
+from collectors.checkout import command_files
 from ledger.chain import digest
-from profiles.blob import Blob
-from profiles.requests import Executable
+from profiles.model.blob import Blob
+from profiles.model.requests import Executable
 from tests.collectors.helpers import command, committed, file_of, shell, site_of, stored_bytes, write
 
 SCRIPT = "#!/bin/sh\necho ran\n"
@@ -119,7 +119,7 @@ def test_collecting_stops_at_its_limit_and_at_links_that_leave(site, source, mon
     linked = site.run(command("ln", "-s", str(source), "out", collect=("out/*",), measure=("out/a.mbt",)))
     assert (linked.files, linked.measured) == ({}, {})
     assert "leads outside" in linked.error
-    monkeypatch.setattr(site_files, "COLLECTED_BYTES", 5)
+    monkeypatch.setattr(command_files, "COLLECTED_BYTES", 5)
     large = site.run(shell("echo 12 > a; echo 12 > b", collect=("*",)))
     assert list(large.files) == ["a"]
     assert "b was not collected" in large.error

@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-from collectors import snapshot as snapshot_module
-from collectors.process import file_digest, probe
-from collectors.snapshot import recheck_snapshot, take_snapshot
+from collectors.process.programs import file_digest, probe
+from collectors.source import snapshot as snapshot_module
+from collectors.source.snapshot import recheck_snapshot, take_snapshot
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
-from profiles.source import File, Origin
+from profiles.model.source import File, Origin
 from tests.collectors.helpers import committed, file_of, git, snapshot_of, state_of, stored_bytes, write
 
 

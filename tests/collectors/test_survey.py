@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 
 import pytest
 
-from collectors import survey, watch
-from collectors.survey import Survey
+from collectors.checkout import contents, watch
+from collectors.checkout.contents import Survey
 from tests.collectors.helpers import write
 
 
@@ -30,7 +30,7 @@ def root(tmp_path):
 
 @pytest.fixture
 def watched(root, monkeypatch):
-    monkeypatch.setattr(survey, "FEWEST_WATCHED", 0)
+    monkeypatch.setattr(contents, "FEWEST_WATCHED", 0)
     with closing(Survey(root, prune, {}, may_watch=True)) as watched:
         watched.refresh()
         yield watched
@@ -74,7 +74,7 @@ def test_any_changes_within_it_or_from_outside(root, watched, seed):
 def test_only_what_was_touched_is_looked_at(root, watched, monkeypatch):
     (root / "b/b/a").write_text("changed")
     expected = walked(root)
-    monkeypatch.delattr(survey, "walk")
+    monkeypatch.delattr(contents, "walk")
     watched.refresh()
     assert (watched.files, watched.folders) == expected
 

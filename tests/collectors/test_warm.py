@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from profiles.blob import Blob
+from profiles.model.blob import Blob
 from tests.collectors.helpers import PYTHON, command, eventually, is_running, site_of, write
 
 # Runs the Python text that it finds in {tmp}/job.

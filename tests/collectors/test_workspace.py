@@ -10,12 +10,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from collectors import survey, watch, workspace_copy
-from collectors.site import Site
-from collectors.snapshot import recheck_snapshot
+from collectors.checkout import contents, copying, watch
+from collectors.executor import Site
+from collectors.source.snapshot import recheck_snapshot
 from ledger.chain import digest
-from profiles.blob import Blob
-from profiles.source import tree_identity, written
+from profiles.model.blob import Blob
+from profiles.model.source import tree_identity, written
 from tests.collectors.helpers import (
     command,
     committed,
@@ -36,7 +36,7 @@ DESCRIBE = "find . -printf '%p %y %m %l\n' | sort; cat a.mbt lib/b.mbt data.txt"
 @pytest.fixture(params=["walked", "watched"])
 def measuring(request, monkeypatch):
     if request.param == "watched":
-        monkeypatch.setattr(survey, "FEWEST_WATCHED", 0)
+        monkeypatch.setattr(contents, "FEWEST_WATCHED", 0)
 
 
 @pytest.fixture
@@ -232,7 +232,7 @@ def test_no_link_leads_a_write_to_the_users_files(tmp_path, checkout):
 
 
 def test_a_link_to_a_huge_folder_outside_dangles(tmp_path, monkeypatch):
-    monkeypatch.setattr(workspace_copy, "LINKED_FILES", 2)
+    monkeypatch.setattr(copying, "LINKED_FILES", 2)
     write(tmp_path, {"huge/1": "", "huge/2": "", "huge/3": "", "root/a": ""})
     (tmp_path / "root/data").symlink_to("../huge")
     with site_of(tmp_path / "root") as site:

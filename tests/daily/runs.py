@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from benchmarks.loopback import running_cluster
-from collectors.toolchains.embedded import locate_node
+from collectors.moonbit.embedded import locate_node
 from ledger.keys import default_key_path
 from ledger.verify import open_ledger
 from tests.checks.projects import commit
@@ -59,7 +59,7 @@ SHARDS = 3
 
 def verdicts(report):
     """All that a report says of the mutants, apart from the steps that decided."""
-    varying = ("steps", "shard")
+    varying = ("steps", "cites", "shard")
     mutants = [{key: value for key, value in mutant.items() if key not in varying} for mutant in report["mutants"]]
     return mutants, report["tests"], report["summary"], report["gate"], report["scope"]
 

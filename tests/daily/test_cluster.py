@@ -8,16 +8,16 @@ from pathlib import Path
 import pytest
 
 from benchmarks.loopback import running_cluster
-from collectors.cluster import Cluster
-from collectors.cluster_members import connected
-from collectors.cluster_worker import Gone
-from collectors.snapshot import take_snapshot
+from collectors.cluster.coordinator import Cluster
+from collectors.cluster.members import connected
+from collectors.cluster.worker import Gone
+from collectors.source.snapshot import take_snapshot
 from collectors.tools import new_toolbox
 from ledger.errors import ProofmarkError
-from profiles.blob import Blob
+from profiles.model.blob import Blob
+from profiles.model.requests import Command, Limits
+from profiles.model.source import tree_identity
 from profiles.moonbit.module import is_compiler_input
-from profiles.requests import Command, Limits
-from profiles.source import tree_identity
 from tests.checks.projects import commit, run_checks, sh
 from tests.daily.runs import runs_program, verdicts
 from tests.support import PROJECT, campaign, proofmark, write_tree

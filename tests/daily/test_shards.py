@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ledger.keys import generate_key
-from profiles.mutation.facts import Mutant
+from profiles.model.facts.mutation import Mutant
+from profiles.model.requests import Command
 from profiles.mutation.shares import shard_numbers
-from profiles.requests import Command
 from tests.daily.runs import OPTIONS, SHARDS, verdicts
 from tests.lies.forgery import forge
 from tests.support import campaign, proofmark, write_tree

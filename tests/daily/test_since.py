@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cli.conduct import Order, snapshot_of
-from collectors.merge_base import FETCH_HISTORY
+from cli.wiring.conduct import Order, snapshot_of
+from collectors.source.merge_base import FETCH_HISTORY
 from ledger.errors import ProofmarkError
-from profiles.mutation.changes import changed_lines
-from profiles.mutation.inventory import take_inventory
-from profiles.mutation.schema import ExcludedMutant, MutationProfile
-from profiles.options import Options
+from profiles.model.options import Options
+from profiles.model.settings.mutation import ExcludedMutant, MutationProfile
+from profiles.moonbit.mutants.changes import changed_lines
+from profiles.moonbit.mutants.inventory import take_inventory
 from tests.checks.projects import commit
 from tests.daily.runs import FILES, cut
 from tests.support import PROJECT, campaign, proofmark, write_tree

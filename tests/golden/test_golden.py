@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from cli.main import dispatch
-from profiles.mutation import inventory, operators
-from profiles.reviewed import pilots
+from profiles.moonbit.mutants import inventory, operators
+from profiles.moonbit.reviewed import pilots
 from tests.golden.make import GOLDEN, audit, entries, stored_reports
 from tests.lies.forgery import in_a_later_release
 from tests.reviewed import pilot

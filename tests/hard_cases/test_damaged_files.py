@@ -7,20 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ledger.errors import ProofmarkError
-from profiles.blob import Blob
 from profiles.checks import formats
+from profiles.model.blob import Blob
+from profiles.model.options import Options
+from profiles.model.settings.mutation import MutationProfile
+from profiles.model.settings.profile import read_profile
+from profiles.model.source import Source
+from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.mutants.operators import GROUPS
+from profiles.moonbit.proof.whyml.modules import lower_package
+from profiles.moonbit.switched.instrument import instrument
+from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.syntax import parse
+from profiles.moonbit.triage.solve import ask
 from profiles.moonbit.typed.program import Program
-from profiles.mutation.inventory import take_inventory
-from profiles.mutation.operators import GROUPS
-from profiles.mutation.schema import MutationProfile
-from profiles.mutation.switched.instrument import instrument
-from profiles.mutation.switched.sites import find_site
-from profiles.options import Options
-from profiles.proof.whyml.modules import lower_package
-from profiles.schema import read_profile
-from profiles.source import Source
-from profiles.triage.solve import ask
 from tests.hard_cases.damage import damaged, with_words_swapped
 from tests.mutation.test_switched import SOURCE
 from tests.support import PROJECT

@@ -19,7 +19,7 @@ from auditor.render.text import summary_text
 from ledger.chain import Entry
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path, load_private_key, public_bytes
-from profiles.body import to_entry
+from profiles.model.body import to_entry
 from tests.hard_cases.damage import edited
 from tests.lies.forgery import forge
 from tests.lies.honest import fast, proved  # noqa: F401

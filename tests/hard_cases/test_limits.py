@@ -5,14 +5,14 @@ import re
 
 import pytest
 
-from collectors import snapshot
+from collectors.source import snapshot
 from ledger.errors import ProofmarkError
+from profiles.model.reading import MAX_KEY_PARTS
 from profiles.moonbit import manifests
 from profiles.moonbit.module import MAX_IMPORT_DEPTH
+from profiles.moonbit.mutants import inventory
+from profiles.moonbit.mutants.discovery import MAX_IN_DECLARATION
 from profiles.moonbit.syntax.cursor import MAX_NESTING
-from profiles.mutation import inventory
-from profiles.mutation.discovery import MAX_IN_DECLARATION
-from profiles.reading import MAX_KEY_PARTS
 from tests.hard_cases.test_damaged_files import campaign_of
 from tests.support import PROJECT, write_tree
 from tests.triage.solve_support import is_proved, questions

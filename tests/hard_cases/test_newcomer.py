@@ -7,8 +7,8 @@ import pytest
 
 from ledger.errors import ProofmarkError
 from ledger.keys import generate_key, load_public_key
+from profiles.model.settings.profile import read_profile
 from profiles.moonbit.manifests import ModuleManifest, read_manifest
-from profiles.schema import read_profile
 from tests.cli.test_bad_input import GOOD, assert_refused
 from tests.support import COMMAND, proofmark, write_module
 

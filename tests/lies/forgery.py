@@ -15,16 +15,16 @@ from ledger.keys import default_key_path, load_private_key, public_bytes
 from ledger.store import Writer
 from ledger.verify import open_ledger
 from profiles import release
-from profiles.blob import Blob
-from profiles.body import Fact, to_entry
-from profiles.campaigns import plan_of
-from profiles.events import RunStarted
-from profiles.moonbit.embedded.compiling import RESULTS
-from profiles.mutation.facts import Verdict
-from profiles.plan import Walk
-from profiles.requests import Command, Executable, Identified, Identify, Result
-from profiles.source import tree_identity, written
-from profiles.triage.leads import Lead
+from profiles.kinds import plan_of
+from profiles.model.blob import Blob
+from profiles.model.body import Fact, to_entry
+from profiles.model.events import RunStarted
+from profiles.model.facts.leads import Lead
+from profiles.model.facts.mutation import Verdict
+from profiles.model.plan import Walk
+from profiles.model.requests import Command, Executable, Identified, Identify, Result
+from profiles.model.source import tree_identity, written
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from tests.support import PROJECT
 
 # The lies that only a replay catches, in the words of docs/audit.md.

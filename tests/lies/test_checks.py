@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from profiles.blob import Blob
-from profiles.checks.facts import CheckList, CheckVerdict
-from profiles.requests import Command, Executable, Identified, Limits, Result
-from profiles.source import Source
+from profiles.model.blob import Blob
+from profiles.model.facts.checks import CheckList, CheckVerdict
+from profiles.model.requests import Command, Executable, Identified, Limits, Result
+from profiles.model.source import Source
 from tests.checks.projects import run_checks, sh
 from tests.lies.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, audit, forge, lie
 from tests.support import write_tree

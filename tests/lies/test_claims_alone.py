@@ -6,15 +6,14 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import pytest
 from msgspec.structs import replace
 
-from auditor import format_1
 from auditor.evidence import read_evidence
-from auditor.given import given_by
+from auditor.given import given_of
+from auditor.releases import format_1
 from auditor.support import support_of
 from ledger.verify import open_ledger
-from profiles.blob import Blob
-from profiles.mutation.facts import Inventory
+from profiles.model.blob import Blob
+from profiles.model.facts.stop import Stopped
 from profiles.release import MOONBIT_GENERATORS
-from profiles.stopped import Stopped
 from tests.golden.make import GOLDEN
 from tests.lies.forgery import in_a_later_release
 
@@ -101,7 +100,7 @@ def test_no_edit_of_a_claim_alone_is_supported(name):
         stored = read_evidence(ledger)
         forms = [stored]
         if format_1.lacks_citations(stored):  # and as if it had recorded its citations, which may then be borrowed
-            cited = format_1.with_citations(stored, given_by(stored.started, stored.source, stored.claim(Inventory)))
+            cited = format_1.with_citations(stored, given_of(stored))
             started = replace(stored.started, generators=dict.fromkeys(MOONBIT_GENERATORS, 2))
             forms.append(dataclasses.replace(cited, started=started))
         for evidence in forms:

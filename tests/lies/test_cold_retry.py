@@ -5,8 +5,8 @@ import dataclasses
 import pytest
 from msgspec.structs import replace
 
-from profiles.mutation.facts import Verdict
-from profiles.requests import Command
+from profiles.model.facts.mutation import Verdict
+from profiles.model.requests import Command
 from tests.lies.forgery import OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
 
 LIES = []

@@ -6,13 +6,13 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from profiles.blob import Blob
-from profiles.checks.facts import CheckVerdict
-from profiles.moonbit.embedded.compiling import RESULTS
-from profiles.mutation.facts import Verdict
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.requests import Identified, Tool
-from profiles.triage.facts import Triage
+from profiles.model.blob import Blob
+from profiles.model.facts.checks import CheckVerdict
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import FunctionProof, MutantProof
+from profiles.model.facts.triage import Triage
+from profiles.model.requests import Identified, Tool
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from tests.checks.projects import run_checks, sh
 from tests.lies.forgery import Lie, assert_refused, audit, forge, with_rows
 from tests.lies.test_mutation import swap_tool

@@ -5,13 +5,13 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from profiles.blob import Blob
-from profiles.events import RunStarted
-from profiles.mutation.facts import Inventory, Verdict
-from profiles.options import Shard
-from profiles.requests import Identified, Result, ToolsRechecked
-from profiles.sittings import RunResumed, WorkerIdentified, WorkerRechecked
-from profiles.source import Source
+from profiles.model.blob import Blob
+from profiles.model.continuity import RunResumed, WorkerIdentified, WorkerRechecked
+from profiles.model.events import RunStarted
+from profiles.model.facts.mutation import Inventory, Verdict
+from profiles.model.options import Shard
+from profiles.model.requests import Identified, Result, ToolsRechecked
+from profiles.model.source import Source
 from tests.checks.projects import commit, run_checks, sh
 from tests.daily.runs import FILES, distributed, resumed, shards
 from tests.lies.forgery import assert_refused, audit, forge, lie

@@ -5,14 +5,14 @@ import json
 import pytest
 
 from ledger.chain import Entry
-from profiles.blob import Blob
-from profiles.proof.solver import run_script
-from profiles.requests import Command
-from profiles.source import tree_identity, written
-from profiles.triage import solving
-from profiles.triage.facts import Triage
-from profiles.triage.leads import Lead
-from profiles.triage.solve import Questions
+from profiles.model.blob import Blob
+from profiles.model.facts.leads import Lead
+from profiles.model.facts.triage import Triage
+from profiles.model.requests import Command
+from profiles.model.source import tree_identity, written
+from profiles.moonbit.proof.solver import run_script
+from profiles.moonbit.triage import solving
+from profiles.moonbit.triage.solve import Questions
 from tests.lies.forgery import OTHER_GOALS, OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
 from tests.triage.shop import shop
 

@@ -5,12 +5,12 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from profiles.blob import Blob
-from profiles.moonbit.embedded.compiling import RESULTS
-from profiles.mutation.facts import Baseline, Inventory, Verdict
-from profiles.requests import Command, Executable, Identified, Limits, ToolsRechecked
-from profiles.source import File, SourceRechecked, tree_identity
-from profiles.stopped import Stopped
+from profiles.model.blob import Blob
+from profiles.model.facts.mutation import Baseline, Inventory, Verdict
+from profiles.model.facts.stop import Stopped
+from profiles.model.requests import Command, Executable, Identified, Limits, ToolsRechecked
+from profiles.model.source import File, SourceRechecked, tree_identity
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from tests.lies.forgery import OTHER_SETTINGS, assert_refused, audit, forge, lie, with_rows
 
 LIES = []

@@ -2,8 +2,8 @@
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.requests import Command, Executable
+from profiles.model.blob import Blob
+from profiles.model.requests import Command, Executable
 from tests.lies.forgery import OTHER_SETTINGS, UNCITED, assert_refused, lie
 from tests.native.runs import native_run
 

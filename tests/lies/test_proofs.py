@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from profiles.blob import Blob
-from profiles.proof.facts import FunctionProof, MutantProof
-from profiles.requests import Command, Identified
+from profiles.model.blob import Blob
+from profiles.model.facts.proof import FunctionProof, MutantProof
+from profiles.model.requests import Command, Identified
 from tests.lies.forgery import OTHER_GOALS, OTHER_SETTINGS, assert_refused, lie
 from tests.support import campaign, copy_example
 

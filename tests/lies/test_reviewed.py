@@ -3,14 +3,14 @@
 import pytest
 from msgspec.structs import replace
 
-from profiles.blob import Blob
-from profiles.body import encode
-from profiles.mutation.facts import Inventory, Verdict
-from profiles.proof.facts import MutantProof
-from profiles.requests import Command
-from profiles.reviewed.facts import ControlPassed, HelperVerdict, Regression, Review
-from profiles.source import File, Source
-from profiles.triage.facts import Triage
+from profiles.model.blob import Blob
+from profiles.model.body import encode
+from profiles.model.facts.mutation import Inventory, Verdict
+from profiles.model.facts.proof import MutantProof
+from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression, Review
+from profiles.model.facts.triage import Triage
+from profiles.model.requests import Command
+from profiles.model.source import File, Source
 from tests.lies.forgery import OTHER_GOALS, assert_refused, lie
 from tests.reviewed.runs import example_run
 

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from auditor import rules
+from auditor.rules import source
 from ledger.chain import Entry, digest
-from profiles.blob import Blob
-from profiles.body import encode, to_entry
-from profiles.requests import Command, Identified, Result
-from profiles.source import File
+from profiles.model.blob import Blob
+from profiles.model.body import encode, to_entry
+from profiles.model.requests import Command, Identified, Result
+from profiles.model.source import File
 from tests.ledger.support import rows_of, write_rows
 from tests.lies.forgery import UNCITED, assert_refused, audit, forge, lie
 
@@ -200,7 +200,7 @@ def test_a_request_that_another_library_encodes_otherwise_is_no_forgery(fast, tm
 
 def test_one_blob_under_many_names_is_refused_before_it_is_parsed(fast, tmp_path):
     def tell(events):
-        blob = Blob.of(b" " * (rules.MAX_SOURCE_BYTES // 1000))
+        blob = Blob.of(b" " * (source.MAX_SOURCE_BYTES // 1000))
         events.change(events[1], contents={f"{number}.mbt": blob for number in range(50_000)})
 
     report = audit(forge(fast.folder, tell, tmp_path / "large.sqlite"))

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.moonbit.embedded.compiling import RESULTS
-from profiles.moonbit.embedded.testing import NO_MUTANT
-from profiles.requests import Command
+from profiles.model.blob import Blob
+from profiles.model.requests import Command
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT
 from tests.lies.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, lie, with_rows
 from tests.lies.test_mutation import change_job
 

@@ -5,10 +5,10 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from profiles.blob import Blob
-from profiles.moonbit.embedded.compiling import RESULTS
-from profiles.requests import Command, Result
-from profiles.triage.facts import Triage
+from profiles.model.blob import Blob
+from profiles.model.facts.triage import Triage
+from profiles.model.requests import Command, Result
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from tests.lies.forgery import OTHER_GOALS, assert_refused, audit, forge, lie, with_rows
 from tests.triage.shop import shop
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from profiles.moonbit.callgraph import CallGraph
+from profiles.moonbit.effects.callgraph import CallGraph
 from profiles.moonbit.module import load_module
 from profiles.moonbit.syntax import tree
 

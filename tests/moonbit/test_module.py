@@ -1,9 +1,10 @@
 import pytest
 
-from profiles.moonbit.diagnostics import Diagnostic, is_fatal
+from profiles.model.results import Diagnostic
 from profiles.moonbit.manifests import ManifestError, holds, supports
 from profiles.moonbit.module import is_compiler_input, load_module
 from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchains.diagnostics import is_fatal
 
 
 def load(files, target="js"):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from profiles.moonbit.host import reaches_the_host
+from profiles.moonbit.effects.host import reaches_the_host
+from profiles.moonbit.effects.shared_state import changeable_values
+from profiles.moonbit.effects.shared_state import tests_that_mention as mentioning
 from profiles.moonbit.module import load_module
-from profiles.moonbit.shared_state import changeable_values
-from profiles.moonbit.shared_state import tests_that_mention as mentioning
 from profiles.moonbit.testlist import declared_tests
 
 

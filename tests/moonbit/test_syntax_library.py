@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from profiles.moonbit.mutants.discovery import discover
+from profiles.moonbit.mutants.operators import GROUPS
 from profiles.moonbit.syntax import doctests, parse, tree
-from profiles.mutation.discovery import discover
-from profiles.mutation.operators import GROUPS
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,12 @@
 import pytest
 
+from profiles.model.facts.mutation import Mutant
 from profiles.moonbit.module import load_module
 from profiles.moonbit.typed import form, library
 from profiles.moonbit.typed.declarations import standard_type
 from profiles.moonbit.typed.machine import INTEGERS, quotient
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import Type
-from profiles.mutation.facts import Mutant
 
 DECLARED = """
 struct Point { x : Int; y : Int64 } derive(Eq)

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from auditor.evidence import read_evidence
-from cli.conduct import Order, conduct
-from cli.toolchains import ToolPaths, moonbit_locators
+from cli.wiring.conduct import Order, conduct
+from cli.wiring.toolchains import ToolPaths, moonbit_locators
 from ledger.verify import open_ledger
 
 

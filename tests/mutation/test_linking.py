@@ -2,7 +2,7 @@
 
 import pytest
 
-from profiles.mutation.switched.linking import computes_more, unsettling
+from profiles.moonbit.switched.linking import computes_more, unsettling
 
 PRISTINE = """class $PanicError extends Error {}
 _M0DT1A.prototype.$tag = 0;

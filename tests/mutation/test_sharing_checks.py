@@ -4,15 +4,16 @@ import json
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.moonbit.embedded.compiling import RESULTS
+from profiles.model.blob import Blob
+from profiles.model.plan import Walk
+from profiles.model.requests import Result
+from profiles.model.results import Broken, Refused
 from profiles.moonbit.module import load_module
-from profiles.moonbit.toolchain import Bench, Broken, Refused
-from profiles.mutation.discovery import discover
-from profiles.mutation.switched.sites import find_site
-from profiles.mutation.switched.viability import check_viability
-from profiles.plan import Walk
-from profiles.requests import Result
+from profiles.moonbit.mutants.discovery import discover
+from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.switched.viability import check_viability
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 
 TWO = "fn f(a : Bool) -> Int { if a { 1 } else { 2 } }\nfn g(b : Bool) -> Int { if b { 1 } else { 2 } }\n"
 

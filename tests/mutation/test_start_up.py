@@ -2,8 +2,8 @@
 
 import pytest
 
-from profiles.moonbit.embedded.units import shares_one_program
 from profiles.moonbit.module import load_module
+from profiles.moonbit.toolchains.embedded.units import shares_one_program
 from tests.mutation.comparison import built_alone, steps_of
 from tests.support import campaign, write_module
 

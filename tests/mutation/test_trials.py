@@ -4,18 +4,19 @@ import json
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.body import Fact
-from profiles.moonbit.embedded.compiling import RESULTS
-from profiles.moonbit.embedded.testing import NO_MUTANT, Coverage, Session, Trial
+from profiles.model.blob import Blob
+from profiles.model.body import Fact
+from profiles.model.facts.mutation import Mutant, Verdict
+from profiles.model.plan import Walk
+from profiles.model.requests import Result
+from profiles.model.results import Built
 from profiles.moonbit.module import load_module
+from profiles.moonbit.switched.selection import SPARE_STEPS, STEP_FACTOR, read_reach
+from profiles.moonbit.switched.trials import Subject, judge_subjects
 from profiles.moonbit.testlist import declared_tests
-from profiles.moonbit.toolchain import Bench, Built
-from profiles.mutation.facts import Mutant, Verdict
-from profiles.mutation.switched.selection import SPARE_STEPS, STEP_FACTOR, read_reach
-from profiles.mutation.switched.trials import Subject, judge_subjects
-from profiles.plan import Walk
-from profiles.requests import Result
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Coverage, Session, Trial
 
 FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b"test { }\n" * 3, "a_test.mbt": b"test { }\n" * 2}
 BENCH = Bench(load_module(FILES, "js", ""), exact=False, deny_warnings=False, memory_mib=1024)
@@ -49,7 +50,7 @@ def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=T
     results, stated, processes = [], [], []
 
     def plan():
-        session = Session(BENCH, "20.0.0", built, TESTS, 10, probes=1000)
+        session = Session(BENCH, "20.0.0", built, TESTS, 10, probes=1000, switches={n: f"m-{n}" for n in range(1000)})
         costs = dict.fromkeys(INTERNAL, milliseconds)
         results.extend((yield from judge_subjects(session, "step", subjects, costs, judges_starts=judges_starts)))
 

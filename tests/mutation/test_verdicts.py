@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.moonbit.diagnostics import Diagnostic, is_fatal
-from profiles.moonbit.embedded import compiling
-from profiles.moonbit.embedded.testing import Session, Trial, confined_node, run_trials
-from profiles.moonbit.embedded.toolchain import Embedded
+from profiles.model.blob import Blob
+from profiles.model.plan import Walk
+from profiles.model.requests import Result
+from profiles.model.results import Broken, Built, Diagnostic, Failure, Halt, Refused, TestRun
 from profiles.moonbit.module import load_module
 from profiles.moonbit.testlist import declared_tests
-from profiles.moonbit.toolchain import Bench, Broken, Built, Failure, Halt, Refused, TestRun
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.diagnostics import is_fatal
+from profiles.moonbit.toolchains.embedded import compiling
+from profiles.moonbit.toolchains.embedded.testing import Session, Trial, confined_node, run_trials
+from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.mutation import verdicts
-from profiles.plan import Walk
-from profiles.requests import Result
 
 FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b'test "a" { }\ntest "panic b" { }\ntest "c" { }'}
 FILES["__snapshot__/kept"] = b"one\r\n"
@@ -149,7 +150,11 @@ def test_each_trial_of_a_process_is_read_apart_until_one_ends_it():
     reached = {"type": "coverage", "trial": 0, "test": 0, "starting": False, "probes": [1], "steps": 0, "ms": 0}
     rows = [reached, finished(1), end(0, "threw", starting=True, trial=1), finished(0) | {"trial": 1}]
     rows += [end(0, "steps", trial=2), finished(1) | {"trial": 2}]
-    plan = run_trials(Session(BENCH, "20.0.0", BUILT, TESTS, 10), "step", [Trial(n, (0,)) for n in range(5)])
+    plan = run_trials(
+        Session(BENCH, "20.0.0", BUILT, TESTS, 10, 5, dict(enumerate("abcde"))),
+        "step",
+        [Trial(n, (0,)) for n in range(5)],
+    )
     answers = answered(plan, rows, limit="time", exit_code=None)
     assert [run.halt and (run.halt.cause, run.halt.detail.split()[0]) for run in answers.runs] == [
         None,

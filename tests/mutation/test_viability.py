@@ -2,16 +2,17 @@
 
 import pytest
 
-from profiles.moonbit.embedded.compiling import check
-from profiles.moonbit.embedded.toolchain import identify_embedded
-from profiles.moonbit.toolchain import Bench, Refused
-from profiles.mutation.inventory import take_inventory
-from profiles.mutation.operators import GROUPS
-from profiles.mutation.schema import MutationProfile
-from profiles.mutation.switched.sites import find_site
-from profiles.mutation.switched.viability import check_viability
-from profiles.options import Options
-from profiles.plan import together
+from profiles.model.options import Options
+from profiles.model.plan import together
+from profiles.model.results import Refused
+from profiles.model.settings.mutation import MutationProfile
+from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.mutants.operators import GROUPS
+from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.switched.viability import check_viability
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.compiling import check
+from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
 from tests.support import campaign, drive, write_module
 
 SOURCE = """

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from profiles.blob import Blob
+from profiles.model.blob import Blob
+from profiles.model.plan import Blocked, Walk
+from profiles.model.requests import Identified, Result, Tool
+from profiles.model.results import Broken, Built, Refused
+from profiles.model.source import File
 from profiles.moonbit.module import load_module
-from profiles.moonbit.native.selection import selections
-from profiles.moonbit.native.toolchain import Native, identify_native
 from profiles.moonbit.testlist import declared_tests
-from profiles.moonbit.toolchain import Bench, Broken, Built, Refused
-from profiles.plan import Blocked, Walk
-from profiles.requests import Identified, Result, Tool
-from profiles.source import File
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.native.selection import selections
+from profiles.moonbit.toolchains.native.toolchain import Native, identify_native
 
 _DOCUMENTED = "/// ```mbt check\n/// test {\n///   ignore(two())\n/// }\n/// ```\npub fn two() -> Int { 2 }\n"
 FILES = {

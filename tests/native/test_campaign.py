@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.plan import execute
-from profiles.requests import Command, Limits
+from profiles.model.blob import Blob
+from profiles.model.plan import execute
+from profiles.model.requests import Command, Limits
 from tests.native import stand_ins
 from tests.native.runs import SOURCES, native_run
 from tests.support import campaign, drive, proofmark, write_module

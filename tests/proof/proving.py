@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from collectors.provers import prover_locators
-from profiles.mutation.facts import Verdict
-from profiles.mutation.inventory import take_inventory
-from profiles.mutation.schema import MutationProfile
-from profiles.options import Options
-from profiles.proof.facts import FunctionProof
-from profiles.proof.plan import prove, require_provers
-from profiles.stopped import Stopped
+from collectors.moonbit.provers import prover_locators
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import FunctionProof
+from profiles.model.facts.stop import Stopped
+from profiles.model.options import Options
+from profiles.model.settings.mutation import MutationProfile
+from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.proof.plan import prove, require_provers
 from tests.support import drive, write_module
 
 

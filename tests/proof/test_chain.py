@@ -2,12 +2,12 @@
 
 import pytest
 
-from collectors.provers import prover_locators
-from profiles.mutation.facts import Mutant
-from profiles.plan import identify
-from profiles.proof.chain import proofs_of
-from profiles.proof.facts import describe
-from profiles.proof.why3 import TOOLS
+from collectors.moonbit.provers import prover_locators
+from profiles.model.facts.mutation import Mutant
+from profiles.model.facts.proof import describe
+from profiles.model.plan import identify
+from profiles.moonbit.proof.chain import proofs_of
+from profiles.moonbit.proof.why3 import TOOLS
 from tests.proof.proving import proved
 from tests.support import drive
 from tests.triage.solve_support import PACKAGE, program_of

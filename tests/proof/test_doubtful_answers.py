@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from collectors.site import Site
-from profiles.blob import Blob
-from profiles.proof.solver import run_script
-from profiles.requests import Result
+from collectors.executor import Site
+from profiles.model.blob import Blob
+from profiles.model.requests import Result
+from profiles.moonbit.proof.solver import run_script
 from tests.proof.proving import proved
 
 CODE = """

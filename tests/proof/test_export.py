@@ -2,10 +2,10 @@
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.plan import Walk
-from profiles.proof import why3
-from profiles.requests import Result
+from profiles.model.blob import Blob
+from profiles.model.plan import Walk
+from profiles.model.requests import Result
+from profiles.moonbit.proof import why3
 
 GOAL = ";; Goal f\n"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from profiles.proof.facts import describe
-from profiles.requests import Command
+from profiles.model.facts.proof import describe
+from profiles.model.requests import Command
 from tests.proof.proving import proved
 
 CODE = """

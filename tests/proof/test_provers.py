@@ -6,19 +6,19 @@ import sys
 
 import pytest
 
-from collectors.provers import prover_locators
+from collectors.moonbit.provers import prover_locators
 from collectors.tools import Toolbox
-from profiles.blob import Blob
-from profiles.moonbit.embedded.known import KNOWN_DIGESTS
+from profiles.model.blob import Blob
+from profiles.model.facts.mutation import Mutant
+from profiles.model.plan import identify
+from profiles.model.requests import Identify, Limits, Result
 from profiles.moonbit.module import load_module
+from profiles.moonbit.proof import solver, why3
+from profiles.moonbit.proof.asking import SETTINGS
+from profiles.moonbit.proof.whyml.modules import lower, lower_package
+from profiles.moonbit.proof.whyml.theory import OutOfReach
+from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
 from profiles.moonbit.typed.program import Program
-from profiles.mutation.facts import Mutant
-from profiles.plan import identify
-from profiles.proof import solver, why3
-from profiles.proof.asking import SETTINGS
-from profiles.proof.whyml.modules import lower, lower_package
-from profiles.proof.whyml.theory import OutOfReach
-from profiles.requests import Identify, Limits, Result
 from tests.proof.proving import proved
 from tests.support import PROJECT, drive
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from ledger.keys import generate_key, public_key_path
-from profiles.mutation.facts import Verdict
+from profiles.model.facts.mutation import Verdict
 from tests.lies.forgery import forge
 from tests.render.support import ESCAPES, MARKUP, ODD_FILE
 from tests.support import campaign, write_module, write_tree

@@ -4,10 +4,10 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
-from auditor import corrections
 from auditor.audit import audited
+from auditor.releases import corrections
 from cli.main import dispatch
-from cli.runs import Trust, ledger_of
+from cli.wiring.runs import Trust, ledger_of
 from profiles.release import GENERATORS
 from tests.support import PROJECT
 

@@ -11,9 +11,9 @@ from auditor.audit import audited
 from auditor.facts import Facts
 from auditor.render.cited import Citations
 from auditor.render.detail import detail_text
-from cli.runs import Trust
-from profiles.citations import Citation
-from profiles.mutation.facts import Verdict
+from cli.wiring.runs import Trust
+from profiles.model.citations import Citation
+from profiles.model.facts.mutation import Verdict
 from tests.render.support import command, golden, opened
 
 

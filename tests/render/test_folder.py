@@ -14,8 +14,8 @@ from auditor.render.sources import SourceFile
 from auditor.report import MutantResult
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
-from profiles.blob import Blob
-from profiles.triage.facts import Triage
+from profiles.model.blob import Blob
+from profiles.model.facts.triage import Triage
 from tests.render.support import command, opened
 
 APPLY = {"git": ["git", "apply"], "patch": ["patch", "-p1", "--batch", "--fuzz=0"]}

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from profiles.mutation.facts import Verdict
+from profiles.model.facts.mutation import Verdict
 from tests.render.support import FAULT, REMEDY, command, golden, mark_everything
 
 SUPPORTED = "Level: supported (made by Proofmark 0.1.0)."

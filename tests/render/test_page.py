@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from auditor.facts import Facts
 from auditor.render.page import report_page
-from profiles.blob import Blob
-from profiles.mutation.facts import Verdict
+from profiles.model.blob import Blob
+from profiles.model.facts.mutation import Verdict
 from tests.render.support import FAULT, MARKUP, ODD_FILE, REMEDY, command, golden, mark_everything, opened
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]

@@ -13,7 +13,7 @@ from auditor.render.sarif import sarif_json
 from auditor.render.stryker import stryker_json
 from auditor.render.text import summary_text
 from auditor.report import ControlResult, RegressionResult, ReviewResult
-from profiles.reviewed.facts import Covered
+from profiles.model.facts.reviewed import Covered
 from tests.render.support import opened
 
 REVIEW = ReviewResult(

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from auditor.render.text import summary_text
 from auditor.report import Summary
 from ledger.chain import Entry
-from profiles.options import Shard
+from profiles.model.options import Shard
 from tests.lies.forgery import forge
 from tests.render.support import ODD_FILE, command, is_harmless, opened
 

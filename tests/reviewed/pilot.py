@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from auditor.evidence import read_evidence
 from ledger.verify import open_ledger
-from profiles.reviewed import pilots
+from profiles.moonbit.reviewed import pilots
 
 REVISION = "packaging-39b1275"
 REAL = pilots.PILOTS[REVISION]

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from auditor.evidence import read_evidence
 from ledger.verify import open_ledger
-from profiles.blob import Blob
-from profiles.body import Fact
-from profiles.campaigns import plan_of
-from profiles.plan import Walk
-from profiles.stopped import Stopped
+from profiles.kinds import plan_of
+from profiles.model.blob import Blob
+from profiles.model.body import Fact
+from profiles.model.facts.stop import Stopped
+from profiles.model.plan import Walk
 from tests.native import stand_ins
 from tests.reviewed import pilot
 from tests.support import PROJECT, Run, campaign, copy_example, write_tree

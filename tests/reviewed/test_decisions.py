@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from profiles.moonbit.embedded.toolchain import Embedded
-from profiles.plan import Blocked
-from profiles.proof.facts import FunctionProof, Goal
-from profiles.reviewed import qualification
-from profiles.reviewed.benches import Watched, baseline_of
-from profiles.reviewed.goals import Solved
+from profiles.model.facts.proof import FunctionProof, Goal
+from profiles.model.plan import Blocked
+from profiles.moonbit.reviewed import qualification
+from profiles.moonbit.reviewed.benches import Watched, baseline_of
+from profiles.moonbit.reviewed.goals import Solved
+from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 
 
 def pristine(monkeypatch, toolchain, reviewed, answer, question="no_input"):
@@ -29,11 +29,11 @@ def pristine(monkeypatch, toolchain, reviewed, answer, question="no_input"):
         goals=(Goal("f'vc", question, answer, "own"),),
         integer_model="unbounded",
     )
-    return list(qualification._pristine_proofs(survey, Solved((), (Goal(reviewed, "correct", "unsat", "s"),)), [own]))
+    return qualification.pristine_proof(survey, Solved((), (Goal(reviewed, "correct", "unsat", "s"),)), own)
 
 
 def test_the_official_lowering_stands_with_an_assumption(monkeypatch):
-    [proof] = pristine(monkeypatch, "native", "f'vc", "unknown")
+    proof = pristine(monkeypatch, "native", "f'vc", "unknown")
     assert (proof.proof, proof.assumptions, len(proof.goals)) == ("PROVED", ("its precondition can be met",), 2)
 
 
@@ -47,8 +47,7 @@ def test_the_official_lowering_stands_with_an_assumption(monkeypatch):
     ],
 )
 def test_never_with_our_own_lowering_no_reviewed_goal_or_a_refutation(monkeypatch, case):
-    with pytest.raises(Blocked, match="does not prove f"):
-        pristine(monkeypatch, *case)
+    assert pristine(monkeypatch, *case).proof == "INCONCLUSIVE"
 
 
 def test_a_baseline_without_tests_is_no_oracle():

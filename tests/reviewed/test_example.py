@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.mutation.facts import Verdict
-from profiles.proof.facts import MutantProof
-from profiles.requests import Result
-from profiles.reviewed.facts import ControlPassed, Regression
-from profiles.source import File
-from profiles.stopped import Stopped
-from profiles.triage.facts import Triage
+from profiles.model.blob import Blob
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import MutantProof
+from profiles.model.facts.reviewed import ControlPassed, Regression
+from profiles.model.facts.stop import Stopped
+from profiles.model.facts.triage import Triage
+from profiles.model.requests import Result
+from profiles.model.source import File
 from tests.reviewed.runs import answering, example_run, having, played, saying
 from tests.support import PROJECT, proofmark
 

@@ -7,17 +7,17 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
-from collectors.snapshot import take_snapshot
+from collectors.source.snapshot import take_snapshot
 from ledger.errors import ProofmarkError
-from profiles.campaigns import read_by
-from profiles.mutation.facts import Baseline, Verdict
-from profiles.options import Options
-from profiles.proof.facts import MutantProof
-from profiles.reviewed import pilots
-from profiles.reviewed.facts import HelperVerdict, Regression, Review, TurtlesOutput
-from profiles.reviewed.terms import terms_of
-from profiles.schema import read_profile
-from profiles.triage.facts import Triage
+from profiles.kinds import read_by
+from profiles.model.facts.mutation import Baseline, Verdict
+from profiles.model.facts.proof import MutantProof
+from profiles.model.facts.reviewed import HelperVerdict, Regression, Review, TurtlesOutput
+from profiles.model.facts.triage import Triage
+from profiles.model.options import Options
+from profiles.model.settings.profile import read_profile
+from profiles.moonbit.reviewed import pilots
+from profiles.moonbit.reviewed.procedure import terms_of
 from tests.native import stand_ins
 from tests.reviewed import pilot
 from tests.reviewed.runs import answering, as_pilot, having, in_turn, pilot_options, pilot_run, played, saying

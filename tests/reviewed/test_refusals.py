@@ -6,20 +6,20 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from cli.conduct import Order
-from collectors.snapshot import take_snapshot
+from cli.wiring.conduct import Order
+from collectors.source.snapshot import take_snapshot
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path, load_or_generate_key
 from ledger.store import Writer
-from profiles.body import Fact, to_entry
+from profiles.model.body import Fact, to_entry
+from profiles.model.facts.mutation import Inventory
+from profiles.model.options import Options, Shard
+from profiles.model.plan import Blocked
+from profiles.model.settings.profile import read_profile
 from profiles.moonbit.module import is_compiler_input, load_module
-from profiles.mutation.facts import Inventory
-from profiles.options import Options, Shard
-from profiles.plan import Blocked
-from profiles.reviewed import extraction
-from profiles.reviewed.plan import plan_reviewed
-from profiles.reviewed.regression import is_replayable
-from profiles.schema import read_profile
+from profiles.moonbit.reviewed import extraction
+from profiles.moonbit.reviewed.plan import plan_reviewed
+from profiles.moonbit.reviewed.regression import is_replayable
 from tests.support import campaign, copy_example, proofmark
 
 OPTIONS = Options(platform="linux")

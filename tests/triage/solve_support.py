@@ -4,10 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from profiles.model.facts.mutation import Mutant
 from profiles.moonbit.module import load_module
+from profiles.moonbit.triage.solve import ask
 from profiles.moonbit.typed.program import Program
-from profiles.mutation.facts import Mutant
-from profiles.triage.solve import ask
 
 PACKAGE = "test/module"
 

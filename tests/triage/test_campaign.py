@@ -7,7 +7,7 @@ import pytest
 
 from auditor.evidence import read_evidence
 from ledger.verify import open_ledger
-from profiles.requests import Command, Result
+from profiles.model.requests import Command, Result
 from tests.support import campaign
 from tests.triage.shop import FILES, shop
 

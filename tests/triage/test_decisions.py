@@ -4,20 +4,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from profiles.blob import Blob
-from profiles.moonbit.embedded.toolchain import Embedded
-from profiles.mutation.facts import Verdict
-from profiles.plan import Walk
-from profiles.proof.solver import Transcript
-from profiles.requests import Identified, Identify
-from profiles.triage import labels, solving
-from profiles.triage.facts import Triage
-from profiles.triage.killing import Attempt
-from profiles.triage.leads import Lead
-from profiles.triage.plan import triage
-from profiles.triage.solve import Questions
-from profiles.triage.solving import Solved
-from profiles.triage.testfile import TestFile
+from profiles.model.blob import Blob
+from profiles.model.facts.leads import Lead
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.triage import Triage
+from profiles.model.plan import Walk
+from profiles.model.requests import Identified, Identify
+from profiles.moonbit.proof.solver import Transcript
+from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.triage import labels, solving
+from profiles.moonbit.triage.killing import Attempt
+from profiles.moonbit.triage.plan import triage
+from profiles.moonbit.triage.solve import Questions
+from profiles.moonbit.triage.solving import Solved
+from profiles.moonbit.triage.testfile import TestFile
 
 MUTANT = SimpleNamespace(id="m")
 UNDER_CONTRACT = "EQUIVALENT_UNDER_DECLARED_CONTRACT"

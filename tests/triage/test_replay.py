@@ -2,21 +2,21 @@
 
 import pytest
 
-from profiles.moonbit.embedded.toolchain import identify_embedded
-from profiles.moonbit.toolchain import Bench
-from profiles.mutation.campaign import Oracle
-from profiles.mutation.inventory import take_inventory
-from profiles.mutation.schema import MutationProfile
-from profiles.mutation.switched.sites import find_site
-from profiles.options import Options
-from profiles.plan import Blocked
-from profiles.requests import Identify
-from profiles.triage.facts import Triage
-from profiles.triage.killing import Attempt
-from profiles.triage.labels import label, label_survivors
-from profiles.triage.replay import Replayed, replay
-from profiles.triage.solving import Solved
-from profiles.triage.testfile import TestFile
+from profiles.model.facts.triage import Triage
+from profiles.model.options import Options
+from profiles.model.plan import Blocked
+from profiles.model.requests import Identify
+from profiles.model.settings.mutation import MutationProfile
+from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
+from profiles.moonbit.triage.killing import Attempt
+from profiles.moonbit.triage.labels import label, label_survivors
+from profiles.moonbit.triage.replay import Replayed, replay
+from profiles.moonbit.triage.solving import Solved
+from profiles.moonbit.triage.testfile import TestFile
+from profiles.mutation.toolchain import Oracle
 from tests.support import drive, write_module
 
 COUNTERS = "".join(

@@ -5,19 +5,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from profiles.moonbit.diagnostics import Diagnostic
-from profiles.moonbit.embedded.testing import NO_MUTANT, Answers
-from profiles.moonbit.embedded.toolchain import Embedded
-from profiles.moonbit.toolchain import Bench, Broken, Built, Failure, Halt, Refused, TestRun
-from profiles.mutation.facts import Mutant
-from profiles.mutation.switched.sites import find_site
-from profiles.plan import Walk
-from profiles.triage import killing, replay
-from profiles.triage.replay import Replayed
-from profiles.triage.search.operations import Term
-from profiles.triage.search.running import Searched
-from profiles.triage.solving import Solved
-from profiles.triage.testfile import TestFile
+from profiles.model.facts.mutation import Mutant
+from profiles.model.plan import Walk
+from profiles.model.results import Broken, Built, Diagnostic, Failure, Halt, Refused, TestRun
+from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Answers
+from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.triage import killing, replay
+from profiles.moonbit.triage.replay import Replayed
+from profiles.moonbit.triage.search.operations import Term
+from profiles.moonbit.triage.search.running import Searched
+from profiles.moonbit.triage.solving import Solved
+from profiles.moonbit.triage.testfile import TestFile
 from tests.triage.solve_support import PACKAGE, program_of
 
 NAMES = ("found", "witnessed", "same", "proved", "unswitched", "unrepeated", "unbuilt", "outside")
@@ -57,7 +57,7 @@ def result_of(plan):
 
 def switchboard(names):
     numbers = {name: number for number, name in enumerate(names) if name != "unswitched"}
-    return SimpleNamespace(built=BUILT, numbers=numbers, probes=len(names))
+    return SimpleNamespace(built=BUILT, numbers=numbers, probes=len(names), switches={n: m for m, n in numbers.items()})
 
 
 def attempts(monkeypatch, names, harness, program=PROGRAM):

@@ -1,6 +1,6 @@
 import pytest
 
-from profiles.triage.solve import Value
+from profiles.moonbit.triage.solve import Value
 from tests.triage.solve_support import is_proved, questions, witnesses, z3
 
 SHARED = """

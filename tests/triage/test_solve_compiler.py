@@ -11,12 +11,12 @@ from random import Random
 import msgspec
 import pytest
 
+from profiles.model.facts.mutation import Mutant
+from profiles.moonbit.triage.solve import ask, calls, execute, script
+from profiles.moonbit.triage.solve.alignment import Shapes
+from profiles.moonbit.triage.solve.outcomes import observe
+from profiles.moonbit.triage.solve.run import NEXT, STOP, Run
 from profiles.moonbit.typed.machine import INTEGERS
-from profiles.mutation.facts import Mutant
-from profiles.triage.solve import ask, calls, execute, script
-from profiles.triage.solve.alignment import Shapes
-from profiles.triage.solve.outcomes import observe
-from profiles.triage.solve.run import NEXT, STOP, Run
 from tests.support import campaign, write_module
 from tests.triage.solve_programs import PRELUDE, Writer, edges, literal, number, single_operations
 from tests.triage.solve_support import PACKAGE, is_proved, program_of, z3

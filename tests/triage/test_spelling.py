@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from profiles.moonbit.syntax import parse
+from profiles.moonbit.triage.search.spelling import is_literal, literal
 from profiles.moonbit.typed.types import BYTES, CHAR, DOUBLE, STRING
-from profiles.triage.search.spelling import is_literal, literal
 
 
 def read_back(type, value):

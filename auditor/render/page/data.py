@@ -12,9 +12,9 @@ from auditor.render.cited import Citations
 from auditor.render.marks import Marks
 from auditor.render.sources import generated_tests, source_files
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
-from profiles.mutation.facts import shorten
-from profiles.proof.facts import FunctionProof, describe
-from profiles.requests import Command, Result
+from profiles.model.facts.mutation import shorten
+from profiles.model.facts.proof import FunctionProof, describe
+from profiles.model.requests import Command, Result
 
 Json = dict[str, object]
 

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from profiles.model.facts.mutation import Mutant
 from profiles.moonbit.module import Module
 from profiles.moonbit.syntax import ParseError, parse, tree
 from profiles.moonbit.typed import form
@@ -14,7 +15,6 @@ from profiles.moonbit.typed.form import Expression, Function, Signature, Unsuppo
 from profiles.moonbit.typed.loops import clauses, postcondition
 from profiles.moonbit.typed.scope import Scope
 from profiles.moonbit.typed.types import BOOL, UNKNOWN, DataType, Type
-from profiles.mutation.facts import Mutant
 
 T = TypeVar("T")
 _MAX_VALUE_CHAIN = 8  # of top-level values whose types are each inferred from the next

@@ -28,7 +28,7 @@ os.execv({why3!r}, [{why3!r}, *words])
 
 def install(home):
     """A folder for --moon-home, which also holds bin/turtles and bin/why3."""
-    from collectors.toolchains.embedded import toolchain_folder
+    from collectors.moonbit.embedded import toolchain_folder
 
     places = {"python": sys.executable, "project": str(PROJECT), "data": str(toolchain_folder().parents[2])}
     files = {f"bin/{name}": _LAUNCHER.format(name=name, **places) for name in ("moon", "moonc", "turtles")} | {

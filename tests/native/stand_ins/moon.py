@@ -116,8 +116,9 @@ def _remembered(cache, module, deny_warnings):
 
 
 def _compiled_and_run(module, deny_warnings):
-    from profiles.moonbit.embedded.toolchain import Embedded, identify_embedded
-    from profiles.moonbit.toolchain import Bench, Refused
+    from profiles.model.results import Refused
+    from profiles.moonbit.toolchains.bench import Bench
+    from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded
     from tests.support import drive
 
     def plan(_):

@@ -14,8 +14,8 @@ def main(words):
         prove.add_argument(option, required=True)
     options = parser.parse_args(words)
     from profiles.moonbit.module import load_module
+    from profiles.moonbit.proof.whyml.modules import lower_package
     from profiles.moonbit.typed.program import Program
-    from profiles.proof.whyml.modules import lower_package
 
     assert Path(options.i.removesuffix(":prelude")).is_file()
     files = {path.name: path.read_bytes() for path in options.files}

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from profiles.moonbit.mutants.discovery import discover, fnv1a
+from profiles.moonbit.mutants.turtles_config import parse_turtles_config
 from profiles.moonbit.syntax import parse
-from profiles.mutation.discovery import discover, fnv1a
-from profiles.mutation.turtles_config import parse_turtles_config
 
 
 def main(words):

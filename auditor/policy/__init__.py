@@ -1,0 +1,1 @@
+"""The auditor's own terms: whom to trust, and what to expect."""

@@ -1,0 +1,182 @@
+"""Holds sound evidence to what the auditor expected of it: a policy, a profile, a checkout."""
+
+import shlex
+import stat
+from collections.abc import Iterator, Mapping, Sequence
+from unicodedata import normalize
+
+from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested, Standing
+from auditor.evidence import Evidence
+from auditor.findings import Finding
+from auditor.policy.checkout_profile import Difference, differing_keys
+from auditor.policy.file import Policy
+from auditor.policy.terms import Examination
+from auditor.releases.versions import default_groups
+from auditor.report import Report
+from auditor.tools import is_known, programs
+from profiles.model.phrases import some
+from profiles.model.settings.checks import RecordProfile
+from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_FILE
+from profiles.model.settings.profile import Profile
+from profiles.model.source import Base, File, Source
+from profiles.release import RELEASE
+
+
+def check_profile(evidence: Evidence, expected: Profile, found: Examination) -> None:
+    recorded = evidence.started.profile
+    differing = differing_keys(recorded, expected) if type(recorded) is type(expected) else ["profile"]
+    message = f"The run's profile is not the one that you expect. It differs in: {some(differing)}."
+    found.require(not differing, "The profile is the expected one.", "profile-unexpected", 0, message)
+
+
+def check_policy(
+    evidence: Evidence,
+    report: Report,
+    policy: Policy,
+    attested: Attested,
+    found: Examination,
+    *,
+    own_profile: bool,
+    differences: Sequence[Difference] = (),
+) -> None:
+    """`differences` are those from the profile of the auditor's checkout."""
+    written, profile = policy.written, evidence.started.profile
+    _check_tools(evidence, policy, found)
+    _check_source(evidence.source, policy, found)
+    if written.command:
+        is_same, command = profile == RecordProfile(written.command), shlex.join(written.command)
+        message = f"The run is not a record of the expected command, {command}."
+        found.require(is_same, f"The recorded command is {command}.", "command-unexpected", 0, message)
+    if heads := written.ledger_head:
+        head = evidence.ledger.head
+        is_expected = head.hash in map(str.lower, [heads] if isinstance(heads, str) else heads)
+        message = f"The ledger's head is {head.hash}, which your policy does not expect."
+        found.require(is_expected, "The ledger's head is the expected one.", "head-unexpected", head.size - 1, message)
+    if not written.allow_narrowed_scope:
+        narrowed = list(dict.fromkeys(_narrowings(evidence, report, own_profile)))
+        if not (own_profile or written.command):  # else the auditor has said what to run
+            narrowed += (each.narrowing for each in differences if each.narrowing)
+        message = f"The run's scope is narrowed ({some(narrowed)}), and your policy lacks allow_narrowed_scope = true."
+        found.require(not narrowed, "The signer did not narrow the scope.", "scope-narrowed", 0, message)
+    if written.least_assurance == "replayed":
+        is_replayed = bool(report.assurance and report.assurance.level == "replayed")
+        message = f"Your policy requires a replay, and Proofmark {RELEASE} cannot replay this run. Have it run again."
+        found.require(is_replayed, "The run was replayed, as your policy requires.", "assurance-too-low", 0, message)
+    if written.require_timestamp and not attested.timestamps:
+        message = "Your policy requires a timestamp, and none verifies under its timestamp_roots."
+        found.objections.append(Finding("timestamp-missing", None, message))
+    if (count := len(attested.countersigners)) < written.least_countersignatures:
+        message = f"Trusted countersigners: {count}. Your policy requires {written.least_countersignatures}."
+        found.objections.append(Finding("countersignature-missing", None, message))
+
+
+def tool_standings(evidence: Evidence, policy: Policy | None) -> dict[str, Standing]:
+    allowed = policy.tools if policy else {}
+    standings: dict[str, Standing] = {}
+    for name, digests in sorted(programs(evidence).items()):
+        if all(is_known(evidence, name, digest) for digest in digests):
+            standings[name] = "known"
+        else:
+            standings[name] = "allowed" if digests.keys() <= allowed.get(name, set()) else "signer's word"
+    return standings
+
+
+def check_checkout(recorded: Source, own: Source, found: Examination) -> None:
+    """Stored bytes are compared too: the listing says nothing of what a link leads to."""
+    differing = [
+        path + ("" if path in own.files else " (not in yours)") + ("" if path in recorded.files else " (only in yours)")
+        for path in sorted(recorded.files | own.files)
+        if _essence(recorded.files.get(path)) != _essence(own.files.get(path))
+        or recorded.contents.get(path) != own.contents.get(path)
+    ]
+    message = f"The recorded source is not that of your checkout. They differ in {some(differing)}."
+    only_yours = {normalize("NFC", path) for path in own.files.keys() - recorded.files.keys()}
+    if respelt := sorted(path for path in recorded.files.keys() - own.files if normalize("NFC", path) in only_yours):
+        message += f" Yours has {some(respelt)} in another Unicode form, as a copy to or from macOS may: rename it."
+    checked = f"The recorded source is that of your checkout, in all of its {len(own.files)} files."
+    found.require(not differing, checked, "checkout-differs", 1, message)
+    found.settled.add(OPEN_SOURCE)
+    if recorded.base and not differing:
+        _check_base(recorded.base, own.base, found)
+    claimed = recorded.origin
+    if differing or claimed is None or claimed.commit is None:
+        return
+    if own.origin is None or own.origin.commit != claimed.commit:
+        found.not_checked.append(f"That the source is that of commit {claimed.commit[:64]}: yours is not at it.")
+        return
+    is_same = (claimed.tree, claimed.prefix) == (own.origin.tree, own.origin.prefix)
+    hidden = sorted(recorded.files.keys() & set(own.origin.uncommitted) - set(claimed.uncommitted))
+    message = f"The recorded source is not that of commit {claimed.commit}" + f": see {some(hidden)}" * bool(hidden)
+    checked = f"Your checkout is at the recorded commit, {claimed.commit}."
+    found.require(is_same and not hidden, checked, "origin-false", 1, f"{message}.")
+
+
+def _check_base(recorded: Base, own: Base | None, found: Examination) -> None:
+    """`own` is the auditor's comparison with the recorded commit."""
+    if own is None or own.commit != recorded.commit:
+        found.not_checked.append(f"The changes since {recorded.commit}: your HEAD does not descend from it.")
+        return
+    differing = sorted({path for path, _ in recorded.files.items() ^ own.files.items()})
+    message = f"The recorded changes since {own.commit} are not those of your checkout: see {some(differing)}."
+    found.require(
+        not differing, f"The changes are those of your checkout since {own.commit}.", "base-false", 1, message
+    )
+    found.settled.add(OPEN_CHANGES)
+
+
+def _essence(file: File | None) -> tuple[str, int, bool] | str | None:
+    """The other permission bits follow each user's umask. A check's rule can rest on a listed size."""
+    if file is None or file.link:
+        return file.digest if file else None
+    return file.digest, file.size, bool(file.mode & stat.S_IXUSR)
+
+
+def _check_tools(evidence: Evidence, policy: Policy, found: Examination) -> None:
+    allowed: Mapping[str, set[str]] = policy.tools
+    for name, digests in sorted(programs(evidence).items()):
+        for digest, seq in digests.items():
+            if name in allowed or not (policy.written.allow_unlisted_tools or is_known(evidence, name, digest)):
+                message = f"The tool {name[:100]} has the hash {digest[:64]}, which your policy does not allow."
+                checked = f"The tool {name} has a hash that your policy allows."
+                found.require(digest in allowed.get(name, ()), checked, "tool-not-allowed", seq, message)
+    if "signer's word" not in tool_standings(evidence, policy).values():
+        found.settled.add(OPEN_TOOLS)
+
+
+def _check_source(source: Source | None, policy: Policy, found: Examination) -> None:
+    origin = source and source.origin
+    if expected := policy.written.source_commit:
+        commit, edits = (origin.commit, origin.uncommitted) if origin else (None, ())
+        is_expected = commit == expected.lower()
+        instead = f"has uncommitted edits: {some(edits)}" if is_expected else f"is at {commit or 'no commit':.64}"
+        message = f"Your policy expects commit {expected}, and the run's source {instead}."
+        checked = "The signer names the expected commit, with no uncommitted edits."
+        found.require(is_expected and not edits, checked, "commit-unexpected", 1, message)
+    if expected := policy.written.source_digest:
+        digest = source and source.listing.digest
+        message = f"Your policy expects the source digest {expected}, and the run's is {digest}."
+        found.require(
+            digest == expected.lower(), "The source has the expected digest.", "source-unexpected", 1, message
+        )
+
+
+def _narrowings(evidence: Evidence, report: Report, own_profile: bool) -> Iterator[str]:
+    """What the signer chose to leave out. What the auditor's own profile leaves out is not the signer's choice."""
+    options, scope = evidence.started.options, report.scope
+    chosen = {"--since": options.since, "a sample of the mutants": options.only}
+    yield from (name for name, value in chosen.items() if value is not None)
+    for omission in scope.left_out:
+        by_profile = omission.reason.startswith("excluded by the profile")
+        if omission.reason == "not selected":
+            by_profile = not options.packages
+        elif not omission.reason.startswith("excluded by"):
+            continue
+        if not (by_profile and own_profile):
+            yield f"{omission.what} {omission.reason[:100]}"
+    defaults = default_groups(evidence.started) or DEFAULT_GROUPS
+    missing = [group for group in defaults if scope.module and group not in scope.operators]
+    may_be_turtles = evidence.source is not None and TURTLES_FILE in evidence.source.contents
+    if missing and (not own_profile or (may_be_turtles and not getattr(evidence.started.profile, "operators", None))):
+        yield f"no {' or '.join(missing)} operators"
+    if report.checks_left_out and not own_profile:
+        yield "checks excluded by the profile"

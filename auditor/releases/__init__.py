@@ -1,0 +1,1 @@
+"""Evidence that another release made."""

@@ -1,0 +1,83 @@
+"""The faults that earlier releases are known to have had, and the results that they put in doubt."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from profiles.model.body import Fact
+from profiles.model.events import RunStarted
+from profiles.model.facts.checks import CheckVerdict
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import MutantProof, Proof
+from profiles.model.facts.reviewed import HelperVerdict
+from profiles.model.facts.triage import Triage
+
+F = TypeVar("F", bound=Fact)
+
+
+@dataclass(frozen=True)
+class Correction:
+    generator: str
+    fixed_in: int  # the first version of it without the fault
+    concerns: Callable[[object], bool]  # a claim; for the inventory, a mutant, a test or an omission
+    fault: str
+    remedy: str  # how to settle a result that it concerns
+    misreads: bool = False  # it read raw output otherwise, so the checker may object to an honest claim
+
+
+class Mark(Struct, frozen=True):
+    """A reason to doubt some results that is not the signer's doing."""
+
+    fault: str
+    remedy: str
+    kind: str  # of the claims
+    subjects: tuple[str, ...]  # ids of mutants, or names of functions or checks
+
+
+CORRECTIONS: tuple[Correction, ...] = ()
+
+
+def corrections_of(started: RunStarted, concerned: object) -> list[Correction]:
+    versions = started.generators
+    return [
+        each
+        for each in CORRECTIONS
+        if versions.get(each.generator, each.fixed_in) < each.fixed_in and each.concerns(concerned)
+    ]
+
+
+def marks_on(started: RunStarted, claims: Iterable[Fact]) -> list[Mark]:
+    return [
+        Mark(each.fault, each.remedy, claim.kind, (claim.subject,))
+        for claim in claims
+        for each in corrections_of(started, claim)
+    ]
+
+
+def grouped(marks: Iterable[Mark]) -> tuple[Mark, ...]:
+    """One mark for each fault and kind of claim."""
+    subjects: dict[tuple[str, str, str], dict[str, None]] = {}
+    for mark in marks:
+        subjects.setdefault((mark.fault, mark.remedy, mark.kind), {}).update(dict.fromkeys(mark.subjects))
+    return tuple(Mark(*key, tuple(sorted(found))) for key, found in sorted(subjects.items()))
+
+
+def withdrawn(claim: Fact, reason: str) -> Fact:
+    """The claim with no result in it."""
+    match claim:
+        case Verdict():
+            return replace(claim, outcome="INCONCLUSIVE", reason=reason, killed_by=None, covered_by=None)
+        case HelperVerdict():
+            return replace(claim, outcome="INCONCLUSIVE", reason=reason)
+        case CheckVerdict():
+            return replace(claim, outcome="UNEVALUATED", reason=reason, figures={})
+        case MutantProof():
+            return replace(claim, proof="INCONCLUSIVE", reason=reason, equivalent_if_survived=False)
+        case Proof():
+            return replace(claim, proof="INCONCLUSIVE", reason=reason)
+        case Triage():
+            return replace(claim, triage="UNKNOWN", reason=reason, test=None, test_name=None)
+    return claim

@@ -1,0 +1,1 @@
+"""What the commands share: it joins the collectors to the auditor."""

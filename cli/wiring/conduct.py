@@ -1,0 +1,118 @@
+"""A whole run: collect a ledger, audit it, and write what is derived from it."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from auditor.audit import Terms, audited
+from auditor.render.folder import derived_files
+from auditor.report import Report
+from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
+from collectors.collection import Collection, Hire, Observer, collect, local_workers, new_run_id, secret_salt
+from collectors.head_note import HeadNote
+from collectors.source.merge_base import with_base
+from collectors.source.snapshot import Snapshot, take_snapshot
+from collectors.tools import Locator, new_toolbox
+from ledger.errors import ProofmarkError
+from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes
+from profiles.kinds import kind_of, read_by
+from profiles.model.events import RunStarted
+from profiles.model.options import Options
+from profiles.model.settings.mutation import MutationProfile
+from profiles.model.settings.profile import Profile
+from profiles.release import RELEASE
+
+PLATFORM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
+
+_LEAST_CLUSTER_JOBS = 64  # so that workers which join later find something to do
+
+
+@dataclass(frozen=True)
+class Scheduler:
+    address: str
+    make_locators: Callable[[], Mapping[str, Locator]]  # each worker calls it, so it must be one that can be pickled
+    warn: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Order:
+    profile: Profile
+    root: Path
+    options: Options = Options(platform=PLATFORM)  # noqa: RUF009  it is frozen
+    fail_under: float | None = None
+    artifact_dir: Path | None = None
+    key: Path | None = None
+    jobs: int | None = None
+    locators: Mapping[str, Locator] = field(default_factory=dict)
+    scheduler: Scheduler | None = None
+
+    @property
+    def started(self) -> RunStarted:
+        return RunStarted(RELEASE, dict(kind_of(self.profile).generators), self.profile, self.options, self.fail_under)
+
+
+def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, Path]:
+    """Gives the report and the run folder. Ctrl-C ends the collection, and the interrupted run is still audited."""
+    run_id = new_run_id()
+    folder = order.artifact_dir or order.root / RUNS_FOLDER / run_id
+    if os.path.lexists(folder):
+        raise ProofmarkError(f"{folder} already exists. Give --artifact-dir a new folder; nothing is overwritten.")
+    key = (load_private_key if order.key else load_or_generate_key)(key_path(order))
+    snapshot = snapshot_of(order, secret_salt(key, run_id), skip=[folder])
+    note = HeadNote.beside(key_path(order), run_id) if isinstance(order.profile, MutationProfile) else None
+    with hired(order) as (hire, jobs):
+        folder.mkdir(parents=True)
+        if order.artifact_dir is None:
+            (folder.parent / ".gitignore").write_text("*\n")
+        collection = Collection(run_id, key, order.started, snapshot, new_toolbox(order.locators), jobs, hire, note)
+        with suppress(KeyboardInterrupt):
+            collect(collection, folder / LEDGER_NAME, observe)
+    return concluded(folder, key), folder
+
+
+def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapshot:
+    snapshot = take_snapshot(order.root, read_by(order.profile), salt, skip)
+    return snapshot if order.options.since is None else with_base(snapshot, order.options.since)
+
+
+@contextmanager
+def hired(order: Order) -> Iterator[tuple[Hire, int]]:
+    """Who carries out the commands, and how many are under way at once."""
+    if order.scheduler is None:
+        yield local_workers, order.jobs or _cores()
+        return
+    from collectors.cluster.coordinator import Cluster
+    from collectors.cluster.members import connected
+
+    assert isinstance(order.profile, MutationProfile)
+    with connected(order.scheduler.address) as members:
+        cluster = Cluster(members, order.scheduler.make_locators, order.profile.pass_environment, order.scheduler.warn)
+        threads = members.wait_for_threads()
+        yield cluster.hire, order.jobs or max(2 * threads, _LEAST_CLUSTER_JOBS)
+
+
+def concluded(folder: Path, key: Ed25519PrivateKey) -> Report:
+    with audited(folder / LEDGER_NAME, Terms({public_bytes(key)})) as audit:
+        for name, data in derived_files(audit):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+        return audit.report
+
+
+def key_path(order: Order) -> Path:
+    path = order.key or default_key_path()
+    if path.resolve().is_relative_to(order.root.resolve()):
+        raise ProofmarkError(
+            f"The key {path} is inside the source root, where the code under test could read it. "
+            "Give --key a key that lies elsewhere."
+        )
+    return path
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,41 @@
+"""`run --resume`: the audit of an unsealed run, and then the rest of it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from auditor.audit import Terms, audited
+from auditor.report import Report
+from auditor.resumable import require_same_choices, resumable
+from cli.wiring.conduct import Order, concluded, hired, key_path
+from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
+from collectors.collection import Collection, Observer, secret_salt
+from collectors.head_note import HeadNote
+from collectors.resumption import take_up
+from collectors.source.snapshot import take_snapshot
+from collectors.tools import new_toolbox
+from ledger.errors import ProofmarkError
+from ledger.keys import load_private_key, public_bytes
+from profiles.kinds import read_by
+
+
+def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> tuple[Report, Path]:
+    """The profile and the options are the ledger's. `asked` may repeat them, and may not differ."""
+    folder = folder.parent if folder.name == LEDGER_NAME else folder
+    if asked.artifact_dir and asked.artifact_dir.resolve() != folder.resolve():
+        raise ProofmarkError("A resumed run stays in its folder. Leave out --artifact-dir.")
+    if asked.root == Path() and folder.resolve().parent.name == RUNS_FOLDER:
+        asked = replace(asked, root=folder.resolve().parent.parent)
+    key = load_private_key(key_path(asked))
+    with audited(folder / LEDGER_NAME, Terms({public_bytes(key)})) as audit:
+        started = resumable(audit, folder)
+        require_same_choices(asked.started, started, has_profile=has_profile)
+        assert audit.evidence
+        ledger, bodies = audit.evidence.ledger, [event.body for event in audit.evidence.events]
+        snapshot = take_snapshot(asked.root, read_by(started.profile), secret_salt(key, ledger.run_id), skip=[folder])
+        note = HeadNote.beside(key_path(asked), ledger.run_id)
+        with hired(replace(asked, profile=started.profile)) as (hire, jobs), suppress(KeyboardInterrupt):
+            toolbox = new_toolbox(asked.locators)
+            collection = Collection(ledger.run_id, key, started, snapshot, toolbox, jobs, hire, note)
+            take_up(collection, folder / LEDGER_NAME, ledger, bodies, observe)
+    return concluded(folder, key), folder

@@ -1,0 +1,54 @@
+"""Finding the run that a command names, and the terms on which it is audited."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cyclopts import Parameter
+
+from auditor.audit import Audit, Terms, audited
+from auditor.policy.file import load_policy
+from ledger.errors import ProofmarkError
+from ledger.keys import default_key_path, load_public_key, public_key_path
+from ledger.verify import Ledger
+
+RUNS_FOLDER = ".proofmark"
+LEDGER_NAME = "ledger.sqlite"
+
+
+@Parameter(name="*", group="Trust")
+@dataclass(frozen=True, kw_only=True)
+class Trust:
+    trust: tuple[Path, ...] = ()
+    "A public key whose signatures you accept; repeatable. With none here or in the policy, your own key."
+    policy: Path | None = None
+    "A TOML or JSON file with your terms: keys, tools, the expected profile, commit and head, a least score."
+
+    def terms(self) -> Terms:
+        policy = load_policy(self.policy) if self.policy else None
+        paths, own = self.trust, public_key_path(default_key_path())
+        if not paths and not (policy and policy.keys) and own.exists():
+            paths = (own,)
+        return Terms({load_public_key(path) for path in paths}, policy, policy.profile if policy else None)
+
+
+def ledger_of(run: Path | None) -> Path:
+    """RUN is a run folder, a ledger file or an archive; the default is the latest run here."""
+    if run is None:
+        latest = max(Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}"), default=None)
+        if latest is None:
+            raise ProofmarkError(f"There is no run in {RUNS_FOLDER} here. Name a run folder, a ledger or an archive.")
+        run = latest.parent
+    if (run / LEDGER_NAME).is_fifo():  # nobody asked for this pipe, and it would be waited on for ever
+        raise ProofmarkError(f"The folder {run} holds no ledger: its {LEDGER_NAME} is a pipe.")
+    return run / LEDGER_NAME if run.is_dir() else run
+
+
+@contextmanager
+def accepted(run: Path | None, trust: Trust | None) -> Iterator[tuple[Audit, Ledger]]:
+    """For commands that pass evidence on. The run may have failed, but its evidence must be sound and trusted."""
+    with audited(ledger_of(run), (trust or Trust()).terms()) as audit:
+        if audit.ledger is None or audit.report.status in ("rejected", "untrusted"):
+            raise ProofmarkError(f"The audit does not accept this evidence. {audit.report.reason}")
+        yield audit, audit.ledger

@@ -1,0 +1,1 @@
+"""The folders in which commands run, and what the commands change there."""

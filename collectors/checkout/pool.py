@@ -1,0 +1,105 @@
+"""The folders that one site's commands get, all below its scratch folder but for the user's own tree."""
+
+import itertools
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+from collectors.checkout.copying import Copier
+from collectors.checkout.workspace import Workspace
+from collectors.scratch import discard
+from collectors.source.snapshot import Snapshot, stored_part
+from profiles.model.requests import Command
+from profiles.model.source import Probe
+
+
+class Checkouts:
+    """May be used from any thread, and must be closed."""
+
+    def __init__(self, snapshot: Snapshot, scratch: Path) -> None:
+        self._snapshot = snapshot
+        self._scratch = scratch
+        self._numbers = itertools.count()
+        self._copier = Copier(snapshot, self._new_folder)
+        self._restorable: dict[bool, list[Workspace]] = {False: [], True: []}  # by whether they hold only a part
+        self._lasting: dict[str, tuple[Workspace, Path]] = {}
+        self._turn = threading.Lock()  # for the lasting ones
+
+    @contextmanager
+    def lend(self, command: Command, probes: list[Probe]) -> Iterator[tuple[Workspace, Path]]:
+        """The command's checkout, and its surroundings."""
+        if command.checkout in ("shared", "in_place"):
+            with self._turn:
+                if command.checkout not in self._lasting:
+                    self._lasting[command.checkout] = self._new_lasting(command, probes), self.new_surroundings()
+                yield self._lasting[command.checkout]
+            return
+        snapshot = self._stored_part if command.stored_only else self._snapshot
+        surroundings = self.new_surroundings()
+        try:
+            if command.checkout == "restored":
+                with self._restored(snapshot) as workspace:
+                    yield workspace, surroundings
+            elif command.checkout == "fresh":
+                yield Workspace.copy(surroundings / "root", snapshot, self._copier), surroundings
+            else:
+                (surroundings / "root").mkdir()
+                yield Workspace(surroundings / "root", snapshot, empty=True), surroundings
+        finally:
+            discard(surroundings)
+
+    def new_surroundings(self) -> Path:
+        """A folder with a `tmp` and a `home`."""
+        folder = self._new_folder()
+        (folder / "tmp").mkdir()
+        (folder / "home").mkdir()
+        return folder
+
+    def close(self) -> None:
+        for workspace in itertools.chain(*self._restorable.values(), (each for each, _ in self._lasting.values())):
+            workspace.close()
+
+    @cached_property
+    def _stored_part(self) -> Snapshot:
+        return stored_part(self._snapshot)
+
+    def _new_folder(self) -> Path:
+        folder = self._scratch / str(next(self._numbers))
+        folder.mkdir()
+        return folder
+
+    def _new_lasting(self, command: Command, probes: list[Probe]) -> Workspace:
+        if command.checkout == "in_place":
+            return Workspace.in_place(self._snapshot)
+        name = (self._snapshot.git.top or self._snapshot.root).name  # some tools name a project after its folder
+        return Workspace.with_repository(self._new_folder() / name, self._snapshot, self._copier, probes)
+
+    @contextmanager
+    def _restored(self, snapshot: Snapshot) -> Iterator[Workspace]:
+        idle = self._restorable[snapshot is not self._snapshot]
+        workspace = self._put_back(idle) or Workspace.copy(
+            self._new_folder() / "root", snapshot, self._copier, lasts=True
+        )
+        try:
+            yield workspace
+        except BaseException:  # nothing has measured what it holds now
+            _abandon(workspace)
+            raise
+        idle.append(workspace)
+
+    def _put_back(self, idle: list[Workspace]) -> Workspace | None:
+        with suppress(IndexError):
+            workspace = idle.pop()
+            try:
+                workspace.restore(self._copier)
+                return workspace
+            except OSError:
+                _abandon(workspace)
+        return None
+
+
+def _abandon(workspace: Workspace) -> None:
+    workspace.close()
+    discard(workspace.root.parent)

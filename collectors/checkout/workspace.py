@@ -1,0 +1,168 @@
+"""Checkouts: the folders in which commands run, and the measurement of what they hold."""
+
+import os
+import stat
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from collectors.checkout.contents import Survey
+from collectors.checkout.copying import Copier, write_file
+from collectors.process.masking import Mask
+from collectors.scan import Prune, printable
+from collectors.scratch import remove
+from collectors.source.git import copy_repository, ignored_among
+from collectors.source.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted
+from profiles.model.blob import Blob
+from profiles.model.source import File, Probe, tree_identity
+
+GUESSABLE_BYTES = 1 << 16  # a new file up to this size is searched for secrets before its plain hash is recorded
+_FOLDER_MODE = 0o777 if os.name == "nt" else 0o755
+_FIRST_DATE = 1_000_000_000
+_DATE_STEP = 2  # seconds: the coarsest that a file system keeps
+_LOST = File("", 0, 0)
+
+
+class Workspace:
+    """One folder, used by one command at a time. One that lasts for several commands must be closed."""
+
+    def __init__(
+        self, root: Path, snapshot: Snapshot, *, empty: bool = False, lasts: bool = False, prune: Prune | None = None
+    ) -> None:
+        self.root = root
+        self._snapshot = snapshot
+        self._source = None if empty else snapshot.source
+        self._listed = {} if empty else snapshot.source.files
+        self._in_place = root == snapshot.root
+        self._survey = Survey(root, prune, snapshot.seen if self._in_place else {}, may_watch=lasts)
+        self._pristine: dict[str, File] = {}  # as on disk, where a link may have had to change
+        self._current: dict[str, File] = {}
+        self._differences: dict[str, File | None] = {}  # from the source, as the evidence tells them
+        self._dates: dict[Blob, int] = {}
+
+    @classmethod
+    def in_place(cls, snapshot: Snapshot) -> "Workspace":
+        unseen = {*snapshot.skipped, *snapshot.installed}
+
+        def prune(path: str, name: str) -> bool:
+            if name == BUILD_FOLDER:
+                return path not in snapshot.folders and path not in snapshot.seen
+            return name in NEVER_LISTED or path in unseen
+
+        workspace = cls(snapshot.root, snapshot, prune=prune)
+        workspace._pristine = {path: seen.file for path, seen in snapshot.seen.items()}
+        workspace._current = workspace._pristine
+        return workspace
+
+    @classmethod
+    def copy(cls, root: Path, snapshot: Snapshot, copier: Copier, *, lasts: bool = False) -> "Workspace":
+        workspace = cls(root, snapshot, lasts=lasts)
+        workspace._fill(copier)
+        for folder in snapshot.installed:
+            workspace._pristine[folder] = copier.lend(folder, root)
+        return workspace
+
+    @classmethod
+    def with_repository(cls, top: Path, snapshot: Snapshot, copier: Copier, probes: list[Probe]) -> "Workspace":
+        git = snapshot.git
+        prefix = git.origin.prefix if git.origin else ""
+        workspace = cls(
+            top / prefix, snapshot, lasts=True, prune=lambda path, name: name == ".git" or path in snapshot.installed
+        )
+        workspace._fill(copier)
+        for folder in snapshot.installed:
+            copier.copy_folder(snapshot.root / folder, workspace.root / folder)
+        if git.top:
+            copy_repository(git.top, prefix, top, probes)
+        return workspace
+
+    def close(self) -> None:
+        self._survey.close()
+
+    def _fill(self, copier: Copier) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.root.chmod(_FOLDER_MODE)
+        self._make_folders()
+        self._current = self._pristine = {
+            path: copier.place(path, self.root) for path, seen in self._snapshot.seen.items() if seen.file.digest
+        }
+
+    def _make_folders(self) -> None:
+        for folder in sorted(self._snapshot.folders.difference(self._survey.folders)):
+            (self.root / folder).mkdir(exist_ok=True)
+            (self.root / folder).chmod(_FOLDER_MODE)
+
+    def restore(self, copier: Copier) -> None:
+        """Undo what the last measurement found, or raise OSError. The next one shows whether it worked."""
+        folders = self._survey.folders
+        modes = {mode for path, mode in folders.items() if path in self._snapshot.folders}
+        if self.root.is_symlink() or not modes | {stat.S_IMODE(self.root.stat().st_mode)} <= {_FOLDER_MODE}:
+            raise OSError("a folder was replaced or its mode changed, which may hide what it holds")
+        stale = _differing(self._pristine, self._current)
+        for path in (*stale, *sorted(folders.keys() - self._snapshot.folders)):
+            if path in self._current or path in folders:
+                remove(self.root / path)
+        self._make_folders()
+        for path in stale:
+            if path in self._pristine:
+                place = copier.lend if path in self._snapshot.installed else copier.place
+                self._pristine[path] = place(path, self.root)
+        self._current, self._differences = self._pristine, {}
+
+    def prepare(self, overlay: Mapping[str, Blob], dated: bool = False) -> str:
+        """Write the overlay, and measure the identity of the whole.
+
+        moon builds again when a file's time differs from the last build's. With `dated`, equal bytes get equal times
+        and other bytes never do, however quickly they follow.
+        """
+        for path, blob in overlay.items():
+            write_file(self.root, path, blob.data)
+            if dated:
+                date = self._dates.setdefault(blob, _FIRST_DATE + _DATE_STEP * len(self._dates))
+                os.utime(self.root / path, (date, date))
+        found = self._scan()
+        for path in found.keys() | overlay.keys():
+            file = self._current.get(path)
+            if path in overlay:
+                self._differences[path] = file
+            else:  # a private file that is gone would otherwise leave no trace
+                self._differences[printable(path)] = self._told(path, file or _LOST, path not in self._listed)
+        return tree_identity(self._source, self._differences)
+
+    def changes(self, mask: Mask, probes: list[Probe]) -> dict[str, File | None]:
+        """What has happened since `prepare`. A file that may hold a secret gets a salted digest."""
+        found = self._scan()
+        unlisted = {path: file for path, file in found.items() if file and path not in self._listed}
+        private = self._private_among(unlisted, mask, probes) if unlisted else ()
+        changes = {printable(path): file and self._told(path, file, path in private) for path, file in found.items()}
+        self._differences |= changes
+        return changes
+
+    def _scan(self) -> dict[str, File | None]:
+        self._survey.refresh()
+        before, self._current = self._current, self._survey.files.copy()
+        return {path: self._current.get(path) for path in _differing(before, self._current)}
+
+    def _told(self, path: str, file: File, private: bool) -> File:
+        if private:
+            return File(salted(self._snapshot.salt, file.digest.encode()), file.size, file.mode, file.link)
+        return self._listed.get(path, file) if file == self._pristine.get(path) else file
+
+    def _private_among(self, files: Mapping[str, File], mask: Mask, probes: list[Probe]) -> Collection[str]:
+        """Ignored files that were there before, copies of them, and small files that hold a masked value."""
+        snapshot = self._snapshot
+        hidden = self._pristine.keys() - self._listed.keys()
+        digests = {self._pristine[path].digest for path in hidden if self._pristine[path].size}
+        private = {path for path, file in files.items() if path in hidden or file.digest in digests}
+        for path, file in files.items():
+            if mask.has_secrets and file.digest and not file.link and file.size <= GUESSABLE_BYTES:
+                with suppress(OSError):
+                    if mask.holds_secret((self.root / path).read_bytes()):
+                        private.add(path)
+        if self._in_place:  # here a command may fetch secrets that Proofmark has never seen
+            private |= ignored_among(snapshot.git, self.root, files.keys() - private, probes)
+        return {path for path in private if not snapshot.keep(path)}
+
+
+def _differing(before: Mapping[str, File], after: Mapping[str, File]) -> list[str]:
+    return sorted({path for path, _ in before.items() ^ after.items()})

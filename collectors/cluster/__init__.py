@@ -1,0 +1,1 @@
+"""Runs a campaign's commands on the workers of a Dask cluster."""

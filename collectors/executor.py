@@ -1,0 +1,242 @@
+"""The site: carries out commands in checkouts that it owns, and reports what it saw."""
+
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from collectors.checkout.command_files import clear, collect, confined, measure_files
+from collectors.checkout.copying import write_file
+from collectors.checkout.pool import Checkouts
+from collectors.checkout.workspace import Workspace
+from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launcher
+from collectors.process.masking import Mask, possible_secrets
+from collectors.process.programs import Launch, allowed_environment, file_digest
+from collectors.process.warm import WarmPool
+from collectors.scan import printable
+from collectors.scratch import discard, scratch_folder
+from collectors.source.snapshot import Snapshot
+from profiles.model.blob import Blob
+from profiles.model.requests import Command, Executable, Result, expand
+from profiles.model.source import File, Probe
+
+STDOUT_FILE_BYTES = 1 << 30
+
+
+@dataclass
+class _Report:
+    """What is known of a command so far. It makes a `Result` however early the command fails."""
+
+    request: str
+    mask: Mask
+    ending: Ending = field(default_factory=lambda: Ending(None))
+    input_tree: str = ""
+    executable: Executable | None = None
+    seconds: float = 0
+    captures: tuple[Capture, ...] = ()
+    files: dict[str, Blob] = field(default_factory=dict)
+    changes: dict[str, File | None] = field(default_factory=dict)
+    measured: dict[str, File] = field(default_factory=dict)
+    probes: list[Probe] = field(default_factory=list)
+    errors: list[str | None] = field(default_factory=list)
+
+    def result(self, command: Command) -> Result:
+        (stdout, dropped), (stderr, also_dropped) = [capture.stored() for capture in self.captures] or [(b"", 0)] * 2
+        status = self.ending.status
+        error = next(filter(None, (self.ending.error, *self.errors)), None)
+        return Result(
+            step=command.step,
+            request=self.request,
+            executable=self.executable,
+            input_tree=self.input_tree,
+            exit_code=status if status is not None and status >= 0 else None,
+            signal=-status if status is not None and status < 0 else None,
+            limit=self.ending.limit,
+            error=error and self.mask.apply(os.fsencode(error)).decode(errors="replace"),
+            seconds=round(self.seconds, 6),
+            stdout=Blob.of(stdout),
+            stderr=Blob.of(stderr),
+            dropped_bytes=dropped + also_dropped,
+            files=self.files,
+            changes=self.changes,
+            measured=self.measured,
+            inherited=tuple(map(printable, sorted(os.environ))) if command.checkout == "in_place" else (),
+            probes=tuple(self.probes),
+        )
+
+
+class Site:
+    """A context manager. `run` and `cancel` may be called from any thread; `tools` may grow meanwhile."""
+
+    def __init__(self, snapshot: Snapshot, tools: Mapping[str, Path]) -> None:
+        self._snapshot = snapshot
+        self._tools = tools
+        self._activity = threading.Condition()
+        self._running = 0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._scratch, lifeline = stack.enter_context(scratch_folder(_scratch_parent(self._snapshot.root)))
+            self._checkouts = stack.enter_context(closing(Checkouts(self._snapshot, self._scratch)))
+            self._warm_folder = self._checkouts.new_surroundings()
+            self._launcher = stack.enter_context(closing(Launcher(lifeline)))
+            self._workers = stack.enter_context(closing(WarmPool(self._launcher)))
+            self._closing = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._closing:
+            self.cancel()
+            with self._activity:
+                self._activity.wait_for(lambda: self._running == 0)
+
+    def cancel(self) -> None:
+        """End every command, and refuse later ones. Their results carry an error."""
+        self._launcher.cancel()
+
+    def run(self, command: Command, request: str | None = None) -> Result:
+        """`request` is the hash of a command that has travelled: a copy need not encode to the same bytes."""
+        report = _Report(request or command.hash, Mask({}, self._outer_places()))
+        with self._activity:
+            self._running += 1
+        try:
+            if self._launcher.cancelled:
+                raise OSError(CANCELLED)
+            with self._checkouts.lend(command, report.probes) as (workspace, surroundings):
+                self._run_in(workspace, surroundings, command, report)
+        except (OSError, ValueError) as error:  # ValueError: a NUL character in a path
+            report.errors.append(CANCELLED if self._launcher.cancelled else f"The command could not be run: {error}")
+        finally:
+            with self._activity:
+                self._running -= 1
+                self._activity.notify_all()
+        return report.result(command)
+
+    def _outer_places(self) -> list[tuple[str, str]]:
+        home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
+        places = [("source", str(self._snapshot.root)), ("source", str(self._snapshot.given_root))]
+        return [*places, ("scratch", str(self._scratch)), ("home", "" if home == "~" else home)]
+
+    def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, report: _Report) -> None:
+        roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
+        kept = {"kept": workspace.root.with_name("kept")} if command.kept else {}
+        places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
+        passed = {name: os.environ[name] for name in command.passed if name in os.environ}
+        secrets = possible_secrets(os.environ) | passed if command.checkout == "in_place" else passed
+        report.mask = Mask(secrets, [*places.items(), *self._outer_places()])
+        report.input_tree = workspace.prepare(command.overlay, dated=command.kept)
+        for path, blob in command.inputs.items():
+            write_file(roots["tmp"], path, blob.data)
+        directory = workspace.root / expand(command.directory, places)
+        try:
+            launch = self._launch(command, report.request, places, passed, directory, surroundings)
+            report.executable = Executable(_named(launch.program, places), file_digest(launch.program))
+            for path in command.clear:
+                clear(directory / expand(path, places), roots.values())
+            self._execute(command, launch, places, report)
+        except (OSError, ValueError) as error:
+            report.errors.append(
+                CANCELLED if self._launcher.cancelled else f"{''.join(command.argv[:1])} could not be run: {error}"
+            )
+        if kept and (report.ending.limit or report.ending.error):  # a build that was cut short may leave half a file
+            discard(kept["kept"])
+        report.files, problem = collect(command, roots, directory, report.mask)
+        report.errors.append(problem)
+        asked = {path: directory / expand(path, places) for path in command.measure}
+        report.measured = measure_files(asked, roots.values())
+        report.changes = workspace.changes(report.mask, report.probes)
+
+    def _launch(
+        self,
+        command: Command,
+        request: str,
+        places: Mapping[str, str],
+        passed: Mapping[str, str],
+        directory: Path,
+        surroundings: Path,
+    ) -> Launch:
+        in_place = command.checkout == "in_place"
+        if command.warm:
+            surroundings, directory = self._warm_folder, self._warm_folder / "tmp"
+        environment = dict(os.environ) if in_place else _private_environment(surroundings)
+        environment |= {**passed, **{name: expand(value, places) for name, value in command.environment.items()}}
+        if first := [expand(folder, places) for folder in command.search_first]:
+            environment["PATH"] = os.pathsep.join([*first, *os.get_exec_path(environment)])
+        if not command.warm:
+            environment["PROOFMARK_REQUEST"] = request
+        if not directory.is_dir():
+            raise OSError(f"its directory {command.directory} does not exist")
+        argv = [expand(word, places) for word in command.argv]
+        program = _find_program(argv[0] if argv else "", directory, environment)
+        return Launch(
+            program, argv, str(directory), environment, "pipe" if command.warm else "inherited" if in_place else "empty"
+        )
+
+    def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], report: _Report) -> None:
+        assert report.executable
+        limits, live = command.limits, command.checkout == "in_place"
+        with ExitStack() as stack:
+            stdout = Capture(limits.output_bytes, report.mask, 1 if live else None)
+            stderr = Capture(limits.output_bytes, report.mask, 2 if live else None)
+            if command.stdout_file is not None:
+                path = Path(launch.directory, expand(command.stdout_file, places))
+                path = confined(path, [Path(places["root"]), Path(places["tmp"])])
+                path.parent.mkdir(parents=True, exist_ok=True)
+                file = stack.enter_context(path.open("wb"))
+                stdout = Capture(limits.output_bytes, report.mask, file.fileno(), STDOUT_FILE_BYTES)
+            report.captures = stdout, stderr
+            started = time.monotonic()
+            if command.warm:
+                request = {"root": places["root"], "tmp": places["tmp"], "request": report.request}
+                report.ending = self._workers.ask(launch, report.executable.digest, request, limits, stdout, stderr)
+            else:
+                child = stack.enter_context(closing(Child(self._launcher, launch)))
+                started = time.monotonic()
+                report.ending = child.watch(limits, (stdout.add, stderr.add), overflowed=lambda: stdout.overflowed)
+            report.seconds = time.monotonic() - started
+
+
+def _scratch_parent(source_root: Path) -> Path:
+    """Outside the source, where copies would count as changes to it."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    if not usual.is_relative_to(source_root):
+        return usual
+    return platformdirs.user_cache_path("proofmark", ensure_exists=True)
+
+
+def _private_environment(surroundings: Path) -> dict[str, str]:
+    """The home is empty, so that a command neither reads the user's credentials by habit nor writes to their caches."""
+    home, tmp = str(surroundings / "home"), str(surroundings / "tmp")
+    if os.name == "nt":
+        return allowed_environment() | {"HOME": home, "USERPROFILE": home, "TEMP": tmp, "TMP": tmp}
+    return allowed_environment() | {"HOME": home, "TMPDIR": tmp}
+
+
+def _find_program(name: str, directory: Path, environment: Mapping[str, str]) -> str:
+    """As the child's own shell would: on its PATH, and from its directory."""
+    if Path(name).name != name:
+        program = shutil.which(str(directory / name))
+        if program is None:
+            raise OSError("it does not exist or is not executable")
+    else:
+        folders = (os.path.join(directory, folder) for folder in os.get_exec_path(environment))  # noqa: PTH118
+        program = shutil.which(name, path=os.pathsep.join(folders))
+        if program is None:
+            raise OSError("it is not on PATH")
+    return program
+
+
+def _named(program: str, places: Mapping[str, str]) -> str:
+    """The program's path from the nearest named root, or else its file name."""
+    for name, place in sorted(places.items(), key=lambda item: -len(item[1])):
+        if program == place or program.startswith(place + os.sep):
+            return printable(f"{{{name}}}" + program.removeprefix(place).replace(os.sep, "/"))
+    return printable(Path(program).name)

@@ -1,0 +1,106 @@
+"""Tells whether a mutant differs from the original on a term, in a way that a test can show."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from collectors.moonbit.searcher.evaluator import End, Evaluator, Outcome
+from collectors.moonbit.searcher.terms import Term, call
+
+_POSITION = re.compile(r"\.mbt:\d+:\d+\S* ?")
+
+
+@dataclass(frozen=True)
+class Difference:
+    term: Term
+    original: str  # how it ends
+    mutated: str
+    text: str = ""  # what a test should expect of the original
+    is_part: bool = False  # of an error, after a position, which no test should pin
+
+    @property
+    def is_weak(self) -> bool:
+        """A test that expects a panic, or the words of an error, says least about what the code should do."""
+        return self.original == "panicked" or self.original == self.mutated == "raised"
+
+    @property
+    def cost(self) -> float:
+        asserts_nothing = self.original == "returned" and not (self.term.operation and self.term.operation.is_text)
+        return weight(self.term) + 1000 * self.is_weak + 20 * asserts_nothing
+
+
+def weight(term: Term) -> float:
+    """How hard it is to read."""
+    value, operation = term.value, term.operation
+    if value is None:
+        return (
+            sum(map(weight, term.items)) + len(term.items) + ((10 if operation.is_public else 40) if operation else 0)
+        )
+    if isinstance(value, str):
+        return sum(1 if letter in "a0" else 1.1 if " " <= letter <= "~" else 1.6 for letter in value)
+    if term.type.name == "Char":
+        return float(value != ord("a"))
+    return len(str(value)) / 2 + math.log2(1 + abs(value)) / 8 if abs(value) < 1e300 else 200
+
+
+@dataclass
+class Comparison:
+    evaluator: Evaluator
+    mutant: int
+    forbidden: int  # a bit for each operation that may not be used
+    changed: list[Term] = field(default_factory=list)  # terms whose values differ, whether or not their texts do
+    is_endless: bool = False
+
+    def run(self, terms: Sequence[Term]) -> list[tuple[Term, Outcome]]:
+        allowed = list({term.wire: term for term in terms if not term.uses & self.forbidden}.values())
+        return list(zip(allowed, self.evaluator.run(self.mutant, allowed), strict=True)) if allowed else []
+
+    def differences(self, ran: Sequence[tuple[Term, Outcome]]) -> list[Difference]:
+        """Cheapest first. A difference's term may be a part of one that was run, or a text of its value."""
+        found: list[Difference] = []
+        while ran:
+            results = [result for term, outcome in ran if outcome.original for result in self._judge(term, outcome)]
+            found += [result for result in results if isinstance(result, Difference)]
+            ran = self.run([result for result in results if isinstance(result, Term)])
+        return sorted(found, key=lambda difference: difference.cost)
+
+    def _judge(self, term: Term, outcome: Outcome) -> Iterator[Difference | Term]:
+        """A term is one to try next."""
+        assert outcome.original
+        assert term.operation
+        if outcome.original == outcome.mutated and not outcome.differing:
+            return
+        original, mutated = End(*outcome.original), End(*outcome.mutated)
+        how = "panicked" if mutated.how == "undefined" else mutated.how
+        if original.how in ("refused", "endless", "undefined") or how == "refused":
+            return
+        inner = [part for part in term.parts() if part.operation] if original.how != "returned" else []
+        if original.calls <= len(inner):
+            yield inner[original.calls - 1]  # the original went no further
+        elif how == "endless":
+            self.is_endless = True
+        elif original.how != "returned":
+            yield from _of_failures(term, original, End(how, mutated.text, mutated.calls))
+        elif term.operation.is_text:
+            is_pinnable = original.text is not None and not _POSITION.search(original.text)
+            if is_pinnable and (how, mutated.text) != ("returned", original.text):
+                yield Difference(term, "returned", how, original.text or "")
+        elif how != "returned":
+            yield Difference(term, "returned", how)
+            yield from (call(text, [term]) for text in term.type.texts)
+        else:
+            for kept in outcome.differing:
+                if kept < 0 or term.operation.parameters[kept].changes:
+                    view = term if kept < 0 else call(term.operation, term.items, kept, term.is_witness)
+                    self.changed.append(view)
+                    yield from (call(text, [view]) for text in view.type.texts)
+
+
+def _of_failures(term: Term, original: End, mutated: End) -> Iterator[Difference]:
+    if original.how != mutated.how:
+        yield Difference(term, original.how, mutated.how)
+    elif original.how == "raised" and original.text is not None:
+        (*before, expected), (*_, other) = _POSITION.split(original.text), _POSITION.split(mutated.text or "")
+        if expected != other:
+            yield Difference(term, "raised", "raised", expected.removesuffix(")") if before else expected, bool(before))

@@ -1,0 +1,95 @@
+"""One search for one mutant. Counts of inputs and of steps bound it, so it finds the same on any machine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from collectors.moonbit.searcher.comparison import Comparison, Difference
+from collectors.moonbit.searcher.evaluator import TWIN, Outcome
+from collectors.moonbit.searcher.generation import Generator
+from collectors.moonbit.searcher.shrinking import shrink
+from collectors.moonbit.searcher.terms import Operation, Term
+
+NEARNESS = ("uncalled", "unreached", "same", "hidden", "endless", "unsteady")
+
+_STEPS_FOR_AN_INPUT = 600
+_INPUTS_AFTER_A_WEAK_FIND = 400
+_FIRST_BATCH, _LARGEST_BATCH = 20, 100
+_LARGEST_TERM = 50
+_KEPT = 200
+
+
+@dataclass
+class Exploration:
+    """An input that takes a new branch is kept, to be varied."""
+
+    generator: Generator
+    comparison: Comparison
+    entries: Sequence[Operation]  # those that may reach the mutant, nearest first
+    reaching: list[Term] = field(default_factory=list)
+    _others: list[Term] = field(default_factory=list)
+    _hidden: list[Term] = field(default_factory=list)
+    _is_unsteady: bool = False
+    _branches: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
+
+    @property
+    def nearness(self) -> int:
+        signs = (True, self.entries, self.reaching, self._hidden, self.comparison.is_endless, self._is_unsteady)
+        return max(position for position, sign in enumerate(signs) if sign)
+
+    def run(self, starts: Sequence[Term], inputs: int) -> Difference | None:
+        best: Difference | None = None
+        tried, steps_left, batch = 0, inputs * _STEPS_FOR_AN_INPUT, starts
+        while tried < inputs and steps_left > 0:
+            ran = self.comparison.run(batch)
+            for term, outcome in ran:
+                steps_left -= outcome.steps
+                self._note(term, outcome)
+            found = self.comparison.differences(ran)[:3]
+            better = (each for each in found if (best is None or each.cost < best.cost) and self._is_repeatable(each))
+            if chosen := next(better, None):
+                best, inputs = chosen, min(inputs, tried + _INPUTS_AFTER_A_WEAK_FIND if chosen.is_weak else 0)
+            while self.comparison.changed:
+                self._keep(self._hidden, self.comparison.changed.pop())
+            count = min(max(_FIRST_BATCH, tried), _LARGEST_BATCH, inputs - tried)
+            made = (self._next() for _ in range(count))
+            tried, batch = tried + max(count, 0), [term for term in made if term and term.size <= _LARGEST_TERM]
+        shrunk = best and shrink(best, self.comparison, self.generator.stock)
+        return shrunk if shrunk and self._is_repeatable(shrunk) else best
+
+    def _next(self) -> Term | None:
+        dice = self.generator.dice
+        if self._hidden and dice.one_in(3):
+            return self.generator.used(dice.pick(self._hidden))
+        parents = self.reaching if self.reaching and not dice.one_in(6) else self._others
+        if not parents or dice.one_in(5):
+            nearer = self.entries[: 1 + dice.below(len(self.entries))]
+            return self.generator.call(dice.pick(nearer)) if nearer else None
+        term = dice.pick(parents)
+        for _ in range(dice.pick((1, 1, 1, 1, 2, 2, 3, 5))):
+            term = self.generator.varied(term, term)
+        return term
+
+    def _note(self, term: Term, outcome: Outcome) -> None:
+        assert term.operation
+        is_reaching = outcome.original is not None
+        known = self._branches[is_reaching]
+        is_new = ~term.operation.number not in known or not known.issuperset(outcome.branches)
+        if outcome.mutated[0] != "refused" and (
+            is_new or (is_reaching and term.size < 20 and self.generator.dice.one_in(20))
+        ):
+            known.update(outcome.branches, [~term.operation.number])
+            self._keep(self.reaching if is_reaching else self._others, term)
+
+    def _keep(self, terms: list[Term], term: Term) -> None:
+        if len(terms) < _KEPT:
+            terms.append(term)
+        else:
+            terms[self.generator.dice.below(_KEPT)] = term
+
+    def _is_repeatable(self, found: Difference) -> bool:
+        """A test must not depend on what ran before it, or on the seed of hashes."""
+        twin = Comparison(self.comparison.evaluator, TWIN, self.comparison.forbidden)
+        calls = [part for part in (*found.term.parts(), found.term) if part.operation]
+        is_repeatable = not twin.differences(twin.run(calls)) and not twin.is_endless
+        self._is_unsteady |= not is_repeatable
+        return is_repeatable

@@ -1,0 +1,1 @@
+"""Starts programs, holds them to their limits and keeps what they print."""

@@ -1,0 +1,90 @@
+"""Programs: their bytes, what they are started with, and short calls that ask them who they are."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from collectors.scan import Seen, look
+from profiles.model.source import Probe
+
+_PROBE_SECONDS = 120
+# What a program needs in order to start, and to read and write text as the user does.
+_ALLOWED = {
+    *("PATH", "LANG", "LANGUAGE", "TZ", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
+    *("PATHEXT", "COMSPEC", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR"),
+}
+# A probe may also read the user's settings, such as git's global list of ignored files.
+_SETTINGS = {"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"}
+
+_programs: dict[str, Seen] = {}
+
+
+@dataclass(frozen=True)
+class Launch:
+    program: str
+    argv: Sequence[str]
+    directory: str
+    environment: Mapping[str, str]
+    stdin: Literal["empty", "inherited", "pipe"]
+
+    @property
+    def in_foreground(self) -> bool:
+        return self.stdin == "inherited"
+
+
+def allowed_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in os.environ if name in _ALLOWED or name.startswith("LC_")}
+
+
+def file_digest(path: Path | str) -> str:
+    """The digest of the file that `path` leads to. It is read again only when its status has changed."""
+    real = os.path.realpath(path, strict=True)
+    seen = look(real, os.lstat(real), _programs.get(real))
+    if not seen.file.digest:
+        raise OSError(f"{Path(path).name} is not a file that can be read")
+    _programs[real] = seen
+    return seen.file.digest
+
+
+def resident_bytes_below(pid: int, *, with_itself: bool) -> int:
+    import psutil
+
+    total = 0
+    with suppress(psutil.Error):
+        ancestor = psutil.Process(pid)
+        for process in [ancestor] * with_itself + ancestor.children(recursive=True):
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+    return total
+
+
+def probe(
+    argv: Sequence[str | Path],
+    directory: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+) -> tuple[Probe, bytes]:
+    """Run a trusted tool briefly. The exit code is None if it did not start or finish. Paths are recorded by name."""
+    recorded = tuple(Path(word).name if Path(word).is_absolute() else str(word) for word in argv)
+    settings = {name: os.environ[name] for name in _SETTINGS if name in os.environ}
+    executable = ""
+    try:
+        program = Path(shutil.which(str(argv[0])) or argv[0]).absolute()
+        executable = file_digest(program)
+        done = subprocess.run(
+            [program, *argv[1:]],
+            cwd=directory,
+            env={**allowed_environment(), **settings, **(environment or {})},
+            input=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=_PROBE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return Probe(recorded, executable, None), b""
+    return Probe(recorded, executable, done.returncode), done.stdout

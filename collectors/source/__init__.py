@@ -1,0 +1,1 @@
+"""The identity of the user's source tree."""

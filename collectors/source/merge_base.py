@@ -1,0 +1,118 @@
+"""The files that differ from the merge base. Only git's plumbing is asked, which no diff setting can sway."""
+
+import hashlib
+import io
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from msgspec.structs import replace as amend
+
+from collectors.scan import printable
+from collectors.source.git import names_in, run_git
+from collectors.source.snapshot import Snapshot
+from ledger.errors import ProofmarkError
+from profiles.model.blob import Blob
+from profiles.model.source import Base, Probe
+
+FETCH_HISTORY = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+
+_LINK, _SUBMODULE = "120000", "160000"
+
+
+@dataclass
+class _Repository:
+    folder: Path
+    probes: list[Probe] = field(default_factory=list)
+
+    def ask(self, *words: str, stdin: bytes = b"") -> bytes | None:
+        return run_git(self.probes, self.folder, *words, environment={"GIT_NO_REPLACE_OBJECTS": "1"}, stdin=stdin)
+
+    def object_name(self, *words: str) -> str | None:
+        answer = os.fsdecode(self.ask(*words) or b"").strip()
+        return answer if re.fullmatch("[0-9a-f]{40,64}", answer) else None
+
+
+def with_base(snapshot: Snapshot, revision: str) -> Snapshot:
+    """The snapshot, its source also holding what differs from the merge base of `revision` and HEAD."""
+    if snapshot.git.top is None:
+        raise ProofmarkError(f"--since needs a git repository, and {snapshot.given_root} is not part of one.")
+    repository, now = _Repository(snapshot.root), snapshot.source.contents
+    commit = _merge_base(repository, revision)
+    before = dict(_files_at(repository, commit, "", now, snapshot.keep))
+    files = {
+        path: before.get(path)
+        for path in sorted(before.keys() | now.keys())
+        # A file that git ignores, such as a fetched dependency, is in no commit and is nobody's change.
+        if before.get(path) != now.get(path) and (path in before or not snapshot.git.ignores(path))
+    }
+    return replace(snapshot, source=amend(snapshot.source, base=Base(commit, files, tuple(repository.probes))))
+
+
+def _merge_base(repository: _Repository, revision: str) -> str:
+    is_text = printable(revision) == revision and "\0" not in revision
+    named = is_text and repository.object_name("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+    if named and (commit := repository.object_name("merge-base", named, "HEAD")):
+        return commit
+    problem = f"{revision!r} and HEAD have no commit in common" if named else f"git knows no revision {revision!r}"
+    if (repository.ask("rev-parse", "--is-shallow-repository") or b"").strip() == b"true":
+        raise ProofmarkError(f"--since: {problem} in this shallow clone. Fetch its history with:\n  {FETCH_HISTORY}")
+    raise ProofmarkError(f"--since: {problem}. Name a branch or a commit that is here, such as origin/main.")
+
+
+def _files_at(
+    repository: _Repository, commit: str, prefix: str, now: Mapping[str, Blob], keep: Callable[[str], bool]
+) -> Iterator[tuple[str, Blob]]:
+    """Those that a campaign would read. Bytes that are still the same are not asked for."""
+    listing = repository.ask("ls-tree", "-r", "-z", commit)
+    if listing is None:
+        raise _incomplete(commit)
+    files: dict[str, Blob] = {}
+    wanted: dict[str, str] = {}
+    links = []
+    for entry in names_in(listing):
+        details, _, name = entry.partition("\t")
+        (mode, _, object_name), path = details.split(), prefix + name
+        if mode == _SUBMODULE:
+            with suppress(ProofmarkError):  # without that commit, all of its files count as new
+                inner = _Repository(repository.folder / name, repository.probes)
+                files |= dict(_files_at(inner, object_name, f"{path}/", now, keep))
+        elif printable(path) == path and keep(path):
+            if path in now and _object_name(now[path].data, len(object_name)) == object_name:
+                files[path] = now[path]
+            else:
+                wanted[path] = object_name
+            links += [path] * (mode == _LINK)
+    files |= _read(repository, commit, wanted)
+    for path in links:  # the ledger holds what a link leads to
+        if target := files.get(posixpath.normpath(posixpath.join(posixpath.dirname(path), files[path].text))):
+            files[path] = target
+    yield from files.items()
+
+
+def _object_name(data: bytes, length: int) -> str:
+    return hashlib.new("sha1" if length == 40 else "sha256", b"blob %d\0%b" % (len(data), data)).hexdigest()
+
+
+def _read(repository: _Repository, commit: str, wanted: Mapping[str, str]) -> dict[str, Blob]:
+    names = "".join(f"{name}\n" for name in wanted.values()).encode()
+    stream = io.BytesIO((wanted and repository.ask("cat-file", "--batch", stdin=names)) or b"")
+    files = {}
+    for path in wanted:
+        match stream.readline().split():
+            case [_, b"blob", size]:
+                files[path] = Blob.of(stream.read(int(size) + 1)[:-1])
+            case _:
+                raise _incomplete(commit)
+    return files
+
+
+def _incomplete(commit: str) -> ProofmarkError:
+    return ProofmarkError(
+        f"--since: this clone lacks files of the merge base {commit[:12]}, and a run downloads nothing. "
+        f"In a partial clone, this fetches them:\n  git diff --stat {commit}"
+    )

@@ -1,0 +1,202 @@
+"""The identity of the user's source tree, before and after a run."""
+
+import hmac
+import os
+import stat
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from collectors.scan import Listing, Seen, measure, printable, walk
+from collectors.source.git import GitView, add_ignore_rules, ask_git
+from ledger.chain import digest
+from ledger.errors import ProofmarkError
+from profiles.model.blob import Blob
+from profiles.model.source import MAX_LISTING_BYTES, MAX_SOURCE_BYTES, File, Source, SourceRechecked
+
+NEVER_LISTED = (".git", ".proofmark")
+BUILD_FOLDER = "_build"
+KEPT_FILE_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    root: Path  # with no link in it
+    given_root: Path
+    source: Source
+    keep: Callable[[str], bool]
+    salt: bytes
+    skipped: frozenset[str]
+    git: GitView
+    seen: dict[str, Seen]  # the listed files and the private ones
+    folders: frozenset[str]
+    installed: tuple[str, ...]  # ignored folders of installed packages: known by their files' status, never read
+
+
+def take_snapshot(root: Path, keep: Callable[[str], bool], salt: bytes, skip: Collection[Path] = ()) -> Snapshot:
+    if not root.is_dir():
+        raise ProofmarkError(f"The source root {root} is not a folder.")
+    real = root.resolve()
+    inside = (path.relative_to(real) for path in map(Path.resolve, skip) if path.is_relative_to(real))
+    return _take(root.absolute(), keep, salt, frozenset(path.as_posix() for path in inside), {})
+
+
+def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
+    before = snapshot.source
+    after = _take(snapshot.root, snapshot.keep, snapshot.salt, snapshot.skipped, snapshot.seen).source
+    changes = {
+        path: after.files.get(path)
+        for path in before.files | after.files
+        if before.files.get(path) != after.files.get(path)
+    }
+    for path in before.contents | after.contents:  # a link's target can change while the link does not
+        blob = after.contents.get(path)
+        if path not in changes and blob != before.contents.get(path):
+            changes[path] = File(blob.digest, len(blob.data), 0o644) if blob else None
+    return SourceRechecked(dict(sorted(changes.items())), after.ignored, after.probes)
+
+
+def stored_part(snapshot: Snapshot) -> Snapshot:
+    """With only the files whose bytes the ledger holds, unless one of them is a link, which may lead to any other."""
+    seen = {path: seen for path, seen in snapshot.seen.items() if snapshot.keep(path)}
+    if len(seen) == len(snapshot.seen) or any(file.link for file, _ in seen.values()):
+        return snapshot
+    folders = frozenset(str(folder) for path in seen for folder in PurePosixPath(path).parents[:-1])
+    return replace(snapshot, seen=seen, folders=folders, installed=())
+
+
+def salted(salt: bytes, data: bytes) -> str:
+    return hmac.digest(salt, data, "sha256").hex()
+
+
+def _take(
+    given: Path, keep: Callable[[str], bool], salt: bytes, skipped: frozenset[str], earlier: Mapping[str, Seen]
+) -> Snapshot:
+    root = given.resolve()
+    git = ask_git(root)
+    listing = _list(root, git, skipped)
+    installed = _installed_folders(root, listing, git, keep)
+    fingerprints = _set_aside(listing, installed)
+    for folder in listing.unreadable:
+        if not git.ignores(folder):
+            raise _unreadable(root / folder)
+    seen = measure(root, listing.files, earlier)
+    files: dict[str, File] = {}
+    contents: dict[str, Blob] = {}
+    stored_bytes = 0
+    for path in sorted(seen):
+        file, mode = seen[path].file, listing.files[path].st_mode
+        if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
+            continue
+        kept = keep(path)
+        if not kept and git.ignores(path):
+            fingerprints.append(f"{path}\0{file.digest} {file.mode} {file.link}")
+            continue
+        _require_recordable(root, path, file)
+        files[path] = file
+        if kept and (not file.link or os.path.isfile(root / path)):  # noqa: PTH113  pathlib raises for a closed folder
+            contents[path] = _read(root / path, file)
+            stored_bytes += len(contents[path].data)
+            if stored_bytes > MAX_SOURCE_BYTES:
+                raise _too_large(root, f"{MAX_SOURCE_BYTES >> 20} MiB of source to store")
+    names = msgspec.json.encode(files)
+    if len(names) > MAX_LISTING_BYTES:
+        raise _too_large(root, f"{MAX_LISTING_BYTES >> 20} MiB of file names and hashes")
+    origin = git.origin
+    if origin:
+        edits = tuple(printable(path) for path in origin.uncommitted if not _left_out(path, skipped))
+        origin = msgspec.structs.replace(origin, prefix=printable(origin.prefix), uncommitted=edits)
+    ignored = salted(salt, os.fsencode("\0".join(sorted(fingerprints)))) if fingerprints else None
+    source = Source(Blob.of(names), contents, ignored, origin, tuple(git.probes))
+    return Snapshot(root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed)
+
+
+def _left_out(path: str, skipped: Collection[str]) -> bool:
+    parts = path.split("/")
+    return any(
+        name in NEVER_LISTED or "/".join(parts[:length]) in skipped for length, name in enumerate(parts, start=1)
+    )
+
+
+def _list(root: Path, git: GitView, skipped: Collection[str]) -> Listing:
+    """Walk the tree, and teach `git` the rules of the folders that it does not cover."""
+    uncovered: list[str] = []
+
+    def prune(path: str, name: str) -> bool:
+        if name == BUILD_FOLDER and (not git.top or git.ignores(path)):
+            return True
+        if (name == ".git" and path != name) or (name == ".gitignore" and not git.top):
+            uncovered.append(path.rpartition("/")[0] if name == ".git" else "")
+        return name in NEVER_LISTED or path in skipped
+
+    listing = walk(root, prune)
+    for folder in sorted(set(uncovered)):
+        if not git.ignores(folder):
+            add_ignore_rules(git, root, folder)
+    return listing
+
+
+def _installed_folders(root: Path, listing: Listing, git: GitView, keep: Callable[[str], bool]) -> tuple[str, ...]:
+    """The outermost Python environments and `node_modules` that hold nothing of the project's own."""
+    found: list[str] = []
+    paths = sorted(listing.files)
+    for folder in listing.folders:
+        if not (folder.rpartition("/")[2] == "node_modules" or f"{folder}/pyvenv.cfg" in listing.files):
+            continue
+        if any(folder.startswith(f"{outer}/") for outer in found):
+            continue
+        members = paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]  # "0" follows "/"
+        if not git.top:
+            git.ignored.add(folder)
+        if not (git.ignores(folder) or all(map(git.ignores, members))) or any(map(keep, members)):
+            continue
+        targets = (Path(os.path.realpath(root / path)) for path in members if stat.S_ISLNK(listing.files[path].st_mode))
+        if not any(target.is_relative_to(root) and not target.is_relative_to(root / folder) for target in targets):
+            found.append(folder)
+    return tuple(found)
+
+
+def _set_aside(listing: Listing, installed: Collection[str]) -> list[str]:
+    """Take these folders out of the listing, and describe their files by status."""
+    prefixes = tuple(f"{folder}/" for folder in installed)
+    fingerprints = []
+    for path in [path for path in listing.files if path.startswith(prefixes)]:
+        status = listing.files.pop(path)
+        if "/__pycache__/" not in path:  # merely using an environment writes these
+            fingerprints.append(f"{path}\0{status.st_size} {status.st_mtime_ns} {status.st_mode}")
+    listing.folders = {path: mode for path, mode in listing.folders.items() if not f"{path}/".startswith(prefixes)}
+    return fingerprints
+
+
+def _require_recordable(root: Path, path: str, file: File) -> None:
+    if printable(path) != path:
+        raise ProofmarkError(
+            f"The name of {os.fsencode(path)!r} in the source root is not UTF-8. Rename it, or have git ignore it."
+        )
+    if not file.digest:
+        raise _unreadable(root / path)
+
+
+def _unreadable(path: Path) -> ProofmarkError:
+    return ProofmarkError(f"{path} cannot be read. Make it readable, or have git ignore it.")
+
+
+def _too_large(root: Path, limit: str) -> ProofmarkError:
+    return ProofmarkError(f"{root} has over {limit}, which no audit reads. Choose a narrower source root.")
+
+
+def _read(path: Path, file: File) -> Blob:
+    try:
+        if path.stat().st_size > KEPT_FILE_BYTES:
+            raise ProofmarkError(
+                f"{path} is larger than {KEPT_FILE_BYTES >> 20} MiB, too large to store in a ledger. Split or move it."
+            )
+        data = path.read_bytes()
+    except OSError as error:
+        raise _unreadable(path) from error
+    if not file.link and digest(data) != file.digest:
+        raise ProofmarkError(f"{path} changed while it was being read. Run again once nothing writes to the source.")
+    return Blob.of(data)

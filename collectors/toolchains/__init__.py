@@ -1,1 +1,0 @@
-"""Finding and identifying the MoonBit toolchains."""

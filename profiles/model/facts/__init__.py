@@ -1,0 +1,1 @@
+"""What a plan can conclude, by subject. A signed fact is a claim."""

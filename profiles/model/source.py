@@ -1,0 +1,87 @@
+"""The identity of a source tree, and of a checkout that differs from it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, ClassVar
+
+import msgspec
+
+from ledger.chain import digest
+from ledger.strict_json import require_strict_json
+from profiles.model.blob import Blob
+from profiles.model.body import Body, Record, encode
+
+# A ledger holds its blobs compressed, so a small one could otherwise keep an auditor's memory and parser busy.
+MAX_LISTING_BYTES = 64 << 20
+MAX_SOURCE_BYTES = 256 << 20
+
+
+class File(Record, frozen=True, array_like=True, omit_defaults=False):  # its encoding is hashed, so it must not vary
+    digest: str  # of the bytes or, for a link, of its target's text
+    size: int
+    mode: int  # permission bits
+    link: bool = False
+
+
+Changes = Mapping[str, File | None]  # by path with forward slashes; None for a file that is gone
+
+
+class Probe(Record, frozen=True):
+    """A short subprocess that only helps to identify something, such as `git rev-parse` or `node --version`."""
+
+    argv: tuple[str, ...]
+    executable: str  # its digest; empty when the program was not found
+    exit_code: int | None
+
+
+class Origin(Record, frozen=True):
+    commit: str | None  # None before the first commit
+    tree: str | None
+    prefix: str  # the source root's place in the repository: "" or "some/folder/"
+    uncommitted: tuple[str, ...]  # edited, untracked or deleted; relative to the source root
+
+
+class Base(Record, frozen=True):
+    """For `--since`: the merge base, and its version of each stored file that is not the same now."""
+
+    commit: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
+    files: dict[str, Blob | None]  # None for a file that is new
+    probes: tuple[Probe, ...] = ()
+
+
+class Source(Body, frozen=True, dict=True):
+    kind: ClassVar[str] = "source.recorded"
+
+    listing: Blob  # JSON: path -> File. Its digest is the identity of the tree.
+    contents: dict[str, Blob]  # what the compiler or a check's rule reads
+    ignored: str | None  # one salted digest of the other files that git ignores
+    origin: Origin | None
+    probes: tuple[Probe, ...] = ()
+    base: Base | None = None
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        require_strict_json(self.listing.data)
+        return msgspec.json.decode(self.listing.data, type=dict[str, File])
+
+
+class SourceRechecked(Body, frozen=True):
+    """The user's tree, hashed again after the last command."""
+
+    kind: ClassVar[str] = "source.rechecked"
+
+    changes: dict[str, File | None]
+    ignored: str | None
+    probes: tuple[Probe, ...] = ()
+
+
+def tree_identity(source: Source | None, changes: Changes) -> str:
+    """Names a checkout by the source that it was copied from (None for an empty one) and the files that differ."""
+    base = source.files if source else {}
+    differing = {path: file for path, file in sorted(changes.items()) if base.get(path) != file}
+    return digest(encode([source.listing if source else None, differing]))
+
+
+def written(overlay: Mapping[str, Blob]) -> dict[str, File | None]:
+    """The changes that writing `overlay` makes. Each file is replaced by a regular one, never written through."""
+    return {path: File(blob.digest, len(blob.data), 0o644) for path, blob in overlay.items()}

@@ -1,0 +1,1 @@
+"""What a mutant may disturb: who calls whom, shared values, the host, and a program's start."""

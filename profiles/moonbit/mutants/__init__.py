@@ -1,0 +1,1 @@
+"""Finds the mutants and the tests of a MoonBit module."""

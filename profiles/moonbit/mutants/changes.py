@@ -1,0 +1,138 @@
+"""What `--since` selects, from the bytes of the files now and at the merge base."""
+
+import posixpath
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import accumulate
+
+from profiles.model.facts.mutation import Mutant
+from profiles.model.plan import Blocked, Inconclusive
+from profiles.model.source import Base
+from profiles.moonbit.module import SNAPSHOTS, Module, parse_file, positions
+from profiles.moonbit.syntax import ParseError, doctests, tree
+
+MAX_BASE_BYTES = 256 << 20
+# Matching is slow at its worst. Past these sizes, more counts as changed than need be.
+_MOST_MATCHED_LINES = 10_000
+_MOST_RENAME_PAIRS = 250_000
+
+
+@dataclass(frozen=True)
+class Changes:
+    retested: frozenset[str]  # the packages whose tests changed
+    lines: Mapping[str, list[float]]  # by source file, ascending; 3.5 is a deletion between lines 3 and 4
+
+
+def changes_since(module: Module, base: Base) -> Changes:
+    sizes = accumulate(len(blob.data) for blob in base.files.values() if blob)
+    if any(size > MAX_BASE_BYTES for size in sizes):
+        raise Blocked(f"Over {MAX_BASE_BYTES >> 20} MiB of source has changed. Run without --since.")
+    before = {path: blob.data if blob else b"" for path, blob in sorted(base.files.items())}
+    sources = {path for package in module.own_packages for path in package.sources}
+    gone = {path: data for path, data in before.items() if path not in module.files and _is_source(path)}
+    added = {path: module.files[path] for path in before if path in sources and base.files[path] is None}
+    earlier = before | {new: gone[old] for new, old in _renames(added, gone).items()}
+    lines = {path: changed_lines(earlier[path], module.files[path]) for path in before if path in sources}
+    return Changes(_retested(module, before), {path: numbers for path, numbers in lines.items() if numbers})
+
+
+def is_on_changed_line(module: Module, changes: Changes, mutant: Mutant) -> bool:
+    numbers = changes.lines.get(mutant.path, [])
+    last, _ = positions(module.files[mutant.path]).locate(mutant.end)
+    place = bisect_left(numbers, mutant.line)
+    return place < len(numbers) and numbers[place] <= last
+
+
+def lines_of(data: bytes) -> list[bytes]:
+    """Neither the line endings nor a byte order mark make a difference."""
+    text = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return text.removesuffix(b"\n").split(b"\n") if text else []
+
+
+def changed_lines(before: bytes, after: bytes) -> list[float]:
+    old, new = lines_of(before), lines_of(after)
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    spans = [(0, len(new))]
+    if max(len(old), len(new)) <= _MOST_MATCHED_LINES:
+        spans = [
+            (start, end) for tag, _, _, start, end in SequenceMatcher(None, old, new).get_opcodes() if tag != "equal"
+        ]
+    numbers: list[float] = []
+    for start, end in spans:
+        numbers += range(head + start + 1, head + end + 1) or [head + start + 0.5]
+    return numbers
+
+
+def _shared_start(old: list[bytes], new: list[bytes]) -> int:
+    differing = (place for place, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))
+
+
+def _is_source(path: str) -> bool:
+    """By its name, since the file may be gone. Code that comes from a dependency is new here."""
+    stem = posixpath.basename(path).partition(".")[0]
+    is_test = stem.endswith(("_test", "_wbtest")) or path.endswith(("_test.mbt", "_wbtest.mbt"))
+    return path.endswith(".mbt") and not is_test and not path.startswith(".") and SNAPSHOTS not in path.split("/")
+
+
+def _renames(added: Mapping[str, bytes], gone: Mapping[str, bytes]) -> dict[str, str]:
+    """A new file takes the place of the removed one that shares most of its lines, if that is half or more."""
+    if len(added) * len(gone) > _MOST_RENAME_PAIRS:
+        return {}
+    lines = {path: set(lines_of(data)) for path, data in (*added.items(), *gone.items())}
+    likeness = (
+        (len(lines[new] & lines[old]) / max(len(lines[new]), len(lines[old]), 1), new, old)
+        for new in added
+        for old in gone
+    )
+    renames: dict[str, str] = {}
+    taken = set()
+    for _, new, old in sorted((pair for pair in likeness if pair[0] >= 0.5), reverse=True):
+        if new not in renames and old not in taken:
+            renames[new] = old
+            taken.add(old)
+    return renames
+
+
+def _retested(module: Module, before: Mapping[str, bytes]) -> frozenset[str]:
+    by_directory = {package.directory: package for package in module.own_packages}
+    changed = set()
+    balance: dict[str, Counter[bytes]] = defaultdict(Counter)  # a test that moves within its package is no change
+    for path, old in before.items():
+        directory, in_snapshots, _ = f"/{path}".partition(f"/{SNAPSHOTS}/")
+        package = by_directory.get(directory[1:] if in_snapshots else posixpath.dirname(path))
+        new = module.files.get(path, b"")
+        if package is None or path in package.inactive or lines_of(old) == lines_of(new):
+            continue
+        try:
+            if path in package.sources or (path not in module.files and _is_source(path)):
+                balance[package.name].update(_tests_in_source(module, path, new))
+                balance[package.name].subtract(_tests_in_source(module, path, old))
+            elif path.endswith(".mbt.md") and not in_snapshots:
+                balance[package.name].update(_fences(doctests.from_markdown(new)))
+                balance[package.name].subtract(_fences(doctests.from_markdown(old)))
+            elif in_snapshots or path.endswith((".mbt", ".mbtp")):
+                changed.add(package.name)
+        except (Inconclusive, ParseError):  # there is no telling what its tests were
+            changed.add(package.name)
+    return frozenset(changed | {name for name, counts in balance.items() if any(counts.values())})
+
+
+def _tests_in_source(module: Module, path: str, data: bytes) -> Iterator[bytes]:
+    if b"test" not in data and b"check" not in data:
+        return
+    file = parse_file(path, data)
+    for node in file.declarations:
+        if isinstance(node, tree.Test):
+            start = min(each.start for each in (node, *node.attributes))
+            yield b"\n".join(lines_of(data[start : node.end]))
+    yield from _fences(doctests.from_comments(data, file, module.target, module.platform))
+
+
+def _fences(code: doctests.DocCode) -> Iterator[bytes]:
+    return (f"{fence.gives_tests} {[line.rstrip() for line in fence.code]}".encode() for fence in code.fences)

@@ -1,0 +1,65 @@
+"""What both kinds of MoonBit campaign say of themselves before they run anything."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from ledger.errors import ProofmarkError
+from profiles.model.body import Fact
+from profiles.model.facts.mutation import Inventory
+from profiles.model.facts.proof import Proof
+from profiles.model.given import Given
+from profiles.model.kind import Invocation, Outline, ProofFault, RecordedProofs
+from profiles.model.options import Options
+from profiles.model.settings.profile import DEFAULT_NAME
+from profiles.model.source import Source
+from profiles.moonbit.manifests import MODULE_NAMES, WORKSPACE_NAME
+from profiles.moonbit.module import Package, load_module
+from profiles.moonbit.mutants.campaign import ModuleCampaign
+from profiles.moonbit.proof.plan import packages_with_contracts
+from profiles.mutation.shares import shard_numbers
+
+
+def require_module(asked: Invocation, *, runs_turtles: bool) -> None:
+    if "--turtles-bin" in asked.named_tools and not runs_turtles:
+        raise ProofmarkError("--turtles-bin would not be used: only a reviewed profile that pins turtles runs it.")
+    if asked.root_files is None or any(name in asked.root_files for name in MODULE_NAMES):
+        return
+    hint = f'For any other project, write a {DEFAULT_NAME} with profile = "checks".'
+    if WORKSPACE_NAME in asked.root_files:
+        hint = "Run Proofmark in one of the workspace's members."
+    raise ProofmarkError(f"There is no MoonBit module in {asked.root}: it has no {' or '.join(MODULE_NAMES)}. {hint}")
+
+
+def outline(facts: tuple[Fact, ...], tested: ModuleCampaign, proved: ModuleCampaign) -> Outline:
+    """`proved` has the contracts: for a reviewed profile, it is the fixture."""
+    return Outline(facts, tested.mutants, tested.tests if tested.packages else None, partial(_proof_faults, proved))
+
+
+def _proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator[ProofFault]:
+    has_claims = any(isinstance(claim, Proof) for claim in recorded.claims.values())
+    if has_claims or packages_with_contracts(campaign):
+        from profiles.moonbit.proof.hidden import proof_faults  # slow to import
+
+        yield from proof_faults(campaign, recorded)
+
+
+def given(options: Options, source: Source, inventory: Inventory, *, deny_warnings: bool) -> Given:
+    files, shard = {path: blob.data for path, blob in source.contents.items()}, options.shard
+    module, noticing = load_module(files, inventory.target, options.platform), defaultdict(set)
+    for tested in module.own_packages:
+        for linked in module.linked_by_tests([tested.name]):
+            noticing[linked.directory].add(tested.name)
+    numbers = shard_numbers(inventory.mutants, shard.of) if shard else {}
+
+    def warn_list(package: Package) -> str:
+        """moon spares a package with proofs some warnings. The embedded compiler prints them all the same."""
+        spared = "-1-2-3-29" if package.manifest.proof_enabled and options.toolchain == "embedded" else ""
+        return package.warn_list + spared + ("@a" if deny_warnings else "")
+
+    return Given(
+        share={mutant for mutant, number in numbers.items() if number == shard.number} if shard else None,
+        packages={package.directory: package.name for package in module.own_packages},
+        noticing=noticing,
+        warn_lists={package.directory: warn_list(package) for package in module.own_packages},
+    )

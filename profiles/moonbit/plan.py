@@ -1,0 +1,59 @@
+"""The mutation campaign, from its inventory to its last proof."""
+
+from dataclasses import replace
+
+from profiles.model.facts.mutation import Verdict
+from profiles.model.options import Options
+from profiles.model.plan import Blocked, Plan, require_pins, state
+from profiles.model.settings.mutation import MutationProfile
+from profiles.model.source import Source
+from profiles.moonbit.effects.host import reaches_the_host
+from profiles.moonbit.mutants.campaign import ModuleCampaign
+from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.proof.plan import packages_with_contracts, prove, require_provers
+from profiles.moonbit.switched.plan import judge_switched
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded, require_buildable
+from profiles.moonbit.toolchains.native.toolchain import Native, identify_native
+from profiles.moonbit.triage.plan import triage
+from profiles.mutation.alone import judge_each_alone
+from profiles.mutation.baseline import run_baseline, state_baseline
+from profiles.mutation.shares import share_of
+from profiles.mutation.toolchain import Oracle, Toolchain
+
+
+def plan_mutation(profile: MutationProfile, options: Options, source: Source) -> Plan[None]:
+    whole, inventory = take_inventory(profile, options, source)
+    yield from state(inventory)
+    campaign = share_of(whole)
+    if not campaign.packages:  # nothing has changed, or this shard's share is empty
+        return
+    toolchain = yield from _toolchain(campaign)
+    if not whole.tests and options.since is None and not packages_with_contracts(whole):
+        raise Blocked(f"There are no tests to run for {', '.join(whole.packages)}, so no mutant could be killed.")
+    yield from require_pins(profile.pins)
+    yield from require_provers(campaign)
+    oracle, judged = yield from _judge(campaign, toolchain)
+    verdicts = {verdict.mutant: verdict for verdict in judged}
+    proofs = yield from prove(campaign, verdicts)
+    yield from triage(campaign, oracle, verdicts, proofs)
+
+
+def _toolchain(campaign: ModuleCampaign) -> Plan[Toolchain]:
+    module, profile = campaign.module, campaign.profile
+    bench = Bench(module, campaign.options.exact, profile.deny_warnings, profile.memory_mib, profile.pass_environment)
+    if campaign.options.toolchain == "native":
+        yield from identify_native(module.target)
+        yield from Native(bench).require_compiled("plan", campaign.packages, (each.path for each in campaign.mutants))
+        return Native(bench)
+    require_buildable(module, campaign.packages, campaign.tested_packages)
+    reads_no_file = not (bench.exact or any(reaches_the_host(module, name) for name in campaign.tested_packages))
+    return (yield from identify_embedded(replace(bench, stored_only=reads_no_file)))
+
+
+def _judge(campaign: ModuleCampaign, toolchain: Toolchain) -> Plan[tuple[Oracle, list[Verdict]]]:
+    if isinstance(toolchain, Embedded) and not campaign.options.exact:
+        return (yield from judge_switched(campaign, toolchain))
+    oracle = yield from run_baseline(campaign, toolchain)
+    yield from state_baseline(campaign, oracle)
+    return oracle, (yield from judge_each_alone(campaign, oracle, campaign.mutants))

@@ -1,0 +1,161 @@
+"""Proves the functions under contract on pristine source, and then each of their mutants."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from profiles.model.facts.mutation import Mutant
+from profiles.model.facts.proof import FunctionProof, MutantProof, Question
+from profiles.model.plan import Plan, state, together
+from profiles.moonbit.module import positions
+from profiles.moonbit.proof.attempts import Attempt, also_asked, first_tries, further_tries, prepare
+from profiles.moonbit.proof.labels import Judgement, judge_mutant, judge_pristine
+from profiles.moonbit.proof.whyml import modules
+from profiles.moonbit.proof.whyml.modules import Query
+from profiles.moonbit.proof.whyml.theory import OutOfReach
+from profiles.moonbit.typed.program import Program
+
+_Questions = dict[Question, Query]
+
+
+def prove_packages(
+    program: Program, packages: Sequence[str], mutants: Sequence[Mutant]
+) -> Plan[dict[str, MutantProof]]:
+    functions, proofs = yield from proofs_of(program, packages, mutants)
+    yield from state(*functions, *proofs)
+    return {proof.mutant: proof for proof in proofs}
+
+
+def proofs_of(
+    program: Program, packages: Sequence[str], mutants: Sequence[Mutant]
+) -> Plan[tuple[list[FunctionProof], list[MutantProof]]]:
+    """The same, without stating anything."""
+    by_package = yield from together(_pristine(program, package) for package in packages)
+    pristine = {attempt.function: attempt for attempts in by_package for attempt in attempts}
+    judged = {name: judge_pristine(program, attempt, pristine) for name, attempt in pristine.items()}
+
+    proofs, attempts = [], []
+    for mutant in mutants:
+        signature = program.enclosing(mutant.path, mutant.offset)
+        if signature is None or signature.name not in pristine:
+            continue
+        if judged[signature.name].label == "PROVED":
+            attempts.append(prepare(program, signature.name, mutant))
+        else:
+            refused = Judgement("INCONCLUSIVE", f"the pristine function is not proved: {judged[signature.name].reason}")
+            proofs.append(MutantProof(mutant=mutant.id, **_fields(Attempt(signature.name), refused)))
+
+    lemmas = {package: _usable_lemmas(program, tried) for package, tried in zip(packages, by_package, strict=True)}
+    attempts = yield from first_tries("proof/mutants", attempts)
+    attempts = yield from together(
+        further_tries(program, attempt, lemmas[program.signature(attempt.function).package]) for attempt in attempts
+    )
+    for attempt in (yield from also_asked("proof/mutants/more", attempts, map(_about_mutant, attempts))):
+        assert attempt.edit is not None
+        judgement = judge_mutant(program, attempt, pristine)
+        is_equivalent = (
+            all(map(_is_unconditional, (judgement, judged[attempt.function])))
+            and pristine[attempt.function].said("one_result") == "unsat"
+            and _writes_no_more(attempt, pristine[attempt.function])
+        )
+        proofs.append(
+            MutantProof(mutant=attempt.edit.id, equivalent_if_survived=is_equivalent, **_fields(attempt, judgement))
+        )
+    return [_function_proof(program, pristine[name], judgement) for name, judgement in judged.items()], proofs
+
+
+def _pristine(program: Program, package: str) -> Plan[list[Attempt]]:
+    step = f"proof/{package}"
+    prepared = [prepare(program, function.signature.name) for function in modules.under_contract(program, package)]
+    attempts = yield from first_tries(f"{step}/pristine", prepared)
+    # A lemma may lean on those before it, and a function on all.
+    is_lemma = [program.signature(attempt.function).kind == "lemma" for attempt in attempts]
+    for number in (number for number, lemma in enumerate(is_lemma) if lemma):
+        attempts[number] = yield from further_tries(
+            program, attempts[number], _usable_lemmas(program, attempts[:number])
+        )
+    lemmas = _usable_lemmas(program, attempts)
+    functions = [number for number, lemma in enumerate(is_lemma) if not lemma]
+    further = yield from together(further_tries(program, attempts[number], lemmas) for number in functions)
+    for number, attempt in zip(functions, further, strict=True):
+        attempts[number] = attempt
+
+    attempts = yield from also_asked(f"{step}/more", attempts, (_about_pristine(program, each) for each in attempts))
+    witnesses = (
+        _query(program, each, "has_input", modules.has_input) if each.said("no_input") == "unknown" else {}
+        for each in attempts
+    )
+    return (yield from also_asked(f"{step}/inputs", attempts, witnesses))
+
+
+def _usable_lemmas(program: Program, attempts: Sequence[Attempt]) -> list[str]:
+    """The axioms, and the proved lemmas that rest only on usable ones. So no lemma can come to rest on itself."""
+    lemmas = [attempt for attempt in attempts if program.signature(attempt.function).kind == "lemma"]
+    usable = {attempt.function for attempt in lemmas if program.function(attempt.function).axiomatized}
+    rests_on = {each.function: set(each.lowered.callees) for each in lemmas if each.lowered and each.answer == "unsat"}
+    while more := {name for name, callees in rests_on.items() if callees <= usable} - usable:
+        usable |= more
+    return [attempt.function for attempt in lemmas if attempt.function in usable]
+
+
+def _about_any(attempt: Attempt) -> _Questions:
+    """What a proof leaves open."""
+    lowered, questions = attempt.lowered, _Questions()
+    if lowered and attempt.answer == "unsat":
+        if lowered.obligations.of("overflow"):
+            questions["no_overflow"] = lowered.no_overflow()
+        if set(lowered.obligations.of("termination")) - set(lowered.correctness):
+            questions["terminates"] = lowered.terminates()
+    return questions
+
+
+def _about_pristine(program: Program, attempt: Attempt) -> _Questions:
+    function, questions = program.function(attempt.function), _about_any(attempt)
+    if attempt.answer == "unsat" and not function.signature.is_logic:
+        questions |= _query(program, attempt, "one_result", modules.one_result)
+        if function.requires:
+            questions |= _query(program, attempt, "no_input", modules.no_input)
+    return questions
+
+
+def _about_mutant(attempt: Attempt) -> _Questions:
+    if attempt.lowered and attempt.answer == "sat" and attempt.lowered.obligations.of("invariant", "assertion"):
+        return {"contract": attempt.lowered.contract()}
+    return _about_any(attempt)
+
+
+def _query(program: Program, attempt: Attempt, question: Question, make: Callable[[Program, str], Query]) -> _Questions:
+    """A question that cannot be put has no answer, and so earns nothing."""
+    with suppress(OutOfReach):
+        return {question: make(program, attempt.function)}
+    return {}
+
+
+def _is_unconditional(judgement: Judgement) -> bool:
+    return judgement.label == "PROVED" and judgement.overflow_ruled_out and not judgement.assumptions
+
+
+def _writes_no_more(mutant: Attempt, pristine: Attempt) -> bool:
+    """`one_result` speaks only of what the pristine function assigns to."""
+    return bool(mutant.lowered and pristine.lowered and mutant.lowered.writes <= pristine.lowered.writes)
+
+
+def _function_proof(program: Program, attempt: Attempt, judgement: Judgement) -> FunctionProof:
+    signature = program.signature(attempt.function)
+    line, _ = positions(program.module.files[signature.path]).locate(signature.start)
+    return FunctionProof(
+        path=signature.path, line=line, is_lemma=signature.kind == "lemma", **_fields(attempt, judgement)
+    )
+
+
+def _fields(attempt: Attempt, judgement: Judgement) -> Mapping[str, Any]:
+    return {
+        "function": attempt.function,
+        "proof": judgement.label,
+        "reason": judgement.reason,
+        "goals": tuple(reply.goal for reply in attempt.replies),
+        "assumptions": judgement.assumptions,
+        "integer_model": "unbounded",
+        "overflow_ruled_out": judgement.overflow_ruled_out,
+        "steps": attempt.steps,
+    }

@@ -1,0 +1,98 @@
+"""From the solver's answers about each function to the labels, with all that a proof rests on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from profiles.model.facts.proof import Answer, Label
+from profiles.moonbit.proof.attempts import Attempt
+from profiles.moonbit.proof.whyml.names import short
+from profiles.moonbit.proof.whyml.obligations import Kind
+from profiles.moonbit.proof.whyml.reach import reachable
+from profiles.moonbit.typed.program import Program
+
+_UNDECIDED: dict[Answer, str] = {
+    "unknown": "the solver could not decide {}",
+    "timeout": "the solver ran out of time on {}",
+    "error": "the solver's output for {} is not one clean answer",
+}
+_INDIRECTLY = "through a top-level value, a closure or a collection"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    label: Label
+    reason: str
+    assumptions: tuple[str, ...] = ()
+    overflow_ruled_out: bool = False
+
+
+def judge_pristine(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -> Judgement:
+    if attempt.answer == "sat":
+        return Judgement("INCONCLUSIVE", f"{attempt.problem or 'the goal'} does not prove on pristine source")
+    if attempt.answer != "unsat":
+        return _undecided(attempt)
+    if attempt.said("no_input") == "unsat":
+        return Judgement("INCONCLUSIVE", "no input meets the precondition, so the contract says nothing")
+    needs_input = program.function(attempt.function).requires and not program.signature(attempt.function).is_logic
+    if needs_input and attempt.said("no_input") != "sat" and attempt.said("has_input") != "unsat":
+        return Judgement("INCONCLUSIVE", "the solver found no input that meets the precondition")
+    return _proved(program, attempt, others)
+
+
+def judge_mutant(program: Program, attempt: Attempt, pristine: Mapping[str, Attempt]) -> Judgement:
+    """For a mutant of a function that is PROVED."""
+    if attempt.answer == "sat":
+        return Judgement("COUNTEREXAMPLE", _what_fails(attempt))
+    return _proved(program, attempt, pristine) if attempt.answer == "unsat" else _undecided(attempt)
+
+
+def _undecided(attempt: Attempt) -> Judgement:
+    wording = _UNDECIDED.get(attempt.answer or "missing")
+    return Judgement("INCONCLUSIVE", wording.format(attempt.problem or "the goal") if wording else attempt.problem)
+
+
+def _has(attempt: Attempt, *kinds: Kind) -> bool:
+    return bool(attempt.lowered and attempt.lowered.obligations.of(*kinds))
+
+
+def _what_fails(attempt: Attempt) -> str:
+    if attempt.said("contract") == "unsat":
+        return "the proof broke: only an invariant or an assertion fails"
+    if _has(attempt, "invariant", "assertion") and attempt.said("contract") != "sat":
+        return "the proof broke, and the solver could not tell whether the contract itself fails"
+    assert attempt.lowered is not None
+    # The solver's state may be one that no execution reaches, where it knows a loop or a callee only by its summary.
+    is_used = {"the loop invariants": attempt.lowered.has_loops, "the callees' contracts": attempt.lowered.callees}
+    summaries = " and ".join(summary for summary in is_used if is_used[summary])
+    return f"the contract fails in a state that {summaries} allow" if summaries else "the contract is violated"
+
+
+def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -> Judgement:
+    attempts = {**others, attempt.function: attempt}
+    proved = {name: each.lowered for name, each in attempts.items() if each.lowered and each.answer == "unsat"}
+
+    def callees(name: str) -> list[str]:
+        return list(proved[name].callees) if name in proved else []
+
+    names = list(dict.fromkeys([attempt.function, *reachable(attempt.function, callees)]))
+    has_objects = any(proved[name].has_objects for name in names if name in proved)
+    assumptions, overflow_ruled_out = list(proved[attempt.function].aliasing), True
+    for name in names:
+        is_logic, title = program.signature(name).is_logic, f"`{short(name)}`"
+        if name in proved:
+            found = attempts[name]
+            assumptions += proved[name].assumptions
+            overflow_ruled_out &= not _has(found, "overflow") or found.said("no_overflow") == "unsat"
+            ends = not _has(found, "termination") or found.said("terminates") == "unsat"
+            if not is_logic and (not ends or name in reachable(name, callees)):
+                assumptions.append(f"{title} terminates")
+        elif name in attempts and attempts[name].answer == "sat":
+            return Judgement("INCONCLUSIVE", f"the proof rests on {title}, whose own goal is false")
+        elif is_logic:
+            assumptions.append(f"{title} holds")
+        else:
+            overflow_ruled_out = False
+            assumptions.append(f"{title} keeps its contract")
+            if has_objects:  # a contract is silent on that, and only a proof of it would tell
+                assumptions.append(f"{title} reaches no array or mutable struct {_INDIRECTLY}")
+    return Judgement("PROVED", "every goal is UNSAT", tuple(dict.fromkeys(assumptions)), overflow_ruled_out)

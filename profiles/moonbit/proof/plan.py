@@ -1,0 +1,49 @@
+"""The proof step of a campaign. Where there is no contract it asks for nothing, and loads nothing heavy."""
+
+from collections.abc import Mapping
+
+from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.proof import MutantProof
+from profiles.model.plan import Plan, identify
+from profiles.moonbit.mutants.campaign import ModuleCampaign
+from profiles.moonbit.proof.why3 import TOOLS
+
+
+def require_provers(campaign: ModuleCampaign) -> Plan[None]:
+    """Stops the run, with the command that installs it, if there are contracts and a prover is missing."""
+    if packages_with_contracts(campaign):
+        yield from identify("proof/tools", *TOOLS)
+
+
+def prove(campaign: ModuleCampaign, verdicts: Mapping[str, Verdict]) -> Plan[dict[str, MutantProof]]:
+    """Comes after `require_provers`. Only the viable mutants of functions under contract get a proof."""
+    packages = packages_with_contracts(campaign)
+    if not packages:
+        return {}
+    from profiles.moonbit.proof.chain import prove_packages
+    from profiles.moonbit.typed.program import Program
+
+    viable = [
+        mutant
+        for mutant in campaign.mutants
+        if mutant.id in verdicts
+        and verdicts[mutant.id].outcome not in ("UNVIABLE", "UNEVALUATED")
+        and campaign.package_of(mutant) in packages
+    ]
+    return (yield from prove_packages(Program(campaign.module), packages, viable))
+
+
+def packages_with_contracts(campaign: ModuleCampaign) -> list[str]:
+    module = campaign.module
+    mentioning = [
+        name
+        for name in campaign.packages
+        if any(b"proof_" in module.files[path] for path in module.packages[name].sources + module.packages[name].proofs)
+    ]
+    if not mentioning:
+        return []
+    from profiles.moonbit.proof.whyml.modules import under_contract
+    from profiles.moonbit.typed.program import Program
+
+    program = Program(module)
+    return [name for name in mentioning if under_contract(program, name)]

@@ -1,0 +1,225 @@
+"""MoonBit types as WhyML types, one for each instance: a polymorphic goal never comes back SAT."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+from profiles.moonbit.proof.whyml.names import Names, short
+from profiles.moonbit.proof.whyml.shapes import UNBOUNDED, Refusal, Shapes, is_array, is_integer
+from profiles.moonbit.typed.machine import SCALARS
+from profiles.moonbit.typed.types import BOOL, UNIT, Type
+
+
+def number(value: int) -> str:
+    return f"({value})" if value < 0 else str(value)
+
+
+def conjunction(formulas: Iterable[str]) -> str:
+    kept = [formula for formula in formulas if formula != "true"]
+    return "true" if not kept else kept[0] if len(kept) == 1 else f"({' && '.join(kept)})"
+
+
+def disjunction(formulas: Iterable[str]) -> str:
+    return f"({' || '.join(formulas) or 'false'})"
+
+
+def fits(value: str, type: Type) -> str:
+    return f"({number(SCALARS[type.name].low)} <= {value} <= {SCALARS[type.name].high})"
+
+
+@dataclass(frozen=True)
+class _Sort:
+    name: str
+    labels: list[str]  # a record's fields or an enum's constructors; an array has its items, then its length
+
+
+class Sorts:
+    """Only what the code assigns to is declared mutable. All else is a plain value, which may be shared freely."""
+
+    def __init__(self, shapes: Shapes, names: Names, definitions: list[str]) -> None:
+        self.shapes = shapes
+        self.written: set[tuple[Type, int]] = set()  # a record and a field, or an array and 0
+        self.quantified: set[Type] = set()  # the types inside those that a quantifier ranges over
+        self._names = names
+        self._definitions = definitions
+        self._sorts: dict[Type, _Sort] = {}
+        self._cells: dict[Type, tuple[str, str]] = {}
+        self._helpers: dict[tuple[Type, int, int], str] = {}
+        self._orders: dict[Type, str] = {}
+
+    def name(self, type: Type) -> str:
+        if is_integer(type):
+            return "int"
+        return type.name.lower() if type in (BOOL, UNIT) else self._sort(type).name
+
+    def label(self, type: Type, index: int) -> str:
+        return self._sort(type).labels[index]
+
+    def cell(self, type: Type) -> str:
+        """The one field of the record that holds a mutable variable."""
+        if type not in self._cells:
+            self.name(type)
+            self._cells[type] = self._names.lower("cell"), self._names.lower("now")
+        return self._cells[type][1]
+
+    def length(self, array: str, type: Type) -> str:
+        return f"{array}.{self.label(type, 1)}"
+
+    def item(self, array: str, type: Type, index: str) -> str:
+        return f"(P.get {array}.{self.label(type, 0)} {index})"
+
+    def construct(self, type: Type, variant: int, members: list[str]) -> str:
+        if self.shapes.is_record(type):
+            fields = "; ".join(f"{self.label(type, index)} = {member}" for index, member in enumerate(members))
+            return f"{{ {fields} }}"
+        return f"({' '.join((self.label(type, variant), *members))})"
+
+    def is_variant(self, value: str, type: Type, variant: int) -> str:
+        if len(self.shapes.variants(type)) == 1:
+            return "true"
+        return f"(match {value} with {self._pattern(type, variant)} -> true | _ -> false end)"
+
+    def member(self, value: str, type: Type, variant: int, index: int) -> str:
+        """Of another variant's value, nothing is known about the member."""
+        if self.shapes.is_record(type):
+            return f"{value}.{self.label(type, index)}"
+        if (type, variant, index) not in self._helpers:
+            name, other = self._names.lower("member"), self._names.lower("other")
+            variants = self.shapes.variants(type)
+            result = self.name(variants[variant][index])
+            rest = f" | _ -> {other}" if len(variants) > 1 else ""
+            self._definitions.append(
+                f"constant {other} : {result}\nfunction {name} (x: {self.name(type)}) : {result} = "
+                f"match x with {self._pattern(type, variant, index)} -> y{rest} end"
+            )
+            self._helpers[type, variant, index] = name
+        return f"({self._helpers[type, variant, index]} {value})"
+
+    def before(self, left: str, right: str, type: Type) -> str:
+        """`<` on a type parameter: any total order."""
+        if type not in self._orders:
+            self._orders[type] = self._names.lower("before")
+        return f"({self._orders[type]} {left} {right})"
+
+    def valid(self, value: str, type: Type, *, on_machine: bool = False) -> str:
+        """What holds of every value of the type. Only `on_machine` are `Int` and `Int64` bounded."""
+        if type.name in SCALARS:
+            return fits(value, type) if on_machine or type.name not in UNBOUNDED else "true"
+        if self.shapes.is_recursive(type):
+            return "true"
+        if is_array(type):
+            index, length = self._names.lower("i"), self.length(value, type)
+            item = self.valid(self.item(value, type, index), type.arguments[0], on_machine=on_machine)
+            size = self.valid(length, Type("Int"), on_machine=on_machine)
+            return conjunction([f"(0 <= {length})", size, item if item == "true" else f"(forall {index}: int. {item})"])
+        return conjunction(
+            self.valid(self.member(value, type, variant, index), member, on_machine=on_machine)
+            for variant, members in enumerate(self.shapes.variants(type))
+            for index, member in enumerate(members)
+        )
+
+    def equal(self, left: str, right: str, type: Type) -> str:
+        """Equal contents. What lies past an array's end does not count."""
+        if type == BOOL:
+            return f"({left} <-> {right})"
+        if not any(map(is_array, self.shapes.parts(type))):
+            return f"({left} = {right})"
+        if self.shapes.is_recursive(type):
+            raise Refusal("equality on a recursive type that holds arrays")
+        if is_array(type):
+            index, length = self._names.lower("i"), self.length(left, type)
+            items = self.equal(self.item(left, type, index), self.item(right, type, index), type.arguments[0])
+            return (
+                f"({length} = {self.length(right, type)} && (forall {index}: int. 0 <= {index} < {length} -> {items}))"
+            )
+        cases = []
+        for variant, members in enumerate(self.shapes.variants(type)):
+            same = [self.is_variant(left, type, variant), self.is_variant(right, type, variant)]
+            for position, member in enumerate(members):
+                one, other = (self.member(side, type, variant, position) for side in (left, right))
+                same.append(self.equal(one, other, member))
+            cases.append(conjunction(same))
+        return disjunction(cases)
+
+    def smaller(self, new: str, old: str, type: Type, depth: int = 2) -> str:
+        """A well-founded order: integers go down to zero, and a recursive value down to its members."""
+        if is_integer(type):
+            return f"(0 <= {old} && {new} < {old})"
+        cases = []
+        for variant, members in enumerate(self.shapes.variants(type) if depth else ()):
+            for index in (index for index, member in enumerate(members) if member == type):
+                inner = self.member(old, type, variant, index)
+                within = f"({new} = {inner} || {self.smaller(new, inner, type, depth - 1)})"
+                cases.append(conjunction([self.is_variant(old, type, variant), within]))
+        return disjunction(cases)
+
+    def is_written(self, type: Type) -> bool:
+        """Whether the code assigns to anything inside a value of this type."""
+        return any(owner in self.shapes.parts(type) for owner, _ in self.written)
+
+    @property
+    def has_objects(self) -> bool:
+        """Whether any type named so far has something to assign to."""
+        return any(map(self.shapes.can_change, self._sorts))
+
+    def declarations(self) -> list[str]:
+        # A type has more parts than its members, unless they are recursive together; then they have the same parts.
+        def group(type: Type) -> tuple[int, list[str]]:
+            return len(self.shapes.parts(type)), sorted(map(str, self.shapes.parts(type)))
+
+        declared = [
+            "type " + "\nwith ".join(self._declaration(type) for type in types)
+            for _, types in groupby(sorted(self._sorts, key=group), group)
+        ]
+        cells = [f"type {name} = {{ mutable {now}: {self.name(type)} }}" for type, (name, now) in self._cells.items()]
+        return declared + cells + [self._order(type, name) for type, name in self._orders.items()]
+
+    def _sort(self, type: Type) -> _Sort:
+        if type not in self._sorts:
+            data = self.shapes.program.data(type)
+            if is_array(type):
+                if self.shapes.is_recursive(type):
+                    raise Refusal("a type that holds an array of itself")
+                labels = [self._names.lower("items"), self._names.lower("length")]
+            elif data and self.shapes.is_record(type):
+                labels = [self._names.lower(member.name or "item") for member in data.variants[0].members]
+            else:
+                labels = [self._names.upper(variant.name) for variant in data.variants] if data else []
+            self._sorts[type] = _Sort(self._names.lower(type.name), labels)
+            for member in self.shapes.members(type):
+                self.name(member)
+        return self._sorts[type]
+
+    def _declaration(self, type: Type) -> str:
+        name, labels = self._sorts[type].name, self._sorts[type].labels
+        if type in self._orders and type not in self.quantified:
+            return f"{name} = int"
+        members = self.shapes.members(type)
+        is_plain_record = self.shapes.is_record(type) and not self.shapes.is_recursive(type)
+        if not is_plain_record and any(map(self.is_written, members)):
+            raise Refusal(f"assignment to something inside a {short(type.name)}")
+        if is_array(type) or self.shapes.is_record(type):
+            sorts = [f"int -> {self.name(members[0])}", "int"] if is_array(type) else map(self.name, members)
+            fields = [
+                f"{'mutable ' if (type, index) in self.written else ''}{labels[index]}: {sort}"
+                for index, sort in enumerate(sorts)
+            ]
+            return f"{name} = {{ {'; '.join(fields)} }}"
+        variants = zip(labels, self.shapes.variants(type), strict=True)
+        cases = " | ".join(" ".join((label, *map(self.name, members))) for label, members in variants)
+        return f"{name} = {cases}" if cases else name
+
+    def _order(self, type: Type, name: str) -> str:
+        """An execution meets finitely many values, so integers can stand for them, unless a quantifier sees all."""
+        heading = f"predicate {name} (x y: {self.name(type)})"
+        if type not in self.quantified:
+            return f"{heading} = x < y"
+        rank = f"rank_{name}"
+        return (
+            f"function {rank} {self.name(type)} : real\n{heading} = P.before ({rank} x) ({rank} y)\n"
+            f"axiom total_{name} : forall x y. {rank} x = {rank} y -> x = y"
+        )
+
+    def _pattern(self, type: Type, variant: int, bound: int = -1) -> str:
+        members = ("y" if index == bound else "_" for index in range(len(self.shapes.variants(type)[variant])))
+        return " ".join((self.label(type, variant), *members))

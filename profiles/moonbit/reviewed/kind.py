@@ -1,0 +1,73 @@
+"""A reviewed procedure, or a pilot, as a kind of profile."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ledger.errors import ProofmarkError
+from profiles.model.facts.mutation import Inventory
+from profiles.model.given import ControlRule, Given
+from profiles.model.kind import Invocation, Kind, Outline
+from profiles.model.options import Options
+from profiles.model.settings.reviewed import AnyReviewed, PilotProfile, needs_turtles
+from profiles.model.source import Source
+from profiles.moonbit.module import is_compiler_input
+from profiles.moonbit.outline import given, outline, require_module
+from profiles.moonbit.reviewed.kept import reviewed_files
+from profiles.moonbit.reviewed.pilots import is_lock
+from profiles.moonbit.reviewed.plan import plan_reviewed, review_of
+from profiles.moonbit.reviewed.procedure import terms_of
+from profiles.moonbit.reviewed.recheck import plan_recheck
+from profiles.moonbit.reviewed.survey import take_survey
+from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
+from profiles.release import MOONBIT_GENERATORS
+
+
+def _reads(profile: AnyReviewed) -> Callable[[str], bool]:
+    return lambda path: is_compiler_input(path) or (isinstance(profile, PilotProfile) and is_lock(path))
+
+
+def _require_runnable(asked: Invocation) -> None:
+    profile = asked.started.profile
+    if asked.is_divided:
+        raise ProofmarkError(
+            "A reviewed campaign is run whole, here, so this profile takes none of --since, --shard and --scheduler."
+        )
+    needed = ["--moon-home", "--turtles-bin"] if needs_turtles(profile) else []
+    if isinstance(profile, PilotProfile):
+        needed += ["--why3", "--solver"]
+    if missing := [option for option in needed if option not in asked.named_tools]:
+        raise ProofmarkError(f"This profile pins its tools. Name them with {', '.join(missing)}.")
+    require_module(asked, runs_turtles=needs_turtles(profile))
+
+
+def _outline(written: AnyReviewed, options: Options, source: Source, _groups: Sequence[str] | None) -> Outline:
+    terms = terms_of(written, options, source)
+    survey = take_survey(terms.profile, options, source)
+    fixture = replace(survey.fixture, mutants=tuple(edit.in_fixture for edit in survey.edits))
+    return outline((survey.inventory, review_of(terms, survey)), survey.production, fixture)
+
+
+def _given(written: AnyReviewed, options: Options, source: Source, inventory: Inventory | None) -> Given:
+    if inventory is None:
+        return Given()
+    profile = terms_of(written, options, source).profile
+    return replace(
+        given(options, source, inventory, deny_warnings=True),
+        controls={control.name: ControlRule(control.helper, control.message) for control in profile.controls},
+        helper_tests=take_survey(profile, options, source).helpers.tests if needs_turtles(profile) else (),
+    )
+
+
+REVIEWED = Kind(
+    unit="mutant",
+    generators=MOONBIT_GENERATORS,
+    reads=_reads,
+    require_runnable=_require_runnable,
+    plan=plan_reviewed,
+    outline=_outline,
+    given=_given,
+    known_tools=KNOWN_DIGESTS,
+    why_not_resumed="A run under a reviewed profile cannot be resumed: it must be made in one go. Run it again.",
+    recheck=plan_recheck,
+    derived_files=reviewed_files,
+)

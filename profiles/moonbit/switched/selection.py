@@ -1,0 +1,75 @@
+"""From one recorded run with no mutant on: which tests each mutant needs, and how many steps each test may take."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from profiles.model.citations import Citation
+from profiles.model.plan import Plan
+from profiles.model.tests import Test
+from profiles.moonbit.switched.instrument import STATE_PROBE
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Coverage, Session, Trial, run_trials
+
+# A test may pass through this many loop iterations, and this many times those of its own unmutated run.
+SPARE_STEPS = 2_000_000
+STEP_FACTOR = 100
+
+
+@dataclass(frozen=True)
+class Reach:
+    step: str
+    suites: dict[int, int]  # for each test, the position of its suite's first test
+    reached_by: dict[int, set[int]]  # probe -> tests; what start-up reaches, every test of that suite does
+    stateful: set[int]
+    budgets: dict[int, tuple[int, int]]
+    milliseconds: dict[int, float]
+
+    @property
+    def cites(self) -> tuple[Citation, ...]:
+        return (Citation("coverage", self.step, 0),)
+
+    def covering(self, probe: int, candidates: Sequence[int]) -> tuple[int, ...]:
+        reaching = self.reached_by.get(probe, set())
+        return tuple(test for test in candidates if test in reaching)
+
+    def needed(self, covering: Sequence[int], candidates: Sequence[int], always: set[int]) -> tuple[int, ...]:
+        """A test that neither reaches the mutant nor touches shared state runs as it did with no mutant."""
+        if not (self.stateful or always):
+            return tuple(covering)
+        suites, chosen = {self.suites[test] for test in covering}, self.stateful.union(covering)
+        return tuple(test for test in candidates if test in always or (test in chosen and self.suites[test] in suites))
+
+
+def record_reach(session: Session, step: str, order: Sequence[int], stateful: set[int]) -> Plan[Reach | None]:
+    """None unless those tests pass with every switch off."""
+    recorded = yield from run_trials(session, step, [Trial(NO_MUTANT, tuple(order))], coverage=True)
+    return read_reach(step, session.tests, order, recorded.coverage, stateful) if recorded.runs[0].passed else None
+
+
+def read_reach(
+    step: str, tests: Sequence[Test], order: Sequence[int], rows: Sequence[Coverage], stateful: set[int]
+) -> Reach | None:
+    """None unless there is exactly one row for each test, and one for the start of each suite."""
+    firsts: dict[tuple[str, str], int] = {}
+    suites = {number: firsts.setdefault((tests[number].package, tests[number].suite), number) for number in order}
+    ran, starts = [row for row in rows if not row.starting], {row.test: row for row in rows if row.starting}
+    if [row.test for row in ran] != list(order) or list(starts) != list(firsts.values()):
+        return None
+    members: dict[int, list[int]] = defaultdict(list)
+    reached_by: dict[int, set[int]] = defaultdict(set)
+    for row in ran:
+        members[suites[row.test]].append(row.test)
+        for probe in row.probes:
+            reached_by[probe].add(row.test)
+    stateful = stateful | reached_by[STATE_PROBE]
+    for first, row in starts.items():
+        for probe in row.probes:
+            reached_by[probe].update(members[first])
+    budgets = {row.test: (_budget(row), _budget(starts[suites[row.test]])) for row in ran}
+    start_share = {first: row.ms / len(members[first]) for first, row in starts.items()}
+    milliseconds = {row.test: row.ms + start_share[suites[row.test]] for row in ran}
+    return Reach(step, suites, reached_by, stateful, budgets, milliseconds)
+
+
+def _budget(row: Coverage) -> int:
+    return SPARE_STEPS + STEP_FACTOR * row.steps

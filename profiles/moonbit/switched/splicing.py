@@ -1,0 +1,124 @@
+"""Inserts switches into a source file, and tells afterwards whose text a position is."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+from typing import Generic, TypeVar
+
+from profiles.model.citations import Copy
+from profiles.model.facts.mutation import Mutant
+from profiles.model.results import Diagnostic
+from profiles.moonbit.module import positions
+from profiles.moonbit.syntax import tree
+
+Owner = TypeVar("Owner")
+
+# The test driver supplies the two `$` names.
+SWITCH_DEFINITION = b"""
+extern "js" fn proofmark_on(number : Int) -> Bool = "(number) => ($reached[number] = 1, number === $active)"
+"""
+
+
+class Rank(IntEnum):
+    """The order of insertions at one offset."""
+
+    CLOSING = 0  # of a switch; inner ones first
+    PROBE = 1
+    OPENING = 2  # outer ones first
+    WITHIN = 3  # a part of the original expression
+    TWIN = 4
+    DEFINITION = 5
+
+
+@dataclass(frozen=True)
+class Insertion(Generic[Owner]):
+    offset: int
+    rank: tuple[int, ...]  # a Rank, and the order within it
+    text: bytes
+    owner: Owner | None = None
+
+
+@dataclass(frozen=True)
+class Spliced(Generic[Owner]):
+    text: bytes
+    starts: list[int]  # of its pieces
+    origins: list[tuple[int, Owner | None]]  # where each piece starts in the original, and an insertion's owner
+
+    def origin(self, diagnostic: Diagnostic) -> tuple[int, Owner | None]:
+        """The offset in the original at which the diagnostic stands, and the owner of the insertion there."""
+        offset = positions(self.text).offset(*diagnostic.start)
+        piece = bisect_right(self.starts, offset) - 1
+        start, owner = self.origins[piece]
+        following = self.origins[piece + 1][0] if piece + 1 < len(self.origins) else offset
+        return min(start + offset - self.starts[piece], max(start, following)), owner
+
+    def insertions(self) -> Iterator[tuple[Owner, int, int]]:
+        """The owner, the start and the end of each insertion that has an owner."""
+        spans = zip(self.origins, pairwise([*self.starts, len(self.text)]), strict=True)
+        return ((owner, start, end) for (_, owner), (start, end) in spans if owner is not None)
+
+
+def copy_at(text: bytes, start: int, end: int) -> Copy:
+    locate = positions(text).locate
+    return Copy(locate(start)[0], locate(end)[0])
+
+
+def mutated(source: bytes, mutants: Iterable[Mutant], node: tree.Node | None = None) -> bytes:
+    """All of the source, or only `node`, with edits that do not overlap."""
+    start, end = (node.start, node.end) if node else (0, len(source))
+    text = source[start:end]
+    for mutant in sorted(mutants, key=lambda mutant: -mutant.offset):
+        text = mutant.applied_to(text, start)
+    return text
+
+
+def switch(
+    source: bytes,
+    node: tree.Node,
+    branches: Sequence[tuple[int, bytes, Owner]],
+    *,
+    braced: bool = False,
+    branched_on: bool = False,
+) -> list[Insertion[Owner]]:
+    """`if proofmark_on(number) { text } else ... { node }` around `node`, which stays where it is."""
+    is_block = isinstance(node, tree.Block)
+    last_line = source[node.start : node.end].rpartition(b"\n")[2]
+    opener, closer = (b"", b"") if is_block else (b"{ ", b"\n}" if b"#|" in last_line or b"$|" in last_line else b" }")
+    before, after = (b"{ ", b" }") if is_block or braced else (b"(", b")")
+    if branched_on and not is_block:
+        # The compiler makes `if (if c { x } else { l && o is P }) { 5 } else { 7 }` give `false` where `l` is false.
+        before, after = b"(!(!(", b")))"
+    pieces: list[tuple[bytes, Owner | None]] = [(before, None)]
+    for number, text, owner in branches:
+        pieces += [(b"if proofmark_on(%d) " % number + opener, None), (text, owner)]
+        pieces.append((closer + b" else ", None))
+    pieces.append((opener, None))
+    return [
+        *(Insertion(node.start, (Rank.OPENING, -node.end, order), *piece) for order, piece in enumerate(pieces)),
+        Insertion(node.end, (Rank.CLOSING, -node.start), closer + after),
+    ]
+
+
+def splice(
+    source: bytes, insertions: Iterable[Insertion[Owner]], start: int = 0, end: int | None = None
+) -> Spliced[Owner]:
+    pieces: list[bytes] = []
+    starts: list[int] = []
+    origins: list[tuple[int, Owner | None]] = []
+    length = 0
+
+    def add(text: bytes, offset: int, owner: Owner | None) -> None:
+        nonlocal length
+        pieces.append(text)
+        starts.append(length)
+        origins.append((offset, owner))
+        length += len(text)
+
+    for insertion in sorted(insertions, key=lambda insertion: (insertion.offset, insertion.rank)):
+        add(source[start : insertion.offset], start, None)
+        add(insertion.text, insertion.offset, insertion.owner)
+        start = insertion.offset
+    add(source[start:end], start, None)
+    return Spliced(b"".join(pieces), starts, origins)

@@ -1,0 +1,30 @@
+"""The settings that all builds and test runs of one module share."""
+
+from dataclasses import dataclass, field
+
+from profiles.model.blob import Blob
+from profiles.model.requests import Checkout
+from profiles.model.results import Overlay
+from profiles.moonbit.module import Module
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where and how a module is built and tested."""
+
+    module: Module
+    exact: bool  # a new checkout and a cold compiler for every command
+    deny_warnings: bool
+    memory_mib: int
+    passed: tuple[str, ...] = ()
+    added: Overlay = field(default_factory=dict)  # the module's files that are not the user's
+    stands_alone: bool = False  # all of its files are in `added`
+    ignore_warnings: bool = False  # for generated code: only the compiler's own errors stop a build
+    stored_only: bool = False  # no test can read a file, so a checkout needs only what the compiler reads
+
+    @property
+    def checkout(self) -> Checkout:
+        return "empty" if self.stands_alone else "fresh" if self.exact else "restored"
+
+    def overlay(self, changed: Overlay) -> dict[str, Blob]:
+        return {path: Blob.of(data) for path, data in sorted({**self.added, **changed}.items())}

@@ -1,0 +1,243 @@
+"""Requests to the embedded compiler, and what its raw answers mean."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import msgspec
+
+from profiles.model.blob import Blob
+from profiles.model.citations import Legend
+from profiles.model.plan import Plan, execute, together
+from profiles.model.requests import Command, Limits, Result
+from profiles.model.results import Broken, Build, Built, Diagnostic, Overlay, Refused, ending
+from profiles.model.tests import Suite, Test
+from profiles.moonbit.module import Package
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.diagnostics import is_fatal
+from profiles.moonbit.toolchains.embedded.units import ENTRY_PREFIX, Unit, entry_name, shares_one_program, unit
+
+RESULTS = "{tmp}/results.jsonl"
+
+_FATAL_BY_ATTRIBUTE = re.compile(rb"#warnings\b.*@")
+# The compiler repeats its diagnostics on stderr, so little of that is worth keeping.
+_LIMITS = Limits(seconds=1800, memory_mib=8192, output_bytes=4096)
+_NODE = (
+    "{node}",
+    "--stack-size=7000",  # the default overflows at 200 `else if` arms
+    *("--expose-gc", "--single-threaded-gc", "--min-semi-space-size=32", "--max-semi-space-size=32"),
+    "--always-sparkplug",
+    *("{driver}/compile.cjs", "{compiler}", "{library}"),
+)
+
+
+class _Compile(msgspec.Struct, frozen=True):
+    type: Literal["check", "buildPackage"]
+    package: str
+    directory: str
+    files: list[tuple[str, Literal["root", "tmp"], str]]
+    imports: dict[str, str]
+    library: dict[str, str]
+    uses: list[str]
+
+
+class _Link(msgspec.Struct, frozen=True, tag="link"):
+    package: str
+    uses: list[str]
+    entry: str
+    output: str
+
+
+class _Row(msgspec.Struct, frozen=True):
+    ok: bool
+    diagnostics: list[Diagnostic] = []
+    thrown: str | None = None
+
+
+@dataclass
+class _Job:
+    """The calls of one request. Each call sees the units that the latest calls before it made under their names."""
+
+    bench: Bench
+    overlay: Overlay
+    legend: Legend | None = None
+    calls: list[tuple[_Compile | _Link, Package]] = field(default_factory=list)
+    inputs: dict[str, Blob] = field(default_factory=dict)
+    outputs: dict[tuple[str, str], str] = field(default_factory=dict)
+    suites: dict[str, Suite] = field(default_factory=dict)  # which unit stands for each package now
+
+    def compile(self, kind: Literal["check", "buildPackage"], unit: Unit) -> list[str]:
+        """Adds the unit's imports and then the unit. Gives all that it is linked with."""
+        uses = [name for name in self.bench.module.closure(unit.imports.values()) if name != unit.name]
+        self.require(uses, kind)
+        files: list[tuple[str, Literal["root", "tmp"], str]] = [
+            (posixpath.basename(path), "root", path) for path in unit.paths
+        ]
+        for name, code in unit.generated.items():
+            blob = Blob.of(code)
+            self.inputs[blob.digest] = blob
+            files.append((name, "tmp", blob.digest))
+        directory = unit.package.directory or "."
+        call = _Compile(kind, unit.name, directory, sorted(files), dict(unit.imports), dict(unit.library), uses)
+        self.calls.append((call, unit.package))
+        return [*uses, unit.name]
+
+    def require(self, names: Iterable[str], kind: Literal["check", "buildPackage"] = "buildPackage") -> None:
+        module = self.bench.module
+        for name in names:
+            if name not in self.suites:
+                self.compile(kind, unit(module, module.packages[name], "internal", self.overlay))
+                self.suites[name] = "internal"
+
+    def link(self, package: Package, uses: list[str], entry: Suite, suites: Iterable[Suite]) -> None:
+        output = f"program-{len(self.calls)}.js"
+        self.calls.append((_Link(uses[-1], uses, entry_name(entry), output), package))
+        self.outputs |= {(package.name, suite): output for suite in suites}
+
+    def add_separate_programs(self, package: Package, suites: Sequence[Suite]) -> None:
+        """As moon lays them out."""
+        module = self.bench.module
+        self.require([package.name])
+        if "internal" in suites:
+            self.link(package, module.closure([package.name]), "internal", ["internal"])
+        for suite in ("blackbox", "whitebox"):
+            if suite in suites:
+                uses = self.compile("buildPackage", unit(module, package, suite, self.overlay))
+                self.link(package, uses, suite, [suite])
+        if "whitebox" in suites:
+            del self.suites[package.name]  # the white-box unit has taken the package's name
+
+    def add_one_program(self, package: Package, suites: Sequence[Suite]) -> None:
+        module = self.bench.module
+        entry: Suite = "internal"
+        uses = module.closure([package.name])
+        if "whitebox" in suites:
+            if has_fatal_warnings(self.bench, package):
+                self.require([package.name])  # white-box tests would hide that something is unused
+            entry = "whitebox"
+            whitebox = unit(module, package, entry, self.overlay, then="internal")
+            internal = unit(module, package, "internal", self.overlay)
+            generated = {**internal.generated, **whitebox.generated}
+            self.compile("buildPackage", replace(whitebox, generated=generated))
+            self.suites[package.name] = entry
+        self.require([package.name])
+        if "blackbox" in suites:
+            uses = self.compile("buildPackage", unit(module, package, "blackbox", self.overlay, then=entry))
+            entry = "blackbox"
+        self.link(package, uses, entry, suites)
+
+
+def build(
+    bench: Bench, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test], *, merge: bool = False
+) -> Plan[Build]:
+    """With `merge`, a package's suites share one program where that is safe. Each still starts it anew."""
+    suites: dict[str, list[Suite]] = {name: [] for name in packages}
+    for name, suite in dict.fromkeys((test.package, test.suite) for test in tests):
+        suites.setdefault(name, []).append(suite)
+    jobs: list[_Job] = []
+    for name, wanted in suites.items():
+        if not (jobs and bench.exact):
+            jobs.append(_Job(bench, overlay))
+        package = bench.module.packages[name]
+        if merge and wanted and shares_one_program(bench.module, package):
+            jobs[-1].add_one_program(package, wanted)
+        else:
+            jobs[-1].add_separate_programs(package, wanted)
+    names = [step] if len(jobs) == 1 else [f"{step}/{name}" for name in suites]
+    builds = yield from together(map(_request, names, jobs))
+    refusals = [build for build in builds if isinstance(build, Refused)]
+    if refusals:
+        diagnostics = dict.fromkeys(diagnostic for refusal in refusals for diagnostic in refusal.diagnostics)
+        return Refused(tuple(step for refusal in refusals for step in refusal.steps), tuple(diagnostics))
+    programs = {key: blob for build in builds if isinstance(build, Built) for key, blob in build.programs.items()}
+    steps = tuple(step for build in builds for step in build.steps)
+    return next((build for build in builds if isinstance(build, Broken)), Built(steps, overlay, programs))
+
+
+def check(
+    bench: Bench, step: str, overlay: Overlay, package: str, suite: Suite = "internal", legend: Legend | None = None
+) -> Plan[Build]:
+    """Type-checks one package. `legend` says where the mutants stand, if `overlay` has more than one."""
+    job = _Job(bench, overlay, legend)
+    job.compile("check", unit(bench.module, bench.module.packages[package], suite, overlay))
+    return _request(step, job)
+
+
+def _request(step: str, job: _Job) -> Plan[Build]:
+    result = yield from _ask(step, job, warm=not job.bench.exact)
+    if not (result.succeeded or job.bench.exact):  # a warm worker may have died of what earlier requests left in it
+        result = yield from _ask(f"{step}/cold", job, warm=False)
+    return _read_answer(job, result)
+
+
+def _ask(step: str, job: _Job, *, warm: bool) -> Plan[Result]:
+    return execute(
+        Command(
+            step=step,
+            argv=_NODE if warm else (*_NODE, "{root}", "{tmp}"),
+            limits=_LIMITS,
+            checkout=job.bench.checkout,
+            overlay=job.bench.overlay(job.overlay),
+            inputs={"job.json": Blob.of(msgspec.json.encode([call for call, _ in job.calls])), **job.inputs},
+            collect=(RESULTS,),
+            collect_exact=("{tmp}/program-*.js",),
+            echo=RESULTS,
+            warm=warm,
+            stored_only=True,
+            legend=job.legend.blob if job.legend else None,
+        )
+    )
+
+
+def _read_answer(job: _Job, result: Result) -> Build:
+    steps = (result.step,)
+    if not result.succeeded or RESULTS not in result.files:
+        return Broken(steps, f"The compiler did not finish: {ending(result)}.")
+    try:
+        rows = msgspec.json.Decoder(_Row).decode_lines(result.files[RESULTS].data.partition(b"\n")[2])
+    except msgspec.DecodeError:  # its words change between versions, and a reason must not
+        return Broken(steps, "The compiler's answer is malformed.")
+    for row, (_, package) in zip(rows, job.calls, strict=False):
+        if fault := _fault(job.bench, steps, row, package):
+            return fault
+    if len(rows) != len(job.calls) or any(f"{{tmp}}/{name}" not in result.files for name in job.outputs.values()):
+        return Broken(steps, "The compiler's answer is incomplete.")
+    return Built(steps, job.overlay, {key: result.files[f"{{tmp}}/{name}"] for key, name in job.outputs.items()})
+
+
+def _fault(bench: Bench, steps: tuple[str, ...], row: _Row, package: Package) -> Refused | Broken | None:
+    warn_list = _warn_list(bench, package)
+    placed = [msgspec.structs.replace(found, path=posixpath.normpath(found.path)) for found in row.diagnostics]
+    in_source = [found for found in placed if found.path in bench.module.files and found.start != (0, 0)]
+    if fatal := [found for found in in_source if is_fatal(found, warn_list)]:
+        return Refused(steps, tuple(fatal))
+    if row.ok:
+        return None
+    errors = [found for found in placed if found.level == "error"]
+    if errors and errors[0] in in_source:
+        return Broken(steps, f"The embedded compiler cannot switch off the warning at {errors[0]}")
+    cause = row.thrown or (str(errors[0]).replace(ENTRY_PREFIX, "generated ") if errors else "it gave no reason")
+    return Broken(steps, f"The compiler failed on {package.name}: {cause}")
+
+
+def _warn_list(bench: Bench, package: Package) -> str:
+    if package.is_dependency:
+        return "-a"
+    if bench.ignore_warnings:
+        return ""
+    # moon spares a package with proofs these warnings, since only its specification may use a name.
+    return package.warn_list + "-1-2-3-29" * package.manifest.proof_enabled + "@a" * bench.deny_warnings
+
+
+def has_fatal_warnings(bench: Bench, package: Package) -> bool:
+    """Beyond those that are errors by default."""
+    sources = (bench.module.files[path] for path in package.sources)
+    return "@" in _warn_list(bench, package) or any(map(_FATAL_BY_ATTRIBUTE.search, sources))
+
+
+def denies_all_warnings(bench: Bench, package: Package) -> bool:
+    warn_list = _warn_list(bench, package)
+    has_attributes = any(b"#warnings" in bench.module.files[path] for path in package.sources)
+    return warn_list.endswith("@a") and "-" not in warn_list and not has_attributes

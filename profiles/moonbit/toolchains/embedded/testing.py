@@ -1,0 +1,252 @@
+"""Requests to run linked test programs, and what the raw rows mean."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import msgspec
+
+from profiles.model.blob import Blob
+from profiles.model.citations import Legend
+from profiles.model.plan import Plan, execute
+from profiles.model.requests import Command, Limits, Result
+from profiles.model.results import Built, Failure, Halt, TestRun, ending
+from profiles.model.tests import Test
+from profiles.moonbit.module import SNAPSHOTS, Module
+from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
+
+NO_MUTANT = -1
+UNLIMITED = 2**52
+
+_SNAPSHOT = "@SNAPSHOT_TESTING "
+_OUT_OF_MEMORY = (
+    "RangeError: Maximum call stack size exceeded",
+    "RangeError: Invalid string length",
+    "RangeError: Array buffer allocation failed",
+    "RangeError: Maximum BigInt size exceeded",
+)
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """Some tests, run in order on newly started programs with one switch on."""
+
+    mutant: int
+    tests: tuple[int, ...]  # positions in the session's tests
+
+
+class Coverage(msgspec.Struct, frozen=True, tag="coverage"):
+    trial: int
+    test: int
+    starting: bool  # about the start of the program, before this first test of its suite
+    probes: tuple[int, ...]
+    steps: int
+    ms: float
+
+
+class _End(msgspec.Struct, frozen=True, tag="end"):
+    trial: int
+    test: int
+    how: Literal["returned", "raised", "threw", "steps"]
+    message: str = ""
+    starting: bool = False
+
+
+class _Finished(msgspec.Struct, frozen=True, tag="finished"):
+    trial: int
+    ran: int
+
+
+class _Snapshot(msgspec.Struct):
+    expect: str
+    actual: str
+
+
+@dataclass(frozen=True)
+class Session:
+    """All that the trials of one build have in common."""
+
+    bench: Bench
+    node_version: str
+    built: Built
+    tests: Sequence[Test]
+    seconds: float
+    probes: int = 0
+    switches: Mapping[int, str] = field(default_factory=dict)  # the id of the mutant behind each
+    budgets: Mapping[int, tuple[int, int]] | None = None  # loop steps for each test, and for its program's start
+    shares_a_process: bool = False  # among trials, each with new top-level values; not if tests act on the host
+
+
+@dataclass
+class Answers:
+    runs: list[TestRun]  # of the leading trials; the rest were never started
+    died: bool  # the last of them ended the process
+    failed_to_start: set[int] = field(default_factory=set)
+    coverage: list[Coverage] = field(default_factory=list)
+
+
+def run_trials(
+    session: Session, step: str, trials: Sequence[Trial], *, thorough: bool = False, coverage: bool = False
+) -> Plan[Answers]:
+    bench = session.bench
+    numbers = sorted({number for trial in trials for number in trial.tests})
+    suites = list(dict.fromkeys((session.tests[number].package, session.tests[number].suite) for number in numbers))
+    programs = list(dict.fromkeys(session.built.programs[suite] for suite in suites))
+    indexes = {
+        declared.test: index
+        for package in dict.fromkeys(package for package, _ in suites)
+        for index, declared in enumerate(declared_tests(bench.module, package))
+    }
+
+    def place(number: int) -> dict[str, object]:
+        test = session.tests[number]
+        steps, start_steps = (session.budgets or {}).get(number, (UNLIMITED, UNLIMITED))
+        suite = (test.package, test.suite)
+        where = {"suite": suites.index(suite), "program": programs.index(session.built.programs[suite])}
+        return where | {"index": indexes[test], "panics": test.expects_panic, "steps": steps, "startSteps": start_steps}
+
+    job = {
+        "programs": [f"{program.digest}.js" for program in programs],
+        "locations": _locations(bench.module),
+        "tests": {number: place(number) for number in numbers},
+        "trials": trials,
+        "probes": session.probes,
+        "switches": None if coverage or not session.probes else sorted({trial.mutant for trial in trials}),
+        "metered": coverage or session.budgets is not None,
+        "coverage": coverage,
+        "keepsFunctions": session.shares_a_process,
+        "keepGoing": thorough,
+        "quiet": len(trials) > 1,
+    }
+    used = session.switches if coverage else sorted({trial.mutant for trial in trials} - {NO_MUTANT})
+    legend = Legend({n: session.tests[n] for n in numbers}, {n: session.switches[n] for n in used})
+    result = yield from execute(
+        Command(
+            step=step,
+            argv=confined_node(session.node_version, bench, "test.cjs"),
+            limits=Limits(session.seconds, bench.memory_mib, output_bytes=1 << 16),
+            checkout=bench.checkout,
+            overlay=bench.overlay(session.built.overlay),
+            inputs={"job.json": Blob.of(msgspec.json.encode(job))} | {f"{blob.digest}.js": blob for blob in programs},
+            passed=bench.passed,
+            collect=(RESULTS,),
+            echo=RESULTS,
+            stored_only=bench.stored_only,
+            legend=legend.blob,
+        )
+    )
+    return _read_answers(session, trials, result)
+
+
+def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ...]:
+    """Runs one of the driver's scripts, held to the checkout and the scratch folder."""
+    version = tuple(int(part) for part in node_version.split(".")[:2])
+    renamed = version >= (23, 5) or (22, 13) <= version < (23, 0)
+    return (
+        "{node}",
+        "--permission" if renamed else "--experimental-permission",
+        *(f"--allow-fs-{access}={folder}" for access in ("read", "write") for folder in ("{root}", "{tmp}")),
+        "--allow-fs-read={driver}",
+        "--no-warnings",
+        "--stack-size=4000",
+        f"--max-old-space-size={bench.memory_mib * 3 // 4}",
+        f"{{driver}}/{script}",
+        "{tmp}",
+    )
+
+
+def _locations(module: Module) -> dict[str, tuple[str, str]]:
+    """What moon writes around a position that a program can show, where this compiler writes only the package."""
+    return {
+        name: (posixpath.join(package.directory, ""), f"@{module.name}")
+        for package in module.own_packages
+        for name in (package.name, f"{package.name}_blackbox_test")
+    }
+
+
+def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> Answers:
+    text = result.files[RESULTS].data if RESULTS in result.files else b""
+    try:
+        whole_lines = text.partition(b"\n")[2].rpartition(b"\n")[0]
+        rows = msgspec.json.Decoder(_End | _Finished | Coverage).decode_lines(whole_lines)
+    except msgspec.DecodeError:
+        halt = Halt("unclear", "The results are malformed.")
+        return Answers([TestRun(result.step, halt=halt, rows=((result.step, 0),))], died=True)
+    ends: dict[int, list[_End]] = defaultdict(list)
+    for row in rows:
+        if isinstance(row, _End):
+            ends[row.trial].append(row)
+    finished = {row.trial: row.ran for row in rows if isinstance(row, _Finished)}
+    answers = Answers([], died=False, coverage=[row for row in rows if isinstance(row, Coverage)])
+    for number, trial in enumerate(trials):
+        run = _test_run(session, trial, ends[number], finished.get(number), result)
+        rows_read = ((result.step, number),)
+        answers.runs.append(replace(run, seconds=result.seconds, changed=tuple(result.changes), rows=rows_read))
+        if any(end.starting for end in ends[number]):
+            answers.failed_to_start.add(number)
+        if number not in finished:
+            answers.died = True
+            break
+    return answers
+
+
+def _test_run(session: Session, trial: Trial, ends: list[_End], ran: int | None, result: Result) -> TestRun:
+    by_test = {end.test: end for end in ends}
+    unclear = TestRun(result.step, halt=Halt("unclear", "The results do not match the tests that were asked for."))
+    started = trial.tests if ran is None else trial.tests[: ran + any(end.starting for end in ends)]
+    if len(by_test) != len(ends) or not by_test.keys() <= set(started):
+        return unclear
+    if result.error:
+        return TestRun(result.step, halt=Halt("unclear", result.error))
+    failures: list[Failure] = []
+    for position, number in enumerate(trial.tests):
+        test, end = session.tests[number], by_test.get(number)
+        if end is None:
+            if ran is not None and position < ran and test.expects_panic:
+                return unclear
+        elif halt := _halt(test, end):
+            return TestRun(result.step, tuple(failures), halt)
+        elif (message := _failure(session.bench.module, test, end)) is not None:
+            failures.append(Failure(test, message))
+    if ran is None:
+        return TestRun(result.step, tuple(failures), _death(result))
+    return TestRun(result.step, tuple(failures)) if failures or ran == len(trial.tests) else unclear
+
+
+def _halt(test: Test, end: _End) -> Halt | None:
+    where = f"while the {test.suite} tests of {test.package} started" if end.starting else f"in {test}"
+    if end.how == "steps":
+        return Halt("steps", where, test)
+    if end.how == "threw" and end.message.startswith(_OUT_OF_MEMORY):
+        return Halt("memory", f"{where} ({end.message})")
+    if end.starting or (end.how == "threw" and end.message.startswith("ERR_ACCESS_DENIED")):
+        return Halt("crash", f"{where} ({end.message})")
+    return None
+
+
+def _failure(module: Module, test: Test, end: _End) -> str | None:
+    if test.expects_panic:
+        return "panic is expected" if end.how == "returned" else None
+    if end.how == "raised" and end.message.startswith(_SNAPSHOT) and _snapshot_matches(module, test, end.message):
+        return None
+    return None if end.how == "returned" else end.message
+
+
+def _snapshot_matches(module: Module, test: Test, message: str) -> bool:
+    try:
+        snapshot = msgspec.json.decode(message.removeprefix(_SNAPSHOT), type=_Snapshot)
+    except msgspec.DecodeError:
+        return False
+    path = posixpath.join(posixpath.dirname(test.path), SNAPSHOTS, snapshot.expect)
+    return module.files.get(path, b"").replace(b"\r", b"") == snapshot.actual.encode().replace(b"\r", b"")
+
+
+def _death(result: Result) -> Halt:
+    if result.limit == "time":
+        return Halt("time", "in the tests")
+    if result.limit == "memory" or (result.exit_code != 0 and "heap out of memory" in result.stderr.text):
+        return Halt("memory", "in the tests")
+    return Halt("crash" if RESULTS in result.files else "unclear", ending(result))

@@ -1,0 +1,61 @@
+"""The embedded toolchain, as a campaign sees it."""
+
+import shlex
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from profiles.model.plan import Blocked, Plan, identify
+from profiles.model.results import Build, Built, Overlay, TestRun
+from profiles.model.tests import Test
+from profiles.moonbit.module import DEPENDENCIES, Module
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded import compiling
+from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
+
+USE_NATIVE = "With `--moon-home DIR`, Proofmark uses your own MoonBit toolchain instead."
+
+
+@dataclass(frozen=True)
+class Embedded:
+    bench: Bench
+    node_version: str
+    merge: bool = False  # see `compiling.build`
+
+    @property
+    def advice(self) -> str:
+        return f"The embedded compiler's version is {COMPILER_VERSION}. {USE_NATIVE}"
+
+    def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
+        return compiling.build(self.bench, step, overlay, packages, tests, merge=self.merge)
+
+    def test(self, step: str, built: Built, tests: Sequence[Test], seconds: float, *, thorough: bool) -> Plan[TestRun]:
+        session = Session(self.bench, self.node_version, built, tests, seconds)
+        answers = yield from run_trials(session, step, [Trial(NO_MUTANT, tuple(range(len(tests))))], thorough=thorough)
+        return answers.runs[0]
+
+
+def identify_embedded(bench: Bench) -> Plan[Embedded]:
+    tools = yield from identify("tools/embedded", "node", "compiler", "library", "driver")
+    return Embedded(bench, tools["node"].version)
+
+
+def require_buildable(module: Module, built: Collection[str], tested: Iterable[str]) -> None:
+    if module.target != "js":
+        raise Blocked(f"The embedded toolchain builds for js only, not for {module.target}. {USE_NATIVE}")
+    names = {*module.closure(built), *(each for name in tested for each in module.tested_with(module.packages[name]))}
+    if missing := sorted(names.difference(module.packages)):
+        whole = [each for each in map(module.packages.__getitem__, built) if not module.missing_for(each)]
+        choice = shlex.join(["--package", *(each.directory or "." for each in whole)])
+        raise Blocked(
+            f"These packages are imported, but are neither in the source root nor in {DEPENDENCIES}: "
+            f"{', '.join(missing)}. Run `moon install` to fetch them."
+            + f" Or run only the packages that need none of them:\n  {choice}"
+            * bool(whole)
+        )
+    for name in sorted(names):
+        package = module.packages[name]
+        if not package.is_supported:
+            raise Blocked(f"The package {name} does not support the js target. {USE_NATIVE}")
+        if package.manifest.virtual or package.manifest.implement or package.manifest.overrides:
+            raise Blocked(f"The embedded toolchain cannot link virtual packages, which {name} uses. {USE_NATIVE}")

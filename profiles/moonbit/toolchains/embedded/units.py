@@ -1,0 +1,138 @@
+"""What the compiler is given for a package: its files and imports, and a generated entry point for its tests."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from profiles.model.plan import Inconclusive
+from profiles.model.results import Overlay
+from profiles.model.tests import Suite
+from profiles.moonbit.effects.start_up import acting_values, acts
+from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file
+from profiles.moonbit.syntax import tree
+from profiles.moonbit.testlist import declared_tests, doc_code, is_documentation
+
+ENTRY_PREFIX = "__proofmark_"
+_MAIN = re.compile(rb"^([ \t]*)((?:async )?fn) main\b", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Unit:
+    package: Package
+    name: str  # the package's name as the compiler knows it
+    paths: tuple[str, ...]  # read from the checkout
+    generated: Mapping[str, bytes]  # by file name
+    imports: Mapping[str, str]  # alias -> package, without the standard library
+    library: Mapping[str, str]  # standard-library package -> alias, where that is not its own name
+
+
+def entry_name(suite: Suite) -> str:
+    return f"proofmark_{suite}"
+
+
+def unit(module: Module, package: Package, suite: Suite, overlay: Overlay, then: Suite | None = None) -> Unit:
+    """The internal unit is also what other packages link to. An entry point passes on other suites' tests to `then`."""
+    paths, imports = {
+        "internal": (package.sources, package.imports),
+        "whitebox": (package.sources + package.whitebox, package.whitebox_imports),
+        "blackbox": (package.blackbox + package.sources, package.blackbox_imports),
+    }[suite]
+    library = _library_aliases(imports)
+    generated: dict[str, bytes] = {}
+    from_checkout = []
+    for path in sorted(paths):
+        if is_documentation(package, suite, path):
+            generated[posixpath.basename(path)] = doc_code(module, path).text
+        elif b"fn main" in (source := overlay.get(path, module.files[path])) and _MAIN.search(source):
+            # A test program has no `main` of the user's, as under moon.
+            generated[posixpath.basename(path)] = _MAIN.sub(rb"\1pub \2 proofmark_main() -> Unit", source)
+        else:
+            from_checkout.append(path)
+    if not package.is_dependency:
+        generated[f"{ENTRY_PREFIX}{suite}.mbt"] = _entry(module, package, suite, library, then)
+    return Unit(
+        package,
+        f"{package.name}_blackbox_test" if suite == "blackbox" else package.name,
+        tuple(from_checkout),
+        {name: code for name, code in generated.items() if code},
+        {alias: name for alias, name in imports.items() if not name.startswith(STANDARD_LIBRARY)},
+        library,
+    )
+
+
+def shares_one_program(module: Module, package: Package) -> bool:
+    """Whether the package's test code changes nothing for its other suites, so that one link can serve them all."""
+    if set(module.tested_with(package)) != set(module.closure([package.name])):
+        return False
+    texts = {
+        path: doc_code(module, path).text if path.endswith(".md") else module.files[path]
+        for path in package.whitebox + package.blackbox
+    }
+    if any(_acts_at_start(node) for path, text in texts.items() for node in parse_file(path, text).declarations):
+        return False
+    declarations = [node for path in package.whitebox for node in module.tree(path).declarations]
+    own_types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration)}
+    if not all(_stays_in_its_file(node, own_types) for node in declarations):
+        return False
+    try:
+        return not acting_values(module, package.name)
+    except Inconclusive:  # a dependency that does not parse may do anything
+        return False
+
+
+def _acts_at_start(declaration: tree.Declaration) -> bool:
+    if isinstance(declaration, tree.Value):
+        return acts(declaration)
+    return isinstance(declaration, tree.Function) and declaration.parameters is None
+
+
+def _stays_in_its_file(declaration: tree.Declaration, own_types: set[str]) -> bool:
+    match declaration:
+        case _ if declaration.visibility.startswith("pub"):
+            return False
+        case tree.Function(owner=None, parameters=[tree.Parameter(name="self"), *_]):
+            return False
+        case tree.Function(owner=None) | tree.Test() | tree.TypeDeclaration(package=None) | tree.Value():
+            return True
+        case tree.Function(owner=tree.NamedType(name=name)) | tree.Impl(type=tree.NamedType(name=name)):
+            return name in own_types
+    return False
+
+
+def _library_aliases(imports: Mapping[str, str]) -> dict[str, str]:
+    # An import's alias hides the standard-library package of that name.
+    hidden = {alias: f"{STANDARD_LIBRARY}{alias}" for alias in imports}
+    return hidden | {
+        name.removeprefix(STANDARD_LIBRARY): alias
+        for alias, name in imports.items()
+        if name.startswith(STANDARD_LIBRARY)
+    }
+
+
+def _entry(module: Module, package: Package, suite: Suite, library: Mapping[str, str], then: Suite | None) -> bytes:
+    """A function that runs the package's test number `index`, and returns "" or else "!" and what the test raised."""
+    builtin, test = (f"@{library.get(name, name)}" for name in ("builtin", "test"))
+    cases = []
+    for index, declared in enumerate(declared_tests(module, package.name)):
+        if declared.test.suite == suite and declared.not_run is None:
+            function = f"__test_{posixpath.basename(declared.test.path).encode().hex()}_{declared.test.index}"
+            name = "".join(f"\\u{{{ord(letter):x}}}" for letter in declared.test.name)
+            argument = f'{test}.Test("{name}")' if declared.node.parameters else ""
+            cases.append(f"      {index} => {function}({argument})\n")
+    carriers = " | ".join(f"{builtin}.{name}::{name}(text)" for name in ("Failure", "InspectError", "SnapshotError"))
+    otherwise = f"return {entry_name(then)}(index)" if then else f'{builtin}.abort("no such test")'
+    return f"""fn {entry_name(suite)}_text(error : Error) -> String = "%error.to_string"
+
+pub fn {entry_name(suite)}(index : Int) -> String {{
+  try {{
+    match index {{
+{"".join(cases)}      _ => {otherwise}
+    }}
+    ""
+  }} catch {{
+    {carriers} => "!" + text
+    error => "!" + {entry_name(suite)}_text(error)
+  }}
+}}
+""".encode()

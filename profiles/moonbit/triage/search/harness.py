@@ -1,0 +1,130 @@
+"""The program that the search runs: the package with its survivors behind switches, and a table of operations."""
+
+import posixpath
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from profiles.model.blob import Blob
+from profiles.model.plan import Plan
+from profiles.model.results import Built, Overlay, Refused
+from profiles.model.tests import Test
+from profiles.moonbit.module import load_module
+from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
+from profiles.moonbit.switched.sites import Site
+from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded import compiling
+from profiles.moonbit.triage.search.catalogue import Catalogue
+from profiles.moonbit.triage.search.operations import Operation
+from profiles.moonbit.triage.search.spelling import OWN, parses
+
+START_STEPS = 1 << 30  # for top-level values, which the campaign has already seen to finish
+
+_FILE = "proofmark_search.mbt"
+_HEAD = """#external
+priv type ProofmarkAny
+fn[T] proofmark_pack(value : T) -> ProofmarkAny = "%identity"
+fn[T] proofmark_unpack(value : ProofmarkAny) -> T = "%identity"
+fn proofmark_text(error : Error) -> String = "%error.to_string"
+extern "js" fn proofmark_raised(text : String) -> ProofmarkAny = "(text) => { throw { how: 'raised', text }; }"
+extern "js" fn proofmark_refuse() -> ProofmarkAny = "() => { throw { how: 'refused' }; }"
+extern "js" fn proofmark_offer(f : (Int, FixedArray[ProofmarkAny]) -> ProofmarkAny) = "(f) => { $meter.perform = f; }"
+test {
+  let operations = proofmark_operations()
+  proofmark_offer((n, given) => operations[n](given) catch { error => proofmark_raised(proofmark_text(error)) })
+}
+fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise] { [
+"""
+_FIRST_LINE = _HEAD.count("\n") + 1
+
+# The driver counts only the turns of loops. Generated input can also recurse for ever, or ask for gigabytes.
+_PRELUDE = """const $spend = (size) => {
+  if (typeof size !== "object" && size > 0 && ($meter.left -= 8 * Number(size)) < 0) throw $meter;
+  return size;
+};
+"""
+_FUNCTION_START = re.compile(r"^(?:function _M0[FMI]\S*\(.*\)|.*\) =>) \{$", re.MULTILINE)
+_SIZE = re.compile(r"(new (?:Uint8)?Array\(|\.repeat\(|\.length = |=> x \*\* |=> x << BigInt\()([a-z_][\w$]*)(?=[);])")
+_USERS_FUNCTION = re.compile(
+    r"^function _M0[FM]P(?![BC])\S*\(.*\n(?: .*\n)*|^function _M0IP(?![BC]).*\n(?: .*\n)*", re.MULTILINE
+)
+_BRANCH = re.compile(r"^ +(?:if \(.*\)|\} else|case .*:) \{$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Harness:
+    bench: Bench
+    switchboard: Switchboard
+    test: Test
+    dropped: Collection[int]  # the operations that did not compile
+
+
+def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> Bench:
+    module = bench.module
+    files = {path: data for path, data in module.files.items() if path not in without} | dict(added)
+    return replace(bench, module=load_module(files, module.target, module.platform), added={**bench.added, **added})
+
+
+def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Harness | None]:
+    """An operation that does not compile is dropped, and costs nothing else."""
+    package = catalogue.package
+    path = posixpath.join(package.directory, _FILE)
+    rows = [_row(catalogue, operation) for operation in catalogue.operations]
+    dropped = {number for number, row in enumerate(rows) if not parses(f"let row = {row}")}
+    unparsed = len(dropped)
+
+    def extended() -> Bench:
+        kept = ("_ => proofmark_refuse()" if number in dropped else row for number, row in enumerate(rows))
+        text = _HEAD + "".join(f"  {row},\n" for row in kept) + "] }\n"
+        lenient = replace(bench, ignore_warnings=True)
+        return with_files(lenient, {path: text.encode()}, without=package.whitebox + package.blackbox)
+
+    def build(step: str) -> Plan[Harness | None]:
+        bench = extended()
+        tests = [each.test for each in declared_tests(bench.module, package.name) if each.test.path == path]
+        found = yield from build_switchboard(bench, step, sites, tests, frozenset(), merge=False)
+        return Harness(bench, replace(found, built=_metered(found.built)), tests[0], dropped) if found else None
+
+    if harness := (yield from build(f"{step}/build")):
+        return harness
+    while isinstance(
+        answer := (yield from compiling.check(extended(), f"{step}/check/{len(dropped)}", {}, package.name)), Refused
+    ):
+        blamed = {found.start[0] - _FIRST_LINE for found in answer.diagnostics if found.path == path}
+        if not (fresh := blamed.intersection(range(len(rows))) - dropped):
+            return None
+        dropped |= fresh
+    return (yield from build(f"{step}/rebuild")) if len(dropped) > unparsed else None
+
+
+def _row(catalogue: Catalogue, operation: Operation) -> str:
+    names = [f"proofmark_{position}" for position in range(len(operation.parameters))]
+    bindings = "".join(
+        f"let {name} : {catalogue.name_of(type)} = proofmark_unpack(proofmark_given[{position}]); "
+        for position, (name, type) in enumerate(zip(names, operation.parameters, strict=True))
+    )
+    result, code = catalogue.name_of(operation.result), operation.code.format(*names)
+    code = f"proofmark_pack(({code} : {result}))" if result else f"proofmark_pack({code})"
+    if operation.guard and operation.guard != "true":
+        bindings += f"let proofmark_met = {{ {operation.guard.format(*names)} }}; "
+        code = f"if proofmark_met {{ {code} }} else {{ proofmark_refuse() }}"
+    return f"proofmark_given => {{ {bindings}{code} }}".replace(OWN, "")
+
+
+def _metered(built: Built) -> Built:
+    """Also reports the branches that are taken, and lets the evaluator choose the seed of hashes."""
+    branches = count()
+
+    def mark(function: re.Match[str]) -> str:
+        return _BRANCH.sub(lambda branch: f"{branch[0]} $meter.branches.add({next(branches)});", function[0])
+
+    def rewrite(text: str) -> Blob:
+        text = _USERS_FUNCTION.sub(mark, text)
+        text = _FUNCTION_START.sub(r"\g<0> if (--$meter.left < 0) throw $meter;", text)
+        text = _SIZE.sub(r"\1$spend(\2)", text)
+        text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $meter.hashSeed;", text)
+        return Blob.of((_PRELUDE + text).encode())
+
+    return replace(built, programs={key: rewrite(program.text) for key, program in built.programs.items()})

@@ -1,0 +1,182 @@
+"""Hands survivors to the searcher, a program among the collectors, and reads what it found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from profiles.model.blob import Blob
+from profiles.model.plan import Plan, execute, together
+from profiles.model.requests import Command, Limits
+from profiles.moonbit.effects.callgraph import CallGraph
+from profiles.moonbit.switched.sites import Site
+from profiles.moonbit.syntax import tree
+from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchains.embedded.compiling import RESULTS
+from profiles.moonbit.toolchains.embedded.testing import confined_node
+from profiles.moonbit.triage.search import seeds, shapes
+from profiles.moonbit.triage.search.catalogue import Catalogue, requirements
+from profiles.moonbit.triage.search.harness import START_STEPS, Harness
+from profiles.moonbit.triage.search.operations import Term
+from profiles.moonbit.triage.search.spelling import LITERALS
+from profiles.moonbit.typed.machine import INTEGERS
+
+TOOLS = ("python", "searcher")
+
+_BATCH = 40
+_SECONDS = 120  # the counts end a search; the clock only catches what they miss
+_MOST_ENTRIES = 24
+_SEARCHER_MIB = 256
+_STEPS = 40_000  # calls and turns of loops, for one input
+_LONGEST_TEXT = 600  # that a test may expect
+_LONGEST_ANSWER = 5000  # which also bounds how deep a term is
+
+
+class End(msgspec.Struct, frozen=True):
+    how: Literal["returned", "raised", "panicked"]
+    text: str = ""  # the error, or what a "show" or a "debug" gave
+    is_part: bool = False  # of an error that begins with a position, which no test should pin
+
+
+class Difference(msgspec.Struct, frozen=True):
+    term: Term
+    original: End
+    mutated: End
+
+
+class Searched(msgspec.Struct, frozen=True):
+    # How near the search came: no call could be made; none reached the mutant; none showed a difference; one left
+    # another value, which nothing displays; one did not finish; the original varies too; the search did not finish.
+    nearest: Literal["uncalled", "unreached", "same", "hidden", "endless", "unsteady", "failed"]
+    difference: Difference | None = None
+    step: str = ""
+
+
+@dataclass(frozen=True)
+class Subject:
+    site: Site
+    inputs: int  # how many to try
+    witnesses: list[Term] = field(default_factory=list)
+
+
+class Searcher:
+    def __init__(self, harness: Harness, node_version: str, catalogue: Catalogue, graph: CallGraph) -> None:
+        self._harness = harness
+        self._node_version = node_version
+        self._catalogue = catalogue
+        self._graph = graph
+        self._tables = _tables(catalogue, harness)
+
+    def search(self, step: str, subjects: Sequence[Subject]) -> Plan[dict[str, Searched]]:
+        batches = -(-len(subjects) // _BATCH)
+        ends = [len(subjects) * number // batches for number in range(batches + 1)] if subjects else []
+        found = yield from together(
+            self._search(f"{step}/{number}", subjects[ends[number] : ends[number + 1]]) for number in range(batches)
+        )
+        return {mutant: searched for each in found for mutant, searched in each.items()}
+
+    def _search(self, step: str, subjects: Sequence[Subject]) -> Plan[dict[str, Searched]]:
+        harness, bench = self._harness, self._harness.bench
+        job = self._tables | {"subjects": [self._describe(subject) for subject in subjects]}
+        [program] = harness.switchboard.built.programs.values()
+        evaluator = confined_node(self._node_version, bench, "evaluate.cjs")
+        result = yield from execute(
+            Command(
+                step=step,
+                argv=("{python}", "-S", "-P", "-m", "collectors.moonbit.searcher", "{tmp}", *evaluator),
+                limits=Limits(_SECONDS, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
+                checkout=bench.checkout,
+                stored_only=bench.stored_only,
+                inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
+                environment={"PYTHONPATH": "{searcher}"},
+                passed=bench.passed,
+                collect_exact=(RESULTS,),
+                echo=RESULTS,
+            )
+        )
+        rows = result.files[RESULTS].data.split(b"\n")[1:-1] if RESULTS in result.files else []
+        # A search that ends its process does not take the later ones with it, unless two in a row do.
+        rows += [b""] * (len(subjects) if step.endswith("+") and not rows else 1)
+        found = {
+            subject.site.mutant.id: replace(_read(self._catalogue, row), step=step)
+            for subject, row in zip(subjects, rows, strict=False)
+        }
+        if rest := subjects[len(rows) :]:
+            found |= yield from self._search(f"{step}+", rest)
+        return found
+
+    def _describe(self, subject: Subject) -> dict[str, object]:
+        declaration, operations = subject.site.declaration, self._catalogue.operations
+        callers = self._graph.callers(declaration)
+        reaching = sorted(
+            (callers[each.declaration], number) for number, each in enumerate(operations) if each.declaration in callers
+        )
+        # A caller might break the function's `proof_require`.
+        banned = [number for distance, number in reaching if distance and requirements(declaration)]
+        public = [number for _, number in reaching if operations[number].is_public and number not in banned]
+        private = [number for _, number in reaching if not operations[number].is_public and number not in banned]
+        named = {node.name for node in tree.walk(declaration) if isinstance(node, tree.Identifier | tree.Constructor)}
+        values = (n for n, each in enumerate(operations) if each.signature and each.signature.kind == "value")
+        return {
+            "id": subject.site.mutant.id,
+            "switch": self._harness.switchboard.numbers[subject.site.mutant.id],
+            "inputs": subject.inputs,
+            "witnesses": subject.witnesses,
+            "public": public[:_MOST_ENTRIES],
+            "private": private[:_MOST_ENTRIES],
+            "banned": banned,
+            "constants": seeds.constants_in([declaration]),
+            "values": [n for n in values if (signature := operations[n].signature) and signature.short_name in named],
+        }
+
+
+def _tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
+    numbers = {type: number for number, type in enumerate(catalogue.types)}
+
+    def types() -> Iterator[dict[str, object]]:
+        for type in catalogue.types:
+            integer = INTEGERS.get(type.name)
+            yield {
+                "name": type.name if type.name in LITERALS else "",
+                "item": numbers.get(type.arguments[0]) if type.name == "Array" else None,
+                "bits": integer and integer.bits,
+                "signed": integer and integer.signed,
+                "changes": shapes.may_change(catalogue.program, type),
+            }
+
+    def operations() -> Iterator[dict[str, object]]:
+        for number, (each, examples) in enumerate(zip(catalogue.operations, seeds.examples(catalogue), strict=True)):
+            before = catalogue.operations[number - 1]
+            is_longer = number > 0 and each.signature is not None and before.signature == each.signature
+            yield {
+                "role": each.role,
+                "parameters": [numbers[type] for type in each.parameters],
+                "result": numbers[each.result],
+                "is_public": each.is_public,
+                "is_raw": each.is_raw,
+                "is_usable": number not in harness.dropped and each.guard is not None,
+                # The operation before is the same call, with only these arguments.
+                "required": [each.passed.index(n) for n in before.passed] if is_longer else None,
+                "examples": examples,
+            }
+
+    constants = seeds.constants_in(seeds.package_code(catalogue))
+    tests = [declared.test for declared in declared_tests(harness.bench.module, catalogue.package.name)]
+    evaluator = {
+        "test": tests.index(harness.test),
+        "probes": harness.switchboard.probes,
+        "startSteps": START_STEPS,
+        "steps": _STEPS,
+        "longestText": _LONGEST_TEXT,
+    }
+    return {"types": list(types()), "operations": list(operations()), "constants": constants, "evaluator": evaluator}
+
+
+def _read(catalogue: Catalogue, row: bytes) -> Searched:
+    try:
+        searched = msgspec.json.decode(row[:_LONGEST_ANSWER], type=Searched)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return Searched("failed")
+    return Searched("failed") if searched.difference and not catalogue.can_write(searched.difference.term) else searched

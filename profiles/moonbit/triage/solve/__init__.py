@@ -1,0 +1,107 @@
+"""Asks the solver about a mutant: is it equivalent, and if not, on which input does it differ?"""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from itertools import takewhile
+
+from profiles.model.facts.mutation import Mutant
+from profiles.model.plan import Inconclusive
+from profiles.moonbit.module import Module
+from profiles.moonbit.triage.solve import script
+from profiles.moonbit.triage.solve.alignment import Shapes, descent
+from profiles.moonbit.triage.solve.equivalence import differences
+from profiles.moonbit.triage.solve.inputs import Value
+from profiles.moonbit.triage.solve.script import Attempt
+from profiles.moonbit.triage.solve.terms import OutOfReach, Term
+from profiles.moonbit.triage.solve.witness import Search, search
+from profiles.moonbit.typed import machine
+from profiles.moonbit.typed.form import Signature, Unsupported
+from profiles.moonbit.typed.program import Program
+
+__all__ = ["Questions", "Value", "ask"]
+
+_COMPARES_IDENTITY = re.compile(rb'physical_equal|same_object|\bextern\s*"|=\s*"%')
+_SMALL_FORMULA = 400  # terms
+_QUICK_STEPS = 200_000
+_PROOF_STEPS = 1_500_000
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Scripts for `z3 -smt2`. That for a witness is made only on demand, as most survivors never need it."""
+
+    signature: Signature | None
+    equivalence: str | None = None
+    reason: str = ""  # why `equivalence` is None
+    seek: Callable[[], Search] | None = None
+
+    @cached_property
+    def _search(self) -> Search | None:
+        with suppress(OutOfReach, RecursionError, Inconclusive):  # the last: a dependency does not parse
+            return self.seek() if self.seek else None
+        return None
+
+    @cached_property
+    def witness(self) -> str | None:
+        return script.write(self._search.attempts, with_models=True) if self._search else None
+
+    def is_equivalent(self, output: str) -> bool:
+        """Whether Z3's answer to `equivalence` proves it, for every input and with nothing assumed."""
+        return any(verdict == "unsat" for verdict, _ in script.read(output, self.equivalence or ""))
+
+    def inputs(self, output: str) -> list[tuple[Value, ...]]:
+        """The arguments in Z3's answer to `witness`, best first. They are only candidates until they have been run."""
+        readers = self._search.readers if self._search else []
+        models = (model for verdict, model in script.read(output, self.witness or "") if verdict == "sat")
+        return list(dict.fromkeys(tuple(reader(model) for reader in readers) for model in models))
+
+
+def ask(program: Program, mutant: Mutant) -> Questions:
+    signature = program.enclosing(mutant.path, mutant.offset)
+    if signature is None:
+        return Questions(None, reason="it is outside functions and values")
+    if program.module.target != machine.TARGET:
+        return Questions(signature, reason=f"machine arithmetic is known only for the target {machine.TARGET}")
+    seek = None
+    try:
+        original, mutated = program.function(signature.name), program.mutated(mutant)
+        shapes = Shapes(mutant, mutated)
+        path = descent(shapes, original, mutated)
+        seek = partial(search, program, shapes, original, mutated)
+        formulas = differences(program, shapes, original, path, _sees_identity(program.module, signature.package))
+        return Questions(signature, script.write(_proof_attempts(formulas)), seek=seek)
+    except Unsupported as error:
+        return Questions(signature, reason=error.construct)
+    except OutOfReach as error:
+        return Questions(signature, reason=str(error), seek=seek)
+    except RecursionError:  # each kind of nesting is bounded, but several at their bounds add up
+        return Questions(signature, reason="the code is nested too deeply")
+
+
+def _proof_attempts(formulas: list[Term]) -> list[Attempt]:
+    """In a large formula the solver may not get as far as the short argument, so it is first given that alone."""
+    whole = formulas[-1]
+    small = list(takewhile(lambda formula: len(script.reachable(formula)) <= _SMALL_FORMULA, formulas))
+    attempts = [Attempt(formula, _QUICK_STEPS) for formula in small[-1:] if formula is not whole]
+    if script.is_costly(whole):
+        attempts.append(Attempt(whole, _QUICK_STEPS, is_coarse=True))
+    return [*attempts, Attempt(whole, _PROOF_STEPS)]
+
+
+@lru_cache(maxsize=64)
+def _sees_identity(module: Module, package: str) -> bool:
+    """Whether code that is linked with this package could tell a copy of an immutable value from the value.
+
+    What `physical_equal` says of such values is unspecified, so they have no identity where nothing calls it, and no
+    foreign code could do the same.
+    """
+    linked = (module.tested_with(each) for each in module.own_packages)
+    related = {name for names in linked if package in names for name in names if name in module.packages}
+    return any(
+        _COMPARES_IDENTITY.search(module.files[path])
+        for each in map(module.packages.__getitem__, related)
+        for path in (*each.sources, *each.whitebox, *each.blackbox)
+    )

@@ -1,0 +1,227 @@
+"""Looks for a model by trying likely numbers, many at a time.
+
+That takes the solver's place where it is weakest, in long chains of division and in floating point, and it gives
+smaller inputs. It only proposes: nothing here can make a mutant equivalent.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import Any
+
+from profiles.moonbit.triage.solve.arithmetic import from_bits, to_bits
+from profiles.moonbit.triage.solve.models import MAX_EXPONENT
+from profiles.moonbit.triage.solve.script import reachable
+from profiles.moonbit.triage.solve.terms import BOOLEAN, MAX_BITS, OBJECT, SYMBOL, Term
+from profiles.moonbit.typed.machine import SCALARS, Integer, quotient
+
+Function = Callable[..., Any]
+Row = tuple[int, ...]  # a number for each leaf
+
+_BUDGET = 400_000  # terms times rows
+_ROWS = range(96, 1500)
+_SHRINKING_ROUNDS = 4
+_SMALL = (1, 1, -1, -1, 2, -2, 3, 4, 5, 7, 10, 12, -13, 25, 31, 60, -61, 100, 1000, 2000)
+_DOUBLES = (0.0, 1.0, -1.0, 0.5, -0.5, 1.5, -2.5, 100.0, -0.0, 1e19, -1e19, math.inf, -math.inf, math.nan)
+
+
+class Leaf:
+    """An input's symbol, and the numbers to try for it."""
+
+    def __init__(self, term: Term, type_name: str, within: range | None = None) -> None:
+        self.term = term
+        self.is_double = type_name == "Double"
+        self.integer = SCALARS.get(type_name)
+        self.within = range(2) if term.sort == BOOLEAN else within
+        self.plainest = self.within[0] if self.within else 0
+
+    def draw(self, random: Random, constants: Sequence[int], earlier: list[int], boldness: float) -> int:
+        chance = random.random()
+        if self.is_double:
+            return to_bits(random.choice(_DOUBLES))
+        if self.within:
+            near = random.choice(constants) + random.randint(-1, 1)
+            return near if near in self.within and chance < 0.7 else random.choice(self.within)
+        if chance > boldness:
+            value = 0
+        elif (chance := random.random()) < 0.45:
+            value = random.choice(_SMALL)
+        elif chance < 0.8:
+            value = (random.choice(constants) + random.randint(-1, 1)) * random.choice((1, 1, -1))
+        elif chance < 0.88 and earlier:
+            value = random.choice(earlier)
+        elif chance < 0.94 and self.integer:
+            value = random.choice((self.integer.low, self.integer.high))
+        else:
+            value = random.getrandbits(random.randint(1, 64)) * random.choice((1, -1))
+        return self.integer.wrap(value) if self.integer else value
+
+    def simpler(self, value: int) -> list[int]:
+        if self.within or self.is_double:
+            return [self.plainest]
+        return [0, 1, quotient(value, 2), quotient(value, 16), quotient(value, 65536)]
+
+
+class Guesser:
+    def __init__(self, formula: Term, leaves: Sequence[Leaf]) -> None:
+        self._formula = formula
+        terms = reachable(formula)
+        used = set(terms)
+        self.leaves = [leaf for leaf in leaves if leaf.term in used]
+        known = {leaf.term for leaf in self.leaves}
+        self._constants = [term for term in terms if term.is_constant]
+        meanings = [(term, _meaning(term)) for term in terms if not term.is_constant and term not in known]
+        self.is_exact = all(meaning or term.sort == OBJECT for term, meaning in meanings)
+        names: dict[object, int] = {}
+        self._steps = [
+            (term, meaning or _arbitrary(term, names.setdefault(term.value, len(names)))) for term, meaning in meanings
+        ]
+
+    def find(self) -> Row | None:
+        random = Random(0)
+        numbers = (term for term in self._constants if term.sort != BOOLEAN)
+        constants = list(map(_signed, numbers)) or [0]
+        count = min(max(_BUDGET // (len(self._steps) + 20 * len(self.leaves) + 1), _ROWS.start), _ROWS.stop)
+        best = None
+        for batch in (_ROWS.start, count - _ROWS.start):  # most mutants differ on one of the first few
+            if best is None:
+                best = self._smallest([self._row(random, constants) for _ in range(batch)])
+        for _ in range(_SHRINKING_ROUNDS):
+            if best is None:
+                break
+            near = [
+                (*best[:index], value, *best[index + 1 :])
+                for index, leaf in enumerate(self.leaves)
+                for value in leaf.simpler(best[index])
+                if abs(value) < abs(best[index])
+            ]
+            smaller = self._smallest(near[:count])
+            if smaller is None:
+                break
+            best = smaller
+        return best
+
+    def _row(self, random: Random, constants: Sequence[int]) -> Row:
+        row: list[int] = []
+        boldness = random.choice((0.3, 0.6, 0.9))
+        for leaf in self.leaves:
+            row.append(leaf.draw(random, constants, row, boldness))
+        return tuple(row)
+
+    def _smallest(self, rows: list[Row]) -> Row | None:
+        rows = list(dict.fromkeys(rows))
+        columns: dict[Term, list[Any]] = {term: [term.value] * len(rows) for term in self._constants}
+        for index, leaf in enumerate(self.leaves):
+            mask = (1 << leaf.term.sort) - 1 if isinstance(leaf.term.sort, int) else -1
+            columns[leaf.term] = [row[index] & mask for row in rows]
+        for term, function in self._steps:
+            arguments = [columns[argument] for argument in term.arguments]
+            columns[term] = list(map(function, *arguments)) if arguments else [function()] * len(rows)
+        holding = (row for row, holds in zip(rows, columns[self._formula], strict=True) if holds)
+        return min(holding, key=lambda row: sum(value.bit_length() + (value < 0) for value in row), default=None)
+
+
+def _signed(number: Term) -> int:
+    value: int = number.value
+    return Integer(number.sort, signed=True).wrap(value) if isinstance(number.sort, int) else value
+
+
+def _arbitrary(term: Term, name: int) -> Function:
+    """An uninterpreted function: objects differ when their arguments do, and numbers are small."""
+    mask = -1 if term.sort == OBJECT else 1 if term.sort == BOOLEAN else 3
+    return lambda *arguments: hash((name, *arguments)) & mask
+
+
+_PLAIN: dict[str, Function] = {
+    "not": operator.not_,
+    "and": operator.and_,
+    "or": operator.or_,
+    "=": operator.eq,
+    "ite": lambda condition, then, otherwise: then if condition else otherwise,
+    "bvand": operator.and_,
+    "bvor": operator.or_,
+    "bvxor": operator.xor,
+    "bvult": operator.lt,
+    "bvlshr": operator.rshift,
+    "bvudiv": lambda left, right: right and left // right,
+    "bvurem": lambda left, right: right and left % right,
+    "<": operator.lt,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": lambda left, right: left * right if left.bit_length() + right.bit_length() < MAX_BITS else 0,
+    "div": lambda left, right: right and quotient(left, right),  # `arithmetic` never divides a negative number
+    "mod": lambda left, right: right and left % abs(right),
+}
+
+
+def _meaning(term: Term) -> Function | None:
+    """Bit-vectors are held unsigned."""
+    if term.kind == SYMBOL:
+        return _LIBRARY.get(term.value[1]) if term.role == "call" else None
+    if term.kind in _PLAIN:
+        return _PLAIN[term.kind]
+    width = term.arguments[0].sort
+    assert isinstance(width, int)
+    sign, mask = 1 << width - 1, (1 << term.sort) - 1 if isinstance(term.sort, int) else 0
+
+    def signed_quotient(left: int, right: int) -> int:
+        return right and quotient((left ^ sign) - sign, (right ^ sign) - sign)
+
+    functions: dict[str, Function] = {
+        "bvadd": lambda left, right: (left + right) & mask,
+        "bvsub": lambda left, right: (left - right) & mask,
+        "bvmul": lambda left, right: left * right & mask,
+        "bvsdiv": lambda left, right: signed_quotient(left, right) & mask,
+        "bvsrem": lambda left, right: (left - right * signed_quotient(left, right)) & mask,
+        "bvshl": lambda left, right: left << right & mask,
+        "bvashr": lambda left, right: (left ^ sign) - sign >> right & mask,
+        "bvslt": lambda left, right: left ^ sign < right ^ sign,
+    }
+    if "sign_extend" in term.kind:
+        return lambda value: (value ^ sign) - sign & mask
+    return functions.get(term.kind, lambda value: value & mask)
+
+
+def _on_doubles(function: Function) -> Function:
+    def computed(*operands: int) -> int:
+        try:
+            return to_bits(float(function(*map(from_bits, operands))))
+        except (ArithmeticError, ValueError):  # Python raises where the result is not finite
+            return to_bits(math.nan)
+
+    return computed
+
+
+def _saturated(integer: Integer) -> Function:
+    def converted(bits: int) -> int:
+        value = from_bits(bits)
+        return 0 if math.isnan(value) else int(min(max(value, integer.low), integer.high)) % (1 << integer.bits)
+
+    return converted
+
+
+_INT, _INT64 = SCALARS["Int"], SCALARS["Int64"]
+_LIBRARY: dict[str, Function] = {
+    "Double::+": _on_doubles(operator.add),
+    "Double::-": _on_doubles(operator.sub),
+    "Double::*": _on_doubles(operator.mul),
+    "Double::/": _on_doubles(operator.truediv),
+    "Double::neg": _on_doubles(operator.neg),
+    "Double::abs": _on_doubles(abs),
+    "Double::floor": _on_doubles(math.floor),
+    "Double::ceil": _on_doubles(math.ceil),
+    "Double::trunc": _on_doubles(math.trunc),
+    "Double::round": _on_doubles(lambda value: math.floor(value + 0.5)),
+    "Double::to_int": _saturated(_INT),
+    "Double::to_int64": _saturated(_INT64),
+    "Int::to_double": lambda value: to_bits(float(_INT.wrap(value))),
+    "Int64::to_double": lambda value: to_bits(float(_INT64.wrap(value))),
+    "BigInt::from_int": _INT.wrap,
+    "BigInt::from_int64": _INT64.wrap,
+    "BigInt::to_int": lambda value: value % (1 << 32),
+    "BigInt::to_int64": lambda value: value % (1 << 64),
+    "BigInt::pow": lambda base, exponent: (
+        base**exponent if 0 <= exponent <= MAX_EXPONENT and abs(base) < 1 << 64 else 0
+    ),
+}

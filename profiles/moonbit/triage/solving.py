@@ -1,0 +1,102 @@
+"""Runs the solver's two questions about a survivor.
+
+Making a script is most of an audit's work. So one that proves nothing is noted as a `Lead`, and an audit takes it from
+there. A noted script never counts as a proof, and a noted witness is only an input for the search to try.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+import msgspec
+
+from profiles.model.blob import Blob
+from profiles.model.facts.leads import Lead
+from profiles.model.facts.mutation import Mutant
+from profiles.model.plan import Inconclusive, Plan, recall, state
+from profiles.moonbit.proof.solver import run_script
+from profiles.moonbit.triage.search import seeds
+from profiles.moonbit.triage.search.catalogue import Catalogue
+from profiles.moonbit.triage.search.operations import Term
+from profiles.moonbit.triage.solve import Questions, ask
+from profiles.moonbit.typed.program import Program
+
+_LONGEST_REASON = 200
+_MOST_BYTES_OF_CALLS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Solved:
+    questions: Callable[[], Questions]  # makes them when they are first needed
+    is_equivalent: bool
+    reason: str  # why that is not proved
+    steps: tuple[str, ...] = ()
+
+
+def prove_equivalence(program: Program, mutant: Mutant) -> Plan[Solved]:
+    step, questions = f"triage/{mutant.id}/equivalence", cache(partial(_questions, program, mutant))
+    noted = yield from recall(Lead, step)
+    if noted and _is_plain(noted.reason):
+        script, reason = noted.script, noted.reason
+    else:
+        noted, script, reason = None, _stored(questions().equivalence), questions().reason
+    if script is None:
+        if _is_plain(reason):
+            yield from state(Lead(step, reason=reason))
+        return Solved(questions, False, reason)
+    transcript = yield from run_script(step, script)
+    if "unsat" not in transcript.text:
+        yield from state(Lead(step, script))
+    if transcript.fault:
+        return Solved(questions, False, "the solver gave no clean answer", (step,))
+    is_undecided = transcript.text.split()[-1:] == ["unknown"]
+    reason = "the solver ran out of steps" if is_undecided else "the solver could not rule out a difference"
+    return Solved(questions, noted is None and questions().is_equivalent(transcript.text), reason, (step,))
+
+
+def find_witnesses(catalogue: Catalogue, mutant: Mutant, solved: Solved) -> Plan[list[Term]]:
+    """Calls on which the solver expects the mutant to differ."""
+    step = f"triage/{mutant.id}/witness"
+    noted = yield from recall(Lead, step)
+    if noted and (calls := _read_calls(catalogue, noted.calls)) is not None:
+        script = noted.script
+        if script:
+            yield from run_script(step, script)
+    else:
+        questions = solved.questions()
+        script, signature = _stored(questions.witness), questions.signature
+        found = questions.inputs((yield from run_script(step, script)).text) if script else []
+        calls = [term for values in found if signature for term in seeds.witness(catalogue, signature, values)]
+    written = Blob.of(msgspec.json.encode(calls)) if script and calls else None
+    if _read_calls(catalogue, written) is not None:
+        yield from state(Lead(step, script, calls=written))
+    return calls
+
+
+def _questions(program: Program, mutant: Mutant) -> Questions:
+    try:
+        return ask(program, mutant)
+    except Inconclusive as error:  # a dependency does not parse
+        return Questions(None, reason=str(error))
+
+
+def _stored(script: str | None) -> Blob | None:
+    return None if script is None else Blob.of(script.encode())
+
+
+def _is_plain(reason: str) -> bool:
+    """Whether it is fit to go into a report on the signer's word."""
+    return len(reason) <= _LONGEST_REASON and reason.isprintable()
+
+
+def _read_calls(catalogue: Catalogue, written: Blob | None) -> list[Term] | None:
+    """None unless they are few, and calls that a test could make."""
+    if written is None:
+        return []
+    if len(written.data) > _MOST_BYTES_OF_CALLS:
+        return None
+    try:
+        calls = msgspec.json.decode(written.data, type=list[Term])
+        return calls if all(map(catalogue.can_write, calls)) else None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
