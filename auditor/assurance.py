@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from auditor.evidence import Evidence
 from auditor.facts import Facts
-from auditor.rules.continuity import Sittings, open_points
+from auditor.rules.continuity import Continuity, open_points
 from auditor.tools import identified_tools, is_known, is_prover_command
 from profiles.kinds import kind_of, read_by
 from profiles.model.facts.proof import FunctionProof
@@ -60,7 +60,7 @@ class Reproduction(Struct, frozen=True):
     helpers: tuple[Compared, ...] = ()  # under a reviewed profile, the sample's outcomes in the extracted helpers
 
 
-class OwnFindings(Assurance, frozen=True):
+class AuditorsFindings(Assurance, frozen=True):
     """Whatever depends on the auditor's own options. The three lists are those of this audit as a whole."""
 
     tools: dict[str, Standing] = {}
@@ -103,8 +103,8 @@ _FOR_PROOFS = "That a contract says what its author meant, or that what a proof 
 _FOR_CHECKS = "That the commands test what their names suggest."
 
 
-def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, sittings: Sittings) -> Assurance:
-    """Of an audit with none of the auditor's own options."""
+def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, continuity: Continuity) -> Assurance:
+    """The three lists of an audit that has none of the auditor's own options."""
     if level is None:
         return ONLY_INTEGRITY
     mutates, source = kind_of(evidence.started.profile).unit == "mutant", evidence.source
@@ -121,12 +121,12 @@ def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, sittings
     ):
         checked.append(f"These tools have hashes that Proofmark knows: {', '.join(known)}.")
     uses_solvers = mutates and any(is_prover_command(request.body) for request in evidence.requests.values())
-    not_checked = [OPEN_SOURCE, OPEN_TOOLS, *[OPEN_SOLVERS] * uses_solvers, OPEN_OUTPUT, OPEN_TIME]
+    not_checked = [OPEN_SOURCE, OPEN_TOOLS, *([OPEN_SOLVERS] if uses_solvers else []), OPEN_OUTPUT, OPEN_TIME]
     if evidence.ledger.sealed:
         checked.append("The seal, and the hashes of the source and the tools at the run's end.")
     else:
         not_checked.append("How the run ended: the ledger has no seal.")
-    not_checked += open_points(sittings)
+    not_checked += open_points(continuity)
     if level == "supported":
         not_checked += (OPEN_REQUESTS if mutates else _OPEN_COMMANDS, "The wording of each reason: it is the signer's.")
     elif evidence.started.release != RELEASE:
@@ -140,5 +140,7 @@ def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, sittings
     is_read = read_by(evidence.started.profile)
     if source and (links := [path for path, file in source.files.items() if file.link and is_read(path)]):
         not_checked.append(f"Without --source-root, what these links lead to, if anything: {some(links)}.")
-    limits = (*_FOR_MUTATION, *[_FOR_PROOFS] * bool(facts.one(FunctionProof))) if mutates else (_FOR_CHECKS,)
+    limits = list(_FOR_MUTATION) if mutates else [_FOR_CHECKS]
+    if facts.one(FunctionProof):
+        limits.append(_FOR_PROOFS)
     return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN), level)

@@ -4,10 +4,10 @@
 2. each event is well formed and in its place (`evidence`);
 3. the stored source is the listed one, and the generators and embedded tools are known (`rules`, `releases`);
 4. each answer is its request's, and each claim follows from the output that it cites (`support`, `verdicts`);
-5. the requests are the planned ones (`replay`) or, under other generators, nothing is left out (`listing`);
-6. the source and the tools did not change during the run, nor between its sittings or workers (`rules`, `sittings`);
-7. the attestations are this ledger's, and the signer is trusted (`trust`);
-8. the evidence is what the auditor expects (`expectations`), and any second run agrees (`recheck`, `reproduction`).
+5. the requests are the planned ones or, under other generators, nothing is left out (`replay`);
+6. the source and the tools did not change during the run, nor across resumptions or workers (`rules`);
+7. the attestations are this ledger's, and the signer is trusted (`policy`);
+8. the evidence is what the auditor expects (`policy`), and any second run agrees (`second_runs`).
 
 A later release's ledger that breaks one of rules 2 to 6 is inconclusive, and not rejected (`releases`).
 """
@@ -20,7 +20,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from auditor import results
-from auditor.assurance import OwnFindings, assurance_of
+from auditor.assurance import AuditorsFindings, assurance_of
 from auditor.evidence import Evidence, read_evidence
 from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding, Rejection, Unauditable
@@ -29,7 +29,7 @@ from auditor.policy.terms import Terms
 from auditor.releases.corrections import grouped
 from auditor.releases.versions import referral, unknown_generator
 from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Scope, ShardRun, Status
-from auditor.rules.continuity import read_sittings
+from auditor.rules.continuity import check_continuity
 from auditor.rules.source import check_source_unchanged, check_stored_source
 from auditor.rules.tools import check_known_tools, check_tools_unchanged
 from auditor.support import Support, support_of
@@ -50,13 +50,13 @@ class Audit:
     report: Report
     evidence: Evidence | None = None  # None for a ledger that could not be read as a run
     facts: Facts = field(default_factory=Facts)  # the claims that the evidence supports
-    ledger: Ledger | None = None  # None, like `own`, for one whose integrity failed
-    own: OwnFindings | None = None  # here even when the report has no `audit` key
+    ledger: Ledger | None = None  # None, like `under_terms`, for one whose integrity failed
+    under_terms: AuditorsFindings | None = None  # here even when the report has no `audit` key
 
     @property
     def gate_met(self) -> bool:
-        """The run's own gate, and the auditor's."""
-        return self.report.gate.met and self.own is not None and self.own.gate_met
+        """Whether both the run's own gate and the auditor's are met."""
+        return self.report.gate.met and self.under_terms is not None and self.under_terms.gate_met
 
 
 @contextmanager
@@ -70,8 +70,8 @@ def audited(path: Path, terms: Terms) -> Iterator[Audit]:
             audit = Audit(refusal(status, Finding(error.code, error.seq, error.message)))
         else:
             plain = _audit(ledger, terms)
-            report, own = hold_to_terms(ledger, plain.report, plain.evidence, plain.facts, terms)
-            audit = Audit(report, plain.evidence, plain.facts, ledger, own)
+            report, under_terms = hold_to_terms(ledger, plain.report, plain.evidence, plain.facts, terms)
+            audit = Audit(report, plain.evidence, plain.facts, ledger, under_terms)
         yield audit
 
 
@@ -95,8 +95,8 @@ def _judged(ledger: Ledger, run: Run, terms: Terms) -> Audit:
 
 
 def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
-    source, started, sittings = evidence.source, evidence.started, read_sittings(evidence)
-    changes = [*check_source_unchanged(evidence), *check_tools_unchanged(evidence), *sittings.changes]
+    source, started, continuity = evidence.source, evidence.started, check_continuity(evidence)
+    changes = [*check_source_unchanged(evidence), *check_tools_unchanged(evidence), *continuity.changes]
     if finding := unknown_generator(started):
         return Audit(refusal("rejected", finding, run), evidence)
     lies = list(check_known_tools(evidence, terms.policy.tools if terms.policy else {}))
@@ -105,10 +105,10 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         lies += check_stored_source(evidence, source)
         support = support_of(evidence, source, is_disturbed=bool(changes))
     evidence, facts, doubts = support.evidence, support.facts, support.doubts
-    lies += (*sittings.lies, *support.lies)
+    lies += (*continuity.lies, *support.lies)
     scope, shard, stopped = results.scope(facts, started.options, source), started.options.shard, facts.one(Stopped)
     mutants, checks = results.mutant_results(facts, shard), results.check_results(facts)
-    share = results.own_share(mutants, shard)
+    share = results.share_of_shard(mutants, shard)
     status, reason = _status(evidence, lies, changes, doubts, stopped, checks) or status_of_mutants(share, scope)
     run = replace(
         run,
@@ -116,8 +116,8 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         profile=tag_of(started.profile),
         started=evidence.events[0].time,
         finished=evidence.events[-1].time if run.sealed else None,
-        resumptions=sittings.resumptions,
-        restarted=sittings.restarted,
+        resumptions=continuity.resumptions,
+        restarted=continuity.restarted,
     )
     shards = (ShardRun(shard.number, shard.of, len(share), status == "complete", run),) if shard and source else ()
     is_part = shard is not None and shard.of > 1
@@ -136,7 +136,7 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         shards=shards,
         source=results.source_identity(source) if source else None,
         tools=results.tool_identities(evidence),
-        workers=tuple(sittings.workers.values()),
+        workers=tuple(continuity.workers.values()),
         scope=scope,
         summary=summary,
         gate=Gate(started.fail_under, status == "complete" and is_passed),
@@ -148,7 +148,7 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         checks_left_out=listed.left_out if listed else (),
         review=results.review(facts),
         marks=grouped(support.marks),
-        assurance=None if lies else assurance_of(evidence, facts, support.level, sittings),
+        assurance=None if lies else assurance_of(evidence, facts, support.level, continuity),
     )
     return Audit(report, evidence, facts)
 
@@ -161,7 +161,7 @@ def _status(
     stopped: Stopped | None,
     checks: Sequence[CheckResult],
 ) -> tuple[Status, str] | None:
-    """None where all depends on the mutants."""
+    """The run's status and its reason, or None where these depend on the mutants."""
     if lies:
         return "rejected", lies[0].message
     if not evidence.ledger.sealed:

@@ -46,7 +46,7 @@ class Evidence:
     tools_after: Recorded[ToolsRechecked] | None = None
 
     def claim(self, kind: type[F], subject: str = "") -> F | None:
-        """The signer's word, which nothing may have checked yet."""
+        """The claim of this kind about this subject. It is the signer's word, which nothing may have checked yet."""
         found = self.claims.get((kind.kind, subject))
         return found.body if found and isinstance(found.body, kind) else None
 
@@ -117,7 +117,7 @@ def _file(evidence: Evidence, event: Recorded[Body]) -> None:
         case Fact() if not is_closing:
             _add_once(evidence.claims, (body.kind, body.subject), Recorded(seq, time, body))
         case WorkerIdentified() | WorkerRechecked() if not is_closing:
-            pass  # `sittings` judges these, and resumptions
+            pass  # `rules.continuity` judges these, and resumptions
         case RunResumed():
             pass
         case SourceRechecked() if not is_closing:

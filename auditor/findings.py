@@ -20,4 +20,4 @@ class Rejection(Exception):
 
 
 class Unauditable(Rejection):
-    """Not a forgery: the ledger is larger than an audit replays."""
+    """The ledger is larger than an audit reads. That is no forgery."""

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from auditor.evidence import Evidence
 from auditor.verdicts.case import Case
-from auditor.verdicts.observations import Step
+from auditor.verdicts.observations import Answered
 from ledger.errors import ProofmarkError
 from profiles.kinds import kind_of
 from profiles.model.facts.leads import Lead
@@ -15,11 +15,14 @@ from profiles.model.requests import Command, Result
 
 
 def case_of(evidence: Evidence, given: Given, unsound: Container[str] = ()) -> Case:
-    """The answers to the `unsound` steps are left out, so that no claim can rest on them."""
+    """Gathers the checker's input.
+
+    The answers to the `unsound` steps are left out, so that no claim can rest on them.
+    """
     assert evidence.source
     commands = {step: request for step, request in evidence.requests.items() if isinstance(request.body, Command)}
     steps = {
-        step: Step(command, answer.body, answer.seq)
+        step: Answered(command, answer.body, answer.seq)
         for step, answer in evidence.answers.items()
         if isinstance(command := evidence.requests[step].body, Command) and isinstance(answer.body, Result)
         if step not in unsound

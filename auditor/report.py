@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from auditor.assurance import Assurance, OwnFindings
+from auditor.assurance import Assurance, AuditorsFindings
 from auditor.findings import Finding
 from auditor.releases.corrections import Mark
 from auditor.rules.continuity import Worker
@@ -169,7 +169,7 @@ class Report(Struct, frozen=True, kw_only=True):
     checks_left_out: tuple[LeftOut, ...] = ()
     marks: tuple[Mark, ...] = ()  # the results that a known fault of their release puts in doubt
     assurance: Assurance | None = None
-    audit: OwnFindings | msgspec.UnsetType = msgspec.UNSET  # whatever depends on the auditor's own options
+    audit: AuditorsFindings | msgspec.UnsetType = msgspec.UNSET  # whatever depends on the auditor's own options
 
 
 def to_json(report: Report) -> bytes:

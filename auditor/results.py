@@ -84,12 +84,12 @@ def mutant_results(facts: Facts, shard: Shard | None) -> tuple[MutantResult, ...
     return tuple(_as_reviewed(found, fixed, facts)) if fixed else found
 
 
-def _in_shard(mutant: MutantResult, number: int, own: Shard) -> MutantResult:
-    reason = mutant.reason if number == own.number else f"It is left to shard {number} of {own.of}."
+def _in_shard(mutant: MutantResult, number: int, shard: Shard) -> MutantResult:
+    reason = mutant.reason if number == shard.number else f"It is left to shard {number} of {shard.of}."
     return replace(mutant, shard=number, reason=reason)
 
 
-def own_share(mutants: Sequence[MutantResult], shard: Shard | None) -> tuple[MutantResult, ...]:
+def share_of_shard(mutants: Sequence[MutantResult], shard: Shard | None) -> tuple[MutantResult, ...]:
     return tuple(mutant for mutant in mutants if shard is None or mutant.shard == shard.number)
 
 
@@ -144,7 +144,10 @@ def summarise(mutants: Sequence[MutantResult], *, scored: bool) -> Summary:
 
 
 def reaches(summary: Summary, scope: Scope, least: float | None) -> bool:
-    """No score is high enough where there is none, unless no change was there to be mutated."""
+    """Whether the score is at least `least`.
+
+    No score is high enough where there is none, unless no change was there to be mutated.
+    """
     if least is None or (scope.since is not None and not summary.mutants):
         return True
     return summary.runtime_score is not None and summary.runtime_score >= least

@@ -7,7 +7,7 @@ from msgspec import UNSET
 from msgspec.structs import replace as amend
 
 from auditor import results
-from auditor.assurance import Assurance, OwnFindings
+from auditor.assurance import Assurance, AuditorsFindings
 from auditor.audit import Audit, refusal, status_of_mutants
 from auditor.evidence import Evidence
 from auditor.facts import Facts
@@ -27,12 +27,12 @@ def is_shard(audit: Audit) -> bool:
 
 
 def are_shards(audits: Sequence[Audit]) -> bool:
-    """A ledger that cannot be read as a run may be a shard too."""
+    """Whether these audits are to be joined. A ledger that cannot be read as a run may be a shard too."""
     return any(map(is_shard, audits)) and all(is_shard(audit) or not audit.report.source for audit in audits)
 
 
 def joined(audits: Sequence[Audit]) -> Audit:
-    """The order of the audits makes no difference. The result's evidence has the source, and no events."""
+    """One audit of the whole campaign, whatever the shards' order. Its evidence has the source, and no events."""
     shards = sorted(filter(is_shard, audits), key=_number)
     faults = [(audit.report.status, found) for audit in (*shards, *audits) for found in _faults(audit)]
     faults = [*dict.fromkeys(faults), *_misfits(shards)]
@@ -46,13 +46,13 @@ def joined(audits: Sequence[Audit]) -> Audit:
     summary, least = results.summarise(mutants, scored=not faults), first.started.fail_under
     limit = max(filter(None, (each.scope.limit_seconds for each in reports)), default=None)
     scope = amend(reports[0].scope, shard=None, limit_seconds=limit)
-    owns = [shard.own for shard in shards if shard.own]
-    lists = _lists(shards, owns)
-    own = OwnFindings(
+    each_under_terms = [shard.under_terms for shard in shards if shard.under_terms]
+    lists = _lists(shards, each_under_terms)
+    under_terms = AuditorsFindings(
         *(lists.checked, lists.not_checked, lists.does_not_prove, lists.level),
-        tools=dict(sorted(tool for each in owns for tool in each.tools.items())),
-        fail_under=owns[0].fail_under,
-        gate_met=results.reaches(summary, scope, owns[0].fail_under),
+        tools=dict(sorted(tool for each in each_under_terms for tool in each.tools.items())),
+        fail_under=each_under_terms[0].fail_under,
+        gate_met=results.reaches(summary, scope, each_under_terms[0].fail_under),
     )
     report = Report(
         ok=status == "complete",
@@ -71,10 +71,10 @@ def joined(audits: Sequence[Audit]) -> Audit:
         proofs=_proofs(reports),
         marks=grouped(mark for each in reports for mark in each.marks),
         assurance=_lists(shards, [each.assurance for each in reports if each.assurance]),
-        audit=own if any(each.audit for each in reports) else UNSET,
+        audit=under_terms if any(each.audit for each in reports) else UNSET,
     )
     facts = [fact for shard in shards for fact in shard.facts]
-    return Audit(report, Evidence(first.ledger, [], first.started, first.source), Facts(facts), None, own)
+    return Audit(report, Evidence(first.ledger, [], first.started, first.source), Facts(facts), None, under_terms)
 
 
 def _number(shard: Audit) -> int:
@@ -143,7 +143,10 @@ def _mutants(reports: Sequence[Report], numbers: dict[Test, int]) -> tuple[Mutan
 
 
 def _proofs(reports: Sequence[Report]) -> tuple[FunctionProof, ...]:
-    """Shards that share a package each prove its contracts. Where they disagree, the weakest result stands."""
+    """The shards' proofs as one list.
+
+    Shards that share a package each prove its contracts. Where they disagree, the weakest result stands.
+    """
     proofs = (proof for each in reports for proof in each.proofs)
     weakest_last = sorted(proofs, key=lambda proof: (proof.proof != "PROVED", not proof.overflow_ruled_out))
     by_place = {(proof.path, proof.line, proof.function): proof for proof in weakest_last}
@@ -151,7 +154,10 @@ def _proofs(reports: Sequence[Report]) -> tuple[FunctionProof, ...]:
 
 
 def _lists(shards: Sequence[Audit], each: Sequence[Assurance]) -> Assurance:
-    """A line names the shards that it is about, since it may hold a count. One of every plain audit need not."""
+    """The shards' lists of what was checked, as one.
+
+    A line names the shards that it is about, since it may hold a count. One of every plain audit need not.
+    """
     plain = shards[0].report.assurance
     usual = {*plain.checked, *plain.not_checked, *plain.does_not_prove} if plain else set()
 

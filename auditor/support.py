@@ -39,7 +39,7 @@ class Support:
 
 
 def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Support:
-    """The checker always runs. So does the replay or else, under other generators, a new listing of the source."""
+    """Runs the checker, and then the replay or, under other generators, a new listing of the source."""
     started, unsound = evidence.started, unsound_answers(evidence, source)
     given = given_of(evidence)
     if format_1.lacks_citations(evidence):

@@ -39,7 +39,7 @@ def programs(evidence: Evidence) -> dict[str, dict[str, int]]:
     return found
 
 
-def differing_tools(evidence: Evidence, own: Mapping[str, Collection[str]]) -> tuple[str, ...]:
-    """Those of the auditor's own tools, given with their hashes, that the run had with other hashes."""
+def differing_tools(evidence: Evidence, yours: Mapping[str, Collection[str]]) -> tuple[str, ...]:
+    """The auditor's tools, given with their hashes, that the run had with other hashes."""
     recorded = programs(evidence)
-    return tuple(sorted(name for name in recorded.keys() & own.keys() if set(recorded[name]) != set(own[name])))
+    return tuple(sorted(name for name in recorded.keys() & yours.keys() if set(recorded[name]) != set(yours[name])))

@@ -52,7 +52,7 @@ def archive(
 
 
 def _format_page() -> bytes:
-    """A wheel has it in the package, a checkout among the docs."""
+    """The text of format.md. A wheel has it in the package, a checkout among the docs."""
     package = Path(ledger.__file__).parent
     for path in (package / FORMAT_PAGE, package.parent / "docs" / FORMAT_PAGE):
         if path.is_file():

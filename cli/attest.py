@@ -82,10 +82,14 @@ def countersign_run(
     """
     with accepted(run, trust) as (audit, ledger):
         report = audit.report
-        if audit.own is None or report.assurance is None:
+        if audit.under_terms is None or report.assurance is None:
             raise ProofmarkError(f"This run cannot be countersigned. {report.reason}")
         claims = {ACCEPTED_CLAIM: True, "release": RELEASE, "status": report.status, "gate_met": audit.gate_met}
-        details = {"summary": report.summary, "checked": audit.own.checked, "not_checked": audit.own.not_checked}
+        details = {
+            "summary": report.summary,
+            "checked": audit.under_terms.checked,
+            "not_checked": audit.under_terms.not_checked,
+        }
         signing_key = load_private_key(key) if key else load_or_generate_key(default_key_path())
         envelope = countersign(ledger, signing_key, claims | msgspec.json.decode(msgspec.json.encode(details)))
         if output:

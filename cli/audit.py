@@ -13,7 +13,7 @@ from typing import Annotated
 import msgspec
 from cyclopts import Parameter, validators
 
-from auditor.assurance import OwnFindings
+from auditor.assurance import AuditorsFindings
 from auditor.audit import Audit, Terms, audited, refusal
 from auditor.evidence import Evidence
 from auditor.findings import Finding
@@ -125,21 +125,21 @@ def _print_one(result: Audit, json: bool) -> Exit:
     if json:
         sys.stdout.buffer.write(to_json(result.report))
     else:
-        print(summary_text(result.report), *map(harmless, _assurance_lines(result.own)), sep="\n")
+        print(summary_text(result.report), *map(harmless, _assurance_lines(result.under_terms)), sep="\n")
     return _exit_code(result)
 
 
 def _audit_of(run: Path, terms: Terms) -> Audit:
-    """Only a shard keeps its evidence, for the joining. No blob of it can be read any more."""
+    """Audits one of several runs. Only a shard keeps its evidence, for the joining, and its blobs are then closed."""
     try:
         with audited(ledger_of(run), terms) as result:
-            return result if result.report.shards else Audit(result.report, own=result.own)
+            return result if result.report.shards else Audit(result.report, under_terms=result.under_terms)
     except (ProofmarkError, OSError) as error:
         return Audit(refusal("inconclusive", Finding("not-audited", None, str(error))))
 
 
 def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
-    """One bad run hides none of the others, and the worst decides the exit status."""
+    """Audits several runs. A bad one hides none of the others, and the worst decides the exit status."""
     audits = [_audit_of(run, terms) for run in runs]
     if are_shards(audits):
         return _print_one(joined(audits), json)
@@ -162,7 +162,7 @@ def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
     return max(codes)
 
 
-def _assurance_lines(own: OwnFindings | None) -> Iterator[str]:
-    for section in limits(own):
+def _assurance_lines(under_terms: AuditorsFindings | None) -> Iterator[str]:
+    for section in limits(under_terms):
         yield f"\n{section.title}:"
         yield from (f"  - {' '.join(line.split())}" for line in section.lines)

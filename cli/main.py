@@ -47,7 +47,8 @@ def dispatch(arguments: Sequence[str]) -> int:
         return int(application()(arguments, exit_on_error=False) or Exit.OK)
     except CycloptsError:
         command = " ".join(["proofmark", *(word for word in arguments[:1] if word in _COMMANDS)])
-        hint = "Put -- before the command to record. " * (command == "proofmark record" and "--" not in arguments)
+        lacks_dashes = command == "proofmark record" and "--" not in arguments
+        hint = "Put -- before the command to record. " if lacks_dashes else ""
         print(f"{hint}See `{command} --help`.", file=sys.stderr)  # Cyclopts has printed the error
         return Exit.OTHER
     except BrokenPipeError:
@@ -68,7 +69,8 @@ def _explained(error: Exception) -> str:
     from cli.wiring.runs import RUNS_FOLDER
 
     is_closed = error.errno in (errno.EACCES, errno.EROFS) and RUNS_FOLDER in place
-    return f"{place}{error.strerror}." + " With --artifact-dir DIR, a run keeps its evidence elsewhere." * is_closed
+    advice = " With --artifact-dir DIR, a run keeps its evidence elsewhere." if is_closed else ""
+    return f"{place}{error.strerror}.{advice}"
 
 
 def main() -> None:
@@ -83,7 +85,10 @@ def main() -> None:
 
 
 def _interrupt_once_when_told_to_end() -> None:
-    """`timeout` sends its signal twice, and the second must not cut the tidying short. `nohup` keeps its effect."""
+    """Makes SIGTERM and SIGHUP act like Ctrl-C.
+
+    `timeout` sends its signal twice, and the second must not cut the tidying short. `nohup` keeps its effect.
+    """
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     heeded = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]
 
@@ -97,7 +102,7 @@ def _interrupt_once_when_told_to_end() -> None:
 
 
 def _unexpected(kind: type[BaseException], error: BaseException, _: object) -> None:
-    """Python's own status for a crash is 1, which here would say that the evidence qualifies."""
+    """Reports a crash with status 2. Python's own status 1 would say here that the evidence qualifies."""
     if not issubclass(kind, KeyboardInterrupt):
         sys.__excepthook__(kind, error, error.__traceback__)
     sys.exit(Exit.OTHER)

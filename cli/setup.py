@@ -33,6 +33,6 @@ def setup(*, source: Annotated[Path | None, Parameter(name="--from")] = None) ->
         try:
             print(f"  {name} {locators[name]().version}")
         except MissingTool as error:
-            print(f"  {name} is missing{', which only contracts need' * (name in _FOR_CONTRACTS)}. {error}")
+            print(f"  {name} is missing{', which only contracts need' if name in _FOR_CONTRACTS else ''}. {error}")
             status = Exit.OTHER if name in _NEEDED else status
     return status

@@ -14,7 +14,7 @@ ARCHIVED_REPORT = "verification-report.json"
 
 
 class _Result(Struct):
-    """Of a mutant, a function or a check."""
+    """The result of a mutant, a function or a check."""
 
     outcome: str | None = None
     proof: str | None = None
@@ -34,7 +34,7 @@ class _Results(Struct):
 
 
 def report_to_archive(evidence: Evidence | None, report: Report) -> bytes | None:
-    """None for another release's run: that release would hold the report to its own wording."""
+    """The report to put in an archive. None for another release's run, since that release would word it otherwise."""
     if evidence is None or evidence.started.release != RELEASE:
         return None
     return to_json(msgspec.structs.replace(report, audit=msgspec.UNSET))

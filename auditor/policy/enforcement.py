@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from auditor.assurance import ONLY_INTEGRITY, OPEN_TIME, Attested, OwnFindings
+from auditor.assurance import ONLY_INTEGRITY, OPEN_TIME, Attested, AuditorsFindings
 from auditor.evidence import Evidence
 from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding
@@ -13,7 +13,7 @@ from auditor.policy.checkout_profile import profile_differences
 from auditor.policy.terms import Examination, Terms
 from auditor.policy.trust import Witnessed, distrust, judge_attestations
 from auditor.report import Report, Status
-from auditor.results import own_share, reaches
+from auditor.results import reaches, share_of_shard
 from ledger.errors import IntegrityError
 from ledger.keys import fingerprint
 from ledger.verify import Ledger
@@ -21,8 +21,11 @@ from ledger.verify import Ledger
 
 def hold_to_terms(
     ledger: Ledger, report: Report, evidence: Evidence | None, derived: Facts, terms: Terms
-) -> tuple[Report, OwnFindings]:
-    """Evidence that meets the terms keeps its report, byte for byte, apart from the key `audit`."""
+) -> tuple[Report, AuditorsFindings]:
+    """Applies the auditor's terms to a plain audit's report.
+
+    Evidence that meets the terms keeps its report, byte for byte, apart from the key `audit`.
+    """
     found = Examination()
     attested, existed_by = _witnessed(ledger, terms, found)
     untrusted = distrust(ledger.signer, terms, existed_by)
@@ -33,9 +36,9 @@ def hold_to_terms(
         _check_expectations(evidence, report, terms, attested, found)
         _run_again(evidence, report, terms, found, is_trusted=untrusted is None)
     report = _concluded(report, found, untrusted)
-    own = _own_findings(report, evidence, terms, attested, found)
+    under_terms = _auditors_findings(report, evidence, terms, attested, found)
     is_shown = terms.has_options or attested.countersigners
-    return replace(report, audit=own if is_shown else msgspec.UNSET), own
+    return replace(report, audit=under_terms if is_shown else msgspec.UNSET), under_terms
 
 
 def _witnessed(ledger: Ledger, terms: Terms, found: Examination) -> Witnessed:
@@ -63,7 +66,13 @@ def _check_expectations(
         expectations.check_profile(evidence, terms.profile, found)
     if terms.policy:
         expectations.check_policy(
-            evidence, report, terms.policy, attested, found, own_profile=bool(terms.profile), differences=differences
+            evidence,
+            report,
+            terms.policy,
+            attested,
+            found,
+            has_auditors_profile=bool(terms.profile),
+            differences=differences,
         )
     if checkout and evidence.source:
         expectations.check_checkout(evidence.source, checkout.source, found)
@@ -76,7 +85,7 @@ def _run_again(evidence: Evidence, report: Report, terms: Terms, found: Examinat
     elif terms.recheck:
         found.not_checked.append("Nothing was rechecked: that takes a finished run that meets your other terms.")
     if terms.reproduce and is_finished and is_trusted and not found.objections:
-        terms.reproduce(evidence, replace(report, mutants=own_share(report.mutants, report.scope.shard)), found)
+        terms.reproduce(evidence, replace(report, mutants=share_of_shard(report.mutants, report.scope.shard)), found)
     elif terms.reproduce:
         found.not_checked.append(
             "Nothing was reproduced: that runs the evidence's code, so it takes a trusted signer "
@@ -102,13 +111,13 @@ def _concluded(report: Report, found: Examination, untrusted: Finding | None) ->
     return replace(report, ok=False, status=status, reason=reason, findings=findings, summary=summary, gate=gate)
 
 
-def _own_findings(
+def _auditors_findings(
     report: Report, evidence: Evidence | None, terms: Terms, attested: Attested, found: Examination
-) -> OwnFindings:
+) -> AuditorsFindings:
     plain = report.assurance or ONLY_INTEGRITY
     asked = (terms.fail_under, terms.policy.written.least_score if terms.policy else None)
     least = max((each for each in asked if each is not None), default=None)
-    return OwnFindings(
+    return AuditorsFindings(
         checked=tuple(dict.fromkeys((*plain.checked, *found.checked))),
         not_checked=(*(line for line in plain.not_checked if line not in found.settled), *found.not_checked),
         does_not_prove=plain.does_not_prove,

@@ -36,10 +36,10 @@ def check_policy(
     attested: Attested,
     found: Examination,
     *,
-    own_profile: bool,
+    has_auditors_profile: bool,
     differences: Sequence[Difference] = (),
 ) -> None:
-    """`differences` are those from the profile of the auditor's checkout."""
+    """Holds the run to each key of a policy. `differences` are those from the profile of the auditor's checkout."""
     written, profile = policy.written, evidence.started.profile
     _check_tools(evidence, policy, found)
     _check_source(evidence.source, policy, found)
@@ -53,8 +53,8 @@ def check_policy(
         message = f"The ledger's head is {head.hash}, which your policy does not expect."
         found.require(is_expected, "The ledger's head is the expected one.", "head-unexpected", head.size - 1, message)
     if not written.allow_narrowed_scope:
-        narrowed = list(dict.fromkeys(_narrowings(evidence, report, own_profile)))
-        if not (own_profile or written.command):  # else the auditor has said what to run
+        narrowed = list(dict.fromkeys(_narrowings(evidence, report, has_auditors_profile)))
+        if not (has_auditors_profile or written.command):  # else the auditor has said what to run
             narrowed += (each.narrowing for each in differences if each.narrowing)
         message = f"The run's scope is narrowed ({some(narrowed)}), and your policy lacks allow_narrowed_scope = true."
         found.require(not narrowed, "The signer did not narrow the scope.", "scope-narrowed", 0, message)
@@ -81,51 +81,61 @@ def tool_standings(evidence: Evidence, policy: Policy | None) -> dict[str, Stand
     return standings
 
 
-def check_checkout(recorded: Source, own: Source, found: Examination) -> None:
-    """Stored bytes are compared too: the listing says nothing of what a link leads to."""
+def check_checkout(recorded: Source, yours: Source, found: Examination) -> None:
+    """Holds the recorded source to the auditor's checkout.
+
+    Stored bytes are compared too: the listing says nothing of what a link leads to.
+    """
     differing = [
-        path + ("" if path in own.files else " (not in yours)") + ("" if path in recorded.files else " (only in yours)")
-        for path in sorted(recorded.files | own.files)
-        if _essence(recorded.files.get(path)) != _essence(own.files.get(path))
-        or recorded.contents.get(path) != own.contents.get(path)
+        path
+        + ("" if path in yours.files else " (not in yours)")
+        + ("" if path in recorded.files else " (only in yours)")
+        for path in sorted(recorded.files | yours.files)
+        if _essence(recorded.files.get(path)) != _essence(yours.files.get(path))
+        or recorded.contents.get(path) != yours.contents.get(path)
     ]
     message = f"The recorded source is not that of your checkout. They differ in {some(differing)}."
-    only_yours = {normalize("NFC", path) for path in own.files.keys() - recorded.files.keys()}
-    if respelt := sorted(path for path in recorded.files.keys() - own.files if normalize("NFC", path) in only_yours):
+    only_yours = {normalize("NFC", path) for path in yours.files.keys() - recorded.files.keys()}
+    if respelt := sorted(path for path in recorded.files.keys() - yours.files if normalize("NFC", path) in only_yours):
         message += f" Yours has {some(respelt)} in another Unicode form, as a copy to or from macOS may: rename it."
-    checked = f"The recorded source is that of your checkout, in all of its {len(own.files)} files."
+    checked = f"The recorded source is that of your checkout, in all of its {len(yours.files)} files."
     found.require(not differing, checked, "checkout-differs", 1, message)
     found.settled.add(OPEN_SOURCE)
     if recorded.base and not differing:
-        _check_base(recorded.base, own.base, found)
+        _check_base(recorded.base, yours.base, found)
     claimed = recorded.origin
     if differing or claimed is None or claimed.commit is None:
         return
-    if own.origin is None or own.origin.commit != claimed.commit:
+    if yours.origin is None or yours.origin.commit != claimed.commit:
         found.not_checked.append(f"That the source is that of commit {claimed.commit[:64]}: yours is not at it.")
         return
-    is_same = (claimed.tree, claimed.prefix) == (own.origin.tree, own.origin.prefix)
-    hidden = sorted(recorded.files.keys() & set(own.origin.uncommitted) - set(claimed.uncommitted))
-    message = f"The recorded source is not that of commit {claimed.commit}" + f": see {some(hidden)}" * bool(hidden)
+    is_same = (claimed.tree, claimed.prefix) == (yours.origin.tree, yours.origin.prefix)
+    hidden = sorted(recorded.files.keys() & set(yours.origin.uncommitted) - set(claimed.uncommitted))
+    message = f"The recorded source is not that of commit {claimed.commit}"
+    if hidden:
+        message += f": see {some(hidden)}"
     checked = f"Your checkout is at the recorded commit, {claimed.commit}."
     found.require(is_same and not hidden, checked, "origin-false", 1, f"{message}.")
 
 
-def _check_base(recorded: Base, own: Base | None, found: Examination) -> None:
-    """`own` is the auditor's comparison with the recorded commit."""
-    if own is None or own.commit != recorded.commit:
+def _check_base(recorded: Base, yours: Base | None, found: Examination) -> None:
+    """Holds the recorded changes since the merge base to those that the auditor's checkout has."""
+    if yours is None or yours.commit != recorded.commit:
         found.not_checked.append(f"The changes since {recorded.commit}: your HEAD does not descend from it.")
         return
-    differing = sorted({path for path, _ in recorded.files.items() ^ own.files.items()})
-    message = f"The recorded changes since {own.commit} are not those of your checkout: see {some(differing)}."
+    differing = sorted({path for path, _ in recorded.files.items() ^ yours.files.items()})
+    message = f"The recorded changes since {yours.commit} are not those of your checkout: see {some(differing)}."
     found.require(
-        not differing, f"The changes are those of your checkout since {own.commit}.", "base-false", 1, message
+        not differing, f"The changes are those of your checkout since {yours.commit}.", "base-false", 1, message
     )
     found.settled.add(OPEN_CHANGES)
 
 
 def _essence(file: File | None) -> tuple[str, int, bool] | str | None:
-    """The other permission bits follow each user's umask. A check's rule can rest on a listed size."""
+    """What must be the same of a file in two checkouts.
+
+    Only the owner's execute bit counts: the rest follow the umask.
+    """
     if file is None or file.link:
         return file.digest if file else None
     return file.digest, file.size, bool(file.mode & stat.S_IXUSR)
@@ -160,7 +170,7 @@ def _check_source(source: Source | None, policy: Policy, found: Examination) -> 
         )
 
 
-def _narrowings(evidence: Evidence, report: Report, own_profile: bool) -> Iterator[str]:
+def _narrowings(evidence: Evidence, report: Report, has_auditors_profile: bool) -> Iterator[str]:
     """What the signer chose to leave out. What the auditor's own profile leaves out is not the signer's choice."""
     options, scope = evidence.started.options, report.scope
     chosen = {"--since": options.since, "a sample of the mutants": options.only}
@@ -171,12 +181,14 @@ def _narrowings(evidence: Evidence, report: Report, own_profile: bool) -> Iterat
             by_profile = not options.packages
         elif not omission.reason.startswith("excluded by"):
             continue
-        if not (by_profile and own_profile):
+        if not (by_profile and has_auditors_profile):
             yield f"{omission.what} {omission.reason[:100]}"
     defaults = default_groups(evidence.started) or DEFAULT_GROUPS
     missing = [group for group in defaults if scope.module and group not in scope.operators]
     may_be_turtles = evidence.source is not None and TURTLES_FILE in evidence.source.contents
-    if missing and (not own_profile or (may_be_turtles and not getattr(evidence.started.profile, "operators", None))):
+    if missing and (
+        not has_auditors_profile or (may_be_turtles and not getattr(evidence.started.profile, "operators", None))
+    ):
         yield f"no {' or '.join(missing)} operators"
-    if report.checks_left_out and not own_profile:
+    if report.checks_left_out and not has_auditors_profile:
         yield "checks excluded by the profile"

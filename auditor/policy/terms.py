@@ -41,7 +41,10 @@ class Checkout:
 
 @dataclass(frozen=True)
 class Terms:
-    """The functions touch the world, so the command line supplies them. The auditor decides whether they may run."""
+    """What the auditor asks of the evidence.
+
+    The functions touch the world, so the command line supplies them. The auditor decides whether they may run.
+    """
 
     trusted: Collection[bytes]  # public keys; a policy can add to them and overrule them
     policy: Policy | None = None

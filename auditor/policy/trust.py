@@ -21,7 +21,10 @@ class Witnessed(NamedTuple):
 
 
 def judge_attestations(ledger: Ledger, terms: Terms) -> Witnessed:
-    """Raises `IntegrityError` for one that is spoiled or about another ledger."""
+    """Verifies the timestamps and countersignatures.
+
+    Raises `IntegrityError` for one that is spoiled or about another ledger.
+    """
     suffixes = {attestation.suffix for attestation in read_attestations(ledger)}
     stamps, existed_by = [], None
     countersigners: list[str] = []
@@ -46,7 +49,10 @@ def judge_attestations(ledger: Ledger, terms: Terms) -> Witnessed:
 
 
 def distrust(signer: bytes, terms: Terms, existed_by: datetime | None) -> Finding | None:
-    """A key that a policy lists more than once must meet every entry, even if it is also given with --trust."""
+    """Why the signer is not trusted, or None if it is.
+
+    A key that a policy lists more than once must meet every entry, even if it is also given with --trust.
+    """
     entries = [entry for key, entry in terms.policy.keys if key == signer] if terms.policy else []
     whose = f"The signer's key, {fingerprint(signer)},"
     for entry in entries:

@@ -26,10 +26,10 @@ def is_replayable(started: RunStarted) -> bool:
 
 
 def unknown_generator(started: RunStarted) -> Finding | None:
-    """Unless a later release made it, a run names each generator of its profile, at a version that has existed."""
-    own = kind_of(started.profile).generators
-    for name in () if _is_later(started.release) else sorted(own.keys() | started.generators.keys()):
-        if not 1 <= started.generators.get(name, 0) <= own.get(name, 0):
+    """The finding against a run that names a generator which never existed. A later release may have any."""
+    current = kind_of(started.profile).generators
+    for name in () if _is_later(started.release) else sorted(current.keys() | started.generators.keys()):
+        if not 1 <= started.generators.get(name, 0) <= current.get(name, 0):
             version = started.generators.get(name)
             message = f"No release up to {RELEASE} made such a run with the {name:.40} generator at version {version}."
             return Finding("generator-unknown", 0, message)
@@ -37,7 +37,7 @@ def unknown_generator(started: RunStarted) -> Finding | None:
 
 
 def default_groups(started: RunStarted) -> tuple[str, ...] | None:
-    """None for today's."""
+    """The operator groups that the run's release had by default, or None if they are today's."""
     return _DEFAULT_GROUPS.get(started.generators.get("inventory", 0))
 
 
@@ -55,5 +55,5 @@ def referral(ledger: Ledger, refused_for: Finding) -> Finding | None:
 
 
 def _is_later(release: str) -> bool:
-    named, own = ([int(part) for part in re.findall("[0-9]+", each[:40])[:3]] for each in (release, RELEASE))
-    return named > own
+    named, current = ([int(part) for part in re.findall("[0-9]+", each[:40])[:3]] for each in (release, RELEASE))
+    return named > current

@@ -12,7 +12,7 @@ from auditor.audit import Audit
 from auditor.render import events
 from auditor.render.wording import plural
 from auditor.report import ControlResult, MutantResult
-from auditor.verdicts.observations import Run, Step, runs_of
+from auditor.verdicts.observations import Answered, ObservedRun, runs_of
 from profiles.model.citations import Citation, Role
 from profiles.model.facts.mutation import Verdict
 from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression
@@ -70,13 +70,13 @@ class _Row(msgspec.Struct):
 
 
 class Citations:
-    """Reads a step when a result first cites it."""
+    """Gives the lines that each result cites. It reads a step when that is first cited."""
 
     def __init__(self, audit: Audit) -> None:
         self._audit = audit
         self._claims = {(fact.kind, fact.subject): fact for fact in audit.facts if isinstance(fact, _Citing)}
         self._steps = dict(_answered(audit))
-        self._builds: dict[str, list[Step]] = defaultdict(list)  # by the checkout that they compiled
+        self._builds: dict[str, list[Answered]] = defaultdict(list)  # by the checkout that they compiled
         for step in self._steps.values():
             if step.drives("compile.cjs"):
                 self._builds[step.result.input_tree].append(step)
@@ -121,14 +121,14 @@ class Citations:
         return self._audit.evidence.source
 
 
-def _answered(audit: Audit) -> Iterator[tuple[str, Step]]:
+def _answered(audit: Audit) -> Iterator[tuple[str, Answered]]:
     if evidence := audit.evidence:
         for name, answer in evidence.answers.items():
             if isinstance(command := evidence.requests[name].body, Command) and isinstance(answer.body, Result):
-                yield name, Step(command, answer.body, answer.seq)
+                yield name, Answered(command, answer.body, answer.seq)
 
 
-def _refusal(step: Step, mutant: MutantResult, source: Source) -> tuple[str, list[Quoted]]:
+def _refusal(step: Answered, mutant: MutantResult, source: Source) -> tuple[str, list[Quoted]]:
     found, where = step.compiled.diagnostics, ""
     if copy := step.legend.copies.get(mutant.id):
         found = [each for each in found if each.path == mutant.path and copy.first_line <= each.line <= copy.last_line]
@@ -143,8 +143,8 @@ def _refusal(step: Step, mutant: MutantResult, source: Source) -> tuple[str, lis
 class _TestOutput:
     """What one command that ran tests wrote."""
 
-    step: Step
-    runs: Mapping[int | None, Run]  # by trial
+    step: Answered
+    runs: Mapping[int | None, ObservedRun]  # by trial
 
     def trial(self, number: int | None) -> tuple[str, list[Quoted]]:
         run, result = self.runs[number], self.step.result
@@ -192,8 +192,8 @@ class _TestOutput:
         return {mutant: number for number, mutant in self.step.legend.switches.items()}
 
 
-def _gist(run: Run) -> str:
-    """A test that passes leaves no line of its own."""
+def _gist(run: ObservedRun) -> str:
+    """How a run of tests ended, in words, since a test that passes leaves no line of its own."""
     if run.passed:
         return f"{plural(len(run.tests), 'test')} passed."
     parts = [f"Failed: {some(list(map(str, run.failures)), 3)}."] if run.failures else []

@@ -37,8 +37,9 @@ def detail_text(audit: Audit, name: str) -> str:
     report, evidence = audit.report, audit.evidence
     if evidence is None:
         return verdict_text(report)
-    is_partial = not report.ok and report.status != "rejected"
-    heading = [wording.caveat(report) or ""] * is_partial + [*scope_lines(report), ""]
+    heading = [*scope_lines(report), ""]
+    if (caveat := wording.caveat(report)) and report.status != "rejected":
+        heading.insert(0, caveat)
     return "\n".join([verdict_text(report), *map(_printed, [*heading, *_subject(audit, evidence, name)])])
 
 
@@ -50,7 +51,10 @@ def _printed(line: Line) -> str:
 
 
 def _subject(audit: Audit, evidence: Evidence, name: str) -> Iterable[Line]:
-    """A check may have a name such as 3 or m-, so `event:3` and `step:NAME` say which is meant."""
+    """The lines about whatever `name` means.
+
+    A check may have a name such as 3 or m-, so `event:3` and `step:NAME` say which is meant.
+    """
     report, is_rejected = audit.report, audit.report.status == "rejected"
     marks = Marks(report)
     for check in () if is_rejected else report.checks:

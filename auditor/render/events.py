@@ -41,7 +41,10 @@ def with_bodies(audit: Audit) -> Iterator[tuple[Event, Body | None]]:
 
 
 def headline(body: Body | None) -> str:
-    """A fact here is the signer's claim, and only the audit's verdict says whether it stands."""
+    """One line about an event.
+
+    A fact here is the signer's claim, and only the audit's verdict says whether it stands.
+    """
     match body:
         case RunStarted():
             return f"{tag_of(body.profile)} profile, Proofmark {body.release}"
@@ -106,7 +109,7 @@ def command_line(command: Command) -> str:
 
 
 def outputs(command: Command, result: Result) -> list[Attachment]:
-    """Without generated programs."""
+    """What a command printed and wrote, without generated programs."""
     files = {
         name: blob
         for name, blob in result.files.items()

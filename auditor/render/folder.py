@@ -21,7 +21,7 @@ _NO_FILE_NAME = re.compile(r"[. ]*|.*[\x00-\x1f\\:].*", re.DOTALL)  # on Windows
 
 
 def derived_files(audit: Audit) -> Iterator[tuple[str, bytes]]:
-    """Each with its path in the run folder."""
+    """The files of a run folder, each with its path there."""
     yield REPORT_NAME, to_json(audit.report)
     yield PAGE_NAME, report_page(audit).encode()
     if audit.evidence is None or audit.report.status == "rejected":

@@ -42,7 +42,7 @@ def _opening(report: Report) -> Iterator[str]:
     yield _list([f"{markup.code(each.code)}: {_short(each.message)}" for each in report.findings])
     if wording.has_campaign(report):
         gate = wording.gate_text(report)
-        yield f"**Score: {wording.score_text(report)}** ({wording.tally(report)})" + f". Gate {gate}." * bool(gate)
+        yield f"**Score: {wording.score_text(report)}** ({wording.tally(report)})" + (f". Gate {gate}." if gate else "")
         yield f"Scope: {markup.text(wording.scope_text(report))}"
         yield _list([_short(line) for line in wording.narrowings(report)])
 
@@ -79,7 +79,7 @@ def _generated_tests(audit: Audit, mutants: Sequence[MutantResult]) -> Iterator[
 def _line(mutant: MutantResult) -> str:
     old, new = map(markup.code, wording.edit(mutant))
     line = f"{markup.code(wording.place(mutant))}: {old} becomes {new}"
-    return f"{line}{' (uncovered)' * wording.is_uncovered(mutant)} ({mutant.id})"
+    return f"{line}{wording.if_uncovered(mutant)} ({mutant.id})"
 
 
 def _evidence(report: Report) -> str:
@@ -92,10 +92,10 @@ def _short(text: str) -> str:
 
 
 def _list(lines: Sequence[str]) -> str:
-    more = [f"and {len(lines) - _MOST_LISTED} more, in `report.html`"] * (len(lines) > _MOST_LISTED)
+    more = [f"and {len(lines) - _MOST_LISTED} more, in `report.html`"] if len(lines) > _MOST_LISTED else []
     return markup.items([*lines[:_MOST_LISTED], *more])
 
 
 def _folded(title: str, body: str) -> str:
-    """`title` is our own text."""
+    """A list that opens on a click. `title` is our own text, and is not escaped."""
     return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"

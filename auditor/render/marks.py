@@ -29,7 +29,7 @@ _NOUNS = _OF_A_MUTANT | {
 
 
 def mark_lines(report: Report) -> list[str]:
-    """One for each mark."""
+    """A line of the summary for each mark."""
     return [] if report.status == "rejected" else list(map(_line, report.marks))
 
 

@@ -17,7 +17,7 @@ def text(words: str) -> str:
 
 
 def code(words: str) -> str:
-    fence, space = _fence(words, 1), " " * ("`" in words)
+    fence, space = _fence(words, 1), " " if "`" in words else ""
     return f"{fence}{space}{_flat(words)}{space}{fence}"
 
 

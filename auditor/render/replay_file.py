@@ -29,7 +29,10 @@ def replay_json(report: Report, evidence: Evidence) -> bytes:
 
 
 def _argv(started: RunStarted) -> list[str]:
-    """PROFILE.json and MOON_HOME are for the reader to fill in: no path of the signer's is recorded."""
+    """The command line that repeats the run.
+
+    PROFILE.json and MOON_HOME are for the reader to fill in: no path of the signer's is recorded.
+    """
     if isinstance(started.profile, RecordProfile):
         return ["proofmark", "record", "--", *started.profile.argv]
     options = started.options
@@ -45,4 +48,5 @@ def _argv(started: RunStarted) -> list[str]:
         ("--fail-under", started.fail_under),
     ]
     words = [str(word) for pair in values if pair[1] is not None for word in pair]
-    return ["proofmark", "run", *words, *["--exact"] * options.exact, *["--no-triage"] * (not options.triage)]
+    flags = {"--exact": options.exact, "--no-triage": not options.triage}
+    return ["proofmark", "run", *words, *(flag for flag, is_given in flags.items() if is_given)]

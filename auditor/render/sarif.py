@@ -94,7 +94,7 @@ def _result(rule: str, text: str) -> Json:
 
 
 def _message(text: str) -> Json:
-    """In SARIF's plain text, braces make a placeholder and brackets before a parenthesis a link."""
+    """Text as a SARIF message, in which braces would make a placeholder and brackets before a parenthesis a link."""
     text = harmless(text).replace("{", "{{").replace("}", "}}")
     if "](" in text:
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")

@@ -40,7 +40,7 @@ class SourceFile:
                 b"--- %s\n+++ %s\n" % (_patch_name(f"a/{mutant.path}"), _patch_name(f"b/{mutant.path}")),
                 b"@@ -%d,%d +%d,%d @@\n" % (opening + 1, kept + len(removed), opening + 1, kept + len(added)),
                 *(
-                    sign + line + b"\n\\ No newline at end of file\n" * (not line.endswith(b"\n"))
+                    sign + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
                     for sign, lines in ((b" ", before), (b"-", removed), (b"+", added), (b" ", behind))
                     for line in lines
                 ),
@@ -58,7 +58,7 @@ def source_files(audit: Audit, mutants: Iterable[MutantResult]) -> dict[str, Sou
 
 
 def generated_tests(audit: Audit) -> dict[str, str]:
-    """Each one's text, by the mutant that it kills."""
+    """The text of each generated test, by the mutant that it kills."""
     made: list[Triage | Regression] = [*audit.facts.all(Triage), *audit.facts.all(Regression)]
     return {each.mutant: each.test.text for each in made if each.test}
 
@@ -67,4 +67,4 @@ def _patch_name(path: str) -> bytes:
     name = path.encode()
     if _NEEDS_QUOTES.search(name):
         return b'"%s"' % _NEEDS_QUOTES.sub(lambda found: b"\\%03o" % found[0][0], name)
-    return name + b"\t" * (b" " in name)
+    return name + b"\t" if b" " in name else name

@@ -24,12 +24,12 @@ def harmless(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """The same, and it cannot pass for a second line of ours."""
+    """Harmless text on one line, so that none of it can pass for a line of ours."""
     return harmless(text).replace("\n", "\\n")
 
 
 def summary_text(report: Report, folder: Path = Path()) -> str:
-    """`folder` is the run folder, which holds the generated tests."""
+    """The summary for a terminal. `folder` is the run folder, which holds the generated tests."""
     return "\n".join([verdict_text(report), *map(one_line, _results(report, folder))])
 
 
@@ -62,8 +62,8 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
     yield from scope_lines(report)
     if gate := wording.gate_text(report):
         yield f"Gate: {gate}"
-    if sittings := wording.sittings_text(report):
-        yield f"It was {sittings}."
+    if continuity := wording.continuity_text(report):
+        yield f"It was {continuity}."
     yield from _checks(report)
     yield from _proofs(report)
     yield from _review(report)
@@ -101,7 +101,7 @@ def _review(report: Report) -> Iterator[str]:
 
 
 def _mutant(mutant: MutantResult, folder: Path) -> str:
-    line = f"  {wording.place(mutant)}: {wording.change(mutant)}" + " (uncovered)" * wording.is_uncovered(mutant)
+    line = f"  {wording.place(mutant)}: {wording.change(mutant)}" + wording.if_uncovered(mutant)
     return f"{line}  [{mutant.id}]" + (f"  test: {folder / mutant.test}" if mutant.test else "")
 
 

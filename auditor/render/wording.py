@@ -125,16 +125,16 @@ def narrowings(report: Report) -> list[str]:
 
 
 def score_with_scope(report: Report) -> str:
-    """For formats that have room for one sentence."""
+    """The score and the scope, for formats that have room for one sentence."""
     return f"Score: {score_text(report)} ({tally(report)}). " + "; ".join(
         [f"Scope: {scope_text(report)}", *narrowings(report)]
     )
 
 
 def gate_text(report: Report) -> str | None:
-    """Of the run's own least score and the auditor's, the higher."""
-    own = report.audit.fail_under if report.audit else None
-    asked = [least for least in (report.gate.fail_under, own) if least is not None]
+    """Whether the least score was met: the run's own or the auditor's, whichever is higher."""
+    auditors = report.audit.fail_under if report.audit else None
+    asked = [least for least in (report.gate.fail_under, auditors) if least is not None]
     if not asked or not report.ok:
         return None
     return f"{'met' if is_gate_met(report) else 'missed'} (at least {max(asked):g}%)"
@@ -183,6 +183,10 @@ def labelled(facts: Iterable[tuple[str, str]]) -> list[str]:
     return [f"{label}: {text}" for label, text in facts]
 
 
+def if_uncovered(mutant: MutantResult) -> str:
+    return " (uncovered)" if is_uncovered(mutant) else ""
+
+
 def explanation(mutant: MutantResult, marks: Marks) -> str:
     """The outcome with all its reasons and doubts, as one paragraph."""
     return " ".join(labelled([*reasons(mutant), *marks.on(mutant)]))
@@ -201,7 +205,8 @@ def reasons(mutant: MutantResult) -> Iterator[tuple[str, str]]:
     if mutant.helper_outcome:
         yield "Extracted helper, not scored", f"{mutant.helper_outcome}. {mutant.helper_reason}"
     if made := mutant.regression:
-        yield "Regression test", f"{made.status}. {made.reason}" + f" Witness: {made.witness}" * bool(made.witness)
+        witness = f" Witness: {made.witness}" if made.witness else ""
+        yield "Regression test", f"{made.status}. {made.reason}{witness}"
 
 
 def mapping_facts(mutant: MutantResult) -> list[tuple[str, str]]:
@@ -248,7 +253,7 @@ def controls(report: Report) -> tuple[ControlResult, ...]:
 
 
 def check_claims(check: CheckResult) -> list[tuple[str, str]]:
-    """In the words of the profile's author."""
+    """What a check proves and does not prove, in the words of the profile's author."""
     claims = [
         ("Proves" if check.outcome == "PASSED" else "Would prove, had it passed", check.proves),
         ("Does not prove", check.does_not_prove),
@@ -278,7 +283,7 @@ def identity(report: Report) -> list[tuple[str, str]]:
             ("Finished, by the signer's clock", run.finished),
             ("Made by", run.release and f"Proofmark {run.release}, {run.profile} profile"),
         ]
-    facts.append(("Sittings", sittings_text(report)))
+    facts.append(("Resumptions and workers", continuity_text(report)))
     if source:
         facts += [
             ("Source", f"{source.digest} ({plural(source.files, 'file')})"),
@@ -286,21 +291,23 @@ def identity(report: Report) -> list[tuple[str, str]]:
             ("Uncommitted", some(source.uncommitted, 10)),
         ]
     if report.scope.toolchain:
-        facts.append(("Toolchain", report.scope.toolchain + ", a build for each mutant" * report.scope.exact))
+        mode = ", a build for each mutant" if report.scope.exact else ""
+        facts.append(("Toolchain", report.scope.toolchain + mode))
     for shard in () if run else report.shards:
         part = shard.run
         facts.append((f"Shard {shard.number} of {shard.of}", f"{part.id}, by {part.signer}, last event {part.head}"))
     return [(label, value) for label, value in facts if value]
 
 
-def sittings_text(report: Report) -> str | None:
-    """Of a run that was resumed, or made on a cluster."""
+def continuity_text(report: Report) -> str | None:
+    """How often the run was resumed, and on how many workers it ran. None if neither applies."""
     runs = [report.run] if report.run else [shard.run for shard in report.shards]
     resumptions, restarted = sum(run.resumptions for run in runs), sum(run.restarted for run in runs)
     working, refused = sum(each.commands > 0 for each in report.workers), sum(each.refused for each in report.workers)
+    besides = f", {refused} refused" if refused else ""
     parts = [
         resumptions and f"resumed {plural(resumptions, 'time')}, with {plural(restarted, 'step')} started again",
-        report.workers and f"run on {plural(working, 'worker')} of a cluster" + f", {refused} refused" * bool(refused),
+        report.workers and f"run on {plural(working, 'worker')} of a cluster{besides}",
     ]
     return "; ".join(part for part in parts if part) or None
 
@@ -318,4 +325,4 @@ def limits(assurance: Assurance | None) -> list[Section]:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

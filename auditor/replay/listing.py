@@ -29,20 +29,20 @@ from profiles.release import GENERATORS
 
 
 @dataclass
-class Listing:
+class Relisting:
     facts: tuple[Fact, ...] = ()  # what today's plan would sign before it runs anything
     findings: list[Finding] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
 
 
-def list_again(evidence: Evidence, case: Case) -> Listing:
+def list_again(evidence: Evidence, case: Case) -> Relisting:
     try:
         outline = outline_of(evidence.started, case.source, default_groups(evidence.started))
     except ProofmarkError as error:
         if claim := evidence.claims.get((Inventory.kind, "")):
-            return Listing(findings=[Finding(Inventory.if_false, claim.seq, f"The source has no mutants. {error}")])
-        return Listing()
-    listing = Listing(outline.facts)
+            return Relisting(findings=[Finding(Inventory.if_false, claim.seq, f"The source has no mutants. {error}")])
+        return Relisting()
+    listing = Relisting(outline.facts)
     for listed in outline.facts:
         if claim := evidence.claims.get((listed.kind, "")):
             _compare(evidence, listing, claim.body, _parts(claim.body), _parts(listed))
@@ -64,8 +64,11 @@ def _correctness(case: Case, subject: str) -> Answer:
     return "sat" if has_refutation(case.answers.get(subject, {})) else "unknown"
 
 
-def _note_proof_fault(evidence: Evidence, listing: Listing, kind: type[Proof], subject: str, fault: str) -> None:
-    """With today's lowering it is a lie. With another it may be that one's own fault, and is only marked."""
+def _note_proof_fault(evidence: Evidence, listing: Relisting, kind: type[Proof], subject: str, fault: str) -> None:
+    """Records what the source says against a proof.
+
+    With today's lowering it is a lie. With another it may be that one's own fault, and is only marked.
+    """
     about, claim = f"{kind.kind} {subject}", evidence.claims.get((kind.kind, subject))
     if evidence.started.generators.get("whyml") != GENERATORS["whyml"]:
         remedy = "Audit it with --recheck, or run the campaign again."
@@ -89,7 +92,7 @@ def _parts(listed: Fact) -> Iterator[Hashable]:
 
 
 def _compare(
-    evidence: Evidence, listing: Listing, claim: Fact, recorded: Iterable[Hashable], listed: Iterable[Hashable]
+    evidence: Evidence, listing: Relisting, claim: Fact, recorded: Iterable[Hashable], listed: Iterable[Hashable]
 ) -> None:
     recorded, listed = list(recorded), list(listed)
     if recorded == listed:

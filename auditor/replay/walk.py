@@ -51,7 +51,7 @@ def _claimed(evidence: Evidence, kind: str, subject: str) -> Fact | None:
 
 
 def _take_lead(evidence: Evidence, lead: Lead, used: set[int]) -> Finding | None:
-    """A note only saves work, so it may be absent, and may stand anywhere."""
+    """Holds a recorded note to the plan's. It only saves work, so it may be absent, and may stand anywhere."""
     claim = evidence.claims.get((lead.kind, lead.subject))
     if claim is None:
         return None
@@ -80,7 +80,7 @@ def _take_fact(evidence: Evidence, walk: Walk, branch: Branch, fact: Fact, used:
 
 
 def _as_worded_here(claim: Fact, derived: Fact, release: str) -> Fact:
-    """Another release may word a reason otherwise. The report has the derived one."""
+    """The claim with this release's reason, if another release made it. The report has that reason too."""
     reason = getattr(derived, "reason", None)
     return claim if release == RELEASE or reason is None else replace(claim, reason=reason)
 

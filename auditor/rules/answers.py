@@ -13,7 +13,7 @@ _CLOCK_SLACK = 0.01  # seconds
 
 
 def unsound_answers(evidence: Evidence, source: Source) -> dict[str, Finding]:
-    """By step."""
+    """The finding against each answer that breaks a rule, by step."""
     rules, requests = AnswerRules(source, identified_tools(evidence)), evidence.requests
     found = {
         step: rules.objection(requests[step].body, requests[step].digest, answer)
@@ -31,7 +31,10 @@ class AnswerRules:
     _accumulated: dict[str, dict[str, File | None]] = field(default_factory=dict)
 
     def objection(self, request: Request, digest: str, answer: Recorded[Answer]) -> Finding | None:
-        """`digest` is of the bytes that were signed. Another version of a library may encode the request otherwise."""
+        """What is wrong with an answer, if anything.
+
+        `digest` is of the bytes that were signed. Another version of a library may encode the request otherwise.
+        """
         match request, answer.body:
             case Command(), Result() as result:
                 found = self._to_result(request, digest, result)

@@ -1,4 +1,4 @@
-"""The rules for resumptions and for a cluster's workers. A sitting lasts from a start or resumption to the next."""
+"""The rules for resumptions and for a cluster's workers."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class Worker(Struct):
 
 
 @dataclass
-class Sittings:
+class Continuity:
     resumptions: int = 0
     restarted: int = 0  # how often a step that had started was left to start again
     workers: dict[str, Worker] = field(default_factory=dict)
@@ -31,8 +31,8 @@ class Sittings:
     changes: list[Finding] = field(default_factory=list)  # an honest run can have these
 
 
-def read_sittings(evidence: Evidence) -> Sittings:
-    found = Sittings()
+def check_continuity(evidence: Evidence) -> Continuity:
+    found = Continuity()
     expected = {name: tool.body.digest for name, tool in identified_tools(evidence).items()}
     tools: dict[str, str] = {}  # those identified so far
     unanswered: dict[str, Mapping[str, str]] = {}  # each with the tools that its command could name
@@ -71,8 +71,8 @@ def read_sittings(evidence: Evidence) -> Sittings:
     return found
 
 
-def open_points(sittings: Sittings) -> Iterator[str]:
-    """For the audit's list of what it could not check."""
+def open_points(sittings: Continuity) -> Iterator[str]:
+    """What resumptions and workers add to the audit's list of what it could not check."""
     if sittings.resumptions:
         yield (
             f"Why the run was interrupted (resumptions: {sittings.resumptions}), and what the steps then under way "

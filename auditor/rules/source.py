@@ -36,7 +36,7 @@ def check_stored_source(evidence: Evidence, source: Source) -> Iterator[Finding]
 
 
 def _is_listed(blob: Blob, file: File) -> bool:
-    """A link is listed by its target's name, and stored as the bytes that it leads to."""
+    """Whether stored bytes are those of the listed file. A link is stored as the bytes that it leads to."""
     return file.link or (file.digest, file.size) == (blob.digest, len(blob.data))
 
 
@@ -52,7 +52,7 @@ def _require_bounded(source: Source) -> None:
 
 
 def check_source_unchanged(evidence: Evidence) -> Iterator[Finding]:
-    """An honest run can break this rule, so it blocks the run and does not reject it."""
+    """Finds a source that changed during the run. That can happen to an honest run, so it is only blocked."""
     source, after = evidence.source, evidence.source_after
     if source is None or after is None or kind_of(evidence.started.profile).runs_in_place:
         return

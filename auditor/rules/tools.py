@@ -9,7 +9,10 @@ from profiles.kinds import kind_of
 
 
 def check_known_tools(evidence: Evidence, allowed: Mapping[str, Collection[str]]) -> Iterator[Finding]:
-    """Verdicts rest on what the embedded tools print, so the signer's word is not enough for them."""
+    """Finds an embedded tool with an unknown hash.
+
+    Verdicts rest on what these print, so a signer's word will not do.
+    """
     known = kind_of(evidence.started.profile).known_tools
     for name, tool in identified_tools(evidence).items():
         if name in known and tool.body.digest not in (*known[name], *allowed.get(name, ())):
@@ -20,7 +23,7 @@ def check_known_tools(evidence: Evidence, allowed: Mapping[str, Collection[str]]
 
 
 def check_tools_unchanged(evidence: Evidence) -> Iterator[Finding]:
-    """An honest run can break this rule, so it blocks the run and does not reject it."""
+    """Finds a tool that changed during the run. That can happen to an honest run, so it is only blocked."""
     after = evidence.tools_after
     for name, tool in identified_tools(evidence).items():
         if after and after.body.digests.get(name) != tool.body.digest:

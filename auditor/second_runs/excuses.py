@@ -27,7 +27,10 @@ class Excuses:
         return [*self.handicaps, f"your {some(tools)} has another hash than the signer's"]
 
     def of_contradiction(self, claim: tuple[str, str]) -> list[str]:
-        """The release is the signer's word, so it excuses a flat contradiction only where its fault is known."""
+        """What excuses a flat contradiction.
+
+        The release is the signer's word, so it does only where its fault is known.
+        """
         recorded = self.evidence.claims.get(claim)
         known = corrections_of(self.evidence.started, recorded.body) if recorded else []
         return [
@@ -37,14 +40,16 @@ class Excuses:
 
     def of_release(self, generators: Collection[str]) -> list[str]:
         """What excuses a lesser difference in a result that these generators have a part in."""
-        recorded, own = self.evidence.started.generators, kind_of(self.evidence.started.profile).generators
-        changed = [f"{name} generator" for name in own if name in generators and recorded.get(name) != own[name]]
+        recorded, current = self.evidence.started.generators, kind_of(self.evidence.started.profile).generators
+        changed = [
+            f"{name} generator" for name in current if name in generators and recorded.get(name) != current[name]
+        ]
         changed += self._earlier_parts
         return [f"the signer's release has another {some(changed)}"] if changed else []
 
     @cached_property
     def _earlier_parts(self) -> list[str]:
-        """Those of the other tools that came with the signer's release, as its generators did."""
+        """The differing tools that came with the signer's release, as its generators did."""
         tools = identified_tools(self.evidence)
         parts = (name for name in self.other_tools if name in _PARTS_OF_PROOFMARK and name in tools)
         return [name for name in parts if is_known(self.evidence, name, tools[name].body.digest)]

@@ -23,7 +23,7 @@ _NOT_MADE_AGAIN = "its goals cannot be made again with Why3 and Z3 alone"
 
 
 def recheck_plan(evidence: Evidence, found: Examination) -> Plan[None] | None:
-    """None, with a word in `found`, if no claim rests on a solver."""
+    """The plan that makes the claims' goals again. None, with a word in `found`, if the run used no prover."""
     started, claims = evidence.started, [claim.body for claim in evidence.claims.values()]
     plan = kind_of(started.profile).recheck
     if plan and evidence.source and any(map(rests_on_solver, claims)):
@@ -35,13 +35,16 @@ def recheck_plan(evidence: Evidence, found: Examination) -> Plan[None] | None:
 
 
 def compare_recheck(evidence: Evidence, second: Collection[Body], found: Examination) -> None:
-    """`second` holds the answers that the plan of a recheck got, and all that it stated."""
+    """Holds each claim to the auditor's provers.
+
+    `second` holds the answers that the plan of a recheck got, and all that it stated.
+    """
     again = {(body.kind, body.subject): body for body in second if isinstance(body, Fact)}
     results = {body.step: body for body in second if isinstance(body, Result)}
-    own_tools = {
+    auditors_tools = {
         name: [tool.digest] for body in second if isinstance(body, Identified) for name, tool in body.tools.items()
     }
-    other_tools = differing_tools(evidence, own_tools)
+    other_tools = differing_tools(evidence, auditors_tools)
     handicaps = ["a prover reached a limit here"] if _were_cut_short(results.values()) else []
     excuses = Excuses(evidence, other_tools, handicaps)
     was_signer_cut_short = _were_cut_short(
@@ -53,15 +56,17 @@ def compare_recheck(evidence: Evidence, second: Collection[Body], found: Examina
     )
     confirmed, unchecked = 0, {}
     for key, event in evidence.claims.items():
-        claim, own, name = event.body, again.get(key), " ".join(key)
+        claim, second_result, name = event.body, again.get(key), " ".join(key)
         if not rests_on_solver(claim):
             continue
-        said, repeated = _in_words(claim), _in_words(own) if own else nothing
+        said, repeated = _in_words(claim), _in_words(second_result) if second_result else nothing
         claims_nothing = said == "INCONCLUSIVE"
         message = f"The ledger has {name} as {said}, and your own provers give {repeated}"
-        by_release = [] if _contradicts(claim, own, results) else excuses.of_release(_generators(claim, own))
+        by_release = (
+            [] if _contradicts(claim, second_result, results) else excuses.of_release(_generators(claim, second_result))
+        )
         why = "; ".join((*excuses.of_contradiction(key), *by_release))
-        proves_more = by_release and _proves_more(own, claim)
+        proves_more = by_release and _proves_more(second_result, claim)
         if needs_moonc(evidence.started.profile, evidence.started.options) and (
             repeated == said or claims_nothing or proves_more
         ):
@@ -113,28 +118,28 @@ def _in_words(fact: Fact) -> str:
     return f"{text}, assuming that {'; and that '.join(sorted(fact.assumptions))}" if fact.assumptions else text
 
 
-def _contradicts(claim: Fact, own: Fact | None, results: Mapping[str, Result]) -> bool:
+def _contradicts(claim: Fact, second_result: Fact | None, results: Mapping[str, Result]) -> bool:
     """Whether the auditor's solver gave the opposite answer, and did not merely fail to give the same."""
-    if {_label(claim), _label(own)} == {"PROVED", "COUNTEREXAMPLE"}:
+    if {_label(claim), _label(second_result)} == {"PROVED", "COUNTEREXAMPLE"}:
         return True
-    if isinstance(own, Triage):  # an equivalence script asks about the whole formula last, before its receipt
-        return any(results[step].stdout.text.splitlines()[-2:-1] == ["sat"] for step in own.steps)
-    return _label(claim) == "PROVED" and isinstance(own, Proof) and is_refuted(own)
+    if isinstance(second_result, Triage):  # an equivalence script asks about the whole formula last, before its receipt
+        return any(results[step].stdout.text.splitlines()[-2:-1] == ["sat"] for step in second_result.steps)
+    return _label(claim) == "PROVED" and isinstance(second_result, Proof) and is_refuted(second_result)
 
 
-def _proves_more(own: Fact | None, claim: Fact) -> bool:
+def _proves_more(second_result: Fact | None, claim: Fact) -> bool:
     return (
-        isinstance(own, Proof)
+        isinstance(second_result, Proof)
         and isinstance(claim, Proof)
-        and own.proof == claim.proof == "PROVED"
-        and set(_strengths(own)) >= set(_strengths(claim))
-        and set(own.assumptions) <= set(claim.assumptions)
+        and second_result.proof == claim.proof == "PROVED"
+        and set(_strengths(second_result)) >= set(_strengths(claim))
+        and set(second_result.assumptions) <= set(claim.assumptions)
     )
 
 
-def _generators(claim: Fact, own: Fact | None) -> Collection[str]:
-    """Those whose change may explain a difference. Any may, where this release does not even find the subject."""
-    if own is None:
+def _generators(claim: Fact, second_result: Fact | None) -> Collection[str]:
+    """The generators whose change may explain a difference. Any may, if this release does not find the subject."""
+    if second_result is None:
         return MOONBIT_GENERATORS
     return ("smt",) if _label(claim) == "EQUIVALENT" else ("whyml",)
 

@@ -42,8 +42,8 @@ class SecondRun:
 def compare_reproduction(
     evidence: Evidence, report: Report, drawn: Collection[str], again: SecondRun, found: Examination
 ) -> None:
-    second, own_programs = again.report, programs(again.evidence) if again.evidence else {}
-    other_tools = tuple(filter(_decides_outcomes, differing_tools(evidence, own_programs)))
+    second, auditors_programs = again.report, programs(again.evidence) if again.evidence else {}
+    other_tools = tuple(filter(_decides_outcomes, differing_tools(evidence, auditors_programs)))
     excuses = Excuses(evidence, other_tools, again.handicaps)
     if second.status not in ("complete", "inconclusive"):
         reasons = "".join(f"; {excuse}" for excuse in excuses.of_any_difference)
@@ -80,7 +80,10 @@ def compare_reproduction(
 
 
 def _decides_outcomes(tool: str) -> bool:
-    """Proofmark's own hash excuses nothing: its generators' versions say whether it plans and judges alike."""
+    """Whether another hash of this tool can excuse a difference.
+
+    Proofmark's own hash excuses nothing: its generators' versions say whether it plans and judges alike.
+    """
     return tool != "proofmark" and not tool.startswith(PROVERS)
 
 

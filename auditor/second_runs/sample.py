@@ -68,7 +68,7 @@ def draw(evidence: Evidence, report: Report, means: Means) -> Sample:
 
 
 def _every_check(recorded: Profile, report: Report, means: Means) -> Sample:
-    """Each check may rest on those before it, so all are run."""
+    """The sample of a run of checks: all of them, since each may rest on those before it."""
     if means.profile is None and kind_of(recorded).runs_in_place:
         raise ProofmarkError("A recorded command is never reproduced. Read it, and run it yourself if you trust it.")
     if means.profile is None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from auditor.verdicts import observations
-from auditor.verdicts.observations import Run, Step
+from auditor.verdicts.observations import Answered, ObservedRun
 from profiles.model.body import Fact
 from profiles.model.citations import Citation, Role, Row
 from profiles.model.facts.mutation import Baseline, Inventory, Mutant
@@ -35,7 +35,7 @@ class Case:
     source: Source
     given: Given
     claims: Mapping[Key, tuple[int, Fact]]  # each with its event's number
-    steps: Mapping[str, Step]  # the commands that were answered, in the order of the answers
+    steps: Mapping[str, Answered]  # the commands that were answered, in the order of the answers
     unanswered: Sequence[str]
     first_command: float  # its event's number
     end: int | None  # the event that closes the run; None if it was interrupted
@@ -50,7 +50,7 @@ class Case:
             return claim
         raise UnsupportedClaim(f"it needs {f'{kind.kind} {subject}'.strip()}, which is absent")
 
-    def step(self, name: str) -> Step:
+    def step(self, name: str) -> Answered:
         require(name in self.steps, f"the command {name} has no sound answer")
         return self.steps[name]
 
@@ -58,12 +58,12 @@ class Case:
         require(mutant in self.mutants, "the run has no such mutant", "claim-extra")  # rule 2
         return self.mutants[mutant]
 
-    def cited(self, cites: Iterable[Citation], role: Role) -> list[Run]:
+    def cited(self, cites: Iterable[Citation], role: Role) -> list[ObservedRun]:
         rows = [(each.step, each.trial) for each in cites if each.role == role]
         require(all(row in self.runs for row in rows), f"what it cites as its {role} is no run of tests")
         return [self.runs[row] for row in rows]
 
-    def named(self, pattern: str) -> list[tuple[re.Match[str], Step]]:
+    def named(self, pattern: str) -> list[tuple[re.Match[str], Answered]]:
         """The commands whose step has this form."""
         matches = re.compile(pattern).fullmatch
         return [(found, step) for name, step in self.steps.items() if (found := matches(name))]
@@ -78,14 +78,14 @@ class Case:
         return {each.id: each for each in inventory.mutants if share is None or each.id in share} if inventory else {}
 
     @cached_property
-    def runs(self) -> dict[Row, Run]:
+    def runs(self) -> dict[Row, ObservedRun]:
         """Every run of tests, cited or not, in the order in which they ended."""
         found = observations.runs_of(self.steps.values(), self.source, must_stay_clean=self.is_reviewed)
         return {(run.step.command.step, run.trial): run for run in found}
 
     @cached_property
-    def switched_runs(self) -> dict[str, list[Run]]:
-        """By the mutant whose switch was on."""
+    def switched_runs(self) -> dict[str, list[ObservedRun]]:
+        """The runs of tests that had a switch on, by its mutant."""
         by_mutant = defaultdict(list)
         for run in self.runs.values():
             if run.switched_on:
@@ -93,7 +93,7 @@ class Case:
         return by_mutant
 
     @cached_property
-    def left_out_of(self) -> dict[Run, set[str]]:
+    def left_out_of(self) -> dict[ObservedRun, set[str]]:
         """For each coverage run, the packages that have a test which it did not run."""
         tests = set(self.needed(Baseline).tests)
         return {run: {test.package for test in tests.difference(run.tests)} for run in self.runs.values() if run.reach}
@@ -104,12 +104,14 @@ class Case:
         return {mutant for run in self.runs.values() for mutant in run.reach or ()}
 
     @cached_property
-    def built_alone(self) -> dict[str, list[Run]]:
+    def built_alone(self) -> dict[str, list[ObservedRun]]:
         """For each mutant that had a build of its own, its runs of tests, by the prefix of their steps."""
-        own: dict[str, list[Run]] = {found[1]: [] for found, _ in self.named(r"((?:mutant|helpers)/[^/]+)/build.*")}
+        by_prefix: dict[str, list[ObservedRun]] = {
+            found[1]: [] for found, _ in self.named(r"((?:mutant|helpers)/[^/]+)/build.*")
+        }
         for (step, _), run in self.runs.items():
-            own.get("/".join(step.split("/")[:2]), []).append(run)
-        return own
+            by_prefix.get("/".join(step.split("/")[:2]), []).append(run)
+        return by_prefix
 
     @cached_property
     def answers(self) -> dict[str, dict[str, str]]:

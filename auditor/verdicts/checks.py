@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from msgspec import UNSET
 
 from auditor.verdicts.case import Case, require
-from auditor.verdicts.observations import Step
+from auditor.verdicts.observations import Answered
 from profiles.checks import formats
 from profiles.checks.globs import selects
 from profiles.checks.wording import listed, named, quoted, shortened, value_named
@@ -58,16 +58,18 @@ def _listed(case: Case, name: str) -> tuple[int, Check]:
     return found[0]
 
 
-def _own_steps(case: Case, claim: CheckVerdict, number: int, check: Check) -> list[Step]:  # rule 23
-    own = re.compile("command" if case.given.is_record else rf"{number}(\.\d+)? .*", re.DOTALL)
-    require(list(claim.steps) == list(filter(own.fullmatch, case.steps)), "it does not cite just its own commands")
+def _own_steps(case: Case, claim: CheckVerdict, number: int, check: Check) -> list[Answered]:  # rule 23
+    step_name = re.compile("command" if case.given.is_record else rf"{number}(\.\d+)? .*", re.DOTALL)
+    require(
+        list(claim.steps) == list(filter(step_name.fullmatch, case.steps)), "it does not cite just its own commands"
+    )
     unmet = [name for name in check.needs if case.needed(CheckVerdict, name).outcome != "PASSED"]
     require(claim.unmet_need == next(iter(unmet), None) and not (unmet and claim.steps), "its needs say otherwise")
     steps = list(map(case.step, claim.steps))
     require(check.repeat or check.examples or len(steps) < 2, "it was tried more than once")
     for command in (step.command for step in steps):
         words = zip(check.argv, command.argv, strict=False)
-        is_same = len(check.argv) == len(command.argv) and all("{" in own or own == given for own, given in words)
+        is_same = len(check.argv) == len(command.argv) and all("{" in asked or asked == ran for asked, ran in words)
         place = (command.directory, command.limits.seconds)
         require(is_same and (case.given.is_record or place == (check.directory, check.timeout_seconds)), "another ran")
     return steps
@@ -83,7 +85,7 @@ def _repeated(repeat: Repeat, commands: list["_Command"]) -> _Seen:
     return seen
 
 
-def _documents(case: Case, check: Check, steps: list[Step], seen: _Seen) -> None:
+def _documents(case: Case, check: Check, steps: list[Answered], seen: _Seen) -> None:
     every = case.given.documents.get(check.name, ())
     documents, rule = [each for each in every if each.blocks], check.tests or TestsRule("moon")
     if not seen.expect(every and len(documents) == len(steps), "UNEVALUATED"):
@@ -110,7 +112,7 @@ def _tests(seen: _Seen, rule: TestsRule, counts: formats.TestCounts) -> None:
 class _Command:
     """One command of a check, held to the check's rules."""
 
-    def __init__(self, case: Case, check: Check, step: Step) -> None:
+    def __init__(self, case: Case, check: Check, step: Answered) -> None:
         self.case, self.check, self.step, self.result, self.seen = case, check, step, step.result, _Seen()
         result, seen = self.result, self.seen
         built = dict(self._built_before())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from auditor.verdicts.case import Case, require
-from auditor.verdicts.observations import Diagnostic, Run, Step
+from auditor.verdicts.observations import Answered, ObservedDiagnostic, ObservedRun
 from profiles.model.blob import Blob
 from profiles.model.citations import Citation
 from profiles.model.facts.mutation import Baseline, Mutant, Outcome, Verdict
@@ -20,7 +20,7 @@ _BATCH = re.compile(r"switched/(trials|starts)/\d+")
 
 
 @dataclass(frozen=True)
-class Subject:
+class Edited:
     """A mutant, with the files that a command must be given in order to have it or not to have it."""
 
     mutant: Mutant
@@ -33,16 +33,16 @@ class Subject:
         edited = text[: mutant.offset] + mutant.replacement.encode() + text[mutant.end :]
         return {**self.added, mutant.path: Blob.of(edited)}
 
-    def is_in(self, run: Run) -> bool:
+    def is_in(self, run: ObservedRun) -> bool:
         return run.switched_on == self.mutant.id if run.switched_on else run.step.command.overlay == self.edited
 
-    def is_control(self, control: Run, run: Run) -> bool:
-        """It has the same program with every switch off, or else the unmutated source."""
+    def is_control(self, control: ObservedRun, run: ObservedRun) -> bool:
+        """Whether it has the same program as `run` with every switch off, or else the unmutated source."""
         unmutated = run.step.command.overlay if run.switched_on else self.added
         return control.switched_on is None and control.step.command.overlay == unmutated
 
 
-def tests_of(runs: Iterable[Run]) -> set[Test]:
+def tests_of(runs: Iterable[ObservedRun]) -> set[Test]:
     return {test for run in runs for test in run.tests}
 
 
@@ -60,7 +60,7 @@ def check_baseline(case: Case, claim: Baseline) -> None:  # rule 5
 
 def check_verdict(case: Case, claim: Verdict) -> None:
     mutant, baseline = case.mutant(claim.mutant), case.needed(Baseline)
-    subject, runs = Subject(mutant, case.source.contents), case.cited(claim.cites, "run")
+    subject, runs = Edited(mutant, case.source.contents), case.cited(claim.cites, "run")
     cited = (*runs, *case.cited(claim.cites, "repeat"), *case.cited(claim.cites, "coverage"))
     killers = check_outcome(case, subject, claim.outcome, claim.cites, _reaching(case, claim, baseline, runs))
     if claim.outcome == "KILLED":  # rule 7
@@ -90,7 +90,7 @@ def check_own_build(case: Case, prefix: str, outcome: Outcome, cites: Iterable[C
 
 
 def _check_own_trials(case: Case, claim: Verdict, trees: set[str]) -> None:  # rule 11
-    """A batch runs each mutant once. A later stage of it repeats those that failed, and runs the controls."""
+    """Holds a switched mutant to its batch, which runs it once and, in a later stage, repeats it with a control."""
     runs, repeats, controls = (case.cited(claim.cites, role) for role in ("run", "repeat", "control"))
     trials = [run for run in case.switched_runs.get(claim.mutant, ()) if run.step.result.input_tree in trees]
     require(trials[-1:] == (repeats or runs), "it passes over the mutant's last run")
@@ -106,7 +106,7 @@ def _check_own_trials(case: Case, claim: Verdict, trees: set[str]) -> None:  # r
             require(is_alike, "it cites another mutant's control")
 
 
-def _reaching(case: Case, claim: Verdict, baseline: Baseline, runs: list[Run]) -> set[Test]:  # rule 6
+def _reaching(case: Case, claim: Verdict, baseline: Baseline, runs: list[ObservedRun]) -> set[Test]:  # rule 6
     """The tests that can notice the mutant."""
     noticing = case.given.noticing.get(posixpath.dirname(case.mutants[claim.mutant].path), ())
     coverage, numbers = case.cited(claim.cites, "coverage"), claim.covered_by
@@ -126,9 +126,9 @@ def _reaching(case: Case, claim: Verdict, baseline: Baseline, runs: list[Run]) -
 
 
 def check_outcome(
-    case: Case, subject: Subject, outcome: Outcome, cites: Collection[Citation], reaching: set[Test]
+    case: Case, subject: Edited, outcome: Outcome, cites: Collection[Citation], reaching: set[Test]
 ) -> set[Test]:
-    """Gives the tests that killed the mutant."""
+    """Holds an outcome to the runs that it cites. Gives the tests that killed the mutant."""
     runs, repeats, controls = (case.cited(cites, role) for role in ("run", "repeat", "control"))
     require(all(map(subject.is_in, runs + repeats)), "it cites a run of something else")
     if outcome == "UNVIABLE":  # rule 10
@@ -155,12 +155,12 @@ def check_outcome(
     return set()
 
 
-def _failed(runs: Iterable[Run]) -> set[Test]:
+def _failed(runs: Iterable[ObservedRun]) -> set[Test]:
     return {test for run in runs for test in run.failures}
 
 
-def _is_refused(case: Case, subject: Subject, steps: Iterable[Step]) -> bool:
-    """A reviewed profile's helpers are a module of their own, so the source's warning lists are not theirs."""
+def _is_refused(case: Case, subject: Edited, steps: Iterable[Answered]) -> bool:
+    """Whether a fatal diagnostic is the mutant's. A reviewed profile's helpers have no warning list of the source's."""
     return any(
         found.is_fatal("@a" if subject.added else case.given.warn_lists.get(posixpath.dirname(found.path), ""))
         for step in steps
@@ -169,7 +169,7 @@ def _is_refused(case: Case, subject: Subject, steps: Iterable[Step]) -> bool:
     )
 
 
-def _is_about(subject: Subject, step: Step, found: Diagnostic) -> bool:
+def _is_about(subject: Edited, step: Answered, found: ObservedDiagnostic) -> bool:
     copies = step.legend.copies
     if subject.mutant.id not in copies:
         return step.command.overlay == subject.edited

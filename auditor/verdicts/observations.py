@@ -34,7 +34,7 @@ _MOON_SUMMARY = re.compile(r"Total tests: (\d{1,9}), passed: (\d{1,9}), failed: 
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Answered:
     command: Command
     result: Result
     seq: int  # of the answer
@@ -57,10 +57,10 @@ class Step:
 
 
 @dataclass(eq=False)
-class Run:
+class ObservedRun:
     """Some tests, run once in order."""
 
-    step: Step
+    step: Answered
     trial: int | None
     tests: list[Test]
     switched_on: str | None = None  # a mutant's id
@@ -79,7 +79,7 @@ class Run:
         return self.step.command.step.partition("+")[0]
 
 
-class Diagnostic(Struct):
+class ObservedDiagnostic(Struct):
     level: str
     path: str
     loc: str
@@ -92,7 +92,10 @@ class Diagnostic(Struct):
         return int(found[1]) if found else 0
 
     def is_fatal(self, warn_list: str) -> bool:
-        """In the list, `@` makes a warning an error, and the last `+` or `-` turns it on or off."""
+        """Whether it stops a build.
+
+        In the list, `@` makes a warning an error, and the last `+` or `-` turns it on or off.
+        """
         signs = ""
         if warning := re.match(r"[^:]*?Warning \(((alert_)?\w+)\)", self.message):
             names = ("a", warning[1], "alert") if warning[2] else ("a", warning[1])
@@ -103,17 +106,17 @@ class Diagnostic(Struct):
 
 class Compiled(NamedTuple):
     is_built: bool
-    diagnostics: list[Diagnostic]  # with paths from the source root
+    diagnostics: list[ObservedDiagnostic]  # with paths from the source root
 
 
-class Trial(Struct):
+class JobTrial(Struct):
     mutant: int
     tests: list[int]
 
 
 class Job(Struct):
     programs: list[str]
-    trials: list[Trial]
+    trials: list[JobTrial]
     coverage: bool
 
 
@@ -130,7 +133,7 @@ class _Row(Struct):
 
 class _Call(Struct):
     ok: bool
-    diagnostics: list[Diagnostic] = []
+    diagnostics: list[ObservedDiagnostic] = []
 
 
 class _MoonFailure(Struct):
@@ -141,7 +144,7 @@ class _MoonFailure(Struct):
     message: str
 
 
-def runs_of(steps: Iterable[Step], source: Source, *, must_stay_clean: bool) -> Iterator[Run]:
+def runs_of(steps: Iterable[Answered], source: Source, *, must_stay_clean: bool) -> Iterator[ObservedRun]:
     """Every run of tests in these commands. One that cannot be relied on has no failures, and the halt "unclear"."""
     built: set[tuple[str, str]] = set()  # each linked program, with the checkout that it was made from
     for step in steps:
@@ -160,8 +163,8 @@ def runs_of(steps: Iterable[Step], source: Source, *, must_stay_clean: bool) -> 
                 yield run
 
 
-def _driver_runs(step: Step, source: Source, built: set[tuple[str, str]]) -> Iterator[Run]:
-    """A job holds several trials. They count only if the compiler made their programs from this very checkout."""
+def _driver_runs(step: Answered, source: Source, built: set[tuple[str, str]]) -> Iterator[ObservedRun]:
+    """The trials of one job. They count only if the compiler made their programs from this very checkout."""
     inputs, legend = step.command.inputs, step.legend
     job = msgspec.json.decode(inputs["job.json"].data, type=Job)
     is_sound = step.drives("test.cjs") and all(
@@ -175,7 +178,10 @@ def _driver_runs(step: Step, source: Source, built: set[tuple[str, str]]) -> Ite
         is_sound = False
     for number, trial in enumerate(job.trials):
         switched_on = None if trial.mutant == NO_SWITCH else legend.switches.get(trial.mutant, "an unknown mutant")
-        run, rows = Run(step, number, [legend.tests[test] for test in trial.tests], switched_on), by_trial[number]
+        run, rows = (
+            ObservedRun(step, number, [legend.tests[test] for test in trial.tests], switched_on),
+            by_trial[number],
+        )
         ran = next((row.ran for row in rows if row.type == "finished"), None)
         run.halt = _read_trial(run, trial, [row for row in rows if row.type == "end"], ran, source)
         if not is_sound:
@@ -187,7 +193,7 @@ def _driver_runs(step: Step, source: Source, built: set[tuple[str, str]]) -> Ite
             return
 
 
-def _read_trial(run: Run, trial: Trial, rows: list[_Row], ran: int | None, source: Source) -> Halt | None:
+def _read_trial(run: ObservedRun, trial: JobTrial, rows: list[_Row], ran: int | None, source: Source) -> Halt | None:
     """Notes the failures in `run`, and gives its halt. A test that returns has no row, unless it should panic."""
     ends = {row.test: row for row in rows}
     started = trial.tests if ran is None else trial.tests[: ran + any(row.starting for row in rows)]
@@ -217,7 +223,7 @@ def _read_trial(run: Run, trial: Trial, rows: list[_Row], ran: int | None, sourc
 
 
 def _is_kept_snapshot(test: Test, end: _Row, source: Source) -> bool:
-    """A snapshot test always raises what it saw. It has passed if the source holds the same."""
+    """Whether a snapshot test passed: it always raises what it saw, and the source must hold the same."""
     if end.how == "raised" and end.message.startswith(_SNAPSHOT):
         with suppress(msgspec.DecodeError):
             seen = msgspec.json.decode(end.message.removeprefix(_SNAPSHOT), type=dict[str, object])
@@ -228,8 +234,8 @@ def _is_kept_snapshot(test: Test, end: _Row, source: Source) -> bool:
     return False
 
 
-def _reach(trial: Trial, rows: list[_Row], legend: Legend) -> dict[str, set[Test]] | None:
-    """What a program reaches as it starts, every test of that suite does."""
+def _reach(trial: JobTrial, rows: list[_Row], legend: Legend) -> dict[str, set[Test]] | None:
+    """The tests that came to each mutant's switch. What a program reaches as it starts, its whole suite does."""
     suites: dict[tuple[str, str], list[Test]] = defaultdict(list)
     for test in map(legend.tests.__getitem__, trial.tests):
         suites[test.package, test.suite].append(test)
@@ -245,9 +251,9 @@ def _reach(trial: Trial, rows: list[_Row], legend: Legend) -> dict[str, set[Test
     return {mutant: reached[number] for number, mutant in legend.switches.items()}
 
 
-def _moon_run(step: Step) -> Run:
-    """`moon test` ends with a row for each failure and then its summary. The lines before may be a test's own."""
-    result, run = step.result, Run(step, None, list(step.legend.tests.values()), halt="unclear")
+def _moon_run(step: Answered) -> ObservedRun:
+    """Reads `moon test`, which ends with a row for each failure and its summary. Earlier lines may be a test's."""
+    result, run = step.result, ObservedRun(step, None, list(step.legend.tests.values()), halt="unclear")
     *lines, last = result.stdout.text.rstrip().split("\n")
     summary = _MOON_SUMMARY.search(last)
     total, passed, failed = map(int, summary.groups()) if summary else (-1, 0, 0)
@@ -272,7 +278,7 @@ def _moon_run(step: Step) -> Run:
     return run
 
 
-def _compiled(step: Step) -> Compiled:
+def _compiled(step: Answered) -> Compiled:
     result, is_built, found = step.result, False, []
     if step.drives("compile.cjs") and result.succeeded:
         with suppress(msgspec.DecodeError):
@@ -285,13 +291,13 @@ def _compiled(step: Step) -> Compiled:
         is_refused = result.exit_code == _MOON_FAILED and not (result.limit or result.error)
         for line in result.stdout.text.split("\n") if is_refused else ():
             with suppress(msgspec.DecodeError):
-                found.append(msgspec.json.decode(line, type=Diagnostic))
+                found.append(msgspec.json.decode(line, type=ObservedDiagnostic))
     for diagnostic in found:
         diagnostic.path = posixpath.normpath(diagnostic.path.replace("\\", "/").removeprefix("{root}/"))
     return Compiled(is_built, found)
 
 
-def solver_said(step: Step) -> list[str] | None:
+def solver_said(step: Answered) -> list[str] | None:
     """Z3's lines, if it ran cleanly and ended with the receipt for this very step and script."""
     command, result = step.command, step.result
     if command.argv[0] != "{z3}" or "task.smt2" not in command.overlay or not result.succeeded or result.dropped_bytes:
@@ -301,8 +307,8 @@ def solver_said(step: Step) -> list[str] | None:
     return lines if last == receipt else None
 
 
-def solver_answer(step: Step) -> str:
-    """To a script with one question."""
+def solver_answer(step: Answered) -> str:
+    """The answer to a script with one question."""
     match solver_said(step):
         case ["sat" | "unsat" | "unknown" as answer]:
             return answer

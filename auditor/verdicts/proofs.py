@@ -68,11 +68,11 @@ def check_mutant(case: Case, claim: MutantProof) -> None:
 
 
 def _own_answers(case: Case, claim: Proof, reviewed_prefix: str) -> Mapping[str, str]:  # rule 13
-    own, answers = f"proof/{claim.subject}/", case.answers.get(claim.subject, {})
+    prefix, answers = f"proof/{claim.subject}/", case.answers.get(claim.subject, {})
     for goal in (goal for goal in claim.goals if goal.answer != "missing"):
-        asked = goal.step.removeprefix(own)
+        asked = goal.step.removeprefix(prefix)
         question = "correct" if _CORRECTNESS.fullmatch(asked) else asked
-        if not (goal.step.startswith(own) and answers.get(asked) == goal.answer and question == goal.question):
+        if not (goal.step.startswith(prefix) and answers.get(asked) == goal.answer and question == goal.question):
             check_reviewed_goals(case, [goal], reviewed_prefix)
     # A reviewed run that stops on a contradiction takes back only the label.
     require(claim.proof == "PROVED" or not claim.overflow_ruled_out or case.claim(Stopped), "it is not proved")
@@ -96,7 +96,7 @@ def _goal_of(case: Case, name: str) -> tuple[str, str]:
 
 
 def reviewed_goals(case: Case, prefix: str) -> set[str] | None:
-    """Those of a reviewed profile's goals that are `sat`. None unless each was asked once, and decided."""
+    """The reviewed goals that are `sat`. None unless each was asked once, and decided."""
     goals = case.needed(Review).goals
     steps = [f"{prefix}/solve/{number}" for number in range(len(goals) + 1)]
     answers = [_goal_of(case, step) for step in steps if step in case.steps]
@@ -110,7 +110,7 @@ def has_refutation(answers: Mapping[str, str]) -> bool:
 
 
 def has_proof(case: Case, subject: str) -> bool:  # rule 14
-    """As a whole, perhaps with lemmas, or in every part. `whole/short` is only about short arrays."""
+    """Whether correctness is `unsat`, as a whole or in every part. `whole/short` is only about short arrays."""
     answers, parts = case.answers.get(subject, {}), 0
     while step := case.steps.get(f"proof/{subject}/parts/{parts}/list"):  # each batch is named for its first part
         parts += len(re.findall(r"(?m)^module Q\d+$", step.command.overlay["goals.mlw"].text)) or 1

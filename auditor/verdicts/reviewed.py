@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from auditor.verdicts.case import Case, require
-from auditor.verdicts.mutants import Subject, check_outcome, check_own_build, tests_of
+from auditor.verdicts.mutants import Edited, check_outcome, check_own_build, tests_of
 from auditor.verdicts.proofs import check_reviewed_goals, reviewed_goals
 from auditor.verdicts.survivors import stored_test
 from profiles.model.body import Fact
@@ -55,7 +55,7 @@ def check_helper(case: Case, claim: HelperVerdict) -> None:  # rule 19
     else:
         offset = mapping.extraction_offset
         extracted = replace(mutant, path=_EXTRACTION, offset=offset, end=offset + mutant.end - mutant.offset)
-        subject = Subject(extracted, review.helper_files, review.helper_files)
+        subject = Edited(extracted, review.helper_files, review.helper_files)
         baseline = [run for (step, _), run in case.runs.items() if step.startswith("helpers/baseline/")]
         require(baseline and all(run.passed for run in baseline), "the helpers' own tests did not pass")
         check_outcome(case, subject, claim.outcome, claim.cites, tests_of(baseline))
@@ -83,8 +83,8 @@ def check_control(case: Case, claim: ControlPassed) -> None:  # rule 20
     test, message = failures[0]
     require(claim.failed_test.startswith(f"{test.path}:") and control.message in message, "it failed another test")
     check_reviewed_goals(case, claim.goals, f"{prefix}/goals")
-    own = {each.goal for each in case.needed(Review).declarations if each.name == control.helper}
-    require(reviewed_goals(case, f"{prefix}/goals") == own, "its own goal is not the only one that is sat")
+    its_goal = {each.goal for each in case.needed(Review).declarations if each.name == control.helper}
+    require(reviewed_goals(case, f"{prefix}/goals") == its_goal, "its own goal is not the only one that is sat")
 
 
 def check_regression(case: Case, claim: Regression) -> None:  # rule 21
@@ -95,7 +95,7 @@ def check_regression(case: Case, claim: Regression) -> None:  # rule 21
         require(not (claim.test or claim.test_name) and was_run == (claim.status == "failed"), "it has another status")
         return
     path, text = stored_test(mutant, claim)
-    subject = Subject(mutant, case.source.contents, {path: text})
+    subject = Edited(mutant, case.source.contents, {path: text})
     pristine, runs = case.cited(claim.cites, "pristine"), case.cited(claim.cites, "run")
     require(runs and all(subject.is_in(run) and not run.halt for run in runs), "it was not run on the mutant")
     require(all(run.passed and subject.is_control(run, runs[0]) for run in pristine), "it fails with no mutant too")

@@ -28,7 +28,7 @@ class Summary(Struct, frozen=True):
 
 
 def summarise(results: Iterable[tuple[Outcome, Label | None]]) -> Summary:
-    """From each mutant's outcome and, for a survivor, its label."""
+    """The counts and scores, from each mutant's outcome and, for a survivor, its label."""
     results = list(results)
     summary = Summary(len(results), **Counter(outcome.lower() for outcome, _ in results))
     if summary.inconclusive or summary.unevaluated:

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator
 
 from auditor.verdicts.case import Case, require
-from auditor.verdicts.mutants import Subject, check_outcome
-from auditor.verdicts.observations import Run, solver_said
+from auditor.verdicts.mutants import Edited, check_outcome
+from auditor.verdicts.observations import ObservedRun, solver_said
 from profiles.model.blob import Blob
 from profiles.model.body import Fact
 from profiles.model.facts.mutation import Mutant, Verdict
@@ -58,13 +58,13 @@ def _check_test(case: Case, mutant: Mutant, claim: Triage) -> None:  # rule 17
     pristine = case.cited(claim.cites, "pristine")
     for run in (*pristine, *case.cited(claim.cites, "run"), *case.cited(claim.cites, "repeat")):
         require(run.step.command.overlay.get(path) == text, "another test than the stored one was run")
-    killers = check_outcome(case, Subject(mutant, case.source.contents), "KILLED", claim.cites, set())
+    killers = check_outcome(case, Edited(mutant, case.source.contents), "KILLED", claim.cites, set())
     passed = [test for test in killers if test.path == path and any(_passes(case, run, test) for run in pristine)]
     require(passed, "its test did not both kill it and pass on the unmutated source")
 
 
-def _passes(case: Case, run: Run, test: Test) -> bool:
-    """On the unmutated source, with only generated tests added. Others among them may fail."""
+def _passes(case: Case, run: ObservedRun, test: Test) -> bool:
+    """Whether a test passed on the unmutated source, with only generated tests added. Others of those may fail."""
     is_unmutated = run.switched_on is None and run.step.command.overlay.keys().isdisjoint(case.source.contents)
     return is_unmutated and run.halt is None and test in run.tests and test not in run.failures
 

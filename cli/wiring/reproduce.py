@@ -30,7 +30,7 @@ from profiles.model.source import Source
 
 @dataclass(frozen=True)
 class Reproducer:
-    """The auditor has held the evidence to `source_root` and to `profile` before `reproduce` is called."""
+    """Runs a sample again. The auditor has held the evidence to `source_root` and `profile` by then."""
 
     size: int
     source_root: Path | None
@@ -85,7 +85,10 @@ def _unrecorded(_: object) -> None:
 
 
 def _restore(source: Source, root: Path, handicaps: list[str]) -> Path:
-    """Files of which the ledger has only the hash seldom matter, so they are asked for once they may have."""
+    """Writes the stored source into a folder.
+
+    Files of which the ledger has only the hash seldom matter, so they are asked for once they may have.
+    """
     root.mkdir()
     for path, blob in source.contents.items():
         write_file(root, path, blob.data)

@@ -20,7 +20,7 @@ from profiles.kinds import read_by
 
 
 def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> tuple[Report, Path]:
-    """The profile and the options are the ledger's. `asked` may repeat them, and may not differ."""
+    """Finishes an interrupted run. Its profile and options are the ledger's: `asked` may only repeat them."""
     folder = folder.parent if folder.name == LEDGER_NAME else folder
     if asked.artifact_dir and asked.artifact_dir.resolve() != folder.resolve():
         raise ProofmarkError("A resumed run stays in its folder. Leave out --artifact-dir.")

@@ -27,14 +27,14 @@ class Trust:
 
     def terms(self) -> Terms:
         policy = load_policy(self.policy) if self.policy else None
-        paths, own = self.trust, public_key_path(default_key_path())
-        if not paths and not (policy and policy.keys) and own.exists():
-            paths = (own,)
+        paths, default_key = self.trust, public_key_path(default_key_path())
+        if not paths and not (policy and policy.keys) and default_key.exists():
+            paths = (default_key,)
         return Terms({load_public_key(path) for path in paths}, policy, policy.profile if policy else None)
 
 
 def ledger_of(run: Path | None) -> Path:
-    """RUN is a run folder, a ledger file or an archive; the default is the latest run here."""
+    """The file to open for a run folder, a ledger file or an archive; by default that of the latest run here."""
     if run is None:
         latest = max(Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}"), default=None)
         if latest is None:
@@ -47,7 +47,7 @@ def ledger_of(run: Path | None) -> Path:
 
 @contextmanager
 def accepted(run: Path | None, trust: Trust | None) -> Iterator[tuple[Audit, Ledger]]:
-    """For commands that pass evidence on. The run may have failed, but its evidence must be sound and trusted."""
+    """Audits a run for a command that passes it on. It may have failed, but must be sound and trusted."""
     with audited(ledger_of(run), (trust or Trust()).terms()) as audit:
         if audit.ledger is None or audit.report.status in ("rejected", "untrusted"):
             raise ProofmarkError(f"The audit does not accept this evidence. {audit.report.reason}")

@@ -32,7 +32,7 @@ class ToolPaths:
 
 
 def locators_for(profile: Profile, paths: ToolPaths) -> dict[str, Locator]:
-    """A check's programs all come from the PATH, also one that is called `node` or `z3`."""
+    """Where a run's tools are. A check's programs all come from the PATH, also one called `node` or `z3`."""
     return moonbit_locators(paths) if kind_of(profile).known_tools else {}
 
 

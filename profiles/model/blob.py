@@ -6,7 +6,7 @@ from ledger.chain import digest
 
 
 class Blob:
-    """Stands in an event's JSON as its digest. The bytes are read only when someone asks."""
+    """Bytes that stand in an event's JSON as their digest. They are read only when someone asks."""
 
     __slots__ = ("_read", "digest")
 

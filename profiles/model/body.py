@@ -51,7 +51,7 @@ def encode(value: object) -> bytes:
 
 
 def decode(data: bytes, shape: type[T], blobs: Container[str], read_blob: Callable[[str], bytes]) -> T:
-    """`blobs` are the digests that the body may refer to."""
+    """Reads an event's body. `blobs` are the digests that it may refer to."""
 
     def resolve(_: type, address: object) -> Blob:
         if not isinstance(address, str) or address not in blobs:

@@ -63,7 +63,7 @@ class Outline:
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
-    """`Any` stands for this kind's own type of profile."""
+    """One kind of profile. In its functions, `Any` stands for its own type of profile."""
 
     unit: Literal["mutant", "check"]  # what gets a verdict
     generators: Mapping[str, int]

@@ -6,4 +6,4 @@ from itertools import islice
 
 def some(names: Collection[str], most: int = 5) -> str:
     named = [name[:200] for name in islice(names, most)]
-    return ", ".join(named) + f" and {len(names) - most} more" * (len(names) > most)
+    return ", ".join(named) + (f" and {len(names) - most} more" if len(names) > most else "")

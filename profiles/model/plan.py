@@ -121,7 +121,7 @@ class Walk:
         self._ready.append(branch)
 
     def next(self) -> tuple[Branch, Request | Fact] | None:
-        """None when the plan has finished, or every branch waits for an answer."""
+        """The next request or fact, with its branch. None once the plan has finished, or while every branch waits."""
         while self._ready:
             branch = self._ready.pop()
             if branch.unstarted is not None:

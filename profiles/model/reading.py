@@ -239,7 +239,7 @@ def _join(path: str, key: str) -> str:
 
 
 def _shown(value: object) -> str:
-    """Short, and with control characters escaped."""
+    """A value for a message: short, and with control characters escaped."""
     if value and isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list"
     text = json.dumps(value, default=str)

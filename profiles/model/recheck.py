@@ -27,7 +27,7 @@ class ControlProof(Fact, frozen=True):
 
 
 def rests_on_solver(claim: Fact) -> bool:
-    """A killable survivor rests on its test instead."""
+    """Whether a claim stands on a solver's word. A killable survivor rests on its test instead."""
     if isinstance(claim, Triage):
         return claim.triage.startswith("EQUIVALENT")
     return isinstance(claim, Proof | ControlPassed)

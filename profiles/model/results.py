@@ -75,7 +75,7 @@ class Halt:
 
 @dataclass(frozen=True)
 class TestRun:
-    """With no failure and no halt, every test that was asked for passed."""
+    """One run of some tests. With no failure and no halt, every test that was asked for passed."""
 
     __test__ = False
 

@@ -38,12 +38,12 @@ class Campaign:
 
     @cached_property
     def _tests_by_package(self) -> dict[str, tuple[int, ...]]:
-        own: dict[str, list[int]] = defaultdict(list)
+        by_package: dict[str, list[int]] = defaultdict(list)
         for number, test in enumerate(self.tests):
-            own[test.package].append(number)
+            by_package[test.package].append(number)
         of_dependents: dict[str, list[int]] = defaultdict(list)
-        for tested, numbers in own.items():
+        for tested, numbers in by_package.items():
             for linked in self.linked[tested]:
                 if linked != tested:
                     of_dependents[linked] += numbers
-        return {package: (*own[package], *sorted(of_dependents[package])) for package in self.packages}
+        return {package: (*by_package[package], *sorted(of_dependents[package])) for package in self.packages}

@@ -27,7 +27,7 @@ class Omissions:
 
 
 def only_chosen(mutants: Sequence[Mutant], ids: Collection[str], omissions: Omissions) -> list[Mutant]:
-    """For `--only`."""
+    """The mutants that `--only` names."""
     chosen = set(ids)
     for unknown in sorted(chosen.difference(mutant.id for mutant in mutants)):
         raise Blocked(f"There is no mutant {unknown} here; any edit before it in its file changes a mutant's id.")
@@ -60,7 +60,7 @@ def without_excluded(
 
 
 def exclusions_in(paths: Container[str], exclusions: Sequence[E]) -> list[E]:
-    """Those that are about these files. One in a file that `--since` passes over does not count as unmatched."""
+    """The exclusions about these files. One in a file that `--since` passes over does not count as unmatched."""
     return [exclusion for exclusion in exclusions if _path_of(exclusion) in paths]
 
 

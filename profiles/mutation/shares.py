@@ -12,13 +12,19 @@ C = TypeVar("C", bound=Campaign)
 
 
 def shard_numbers(mutants: Sequence[Mutant], shards: int) -> dict[str, int]:
-    """By mutant id. The shares differ by one mutant at most, and each is of few packages, so that it builds little."""
+    """Each mutant's shard.
+
+    The shares differ by one mutant at most, and each is of few packages, so that it builds little.
+    """
     by_package = sorted(mutants, key=lambda mutant: posixpath.dirname(mutant.path))
     return {mutant.id: 1 + place * shards // len(mutants) for place, mutant in enumerate(by_package)}
 
 
 def share_of(whole: C) -> C:
-    """The first shard also has the packages without mutants, whose tests must pass and whose contracts are proved."""
+    """The part of a campaign that its shard runs.
+
+    The first shard also has the packages without mutants, whose tests must pass and whose contracts are proved.
+    """
     shard = whole.options.shard
     if shard is None:
         return whole

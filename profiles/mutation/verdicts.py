@@ -37,7 +37,10 @@ def deciding(run: TestRun, numbers: Sequence[int], tests: Sequence[Test]) -> tup
 
 
 def tested(mutant: str, run: TestRun, repeat: TestRun | None, control: TestRun | None, last: int | None) -> Verdict:
-    """`repeat` is the deciding tests once more, `control` the same with no mutant, and `last` the last of them."""
+    """The verdict on a mutant whose tests ran.
+
+    `repeat` is the deciding tests once more, `control` the same with no mutant, and `last` the last of them.
+    """
     steps = tuple(dict.fromkeys(observed.step for observed in (run, repeat, control) if observed))
     outcome, reason = _outcome(run, repeat, control)
     roles: dict[Role, TestRun | None] = {"run": run, "repeat": repeat, "control": control}

@@ -13,7 +13,7 @@ from auditor.evidence import read_evidence
 from auditor.given import case_of, given_of
 from auditor.releases import format_1
 from auditor.replay.listing import list_again
-from auditor.verdicts.observations import RESULTS, Diagnostic, runs_of
+from auditor.verdicts.observations import RESULTS, ObservedDiagnostic, runs_of
 from ledger.verify import open_ledger
 from profiles.model.blob import Blob
 from profiles.model.citations import Citation
@@ -158,7 +158,7 @@ def test_a_kill_by_turtles_names_a_test_of_the_helpers(golden):
 )
 def test_which_diagnostics_stop_a_build(level, warning, warn_list, is_fatal):
     message = f"Warning ({warning}): x" if warning else "Type mismatch: Warning (a)"
-    assert Diagnostic(level, "a.mbt", "1:1-1:2", message, 2).is_fatal(warn_list) is is_fatal
+    assert ObservedDiagnostic(level, "a.mbt", "1:1-1:2", message, 2).is_fatal(warn_list) is is_fatal
 
 
 def test_a_warning_that_is_turned_off_refuses_no_mutant(golden):

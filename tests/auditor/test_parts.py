@@ -46,7 +46,7 @@ def test_joined_shards_are_the_plain_run_under_both_gates(exact, told, shard, ow
     assert [replace(mutant, shard=None) for mutant in whole.report.mutants] == list(plain.mutants)
     assert (whole.report.summary, whole.report.assurance) == (plain.summary, plain.assurance)
     assert (whole.report.ok, whole.report.gate.met, whole.report.audit.gate_met) == (True, own == 66, auditors == 66)
-    assert whole.own.tools["compiler"] == "known"
+    assert whole.under_terms.tools["compiler"] == "known"
 
 
 def more_source(events):
@@ -176,7 +176,7 @@ def test_a_worker_is_there_only_from_its_arrival_to_its_recheck(exact, told, edi
 
 
 def test_a_line_of_every_shards_own_audit_is_not_said_of_the_whole(shard):
-    assert joined([shard(1), shard(2)]).own.checked[-1].startswith("Each shard: The signer's key")
+    assert joined([shard(1), shard(2)]).under_terms.checked[-1].startswith("Each shard: The signer's key")
 
 
 def test_the_worst_shard_decides_and_what_holds_for_one_shard_says_so(shard):

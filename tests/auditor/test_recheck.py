@@ -87,7 +87,7 @@ REFUTED = giving("PROVED", proof="INCONCLUSIVE", goals=(Goal("next'vc", "correct
 )
 def test_what_the_auditors_provers_give(rechecked, edits, expected, confirmed, unchecked):
     audit = rechecked(*edits)
-    own = audit.own
+    own = audit.under_terms
     assert (codes(audit), own.recheck.confirmed, len(own.recheck.unchecked)) == (expected, confirmed, unchecked)
     assert (audit.report.status == "rejected") == (expected == [MISMATCH])
     assert f"Results that your own Why3 and Z3 gave again: {confirmed}." in own.checked
@@ -145,7 +145,7 @@ def with_another(generator):
 )
 def test_another_generator_excuses_all_but_a_contradiction(rechecked, generator, edit, expected):
     audit = rechecked(edit, signed=with_another(generator))
-    assert (codes(audit), audit.own.recheck.confirmed) == (expected, 3)
+    assert (codes(audit), audit.under_terms.recheck.confirmed) == (expected, 3)
     assert (f"another {generator} generator" in audit.report.reason) == (expected == [NOT_COMPARABLE])
 
 
@@ -160,7 +160,7 @@ def test_a_later_release_may_prove_more_than_the_signer_claimed(rechecked):
         restating(FunctionProof, assumptions=("it ends",))(evidence)
 
     audit = rechecked(signed=signed)
-    assert (codes(audit), list(audit.own.recheck.unchecked)) == ([], ["function.proved test/module.next"])
+    assert (codes(audit), list(audit.under_terms.recheck.unchecked)) == ([], ["function.proved test/module.next"])
 
 
 @pytest.mark.parametrize(("function", "expected"), [("next", [NOT_COMPARABLE]), ("wrong", [MISMATCH])])
@@ -178,4 +178,4 @@ def test_a_mutant_that_is_proved_and_not_equivalent_confirms_no_equivalence(rech
 
 def test_a_killable_survivor_rests_on_no_solver(rechecked):
     audit = rechecked(without(Triage), signed=restating(Triage, triage="KILLABLE"))
-    assert (codes(audit), audit.own.recheck.confirmed) == ([], 3)
+    assert (codes(audit), audit.under_terms.recheck.confirmed) == ([], 3)

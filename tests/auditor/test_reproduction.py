@@ -58,9 +58,9 @@ def reproduced(fast, told):
 )
 def test_which_differences_are_forgeries(reproduced, recorded, own, result):
     audit = reproduced(having(outcome=recorded), having(outcome=own))
-    assert ([each.result for each in audit.own.reproduction.sample], codes(audit)) == ([result], CODES[result])
-    assert any("no forgery" in line for line in audit.own.not_checked) == (result == "excused")
-    assert any(f"and {int(result == 'same')} gave the recorded" in line for line in audit.own.checked)
+    assert ([each.result for each in audit.under_terms.reproduction.sample], codes(audit)) == ([result], CODES[result])
+    assert any("no forgery" in line for line in audit.under_terms.not_checked) == (result == "excused")
+    assert any(f"and {int(result == 'same')} gave the recorded" in line for line in audit.under_terms.checked)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_which_differences_are_forgeries(reproduced, recorded, own, result):
 def test_another_generator_excuses_all_but_a_contradiction(reproduced, generator, recorded, own, result):
     started = {"generators": MOONBIT_GENERATORS | {generator: 0}}
     audit = reproduced(having(outcome=recorded), having(outcome=own), started=started)
-    assert ([each.result for each in audit.own.reproduction.sample], codes(audit)) == ([result], CODES[result])
+    assert ([each.result for each in audit.under_terms.reproduction.sample], codes(audit)) == ([result], CODES[result])
     assert (f"another {generator} generator" in audit.report.reason) == (result == "not comparable")
 
 
@@ -107,7 +107,7 @@ def test_a_mismatch_names_the_verdict_and_its_place(fast, reproduced):
 @pytest.mark.parametrize(("own", "result"), [("SURVIVED", "same"), ("KILLED", "differs"), (None, "not comparable")])
 def test_an_outcome_in_the_helpers_is_compared_too(reproduced, own, result):
     audit = reproduced(having(helper_outcome="SURVIVED"), having(helper_outcome=own))
-    assert ([each.result for each in audit.own.reproduction.helpers], codes(audit)) == ([result], CODES[result])
+    assert ([each.result for each in audit.under_terms.reproduction.helpers], codes(audit)) == ([result], CODES[result])
 
 
 @pytest.mark.parametrize(
@@ -129,13 +129,13 @@ def test_a_second_run_that_lacks_something_shows_no_forgery(reproduced):
 
 def test_a_second_run_that_did_not_finish_confirms_nothing(reproduced):
     audit = reproduced(own=lambda report: replace(report, status="blocked"), evidence=None)
-    assert (codes(audit), audit.own.reproduction) == ([NOT_COMPARABLE], None)
-    assert OPEN_OUTPUT in audit.own.not_checked
+    assert (codes(audit), audit.under_terms.reproduction) == ([NOT_COMPARABLE], None)
+    assert OPEN_OUTPUT in audit.under_terms.not_checked
 
 
 @pytest.mark.parametrize(("size", "words", "is_open"), [(1, "1 of the 4 mutants", True), (4, "All 4 mutants", False)])
 def test_the_audit_says_how_much_was_run_again(reproduced, size, words, is_open):
-    own = reproduced(size=size).own
+    own = reproduced(size=size).under_terms
     assert (sum("run again" in line for line in own.checked), own.checked[-1].startswith(words)) == (1, True)
     assert any("--reproduce" in line for line in own.not_checked) == is_open
     assert (OPEN_OUTPUT in own.not_checked, own.reproduction.helpers) == (False, ())
@@ -147,9 +147,9 @@ def test_only_the_drawn_mutants_stored_tests_are_run(fast, reproduced, outcome, 
     test = Blob.of(b"test {}")
     claims = [Triage(name, "KILLABLE", "", test=test) for name in (first, undrawn)] + [Triage(untested, "UNKNOWN", "")]
     audit = reproduced(size=2, claims=claims, run_tests=lambda _: {first: outcome} if outcome else {})
-    assert [(each.name, each.result) for each in audit.own.reproduction.tests] == [(first, result)]
+    assert [(each.name, each.result) for each in audit.under_terms.reproduction.tests] == [(first, result)]
     assert [(each.code, each.event) for each in audit.report.findings] == [(code, 1000) for code in CODES[result]]
-    assert any(line.endswith(f"their mutant: {int(result == 'same')} of 1.") for line in audit.own.checked)
+    assert any(line.endswith(f"their mutant: {int(result == 'same')} of 1.") for line in audit.under_terms.checked)
 
 
 def test_checks_are_compared_by_name(checked, told):
@@ -160,7 +160,7 @@ def test_checks_are_compared_by_name(checked, told):
     audit = told(checked, reproduce=reproduce)
     [finding] = audit.report.findings
     assert (finding.code, finding.event) == (MISMATCH, audit.evidence.claims[CheckVerdict.kind, "second"].seq)
-    assert "All 2 checks were run again, and 1 gave the recorded outcome." in audit.own.checked
+    assert "All 2 checks were run again, and 1 gave the recorded outcome." in audit.under_terms.checked
 
 
 @pytest.mark.parametrize(

@@ -108,21 +108,21 @@ def test_packages_that_the_signer_left_out_narrow_a_run(exact, told, reason, pac
     )
     report = replace(audit.report, scope=replace(audit.report.scope, left_out=(Omission("packages", 1, reason),)))
     found = Examination()
-    check_policy(audit.evidence, report, policy(), Attested(), found, own_profile=True)
+    check_policy(audit.evidence, report, policy(), Attested(), found, has_auditors_profile=True)
     assert bool(found.objections) == narrowed
 
 
 def test_operators_that_the_auditors_kind_of_profile_lacks_narrow_nothing(exact, told):
     audit, found = told(exact), Examination()
     report = replace(audit.report, scope=replace(audit.report.scope, operators=FEW))
-    check_policy(audit.evidence, report, policy(), Attested(), found, own_profile=True)
+    check_policy(audit.evidence, report, policy(), Attested(), found, has_auditors_profile=True)
     assert found.objections == []
 
 
 def test_checks_that_the_signers_profile_leaves_out_narrow_a_run(checked, told):
     audit = told(checked, policy=policy())
     assert codes(audit) == ["scope-narrowed"]
-    assert audit.own.tools == {"proofmark": "signer's word", "sh": "signer's word"}
+    assert audit.under_terms.tools == {"proofmark": "signer's word", "sh": "signer's word"}
     assert codes(told(checked, policy=policy(), profile=audit.evidence.started.profile)) == []
 
 
@@ -145,12 +145,12 @@ def test_a_second_run_takes_a_finished_run_that_meets_the_other_terms(exact, tol
     second = {name: lambda *_, name=name: ran.append(name) for name in ("recheck", "reproduce")}
     audit = told(exact, *edits, **terms, **second)
     assert ran == run
-    assert sum(line.startswith("Nothing was re") for line in audit.own.not_checked) == 2 - len(run)
+    assert sum(line.startswith("Nothing was re") for line in audit.under_terms.not_checked) == 2 - len(run)
 
 
 def test_a_plain_audit_names_the_trusted_key_and_no_second_run(exact, told):
     for terms, is_trusted in (({}, True), ({"trusted": ()}, False)):
-        found = told(exact, **terms).own
+        found = told(exact, **terms).under_terms
         assert any("one that you trust" in line for line in found.checked) == is_trusted
         assert not any(line.startswith("Nothing was re") for line in found.not_checked)
 
@@ -192,7 +192,7 @@ def test_a_run_with_no_source_is_held_to_no_checkout(exact, told):
 def test_each_attestation_is_listed_and_a_timestamp_settles_the_time(exact, told, monkeypatch):
     attested = Attested((Stamp("noon", "the clock"),), ("a key",), {"another": "unknown"})
     monkeypatch.setattr(enforcement, "judge_attestations", lambda *_: Witnessed(attested))
-    found = told(exact).own
+    found = told(exact).under_terms
     assert any("existed by noon" in line for line in found.checked)
     assert "a key countersigned the run." in found.checked
     assert ("The attestation another: unknown." in found.not_checked, OPEN_TIME in found.not_checked) == (True, False)
@@ -223,7 +223,7 @@ def test_a_policys_word_on_a_key_overrules_other_trust():
 
 
 def test_what_a_policy_does_not_settle_stays_open(exact, told):
-    assert OPEN_TOOLS in told(exact, policy=policy()).own.not_checked
+    assert OPEN_TOOLS in told(exact, policy=policy()).under_terms.not_checked
     assert told(exact, source(origin=None), policy=policy(source_commit=COMMIT)).report.reason.endswith("at no commit.")
     edited = source(origin=replace(CLEAN, uncommitted=("a",)))
     assert told(exact, edited, policy=policy(source_commit=COMMIT)).report.reason.endswith("uncommitted edits: a.")

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from msgspec.structs import replace
 
 from auditor.verdicts.case import Case
-from auditor.verdicts.observations import Run
+from auditor.verdicts.observations import ObservedRun
 from profiles.model.body import Fact
 from profiles.model.citations import Citation, Role, cite_steps
 from profiles.model.facts.mutation import Baseline, Verdict
@@ -47,11 +47,11 @@ def cited(case: Case, claim: Fact) -> Fact:
     return replace(claim, cites=tuple(cites))
 
 
-def _citing(role: Role, runs: Iterable[Run]) -> Iterator[Citation]:
+def _citing(role: Role, runs: Iterable[ObservedRun]) -> Iterator[Citation]:
     return (Citation(role, run.step.command.step, run.trial) for run in runs)
 
 
-def _runs_in(case: Case, step: str) -> list[Run]:
+def _runs_in(case: Case, step: str) -> list[ObservedRun]:
     rows = takewhile(case.runs.__contains__, ((step, trial) for trial in count()))
     return [case.runs[step, None]] if (step, None) in case.runs else [case.runs[row] for row in rows]
 
@@ -71,25 +71,31 @@ def _own_runs(case: Case, steps: Iterable[str]) -> Iterator[Citation]:
 def _coverage(case: Case, claim: Verdict) -> Iterator[Citation]:
     mutant = case.mutants.get(claim.mutant)
     package = case.given.packages.get(mutant.path.rpartition("/")[0]) if mutant else None
-    own = f"switched/coverage/{package}"
-    return _citing("coverage", _runs_in(case, own if own in case.steps else "switched/coverage"))
+    of_package = f"switched/coverage/{package}"
+    return _citing("coverage", _runs_in(case, of_package if of_package in case.steps else "switched/coverage"))
 
 
 def _trials(case: Case, claim: Verdict) -> Iterator[Citation]:
-    """The first step has the run, the last one the control, and the repeat is the mutant's other trial."""
-    own = [run for run in case.switched_runs.get(claim.mutant, ()) if run.step.command.step in claim.steps]
-    yield from (*_citing("run", own[:1]), *_citing("repeat", own[1:2]))
-    if own and not own[0].passed:
-        wanted = [own[1].tests] if own[1:] else [own[0].tests, [own[0].halted_in]]
+    """Cites a switched mutant's trials.
+
+    The first step has the run, the last one the control, and the repeat is the mutant's other trial.
+    """
+    trials = [run for run in case.switched_runs.get(claim.mutant, ()) if run.step.command.step in claim.steps]
+    yield from (*_citing("run", trials[:1]), *_citing("repeat", trials[1:2]))
+    if trials and not trials[0].passed:
+        wanted = [trials[1].tests] if trials[1:] else [trials[0].tests, [trials[0].halted_in]]
         controls = [run for run in _runs_in(case, claim.steps[-1]) if not run.switched_on and run.tests in wanted]
         yield from _citing("control", sorted(controls, key=lambda run: not run.passed)[:1])
 
 
 def _replays(case: Case, claim: Triage) -> Iterator[Citation]:
-    """Each generated test had three trials in a row: twice with its mutant, and once without."""
+    """Cites the runs of a generated test.
+
+    Each generated test had three trials in a row: twice with its mutant, and once without.
+    """
     for step in (step for step in claim.steps if step.endswith("/pristine/test")):
         yield from _citing("pristine", _runs_in(case, step))
-    own = [run for run in case.switched_runs.get(claim.mutant, ()) if run.step.command.step in claim.steps]
-    yield from (*_citing("run", own[:1]), *_citing("repeat", own[1:2]))
-    last = _runs_in(case, claim.steps[-1]) if own else []
-    yield from _citing("control", [run for run in last if not run.switched_on and run.tests == own[0].tests])
+    trials = [run for run in case.switched_runs.get(claim.mutant, ()) if run.step.command.step in claim.steps]
+    yield from (*_citing("run", trials[:1]), *_citing("repeat", trials[1:2]))
+    last = _runs_in(case, claim.steps[-1]) if trials else []
+    yield from _citing("control", [run for run in last if not run.switched_on and run.tests == trials[0].tests])

@@ -50,7 +50,10 @@ class _Job(Job):
 
 
 class Legends:
-    """It must be shown the commands in the ledger's order, since a test is named in the build of its program."""
+    """Recovers the legends of one ledger.
+
+    It must be shown the commands in the ledger's order, since a test is named in the build of its program.
+    """
 
     def __init__(self, evidence: Evidence) -> None:
         inventory, baseline = evidence.claim(Inventory), evidence.claim(Baseline)
@@ -105,7 +108,10 @@ class Legends:
         return Legend(tests, {number: switches[number] for number in used})
 
     def _numbered(self, overlay: Mapping[str, Blob]) -> dict[int, str]:
-        """Switches were numbered in the inventory's order. Beside generated tests, only their mutants had one."""
+        """The mutant behind each switch of an overlay.
+
+        Switches were numbered in the inventory's order. Beside generated tests, only their mutants had one.
+        """
         tested = {found[1] for path in overlay.keys() - self._files.keys() if (found := _GENERATED_TEST.search(path))}
         switches: dict[int, str] = {}
         for path in overlay.keys() & self._mutants.keys():
@@ -137,7 +143,7 @@ class Legends:
             yield from ((each.id, None if is_alone else lines_held) for each in self._compiling_alike(mutant))
 
     def _compiling_alike(self, mutant: Mutant) -> list[Mutant]:
-        """One copy stood for both the `true` and the `false` of a condition."""
+        """The mutants that this one's copy stood for: a condition's `true` and `false` shared one."""
         if mutant.group != "condition":
             return [mutant]
         place = ("condition", mutant.offset, mutant.end)
@@ -155,7 +161,10 @@ class Legends:
         return [test for test in tests if test.index in indexes and _is_doc_test(test) == (words[-2] == "--doc-index")]
 
     def _tests_in(self, command: Command) -> list[Test]:
-        """A reviewed run also tests modules of its own making, and adds test files to the user's."""
+        """All the tests of a command's checkout.
+
+        A reviewed run also tests modules of its own making, and adds test files to the user's.
+        """
         base = {} if command.checkout == "empty" else self._files
         added = tuple(path for path in command.overlay if path not in base or path.endswith("_wbtest.mbt"))
         if added and added not in self._declared:

@@ -31,7 +31,7 @@ def _bare(text: bytes) -> bytes:
 
 
 def branches(source: bytes, overlay: bytes, mutants: Sequence[Mutant]) -> Iterator[Branch]:
-    """`mutants` are those of this file."""
+    """Each switch or copy in a file's overlay, with those of the file's `mutants` that it may be."""
     bare, places = _places(source, mutants)
     ordered = sorted(mutants, key=lambda mutant: mutant.offset)
     starts = [places[mutant.offset] for mutant in ordered]

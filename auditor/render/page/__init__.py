@@ -46,7 +46,9 @@ def report_page(audit: Audit) -> str:
 
 
 def _cards(report: Report) -> Iterator[str]:
-    heading = _HEADINGS[report.status] + ", gate missed" * (report.ok and not wording.is_gate_met(report))
+    heading = _HEADINGS[report.status]
+    if report.ok and not wording.is_gate_met(report):
+        heading += ", gate missed"
     yield f'<section id="verdict" class="card {report.status}"><h2>{heading}</h2>'
     yield f"<p>{_text(report.reason)}</p>"
     if caveat := wording.caveat(report):
@@ -68,7 +70,7 @@ def _cards(report: Report) -> Iterator[str]:
 
 
 def _figure_card(report: Report, title: str, figure: str, lines: dict[str, str | None]) -> str:
-    """`lines` are by their class in the style sheet."""
+    """A card of the page's header. `lines` are by their class in the style sheet."""
     tone = "doubted" if not report.ok else "" if wording.is_gate_met(report) else "missed"
     narrowings = "".join(f"<p>{_text(line)}</p>" for line in wording.narrowings(report))
     return (
@@ -91,5 +93,5 @@ def _hash(text: str) -> str:
 
 
 def _packed(data: object) -> str:
-    """As Base64, no text of the user's can end the element that holds it."""
+    """Data for the page's script. As Base64, no text of the user's can end the element that holds it."""
     return b64encode(zlib.compress(msgspec.json.encode(data), 1)).decode()

@@ -26,7 +26,7 @@ _ALL_CITED_BYTES = 4 << 20
 
 
 def results(audit: Audit) -> Json:
-    """Unpacked when the page opens."""
+    """The results, which the page unpacks when it opens."""
     report = audit.report
     is_shown = report.status != "rejected"
     mutants = [mutant for group in wording.by_category(report).values() for mutant in group]
@@ -94,7 +94,7 @@ def _check(check: CheckResult) -> Json:
 
 
 def raw_evidence(audit: Audit) -> Json:
-    """Unpacked when something first needs it."""
+    """The events and their output, which the page unpacks when something first needs them."""
     evidence = audit.evidence
     if evidence is None or not evidence.events:
         note = "Each shard's own report has its events." if evidence else "The ledger could not be read as a run."
@@ -115,7 +115,7 @@ def raw_evidence(audit: Audit) -> Json:
 
 
 def _cited(audit: Audit) -> Iterator[tuple[str, msgspec.Raw]]:
-    """By mutant or control. What needs attention gets the room first, and once that is full no more steps are read."""
+    """The cited lines, by mutant or control, as far as there is room. What needs attention comes first."""
     citations, room = Citations(audit), _ALL_CITED_BYTES
     subjects: list[tuple[str, MutantResult | ControlResult]] = [(c.name, c) for c in wording.controls(audit.report)]
     subjects += ((mutant.id, mutant) for group in wording.by_category(audit.report).values() for mutant in group)
@@ -158,7 +158,10 @@ def _step(evidence: Evidence, step: str, attachments: list[events.Attachment]) -
 
 
 def _texts(report: Report, attachments: dict[str, list[events.Attachment]]) -> tuple[dict[str, str], str]:
-    """The output behind whatever needs attention gets the room first. Once that is full, no more blobs are read."""
+    """The commands' output, as far as there is room, and a note on what is left out.
+
+    What needs attention comes first.
+    """
     pressing = [step for check in report.checks if check.outcome != "PASSED" for step in check.steps]
     for name, mutants in wording.by_category(report).items():
         pressing += (step for mutant in mutants if name != "killed" for step in events.steps_of(mutant))

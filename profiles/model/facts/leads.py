@@ -7,7 +7,7 @@ from profiles.model.body import Fact
 
 
 class Lead(Fact, frozen=True):
-    """Spares an audit the making of a script that proved nothing. It is the signer's word, and may be left out."""
+    """A note of a script that proved nothing, so that an audit need not make it. It is the signer's word."""
 
     kind: ClassVar[str] = "lead.noted"
 

@@ -22,7 +22,7 @@ class ExcludedTest(Record, frozen=True):
 
 
 class ExcludedMutant(Record, frozen=True):
-    """Matched without positions, so that it outlasts other edits of the file."""
+    """Mutants to leave out. They are matched without positions, so that this outlasts other edits of the file."""
 
     path: str
     reason: Text
