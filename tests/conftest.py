@@ -1,5 +1,7 @@
 import os
 import signal
+from fnmatch import fnmatch
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -13,18 +15,26 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-# Tests that share a real run go to one worker, so that the run is made once.
-SHARING = ("reviewed", "native", "daily", "triage", "render", "proof")
+FIXTURES = ("auditing", "retold", "timestamping", "runs.daily", "runs.honest", "runs.shop")
+pytest_plugins = [f"tests.support.{name}" for name in FIXTURES]
+
+# Tests that share a real run go to one worker, so that the run is made once. The first match holds.
+SHARING = {
+    "reviewed": ("*/reviewed/*", "lies/test_reviewed.py", "*/second_runs/test_reviewed.py"),
+    "native": ("*/test_native*",),
+    "daily": ("*/test_daily.py", "*/cluster/*", "*/test_resume.py", "*/test_shards.py", "*/test_changes.py"),
+    "shop": ("*/triage/test_campaign.py", "lies/test_triage.py", "lies/test_leads.py"),
+    "render": ("auditor/render/*",),
+    "honest": ("lies/*", "auditor/*", "cli/test_archive.py", "cli/test_attest.py", "docs/test_format_page.py"),
+}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        folder, name = item.path.parent.name, item.path.stem.removeprefix("test_")
-        area = name if folder == "lies" else folder
-        shares_honest_runs = folder in ("lies", "auditor") or name == "edited_ledgers"
-        group = area if area in SHARING else "honest" if shares_honest_runs else f"{folder}-{name}"
-        item.add_marker(pytest.mark.xdist_group(group))
+        path = item.path.relative_to(Path(__file__).parent).as_posix()
+        groups = (group for group, patterns in SHARING.items() if any(fnmatch(path, each) for each in patterns))
+        item.add_marker(pytest.mark.xdist_group(next(groups, path)))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,7 +5,7 @@ import pytest
 from profiles.model.blob import Blob
 from profiles.model.body import encode
 from profiles.model.source import Base, File
-from tests.auditor.retold import again, source
+from tests.support.retold import again, source
 
 
 def ignoring(events):

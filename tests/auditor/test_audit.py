@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 from ledger.keys import default_key_path, public_key_path
-from tests.ledger.support import snapshot, sql
-from tests.support import PROJECT
+from tests.support.ledgers import snapshot, sql
+from tests.support.running import PROJECT
 
 GUARDED = """
 import sys

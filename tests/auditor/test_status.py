@@ -10,8 +10,8 @@ from profiles.model.facts.mutation import Inventory
 from profiles.model.facts.stop import Stopped
 from profiles.model.requests import Result
 from profiles.model.source import Base
-from tests.auditor.retold import again, codes, failing, options, source, started
-from tests.ledger.support import sql
+from tests.support.ledgers import sql
+from tests.support.retold import again, codes, failing, options, source, started
 
 BASE = Base("c" * 40, {})
 

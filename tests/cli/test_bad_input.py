@@ -6,16 +6,8 @@ import tomllib
 import pytest
 
 from collectors.moonbit.embedded import PACKAGES, toolchain_folder
-from tests.support import campaign, proofmark, write_module, write_tree
-
-GOOD = {"a.mbt": "pub fn next(n : Int) -> Int { n + 1 }\ntest { assert_eq(next(1), 2) }\n"}
-
-
-def assert_refused(process, *words):
-    assert process.returncode == 2, process.stdout + process.stderr
-    assert "Traceback" not in process.stderr
-    for word in words:
-        assert word in process.stdout + process.stderr
+from tests.support.refusals import GOOD, assert_refused
+from tests.support.running import campaign, proofmark, write_module, write_tree
 
 
 def test_an_existing_artifact_folder(tmp_path):

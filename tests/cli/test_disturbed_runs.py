@@ -17,7 +17,7 @@ from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Source
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.mutation.baseline import run_baseline
-from tests.support import COMMAND, copy_example, proofmark
+from tests.support.running import COMMAND, copy_example, proofmark
 
 
 def started(tmp_path, until, *arguments):

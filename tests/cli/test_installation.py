@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import PROJECT, copy_example
+from tests.support.running import PROJECT, copy_example
 
 
 def call(*argv, cwd=None):

@@ -10,7 +10,7 @@ import pytest
 from ledger import pipes
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.verify import open_ledger
-from tests.support import COMMAND, campaign, proofmark, write_tree
+from tests.support.running import COMMAND, campaign, proofmark, write_tree
 
 PROFILE = 'profile = "checks"\ncheck = [{ name = "passes", argv = ["true"] }]\n'
 

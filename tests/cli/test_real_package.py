@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from benchmarks.subjects import copy_library_package
-from tests.support import campaign, proofmark
+from tests.support.running import campaign, proofmark
 
 
 @pytest.fixture(scope="module")

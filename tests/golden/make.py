@@ -22,39 +22,27 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.loopback import running_cluster
 from ledger.verify import open_ledger
-from tests.checks.projects import commit
-from tests.daily import runs as daily
-from tests.lies import honest
-from tests.mutation import test_switched, test_viability, test_what_moon_tests
-from tests.native import runs as native_runs
-from tests.native import stand_ins
-from tests.reviewed import pilot
-from tests.reviewed.runs import as_pilot, pilot_options
-from tests.support import COMMAND, copy_example, proofmark, write_module, write_tree
+from tests.support import pilot, stand_ins
+from tests.support.golden import CHECKS, GOLDEN, REPORTS, audit, entries
+from tests.support.modules import packages, switches, viability
+from tests.support.projects import commit
+from tests.support.running import COMMAND, copy_example, write_module, write_tree
+from tests.support.runs import daily, honest
+from tests.support.runs import native as native_runs
+from tests.support.runs.reviewed import as_pilot, pilot_options
 
-GOLDEN = Path(__file__).resolve().parent
 PROJECTS = GOLDEN / "projects"
-REPORTS = "reports.json.gz"
 
-CHECKS = """profile = "checks"
-[[check]]
-name = "greets"
-argv = ["sh", "-c", "echo hello > greeting; echo done"]
-output_contains = ["done"]
-[[check]]
-name = "fails"
-argv = ["false"]
-"""
 STRICT = {
     "proofmark.toml": "deny_warnings = true",
-    "a.mbt": test_viability.SOURCE,
+    "a.mbt": viability.SOURCE,
     "a_wbtest.mbt": "test { assert_eq(keeps_all(1), 2) }",
     "a_test.mbt": "test { assert_eq(@module.one_user(1), 0) }",
     "host/moon.pkg": "",
     "host/a.mbt": 'extern "js" fn up() -> Int = "() => ++globalThis.n || 1"\npub fn f() -> Int { up() + 1 }\n',
     "host/a_test.mbt": "test { assert_eq(@host.f(), 2) }",
 }
-SWITCHES = {"a.mbt": test_switched.SOURCE, "a_test.mbt": test_switched.TESTS}
+SWITCHES = {"a.mbt": switches.SOURCE, "a_test.mbt": switches.TESTS}
 # Both mutants bring the runner down in the last file. Only the first also fails a test before that.
 CRASHING = {
     "risky.mbt": "pub fn up(n : Int) -> Int {\n  n + 2\n}\n\npub fn far(n : Int) -> Int {\n  n + 3\n}\n",
@@ -202,7 +190,7 @@ KINDS = {
     "contracts": one_run(partial(copy_example, "contracts")),
     "composition": one_run(partial(copy_example, "composition")),
     "checks": one_run(partial(write_tree, files={"proofmark.toml": CHECKS}), exits=1, archived=True),
-    "packages": one_run(partial(write_tree, files=test_what_moon_tests.FILES), "--no-triage"),
+    "packages": one_run(partial(write_tree, files=packages.FILES), "--no-triage"),
     "switches": one_run(partial(write_module, files=SWITCHES), "--no-triage"),
     "strict": one_run(partial(write_module, files=STRICT), "--no-triage"),
     "exact": one_run(partial(write_module, files=STRICT), "--exact", "--no-triage", "--package", "host"),
@@ -220,26 +208,6 @@ KINDS = {
     "blocked": one_run(partial(write_module, files=FAILING), exits=2),
     "rules": one_run(partial(copy_project, "rules"), exits=2),
 }
-
-
-def entries(folder):
-    """What is audited of a set: each file, and the shards together. An entry is paths from GOLDEN, between spaces."""
-    names = sorted(f"{folder.name}/{path.name}" for path in folder.iterdir() if path.suffix in (".sqlite", ".zip"))
-    joined = " ".join(name for name in names if "/shard-" in name)
-    return [*names, joined] if joined else names
-
-
-def audit(entry):
-    paths = [GOLDEN / name for name in entry.split()]
-    arguments = ("audit", *paths, "--trust", paths[0].with_name("signer.pub"), "--json")
-    process = as_pilot(paths[0], *arguments) if paths[0].stem == "pilot" else proofmark(*arguments)
-    assert process.stdout, process.stderr
-    return {"exit": process.returncode, "report": json.loads(process.stdout)}
-
-
-def stored_reports():
-    files = sorted(GOLDEN.glob(f"*/{REPORTS}"))
-    return {entry: said for file in files for entry, said in json.loads(gzip.decompress(file.read_bytes())).items()}
 
 
 def require_no_local_path(path, scratch):

@@ -8,10 +8,10 @@ import pytest
 from cli.main import dispatch
 from profiles.moonbit.mutants import inventory, operators
 from profiles.moonbit.reviewed import pilots
-from tests.golden.make import GOLDEN, audit, entries, stored_reports
-from tests.lies.forgery import in_a_later_release
-from tests.reviewed import pilot
-from tests.support import proofmark
+from tests.support import pilot
+from tests.support.forgery import in_a_later_release
+from tests.support.golden import GOLDEN, audit, entries, stored_reports
+from tests.support.running import proofmark
 
 STORED = stored_reports()
 

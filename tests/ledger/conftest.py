@@ -1,7 +1,7 @@
 import pytest
 
 from ledger.verify import open_ledger
-from tests.ledger.support import write_ledger
+from tests.support.ledgers import write_ledger
 
 
 @pytest.fixture

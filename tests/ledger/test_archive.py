@@ -18,7 +18,7 @@ from ledger.chain import Entry, digest
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.keys import public_bytes
 from ledger.verify import open_ledger
-from tests.ledger.support import OTHER_KEY, contents, exit_status, fork, members_of, refusal, write_ledger, write_zip
+from tests.support.ledgers import OTHER_KEY, contents, exit_status, fork, members_of, refusal, write_ledger, write_zip
 
 EXTRAS = {"report.json": b"{}", "compiler/moonc-0.1+a.tgz": b"\x1f\x8b"}
 EVENTS = "evidence/data/events.txt"

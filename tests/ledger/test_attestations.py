@@ -20,7 +20,7 @@ from ledger.standards import note
 from ledger.standards.dsse import Subject, sign_statement
 from ledger.store import Writer
 from ledger.verify import open_ledger
-from tests.ledger.support import KEY, OTHER_KEY, THIRD_KEY, entries, write_ledger
+from tests.support.ledgers import KEY, OTHER_KEY, THIRD_KEY, entries, write_ledger
 
 SIGNER, AUDITOR, STRANGER = map(public_bytes, (KEY, OTHER_KEY, THIRD_KEY))
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from ledger.store import Writer
-from tests.ledger.support import KEY, contents, entries, write_ledger
+from tests.support.ledgers import KEY, contents, entries, write_ledger
 
 
 def restart_the_log(writer):

@@ -16,7 +16,7 @@ from ledger.archive import write_archive
 from ledger.errors import ProofmarkError
 from ledger.store import Writer
 from ledger.verify import open_ledger
-from tests.ledger.support import KEY, contents, entries, entry, exit_status, fork, snapshot, sql, write_ledger
+from tests.support.ledgers import KEY, contents, entries, entry, exit_status, fork, snapshot, sql, write_ledger
 
 APPENDS = 8
 

@@ -18,12 +18,12 @@ from ledger.keys import fingerprint
 from ledger.seal import seal_entry
 from ledger.standards.merkle import Tree
 from ledger.verify import open_ledger
-from tests.ledger import reference
-from tests.ledger.support import KEY, OTHER_KEY, TIME, write_rows
+from tests.support import reference_verifier
+from tests.support.ledgers import KEY, OTHER_KEY, TIME, write_rows
+from tests.support.pages import BLOBS, vector
 
 REPOSITORY = Path(__file__).parents[2]
 PAGE = (REPOSITORY / "docs" / "format.md").read_text(encoding="utf-8")
-BLOBS = {digest(b"hello\n"): b"hello\n"}
 ENTRIES = [
     Entry("example.started", b"{}"),
     Entry("example.output", b'{"exit":0}', BLOBS),
@@ -31,23 +31,21 @@ ENTRIES = [
 ]
 
 
-def vector(label):
-    return re.search(rf"^```\w+ {label}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)[1].encode()
-
-
 def test_the_vectors_pass_the_independent_verifier_and_spoiled_ones_do_not():
-    hashes, checkpoint = reference.verify(reference.parse_events(vector("events")), BLOBS)
+    hashes, checkpoint = reference_verifier.verify(reference_verifier.parse_events(vector("events")), BLOBS)
     assert checkpoint == vector("checkpoint")
     assert all(f"`{event_hash.hex()}`" in PAGE for event_hash in hashes)
     with pytest.raises(InvalidSignature):
-        reference.verify(reference.parse_events(vector("events").replace(b'"exit":0', b'"exit":1')), BLOBS)
+        reference_verifier.verify(
+            reference_verifier.parse_events(vector("events").replace(b'"exit":0', b'"exit":1')), BLOBS
+        )
 
 
 def test_the_code_writes_and_reads_the_vectors(tmp_path):
     records, hashes = sign_entries(KEY, "example", Head(0, NO_PREVIOUS), TIME, ENTRIES)
     seal = seal_entry(KEY, "example", Tree().extended(hashes))
     records += sign_entries(KEY, "example", Head(3, hashes[-1].hex()), TIME, [seal])[0]
-    assert records == reference.parse_events(vector("events"))
+    assert records == reference_verifier.parse_events(vector("events"))
     stored = [(address, zlib.compress(content)) for address, content in BLOBS.items()]
     with open_ledger(write_rows(tmp_path / "ledger", records, stored)) as ledger:
         write_archive(ledger, tmp_path / "archive.zip", {})
@@ -62,8 +60,8 @@ def test_the_code_writes_and_reads_the_vectors(tmp_path):
 def test_the_independent_verifier_reads_a_real_ledger_and_its_archive(ledger, sealed, tmp_path):
     write_archive(ledger, tmp_path / "archive.zip", {})
     expected = [bytes.fromhex(event.hash) for event in ledger.events()], ledger.checkpoint
-    assert reference.verify(*reference.read_database(sealed)) == expected
-    assert reference.verify(*reference.read_archive(tmp_path / "archive.zip")) == expected
+    assert reference_verifier.verify(*reference_verifier.read_database(sealed)) == expected
+    assert reference_verifier.verify(*reference_verifier.read_archive(tmp_path / "archive.zip")) == expected
 
 
 def test_the_page_has_the_schema_and_every_refusal():

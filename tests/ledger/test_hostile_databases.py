@@ -10,7 +10,7 @@ from ledger.chain import digest
 from ledger.errors import ProofmarkError
 from ledger.store import Writer
 from ledger.verify import open_ledger
-from tests.ledger.support import KEY, contents, deflated_zeros, entries, forge, refusal, sql, write_rows
+from tests.support.ledgers import KEY, contents, deflated_zeros, entries, forge, refusal, sql, write_rows
 
 ENDLESS = "WITH RECURSIVE n(seq) AS (SELECT 0 UNION ALL SELECT seq + 1 FROM n) SELECT seq, 1, 2, 3 FROM n"
 

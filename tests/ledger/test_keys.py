@@ -16,7 +16,7 @@ from ledger.keys import (
     load_public_key,
     public_bytes,
 )
-from tests.ledger.support import KEY
+from tests.support.ledgers import KEY
 
 
 def test_a_new_key_is_private_and_openssl_reads_it(tmp_path):

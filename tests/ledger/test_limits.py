@@ -9,7 +9,7 @@ import pytest
 
 from ledger import chain, database, verify
 from ledger.chain import digest
-from tests.ledger.support import contents, entry, forge, refusal, rows_of, sql, write_ledger, write_rows
+from tests.support.ledgers import contents, entry, forge, refusal, rows_of, sql, write_ledger, write_rows
 
 
 def test_no_batch_of_a_long_ledger_goes_unchecked(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 from ledger.errors import IntegrityError
 from ledger.keys import public_bytes
 from ledger.standards import merkle, note
-from tests.ledger.support import KEY, OTHER_KEY
+from tests.support.ledgers import KEY, OTHER_KEY
 
 ENTRIES = [b"%d" % number for number in range(34)]
 NAME = "example.com/ledger"

@@ -16,7 +16,7 @@ from ledger.errors import IntegrityError, ProofmarkError
 from ledger.keys import public_bytes
 from ledger.store import Writer
 from ledger.verify import open_ledger
-from tests.ledger.support import KEY, OTHER_KEY, entries, entry, sql, write_ledger
+from tests.support.ledgers import KEY, OTHER_KEY, entries, entry, sql, write_ledger
 
 
 @pytest.fixture

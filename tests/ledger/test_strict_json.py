@@ -15,7 +15,7 @@ from ledger.keys import public_bytes
 from ledger.standards import dsse
 from ledger.strict_json import require_strict_json
 from ledger.verify import open_ledger
-from tests.ledger.support import KEY, write_ledger
+from tests.support.ledgers import KEY, write_ledger
 
 
 @pytest.mark.parametrize(

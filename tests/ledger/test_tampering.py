@@ -14,7 +14,7 @@ from ledger.errors import IntegrityError
 from ledger.seal import seal_entry
 from ledger.standards.merkle import Tree
 from ledger.verify import open_ledger
-from tests.ledger.support import (
+from tests.support.ledgers import (
     KEY,
     OTHER_KEY,
     contents,

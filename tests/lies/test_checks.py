@@ -10,9 +10,9 @@ from profiles.model.blob import Blob
 from profiles.model.facts.checks import CheckList, CheckVerdict
 from profiles.model.requests import Command, Executable, Identified, Limits, Result
 from profiles.model.source import Source
-from tests.checks.projects import run_checks, sh
-from tests.lies.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, audit, forge, lie
-from tests.support import write_tree
+from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, audit, forge, lie
+from tests.support.projects import run_checks, sh
+from tests.support.running import write_tree
 
 LIES = []
 SUMMARY = "Total tests: 1, passed: 1, failed: 0."

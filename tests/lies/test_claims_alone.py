@@ -14,8 +14,8 @@ from ledger.verify import open_ledger
 from profiles.model.blob import Blob
 from profiles.model.facts.stop import Stopped
 from profiles.release import MOONBIT_GENERATORS
-from tests.golden.make import GOLDEN
-from tests.lies.forgery import in_a_later_release
+from tests.support.forgery import in_a_later_release
+from tests.support.golden import GOLDEN
 
 LEDGERS = [
     *(f"0.1.0/{name}.sqlite" for name in ("exact", "strict", "composition")),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from profiles.model.facts.mutation import Verdict
 from profiles.model.requests import Command
-from tests.lies.forgery import OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
+from tests.support.forgery import OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
 
 LIES = []
 WARM, COLD = "baseline/build", "baseline/build/cold"

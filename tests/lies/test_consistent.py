@@ -13,10 +13,10 @@ from profiles.model.facts.proof import FunctionProof, MutantProof
 from profiles.model.facts.triage import Triage
 from profiles.model.requests import Identified, Tool
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from tests.checks.projects import run_checks, sh
-from tests.lies.forgery import Lie, assert_refused, audit, forge, with_rows
-from tests.lies.test_mutation import swap_tool
-from tests.support import campaign, proofmark, write_module, write_tree
+from tests.support.edits import swap_tool
+from tests.support.forgery import Lie, assert_refused, audit, forge, with_rows
+from tests.support.projects import run_checks, sh
+from tests.support.running import campaign, proofmark, write_module, write_tree
 
 FAILURE = {"type": "end", "trial": 0, "test": 0, "how": "raised", "message": "invented"}
 

@@ -12,12 +12,10 @@ from profiles.model.facts.mutation import Inventory, Verdict
 from profiles.model.options import Shard
 from profiles.model.requests import Identified, Result, ToolsRechecked
 from profiles.model.source import Source
-from tests.checks.projects import commit, run_checks, sh
-from tests.daily.runs import FILES, distributed, resumed, shards
-from tests.lies.forgery import assert_refused, audit, forge, lie
-from tests.support import campaign, proofmark, write_tree
-
-__all__ = ["distributed", "resumed", "shards"]
+from tests.support.forgery import assert_refused, audit, forge, lie
+from tests.support.projects import commit, run_checks, sh
+from tests.support.running import campaign, proofmark, write_tree
+from tests.support.runs.daily import FILES
 
 OTHER = "f" * 64
 OF_RESUMPTIONS, OF_WORKERS, OF_A_SHARD, AMONG_SHARDS, OF_CHANGES = [], [], [], [], []

@@ -13,10 +13,7 @@ from profiles.model.source import tree_identity, written
 from profiles.moonbit.proof.solver import run_script
 from profiles.moonbit.triage import solving
 from profiles.moonbit.triage.solve import Questions
-from tests.lies.forgery import OTHER_GOALS, OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
-from tests.triage.shop import shop
-
-__all__ = ["shop"]
+from tests.support.forgery import OTHER_GOALS, OTHER_SETTINGS, UNCITED, assert_refused, audit, forge, lie
 
 LIES = []
 EASY = Blob.of(b"(assert false)(check-sat)")

@@ -11,33 +11,14 @@ from profiles.model.facts.stop import Stopped
 from profiles.model.requests import Command, Executable, Identified, Limits, ToolsRechecked
 from profiles.model.source import File, SourceRechecked, tree_identity
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from tests.lies.forgery import OTHER_SETTINGS, assert_refused, audit, forge, lie, with_rows
+from tests.support.edits import OTHER_HASH, change_job, step, swap_tool
+from tests.support.forgery import OTHER_SETTINGS, assert_refused, audit, forge, lie, with_rows
 
 LIES = []
-OTHER_HASH = "f" * 64
-
-
-def step(events, outcome, name):
-    return f"mutant/{events.verdict(outcome).mutant}/{name}"
 
 
 def result(events, outcome, name):
     return events.result_of(step(events, outcome, name))
-
-
-def change_job(events, name, edit):
-    inputs = events.find(Command, lambda command: command.step == name).inputs
-    job = json.loads(inputs["job.json"].data)
-    edit(job)
-    events.change_command(name, inputs=inputs | {"job.json": Blob.of(json.dumps(job).encode())})
-
-
-def swap_tool(events, name):
-    """Wherever it is named, so that the records agree with each other."""
-    for found in [body for body in events if isinstance(body, Identified) and name in body.tools]:
-        events.change(found, tools=found.tools | {name: replace(found.tools[name], digest=OTHER_HASH)})
-    after = events.find(ToolsRechecked)
-    events.change(after, digests=after.digests | {name: OTHER_HASH})
 
 
 @lie(LIES, "verdict-unsupported")

@@ -4,8 +4,8 @@ import pytest
 
 from profiles.model.blob import Blob
 from profiles.model.requests import Command, Executable
-from tests.lies.forgery import OTHER_SETTINGS, UNCITED, assert_refused, lie
-from tests.native.runs import native_run
+from tests.support.forgery import OTHER_SETTINGS, UNCITED, assert_refused, lie
+from tests.support.runs.native import native_run
 
 LIES = []
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from profiles.model.blob import Blob
 from profiles.model.facts.proof import FunctionProof, MutantProof
 from profiles.model.requests import Command, Identified
-from tests.lies.forgery import OTHER_GOALS, OTHER_SETTINGS, assert_refused, lie
-from tests.support import campaign, copy_example
+from tests.support.forgery import OTHER_GOALS, OTHER_SETTINGS, assert_refused, lie
+from tests.support.running import campaign, copy_example
 
 LIES = []
 

@@ -11,8 +11,8 @@ from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regressi
 from profiles.model.facts.triage import Triage
 from profiles.model.requests import Command
 from profiles.model.source import File, Source
-from tests.lies.forgery import OTHER_GOALS, assert_refused, lie
-from tests.reviewed.runs import example_run
+from tests.support.forgery import OTHER_GOALS, assert_refused, lie
+from tests.support.runs.reviewed import example_run
 
 LIES = []
 

@@ -1,6 +1,5 @@
 """Lies in the shape of a ledger, each validly signed; and changes by someone without the key."""
 
-import json
 import zlib
 
 import msgspec
@@ -12,18 +11,14 @@ from msgspec.structs import replace
 from auditor.rules import source
 from ledger.chain import Entry, digest
 from profiles.model.blob import Blob
-from profiles.model.body import encode, to_entry
+from profiles.model.body import encode
 from profiles.model.requests import Command, Identified, Result
 from profiles.model.source import File
-from tests.ledger.support import rows_of, write_rows
-from tests.lies.forgery import UNCITED, assert_refused, audit, forge, lie
+from tests.support.edits import change_raw
+from tests.support.forgery import UNCITED, assert_refused, audit, forge, lie
+from tests.support.ledgers import rows_of, write_rows
 
 LIES = []
-
-
-def change_raw(events, body, **fields):
-    entry = to_entry(body)
-    events[events.index(body)] = Entry(entry.kind, json.dumps(json.loads(entry.body) | fields).encode(), entry.blobs)
 
 
 def list_file(events, path, data):

@@ -8,8 +8,8 @@ from profiles.model.blob import Blob
 from profiles.model.requests import Command
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT
-from tests.lies.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, lie, with_rows
-from tests.lies.test_mutation import change_job
+from tests.support.edits import change_job
+from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, lie, with_rows
 
 LIES = []
 COVERAGE, TRIALS, AGAIN = "switched/coverage", "switched/trials/0", "switched/trials/0/again"

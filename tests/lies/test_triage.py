@@ -9,10 +9,7 @@ from profiles.model.blob import Blob
 from profiles.model.facts.triage import Triage
 from profiles.model.requests import Command, Result
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from tests.lies.forgery import OTHER_GOALS, assert_refused, audit, forge, lie, with_rows
-from tests.triage.shop import shop
-
-__all__ = ["shop"]
+from tests.support.forgery import OTHER_GOALS, assert_refused, audit, forge, lie, with_rows
 
 LIES = []
 

@@ -1,3 +1,0 @@
-from tests.daily.runs import distributed, killed, plain, resumed, root, shards
-
-__all__ = ["distributed", "killed", "plain", "resumed", "root", "shards"]

@@ -1,0 +1,61 @@
+"""The default mode's viability, against what the compiler says of each mutant alone."""
+
+import pytest
+
+from profiles.model.options import Options
+from profiles.model.plan import together
+from profiles.model.results import Refused
+from profiles.model.settings.mutation import MutationProfile
+from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.mutants.operators import GROUPS
+from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.switched.viability import check_viability
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.compiling import check
+from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
+from tests.support.modules.viability import SOURCE
+from tests.support.running import campaign, drive, write_module
+
+
+def refused_both_ways(root, deny_warnings):
+    def plan(source):
+        profile = MutationProfile(deny_warnings=deny_warnings, operators=tuple(GROUPS))
+        found, _ = take_inventory(profile, Options(platform="linux"), source)
+        bench = Bench(found.module, False, deny_warnings, 1024)
+        yield from identify_embedded(bench)
+        sites = [find_site(found.module, mutant) for mutant in found.mutants]
+        objections = yield from check_viability(bench, found.module.packages["test/module"], sites)
+        alone = yield from together(check(bench, m.id, found.overlay(m), "test/module") for m in found.mutants)
+        named = {mutant.id: (mutant.function, mutant.group) for mutant in found.mutants}
+        assert not [named[mutant] for mutant, why in objections.items() if not isinstance(why, Refused)]
+        refused = {mutant.id for mutant, build in zip(found.mutants, alone, strict=True) if isinstance(build, Refused)}
+        return set(objections), refused, {named[mutant] for mutant in refused}
+
+    return drive(plan, root)[0]
+
+
+@pytest.mark.parametrize("deny_warnings", [False, True])
+def test_viability_is_that_of_the_mutant_alone(tmp_path, deny_warnings):
+    together_refused, alone_refused, kinds = refused_both_ways(write_module(tmp_path, {"a.mbt": SOURCE}), deny_warnings)
+    assert together_refused == alone_refused
+    assert ("text", "arithmetic") in kinds
+    assert (("only_user", "condition") in kinds) == deny_warnings  # `helper` becomes unused
+    assert (("only_parameter", "condition") in kinds) == deny_warnings
+    assert not kinds & {("keeps_all", "condition"), ("one_user", "condition"), ("other_user", "condition")}
+
+
+def test_a_test_that_expects_a_position_sees_the_unmutated_one(tmp_path):
+    source = """pub fn early(n : Int) -> Int {
+  n + 1
+}
+pub fn late(n : Int) -> Unit raise {
+  if n < 0 { fail("no") }
+}"""
+    tests = """test { assert_eq(early(1), 2) }
+    test {
+      try late(-1) catch { Failure(text) => inspect(text, content="a.mbt:5:14-5:24@test/module FAILED: no"); _ => () }
+    }"""
+    files = {"a.mbt": source, "a_test.mbt": tests, "turtles.toml": 'operators = ["arithmetic", "boundary"]'}
+    run = campaign(write_module(tmp_path / "module", files), "--no-triage")
+    assert run.mutant("early", "+", "-")["outcome"] == "KILLED"
+    assert run.mutant("late", "<", "<=")["outcome"] == "KILLED"  # the longer operator moves the column

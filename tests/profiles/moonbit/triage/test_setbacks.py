@@ -1,0 +1,185 @@
+"""The search and the replay when a step goes wrong, which the real tools do not do on demand."""
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import pytest
+
+from profiles.model.facts.mutation import Mutant
+from profiles.model.plan import Walk
+from profiles.model.results import Broken, Built, Diagnostic, Failure, Halt, Refused, TestRun
+from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Answers
+from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.triage import killing, replay
+from profiles.moonbit.triage.replay import Replayed
+from profiles.moonbit.triage.search.operations import Term
+from profiles.moonbit.triage.search.running import Searched
+from profiles.moonbit.triage.solving import Solved
+from profiles.moonbit.triage.testfile import TestFile
+from tests.support.solving import PACKAGE, program_of
+
+NAMES = ("found", "witnessed", "same", "proved", "unswitched", "unrepeated", "unbuilt", "outside")
+SOURCE = 'extern "js" fn send() -> Int = "() => require(1)"\n' + "".join(
+    f"pub fn {name}(n : Int) -> Int {{ n + {'send()' if name == 'outside' else 1} }}\n" for name in NAMES
+)
+PROGRAM = program_of(SOURCE, **{"taken_test.mbt": "test {}"})
+MODULE = PROGRAM.module
+BENCH = Bench(MODULE, False, False, 1024)
+BUILT = Built(("built",), {})
+
+
+def mutant(name):
+    offset = SOURCE.index("+", SOURCE.index(f"fn {name}("))
+    return Mutant(name, "a.mbt", offset, offset + 1, 1, 1, "arithmetic", "+", "-", name)
+
+
+def answering(function):
+    """A plan that asks for nothing."""
+
+    def plan(*arguments, **_):
+        yield from ()
+        return function(*arguments)
+
+    return plan
+
+
+def result_of(plan):
+    returned = []
+
+    def whole():
+        returned.append((yield from plan))
+
+    assert Walk(whole()).next() is None
+    return returned[0]
+
+
+def switchboard(names):
+    numbers = {name: number for number, name in enumerate(names) if name != "unswitched"}
+    return SimpleNamespace(built=BUILT, numbers=numbers, probes=len(names), switches={n: m for m, n in numbers.items()})
+
+
+def attempts(monkeypatch, names, harness, program=PROGRAM):
+    """By mutant, what came of it; and by round of the search, how many inputs each was given."""
+    rounds = {}
+
+    def search(step, subjects):
+        stage = step.rpartition("/")[2]
+        rounds[stage] = {each.site.mutant.id: each.inputs for each in subjects}
+        differing = ("found", "unrepeated", "unbuilt") if stage == "first" else ("witnessed",)
+        return {name: Searched("same", name if name in differing else None, stage) for name in rounds[stage]}
+
+    def witnesses(_, mutant, __):
+        return [] if mutant.id == "same" else [Term(0)]
+
+    replayed = {name: Replayed(name != "unrepeated", ("replay",)) for name in ("found", "witnessed", "unrepeated")}
+    for name, stand_in in {
+        "build_harness": answering(harness),
+        "Searcher": lambda *_: SimpleNamespace(search=answering(search)),
+        "find_witnesses": answering(witnesses),
+        "write_test": lambda _, __, difference: TestFile(difference, b""),
+        "replay": answering(lambda *_: replayed),
+    }.items():
+        monkeypatch.setattr(killing, name, stand_in)
+    solved = {name: Solved(None, False, "") for name in names}
+    package, survivors = program.module.packages[PACKAGE], list(map(mutant, names))
+    return result_of(
+        killing.find_tests(Embedded(BENCH, ""), program, package, survivors, solved, {"proved"}, 1)
+    ), rounds
+
+
+def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
+    found, rounds = attempts(monkeypatch, NAMES, lambda *_: SimpleNamespace(switchboard=switchboard(NAMES)))
+    assert {name: (each.test.name, each.steps) for name, each in found.items() if each.test} == {
+        "found": ("found", ("first", "replay")),
+        "witnessed": ("witnessed", ("second", "replay")),
+    }
+    reasons = {
+        "same": "no generated input showed a difference",
+        "proved": "no generated input showed a difference",
+        "unswitched": "could not be built for the search",
+        "unrepeated": "its test did not bear that out",
+        "unbuilt": "its test could not be built",
+        "outside": "may reach an extern",
+    }
+    assert [name for name, words in reasons.items() if words not in found[name].reason] == []
+    assert rounds["first"]["proved"] < rounds["first"]["same"]
+    assert list(rounds["second"]) == ["witnessed"]
+
+
+def test_without_a_harness_there_is_no_search(monkeypatch):
+    found, rounds = attempts(monkeypatch, ["found"], lambda *_: None)
+    assert ("could not be built for the search" in found["found"].reason, rounds) == (True, {})
+
+
+def test_nothing_is_built_for_what_is_proved_or_may_leave_the_program(monkeypatch):
+    found, _ = attempts(monkeypatch, ["proved", "outside"], lambda *_: pytest.fail("a harness was built"))
+    assert list(found) == ["outside"]
+
+
+@dataclass(frozen=True)
+class Compiler(Embedded):
+    """Each build ends as the next of `builds` says. The test in `unrepeated_test.mbt` fails."""
+
+    builds: list | None = None
+    halt: Halt | None = None
+
+    @answering
+    def build(self, *_):
+        return self.builds.pop(0)
+
+    @answering
+    def test(self, step, _, tests, __):
+        return TestRun(step, tuple(Failure(each, "") for each in tests if "unrepeated" in each.path), self.halt)
+
+
+def kills(monkeypatch, files, builds, *, halt=None, is_switched=True):
+    """`files` has the name of each mutant's test. Each trial ends its process. Only "same" passes with its mutant."""
+
+    def run_trials(session, step, trials):
+        passes = trials[0].mutant in (NO_MUTANT, NAMES.index("same"))
+        failures = () if passes else (Failure(session.tests[trials[0].tests[0]], ""),)
+        return Answers([TestRun(step, failures)], died=True)
+
+    monkeypatch.setattr(replay, "run_trials", answering(run_trials))
+    monkeypatch.setattr(replay, "build_switchboard", answering(lambda *_: switchboard(NAMES) if is_switched else None))
+    candidates = [(find_site(MODULE, mutant(name)), TestFile(file, b"test {}")) for name, file in files.items()]
+    toolchain = Compiler(BENCH, "", builds=builds, halt=halt)
+    found = result_of(replay.replay(toolchain, "replay", MODULE.packages[PACKAGE], candidates, 1))
+    assert builds == []
+    return {name: each.kills for name, each in found.items()}
+
+
+def files(*names):
+    return {name: f"{name}_test.mbt" for name in names}
+
+
+def refusing(path):
+    return Refused((), (Diagnostic("error", 1, path, "1:1-1:2", "no"),))
+
+
+def test_a_test_must_fail_with_its_mutant_and_pass_in_a_build_without_switches(monkeypatch):
+    found = kills(monkeypatch, files("found", "same", "unrepeated", "unswitched"), [BUILT])
+    assert found == {"found": True, "same": False, "unrepeated": False}
+
+
+def test_tests_that_did_not_finish_on_the_unmutated_source_kill_nothing(monkeypatch):
+    assert kills(monkeypatch, files("found"), [BUILT], halt=Halt("time", "")) == {"found": False}
+
+
+def test_a_file_of_the_users_is_never_replaced(monkeypatch):
+    assert kills(monkeypatch, files("found") | {"same": "taken_test.mbt"}, [BUILT]) == {"found": True}
+
+
+def test_a_refused_file_costs_only_itself(monkeypatch):
+    assert kills(monkeypatch, files("found", "same"), [refusing("same_test.mbt"), BUILT]) == {"found": True}
+
+
+@pytest.mark.parametrize("build", [refusing("a.mbt"), Broken((), "it crashed")])
+def test_a_build_that_fails_elsewhere_is_not_tried_again(monkeypatch, build):
+    assert kills(monkeypatch, files("found"), [build]) == {}
+
+
+def test_without_a_build_of_the_mutants_nothing_is_killed(monkeypatch):
+    assert kills(monkeypatch, files("found"), [BUILT], is_switched=False) == {}

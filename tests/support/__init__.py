@@ -1,0 +1,1 @@
+"""All the code that tests share. A test module imports from here, and from no other part of tests/."""

@@ -1,0 +1,1 @@
+"""MoonBit modules that both the tests and the golden ledgers are made from."""

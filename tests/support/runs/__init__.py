@@ -1,0 +1,1 @@
+"""Real runs that many tests share. Each is made once in a session."""
