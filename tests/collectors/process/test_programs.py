@@ -93,7 +93,7 @@ def test_one_command_ends_alone_and_cancelling_ends_all(site, tmp_path):
 )
 def test_nothing_outlives_proofmark_itself(tmp_path, send, first, second):
     script = (
-        "import shutil, signal, sys, pathlib; from tests.collectors.helpers import command, site_of\n"
+        "import shutil, signal, sys, pathlib; from tests.support.collecting import command, site_of\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         f"shutil.rmtree = lambda path, **_: 'proofmark-' in path.name and signal.raise_signal(signal.SIG{second})\n"
         "with site_of(pathlib.Path(sys.argv[1])) as site: site.run(command(*sys.argv[2:], checkout='fresh'))"
