@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.moonbit.provers import prover_locators
 from collectors.runner import carry_out
 from collectors.source.snapshot import take_snapshot
@@ -42,7 +42,7 @@ def main(checkout: Path, folders: Sequence[str]) -> None:
 
         bodies: list[Body] = []
         started = time.perf_counter()
-        with Site(snapshot, toolbox.paths) as site:
+        with Executor(snapshot, toolbox.paths) as site:
             carry_out(plan(), site, toolbox, 1, bodies.extend)
         return bodies, time.perf_counter() - started
 

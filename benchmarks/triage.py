@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from cli.wiring.toolchains import ToolPaths, moonbit_locators
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.runner import carry_out
 from collectors.source.snapshot import take_snapshot
 from collectors.tools import Toolbox
@@ -75,7 +75,7 @@ def measure(root: Path, package: str) -> Iterator[Survivor]:
         if any(isinstance(body, Identify) and body.step.startswith("triage/") for body in batch):
             started = clocks()
 
-    with Site(snapshot, toolbox.paths) as site:
+    with Executor(snapshot, toolbox.paths) as site:
         carry_out(plan_mutation(MutationProfile(), options, snapshot.source), site, toolbox, os.cpu_count() or 1, note)
         seconds, processor = (now - then for now, then in zip(clocks(), started, strict=True))
     if stopped := next((body for body in bodies if isinstance(body, Stopped)), None):

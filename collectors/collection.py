@@ -11,7 +11,7 @@ from secrets import token_hex
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.head_note import HeadNote
 from collectors.runner import NOTHING_YET, Commit, Earlier, Workers, carry_out
 from collectors.source.snapshot import Snapshot, recheck_snapshot
@@ -22,27 +22,29 @@ from profiles.model.body import Body, to_entry
 from profiles.model.events import RunStarted
 
 Observer = Callable[[Body], None]
-Hire = Callable[[Snapshot, Toolbox, Commit], AbstractContextManager[Workers]]
+OpenWorkers = Callable[[Snapshot, Toolbox, Commit], AbstractContextManager[Workers]]
 
 
-def local_workers(snapshot: Snapshot, toolbox: Toolbox, _: Commit) -> Site:
-    return Site(snapshot, toolbox.paths)
+def local_workers(snapshot: Snapshot, toolbox: Toolbox, _: Commit) -> Executor:
+    return Executor(snapshot, toolbox.paths)
 
 
 @dataclass(frozen=True)
 class Collection:
+    """All that is needed to carry out one run and sign its ledger."""
+
     run_id: str
     key: Ed25519PrivateKey
     started: RunStarted
     snapshot: Snapshot
     toolbox: Toolbox
     jobs: int
-    hire: Hire = local_workers
+    open_workers: OpenWorkers = local_workers
     note: HeadNote | None = None  # only for a run that can be resumed
 
 
 def new_run_id() -> str:
-    """Sorts by time."""
+    """A unique name for a run, which sorts by time."""
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"[:-3] + f"Z-{token_hex(4)}"
 
 
@@ -52,7 +54,7 @@ def secret_salt(key: Ed25519PrivateKey, run_id: str) -> bytes:
 
 
 def collect(collection: Collection, ledger: Path, observe: Observer) -> None:
-    """Whatever interrupts this leaves the ledger without a seal."""
+    """Carry out a new run and write its ledger. Whatever interrupts this leaves the ledger without a seal."""
     writer = Writer.create(ledger, collection.key, collection.run_id)
     with writer, recording(writer, collection.note, observe) as commit:
         commit([collection.started, collection.snapshot.source])
@@ -60,15 +62,19 @@ def collect(collection: Collection, ledger: Path, observe: Observer) -> None:
 
 
 def finish(collection: Collection, commit: Commit, earlier: Earlier = NOTHING_YET) -> None:
+    """Carry out what is left of the plan, then check that the source and the tools are unchanged."""
     snapshot, toolbox = collection.snapshot, collection.toolbox
-    with collection.hire(snapshot, toolbox, commit) as workers:
+    with collection.open_workers(snapshot, toolbox, commit) as workers:
         carry_out(plan_of(collection.started, snapshot.source), workers, toolbox, collection.jobs, commit, earlier)
     commit([recheck_snapshot(snapshot), toolbox.recheck()])
 
 
 @contextmanager
 def recording(writer: Writer, note: HeadNote | None, observe: Observer) -> Iterator[Commit]:
-    """Seals the ledger if the block ends well. Nothing is shown before the note would tell of its removal."""
+    """Gives the function that appends events to the ledger and then shows them.
+
+    Seals the ledger if the block ends well. Nothing is shown before the note would tell of its removal.
+    """
     turn = threading.Lock()
 
     def commit(bodies: Sequence[Body]) -> None:

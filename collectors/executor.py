@@ -1,4 +1,4 @@
-"""The site: carries out commands in checkouts that it owns, and reports what it saw."""
+"""The executor: carries out commands in checkouts that it owns, and reports what it saw."""
 
 import os
 import shutil
@@ -32,7 +32,7 @@ STDOUT_FILE_BYTES = 1 << 30
 
 
 @dataclass
-class _Report:
+class _Progress:
     """What is known of a command so far. It makes a `Result` however early the command fails."""
 
     request: str
@@ -73,8 +73,11 @@ class _Report:
         )
 
 
-class Site:
-    """A context manager. `run` and `cancel` may be called from any thread; `tools` may grow meanwhile."""
+class Executor:
+    """Runs commands on this machine, each in a checkout of one snapshot.
+
+    A context manager. `run` and `cancel` may be called from any thread; `tools` may grow meanwhile.
+    """
 
     def __init__(self, snapshot: Snapshot, tools: Mapping[str, Path]) -> None:
         self._snapshot = snapshot
@@ -103,56 +106,61 @@ class Site:
         self._launcher.cancel()
 
     def run(self, command: Command, request: str | None = None) -> Result:
-        """`request` is the hash of a command that has travelled: a copy need not encode to the same bytes."""
-        report = _Report(request or command.hash, Mask({}, self._outer_places()))
+        """Carry out one command and report what happened.
+
+        `request` is the hash of a command that has travelled: a copy need not encode to the same bytes.
+        """
+        progress = _Progress(request or command.hash, Mask({}, self._outer_places()))
         with self._activity:
             self._running += 1
         try:
             if self._launcher.cancelled:
                 raise OSError(CANCELLED)
-            with self._checkouts.lend(command, report.probes) as (workspace, surroundings):
-                self._run_in(workspace, surroundings, command, report)
+            with self._checkouts.lend(command, progress.probes) as (workspace, surroundings):
+                self._run_in(workspace, surroundings, command, progress)
         except (OSError, ValueError) as error:  # ValueError: a NUL character in a path
-            report.errors.append(CANCELLED if self._launcher.cancelled else f"The command could not be run: {error}")
+            progress.errors.append(CANCELLED if self._launcher.cancelled else f"The command could not be run: {error}")
         finally:
             with self._activity:
                 self._running -= 1
                 self._activity.notify_all()
-        return report.result(command)
+        return progress.result(command)
 
     def _outer_places(self) -> list[tuple[str, str]]:
         home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
         places = [("source", str(self._snapshot.root)), ("source", str(self._snapshot.given_root))]
         return [*places, ("scratch", str(self._scratch)), ("home", "" if home == "~" else home)]
 
-    def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, report: _Report) -> None:
+    def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, progress: _Progress) -> None:
         roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
         kept = {"kept": workspace.root.with_name("kept")} if command.kept else {}
         places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
         passed = {name: os.environ[name] for name in command.passed if name in os.environ}
         secrets = possible_secrets(os.environ) | passed if command.checkout == "in_place" else passed
-        report.mask = Mask(secrets, [*places.items(), *self._outer_places()])
-        report.input_tree = workspace.prepare(command.overlay, dated=command.kept)
+        progress.mask = Mask(secrets, [*places.items(), *self._outer_places()])
+        progress.input_tree = workspace.prepare(command.overlay, dated=command.kept)
         for path, blob in command.inputs.items():
             write_file(roots["tmp"], path, blob.data)
         directory = workspace.root / expand(command.directory, places)
         try:
-            launch = self._launch(command, report.request, places, passed, directory, surroundings)
-            report.executable = Executable(_named(launch.program, places), file_digest(launch.program))
+            launch = self._launch(command, progress.request, places, passed, directory, surroundings)
+            progress.executable = Executable(_named(launch.program, places), file_digest(launch.program))
             for path in command.clear:
                 clear(directory / expand(path, places), roots.values())
-            self._execute(command, launch, places, report)
+            self._execute(command, launch, places, progress)
         except (OSError, ValueError) as error:
-            report.errors.append(
+            progress.errors.append(
                 CANCELLED if self._launcher.cancelled else f"{''.join(command.argv[:1])} could not be run: {error}"
             )
-        if kept and (report.ending.limit or report.ending.error):  # a build that was cut short may leave half a file
+        if kept and (
+            progress.ending.limit or progress.ending.error
+        ):  # a build that was cut short may leave half a file
             discard(kept["kept"])
-        report.files, problem = collect(command, roots, directory, report.mask)
-        report.errors.append(problem)
+        progress.files, problem = collect(command, roots, directory, progress.mask)
+        progress.errors.append(problem)
         asked = {path: directory / expand(path, places) for path in command.measure}
-        report.measured = measure_files(asked, roots.values())
-        report.changes = workspace.changes(report.mask, report.probes)
+        progress.measured = measure_files(asked, roots.values())
+        progress.changes = workspace.changes(progress.mask, progress.probes)
 
     def _launch(
         self,
@@ -180,32 +188,32 @@ class Site:
             program, argv, str(directory), environment, "pipe" if command.warm else "inherited" if in_place else "empty"
         )
 
-    def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], report: _Report) -> None:
-        assert report.executable
+    def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], progress: _Progress) -> None:
+        assert progress.executable
         limits, live = command.limits, command.checkout == "in_place"
         with ExitStack() as stack:
-            stdout = Capture(limits.output_bytes, report.mask, 1 if live else None)
-            stderr = Capture(limits.output_bytes, report.mask, 2 if live else None)
+            stdout = Capture(limits.output_bytes, progress.mask, 1 if live else None)
+            stderr = Capture(limits.output_bytes, progress.mask, 2 if live else None)
             if command.stdout_file is not None:
                 path = Path(launch.directory, expand(command.stdout_file, places))
                 path = confined(path, [Path(places["root"]), Path(places["tmp"])])
                 path.parent.mkdir(parents=True, exist_ok=True)
                 file = stack.enter_context(path.open("wb"))
-                stdout = Capture(limits.output_bytes, report.mask, file.fileno(), STDOUT_FILE_BYTES)
-            report.captures = stdout, stderr
+                stdout = Capture(limits.output_bytes, progress.mask, file.fileno(), STDOUT_FILE_BYTES)
+            progress.captures = stdout, stderr
             started = time.monotonic()
             if command.warm:
-                request = {"root": places["root"], "tmp": places["tmp"], "request": report.request}
-                report.ending = self._workers.ask(launch, report.executable.digest, request, limits, stdout, stderr)
+                request = {"root": places["root"], "tmp": places["tmp"], "request": progress.request}
+                progress.ending = self._workers.ask(launch, progress.executable.digest, request, limits, stdout, stderr)
             else:
                 child = stack.enter_context(closing(Child(self._launcher, launch)))
                 started = time.monotonic()
-                report.ending = child.watch(limits, (stdout.add, stderr.add), overflowed=lambda: stdout.overflowed)
-            report.seconds = time.monotonic() - started
+                progress.ending = child.watch(limits, (stdout.add, stderr.add), overflowed=lambda: stdout.overflowed)
+            progress.seconds = time.monotonic() - started
 
 
 def _scratch_parent(source_root: Path) -> Path:
-    """Outside the source, where copies would count as changes to it."""
+    """The folder in which to make checkouts. It lies outside the source, where copies would count as changes."""
     usual = Path(tempfile.gettempdir()).resolve()
     if not usual.is_relative_to(source_root):
         return usual
@@ -213,7 +221,10 @@ def _scratch_parent(source_root: Path) -> Path:
 
 
 def _private_environment(surroundings: Path) -> dict[str, str]:
-    """The home is empty, so that a command neither reads the user's credentials by habit nor writes to their caches."""
+    """The variables that a command in a checkout starts with.
+
+    The home is empty, so that a command neither reads the user's credentials by habit nor writes to their caches.
+    """
     home, tmp = str(surroundings / "home"), str(surroundings / "tmp")
     if os.name == "nt":
         return allowed_environment() | {"HOME": home, "USERPROFILE": home, "TEMP": tmp, "TMP": tmp}
@@ -221,7 +232,7 @@ def _private_environment(surroundings: Path) -> dict[str, str]:
 
 
 def _find_program(name: str, directory: Path, environment: Mapping[str, str]) -> str:
-    """As the child's own shell would: on its PATH, and from its directory."""
+    """The program that a command names, found as its own shell would: on its PATH, and from its directory."""
     if Path(name).name != name:
         program = shutil.which(str(directory / name))
         if program is None:

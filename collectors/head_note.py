@@ -11,7 +11,10 @@ from ledger.errors import ProofmarkError
 
 @dataclass
 class HeadNote:
-    """Written after each commit, so it is never ahead of the ledger. Unsynced, it may lag after a power cut."""
+    """A small file that names the last event of a run, so that resuming can tell that none was cut off.
+
+    Written after each commit, so it is never ahead of the ledger. Unsynced, it may lag after a power cut.
+    """
 
     path: Path
     failed: bool = False
@@ -30,7 +33,10 @@ class HeadNote:
         return self._last
 
     def write(self, head: Head) -> None:
-        """Where the key's folder cannot be written to, the run goes on, and cannot be resumed."""
+        """Note the ledger's new last event.
+
+        Where the key's folder cannot be written to, the run goes on, and cannot be resumed.
+        """
         if self.failed:
             return
         last = self._last

@@ -19,7 +19,10 @@ from profiles.model.source import Source
 
 
 def take_up(collection: Collection, path: Path, audited: Ledger, bodies: list[Body], observe: Observer) -> None:
-    """`audited` is a verified copy of the ledger at `path`, and `bodies` are its events."""
+    """Continue an interrupted run in its own ledger.
+
+    `audited` is a verified copy of the ledger at `path`, and `bodies` are its events.
+    """
     source, note = bodies[1], collection.note
     assert isinstance(source, Source)
     assert note

@@ -14,6 +14,8 @@ Commit = Callable[[Sequence[Body]], None]
 
 
 class Workers(Protocol):
+    """Whatever carries out commands: this machine, or a cluster."""
+
     def run(self, command: Command) -> Result: ...
 
     def cancel(self) -> None: ...
@@ -37,7 +39,10 @@ NOTHING_YET = Earlier((), {}, ())
 def carry_out(
     plan: Plan[None], workers: Workers, toolbox: Toolbox, jobs: int, commit: Commit, earlier: Earlier = NOTHING_YET
 ) -> None:
-    """`commit` makes events durable. Answers that a cancellation cut short are never recorded."""
+    """Answer the requests of a plan, `jobs` at a time, and record each event.
+
+    `commit` makes events durable. Answers that a cancellation cut short are never recorded.
+    """
 
     def answer(request: Request) -> Answer:
         return toolbox.identify(request) if isinstance(request, Identify) else workers.run(request)

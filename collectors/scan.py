@@ -20,19 +20,20 @@ _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", 
 _MODE_BITS = 0o755 if os.name == "nt" else 0o7777  # Windows shows 0o666 for a file that was given 0o644
 
 Stamp = tuple[int, int, int, int, int]
-Prune = Callable[
-    [str, str], bool
-]  # gets a path and its last name; says whether to leave it out, with all that it holds
+# Gets a path and its last name, and says whether to leave it out, with all that it holds.
+Prune = Callable[[str, str], bool]
 
 
 class Seen(NamedTuple):
+    """A file's identity, with the status that it had when it was read."""
+
     file: File  # its digest is empty if it cannot be read, or is a socket, pipe or device
     stamp: Stamp | None  # None when the status cannot vouch for the bytes
 
 
 @dataclass
-class Listing:
-    """By path with forward slashes."""
+class FolderEntries:
+    """What a walk found below a folder, by path with forward slashes."""
 
     files: dict[str, os.stat_result] = field(default_factory=dict)  # all but folders
     folders: dict[str, int] = field(default_factory=dict)  # permission bits; a parent comes before its children
@@ -41,7 +42,10 @@ class Listing:
 
 @contextmanager
 def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Through a descriptor where that is possible, so that the system need not resolve each entry's whole path."""
+    """A folder's entries.
+
+    Through a descriptor where that is possible, so that the system need not resolve each entry's whole path.
+    """
     with ExitStack() as stack:
         place: str | int = folder
         if os.scandir in os.supports_fd:
@@ -50,8 +54,8 @@ def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
         yield stack.enter_context(os.scandir(place))
 
 
-def walk(root: Path, prune: Prune | None = None, below: str = "") -> Listing:
-    listing = Listing()
+def walk(root: Path, prune: Prune | None = None, below: str = "") -> FolderEntries:
+    listing = FolderEntries()
     pending = [below]
     while pending:
         folder = pending.pop()
@@ -77,6 +81,7 @@ def walk(root: Path, prune: Prune | None = None, below: str = "") -> Listing:
 
 
 def look(path: str, status: os.stat_result, earlier: Seen | None) -> Seen:
+    """A file's identity: the earlier one if its status is unchanged, or else from its bytes."""
     stamp = (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode)
     if earlier and earlier.stamp == stamp:
         return earlier

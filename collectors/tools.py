@@ -13,15 +13,17 @@ from profiles.model.requests import Identified, Identify, Tool, ToolsRechecked
 from profiles.model.source import Probe
 from profiles.release import RELEASE
 
-_OWN_PACKAGES = ("auditor", "cli", "collectors", "ledger", "profiles")
+_PACKAGES = ("auditor", "cli", "collectors", "ledger", "profiles")
 
 
 class MissingTool(ProofmarkError):
-    """The message holds the command that installs the tool."""
+    """A tool was not found. The message holds the command that installs it."""
 
 
 @dataclass(frozen=True)
 class Located:
+    """Where a tool is, and which version it says it is."""
+
     path: Path  # a file, or a folder
     version: str
     probes: tuple[Probe, ...] = ()
@@ -50,7 +52,7 @@ def on_path(name: str, remedy: str) -> Path:
 
 
 def locate_proofmark() -> Located:
-    return Located(Path(__file__).parent.parent, RELEASE, parts=_OWN_PACKAGES)
+    return Located(Path(__file__).parent.parent, RELEASE, parts=_PACKAGES)
 
 
 @dataclass
@@ -71,7 +73,7 @@ class Toolbox:
         return Identified(request.step, tools, missing)
 
     def digests(self) -> dict[str, str | None]:
-        """Of the tools found so far, as they were then."""
+        """The digests of the tools found so far, as they were when found."""
         return {name: tool.digest for name, (_, tool) in self._found.copy().items()}
 
     def recheck(self) -> ToolsRechecked:

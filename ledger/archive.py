@@ -32,7 +32,7 @@ class Archived(NamedTuple):
 def write_archive(ledger: Ledger, path: Path, extras: Mapping[str, bytes]) -> Archived:
     """Write the ledger, its attestations and `extras` (by names such as `compiler/moonc.tgz`) to a new file."""
     _check_extras(extras)
-    blobs = sorted(ledger.source.blob_digests())
+    blobs = sorted(ledger.container.blob_digests())
     attestations = {stored_name(found.suffix, found.content): found.content for found in read_attestations(ledger)}
     files = {bag.ATTESTATIONS + name: content for name, content in attestations.items()}
     files |= {bag.EXTRAS + name: content for name, content in extras.items()}
@@ -58,14 +58,17 @@ def write_archive(ledger: Ledger, path: Path, extras: Mapping[str, bytes]) -> Ar
 
 def extra_names(ledger: Ledger) -> list[str]:
     """The extras of an archive; a ledger file has none."""
-    return ledger.source.names_in(bag.EXTRAS) if isinstance(ledger.source, bag.Bag) else []
+    return ledger.container.names_in(bag.EXTRAS) if isinstance(ledger.container, bag.Bag) else []
 
 
 def read_extra(ledger: Ledger, name: str) -> bytes:
-    """An extra matches the bag's manifest, but nobody signed it: check it against the events or a known hash."""
-    if not isinstance(ledger.source, bag.Bag) or name not in extra_names(ledger):
+    """The bytes of an extra file in an archive.
+
+    An extra matches the bag's manifest, but nobody signed it: check it against the events or a known hash.
+    """
+    if not isinstance(ledger.container, bag.Bag) or name not in extra_names(ledger):
         raise ProofmarkError(f"{ledger.path} holds no file named {name!r}.")
-    return ledger.source.read(bag.EXTRAS + name)
+    return ledger.container.read(bag.EXTRAS + name)
 
 
 def _check_extras(extras: Mapping[str, bytes]) -> None:
@@ -82,8 +85,8 @@ def _check_extras(extras: Mapping[str, bytes]) -> None:
 def _write_bag(
     archive: zipfile.ZipFile, ledger: Ledger, blobs: list[str], files: Mapping[str, bytes]
 ) -> dict[str, Fixity]:
-    size = sum(len(bag.event_lines(record)) for record in ledger.source.records())
-    payload = {bag.EVENTS: _add(archive, bag.EVENTS, size, map(bag.event_lines, ledger.source.records()))}
+    size = sum(len(bag.event_lines(record)) for record in ledger.container.records())
+    payload = {bag.EVENTS: _add(archive, bag.EVENTS, size, map(bag.event_lines, ledger.container.records()))}
     for digest in blobs:
         content = ledger.blob(digest)
         payload[bag.BLOBS + digest] = _add(archive, bag.BLOBS + digest, len(content), [content])

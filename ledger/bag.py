@@ -13,8 +13,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from ledger.chain import FORMAT_VERSION, MAX_BLOB_BYTES, MAX_EVENT_BYTES, Record, require_known_version
+from ledger.container import CHUNK_BYTES
 from ledger.errors import IntegrityError
-from ledger.source import CHUNK_BYTES
 from ledger.standards import bagit
 
 MAGIC = b"PK\3\4"
@@ -46,7 +46,7 @@ def event_lines(record: Record) -> bytes:
 
 
 class Bag:
-    """A `Source` over a zip file. Paths are relative to the bag."""
+    """A `Container` over a zip file. Paths are relative to the bag."""
 
     def __init__(self, archive: zipfile.ZipFile, length: int) -> None:
         self._archive = archive
@@ -117,7 +117,10 @@ class Bag:
 
 
 class _BoundedReader(io.BufferedReader):
-    """`zipfile` reads the whole central directory at once, however long the file says that it is."""
+    """A file that refuses an overlong read.
+
+    `zipfile` reads the whole central directory at once, however long the file says that it is.
+    """
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is not None and size > _MAX_DIRECTORY_BYTES:

@@ -14,8 +14,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ledger.chain import MAX_EVENT_BYTES, Record, out_of_sequence, require_known_version
+from ledger.container import CHUNK_BYTES
 from ledger.errors import IntegrityError, ProofmarkError
-from ledger.source import CHUNK_BYTES
 
 MAGIC = b"SQLite format 3\0"
 
@@ -38,7 +38,7 @@ _SQLITE_FAULTS = (sqlite3.Error, UnicodeDecodeError)
 
 
 class Database:
-    """A `Source` over a connection whose schema has been checked."""
+    """A `Container` over a connection whose schema has been checked."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ledger.container import CHUNK_BYTES
 from ledger.errors import ProofmarkError
-from ledger.source import CHUNK_BYTES
 
 MAX_PIPED_BYTES = 4 * 2**30  # a pipe need not end, and must not fill the disk
 

@@ -76,7 +76,7 @@ class Writer:
     def reopen(cls, path: Path, key: Ed25519PrivateKey) -> Self:
         """Go on with an unsealed ledger that `key` signed, after verifying it."""
         with open_ledger(path) as ledger:
-            stored_blobs = set(ledger.source.blob_digests())
+            stored_blobs = set(ledger.container.blob_digests())
         if ledger.sealed:
             raise ProofmarkError(f"{path} is sealed: its run is finished, and nothing can be added. Start a new run.")
         if ledger.signer != public_bytes(key):
@@ -166,7 +166,10 @@ class Writer:
         return blobs
 
     def _make_ready(self) -> None:
-        """After a failure or Ctrl-C in mid-write, only the file knows whether that commit happened."""
+        """Bring the writer in line with its file.
+
+        After a failure or Ctrl-C in mid-write, only the file knows whether that commit happened.
+        """
         if self._in_doubt is not None and not self._connection.closed:
             self._connection.rollback()
             self._begin()

@@ -35,7 +35,10 @@ def _is_as_encoded(document: bytes) -> bool:
 
 
 def _repeated_key(text: str) -> str | None:
-    """`text` is valid JSON. Only the keys of the objects that are still open are kept."""
+    """A key that stands twice in one object, if there is one.
+
+    `text` is valid JSON. Only the keys of the objects that are still open are kept.
+    """
     open_objects: list[set[str]] = []
     for token in _BRACE_OR_STRING.finditer(text):
         string, colon = token.groups()

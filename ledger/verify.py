@@ -21,10 +21,10 @@ from pathlib import Path
 
 from ledger import bag, database
 from ledger.chain import MAX_BLOB_BYTES, NO_PREVIOUS, Event, Head, Record, check_records, event_hash, parse_event
+from ledger.container import Container
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.pipes import save_pipe
 from ledger.seal import SEAL_KIND, check_seal
-from ledger.source import Source
 from ledger.standards.merkle import Tree
 
 __all__ = ["IntegrityError", "Ledger", "open_ledger"]
@@ -51,7 +51,7 @@ class Ledger:
     """The Merkle tree of every event but the seal."""
     checkpoint: bytes | None
     """The C2SP signed checkpoint; None without a seal."""
-    source: Source
+    container: Container
 
     @property
     def sealed(self) -> bool:
@@ -63,11 +63,11 @@ class Ledger:
 
     def events(self) -> Iterator[Event]:
         """Every event in order, the seal included."""
-        return map(parse_event, self.source.records())
+        return map(parse_event, self.container.records())
 
     def blob(self, digest: str) -> bytes:
         try:
-            return b"".join(self.source.blob_chunks(digest))
+            return b"".join(self.container.blob_chunks(digest))
         except KeyError:
             raise _missing_blob(digest, None) from None
 
@@ -100,7 +100,7 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
 
 
 def _is_pipe(path: Path) -> bool:
-    """Raises for what is no file either: it holds no evidence, good or bad."""
+    """Whether the path is a pipe. Raises if it is no file either: it then holds no evidence, good or bad."""
     with _reading(path):
         mode = path.stat().st_mode
     if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
@@ -122,14 +122,14 @@ def _reading(path: Path) -> Iterator[None]:
         raise ProofmarkError(f"Cannot read the ledger {path}: {error.strerror}.") from error
 
 
-def _verify(path: Path, source: Source) -> Ledger:
-    first_record = next(source.records(), None)
+def _verify(path: Path, container: Container) -> Ledger:
+    first_record = next(container.records(), None)
     if first_record is None:
         raise IntegrityError("empty-ledger", None, "The ledger holds no events. If it has a -wal file, bring it too.")
     first = parse_event(first_record, 0)
     tree, checkpoint, head = Tree(), None, Head(0, NO_PREVIOUS)
     blobs: set[bytes] = set()
-    for records, checked in _checked_batches(source, first):
+    for records, checked in _checked_batches(container, first):
         for seq, (_, kind, references) in enumerate(checked, head.size):
             if checkpoint is not None:
                 raise IntegrityError("after-seal", seq, f"Event {seq} comes after the seal.")
@@ -137,21 +137,21 @@ def _verify(path: Path, source: Source) -> Ledger:
                 tree = tree.extended(hashed for hashed, _, _ in checked[: seq - head.size])
                 checkpoint = check_seal(parse_event(records[seq - head.size]), tree)
             elif references:
-                _check_new_blobs(source, seq, references, blobs)
+                _check_new_blobs(container, seq, references, blobs)
         if checkpoint is None:
             tree = tree.extended([hashed for hashed, _, _ in checked])
         head = Head(head.size + len(checked), checked[-1][0].hex())
-    _check_no_other_blobs(source, blobs)
-    return Ledger(path, first.run, first.signer, head, tree, checkpoint, source)
+    _check_no_other_blobs(container, blobs)
+    return Ledger(path, first.run, first.signer, head, tree, checkpoint, container)
 
 
-def _checked_batches(source: Source, first: Event) -> Iterator[tuple[list[Record], _Checked]]:
+def _checked_batches(container: Container, first: Event) -> Iterator[tuple[list[Record], _Checked]]:
     """Check batches on every core but give them in order, so the fault reported never depends on timing."""
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     head = Head(0, NO_PREVIOUS)
     waiting: deque[tuple[list[Record], Future[_Checked], int]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for records, length in _batches(source.records()):
+        for records, length in _batches(container.records()):
             waiting.append((records, pool.submit(check_records, first.signer, first.run, head, records), length))
             head = Head(head.size + len(records), event_hash(*records[-1][:2]).hex())
             while sum(max(length, _BATCH_BYTES) for _, _, length in waiting) > 3 * threads * _BATCH_BYTES:
@@ -173,14 +173,14 @@ def _batches(records: Iterator[Record]) -> Iterator[tuple[list[Record], int]]:
         yield batch, length
 
 
-def _check_new_blobs(source: Source, seq: int, references: bytes, known: set[bytes]) -> None:
+def _check_new_blobs(container: Container, seq: int, references: bytes, known: set[bytes]) -> None:
     for digest in references.decode().split():
         address = bytes.fromhex(digest)
         if address in known:
             continue
         hasher, length = sha256(), 0
         try:
-            for chunk in source.blob_chunks(digest):
+            for chunk in container.blob_chunks(digest):
                 hasher.update(chunk)
                 length += len(chunk)
                 if length > MAX_BLOB_BYTES:
@@ -194,8 +194,8 @@ def _check_new_blobs(source: Source, seq: int, references: bytes, known: set[byt
         known.add(address)
 
 
-def _check_no_other_blobs(source: Source, unlisted: set[bytes]) -> None:
-    for digest in source.blob_digests():
+def _check_no_other_blobs(container: Container, unlisted: set[bytes]) -> None:
+    for digest in container.blob_digests():
         try:
             address = bytes.fromhex(digest)
             unlisted.remove(address if address.hex() == digest else b"")

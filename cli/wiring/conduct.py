@@ -13,7 +13,7 @@ from auditor.audit import Terms, audited
 from auditor.render.folder import derived_files
 from auditor.report import Report
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
-from collectors.collection import Collection, Hire, Observer, collect, local_workers, new_run_id, secret_salt
+from collectors.collection import Collection, Observer, OpenWorkers, collect, local_workers, new_run_id, secret_salt
 from collectors.head_note import HeadNote
 from collectors.source.merge_base import with_base
 from collectors.source.snapshot import Snapshot, take_snapshot
@@ -65,11 +65,13 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
     key = (load_private_key if order.key else load_or_generate_key)(key_path(order))
     snapshot = snapshot_of(order, secret_salt(key, run_id), skip=[folder])
     note = HeadNote.beside(key_path(order), run_id) if isinstance(order.profile, MutationProfile) else None
-    with hired(order) as (hire, jobs):
+    with workers_for(order) as (open_workers, jobs):
         folder.mkdir(parents=True)
         if order.artifact_dir is None:
             (folder.parent / ".gitignore").write_text("*\n")
-        collection = Collection(run_id, key, order.started, snapshot, new_toolbox(order.locators), jobs, hire, note)
+        collection = Collection(
+            run_id, key, order.started, snapshot, new_toolbox(order.locators), jobs, open_workers, note
+        )
         with suppress(KeyboardInterrupt):
             collect(collection, folder / LEDGER_NAME, observe)
     return concluded(folder, key), folder
@@ -81,7 +83,7 @@ def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapsho
 
 
 @contextmanager
-def hired(order: Order) -> Iterator[tuple[Hire, int]]:
+def workers_for(order: Order) -> Iterator[tuple[OpenWorkers, int]]:
     """Who carries out the commands, and how many are under way at once."""
     if order.scheduler is None:
         yield local_workers, order.jobs or _cores()
@@ -93,7 +95,7 @@ def hired(order: Order) -> Iterator[tuple[Hire, int]]:
     with connected(order.scheduler.address) as members:
         cluster = Cluster(members, order.scheduler.make_locators, order.profile.pass_environment, order.scheduler.warn)
         threads = members.wait_for_threads()
-        yield cluster.hire, order.jobs or max(2 * threads, _LEAST_CLUSTER_JOBS)
+        yield cluster.open_workers, order.jobs or max(2 * threads, _LEAST_CLUSTER_JOBS)
 
 
 def concluded(folder: Path, key: Ed25519PrivateKey) -> Report:

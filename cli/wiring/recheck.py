@@ -6,7 +6,7 @@ from auditor.evidence import Evidence
 from auditor.policy.terms import Examination
 from auditor.second_runs.recheck import compare_recheck, recheck_plan
 from cli.wiring.toolchains import ToolPaths
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.moonbit.provers import prover_locators
 from collectors.runner import carry_out
 from collectors.scratch import scratch_folder
@@ -29,8 +29,8 @@ def run_provers(paths: ToolPaths, plan: Plan[None]) -> list[Body]:
     bodies: list[Body] = []
     with scratch_folder() as (scratch, _):
         (scratch / "empty").mkdir()
-        with Site(take_snapshot(scratch / "empty", lambda _: False, salt=b""), provers.paths) as site:
-            carry_out(plan, site, provers, os.cpu_count() or 1, bodies.extend)
+        with Executor(take_snapshot(scratch / "empty", lambda _: False, salt=b""), provers.paths) as executor:
+            carry_out(plan, executor, provers, os.cpu_count() or 1, bodies.extend)
     for message in (message for body in bodies if isinstance(body, Identified) for message in body.missing.values()):
         raise ProofmarkError(f"--recheck needs your own provers. {message}")
     return bodies

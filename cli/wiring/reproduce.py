@@ -11,7 +11,7 @@ from auditor.policy.terms import Examination
 from auditor.report import Report
 from auditor.second_runs.reproduction import SecondRun, compare_reproduction
 from auditor.second_runs.sample import Means, draw
-from cli.wiring.conduct import PLATFORM, Order, conduct, hired, snapshot_of
+from cli.wiring.conduct import PLATFORM, Order, conduct, snapshot_of, workers_for
 from cli.wiring.progress import progress
 from cli.wiring.runs import LEDGER_NAME
 from cli.wiring.toolchains import ToolPaths, locators_for
@@ -75,7 +75,7 @@ def _run_stored_tests(order: Order, seconds: float | None, labels: Mapping[str, 
     def plan() -> Plan[None]:
         outcomes.update((yield from retest(order.profile, order.options, snapshot.source, labels, seconds)))
 
-    with hired(order) as (hire, jobs), hire(snapshot, toolbox, _unrecorded) as workers:
+    with workers_for(order) as (open_workers, jobs), open_workers(snapshot, toolbox, _unrecorded) as workers:
         carry_out(plan(), workers, toolbox, jobs, _unrecorded)
     return outcomes
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from auditor.audit import Terms, audited
 from auditor.report import Report
 from auditor.resumable import require_same_choices, resumable
-from cli.wiring.conduct import Order, concluded, hired, key_path
+from cli.wiring.conduct import Order, concluded, key_path, workers_for
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.collection import Collection, Observer, secret_salt
 from collectors.head_note import HeadNote
@@ -34,8 +34,8 @@ def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> 
         ledger, bodies = audit.evidence.ledger, [event.body for event in audit.evidence.events]
         snapshot = take_snapshot(asked.root, read_by(started.profile), secret_salt(key, ledger.run_id), skip=[folder])
         note = HeadNote.beside(key_path(asked), ledger.run_id)
-        with hired(replace(asked, profile=started.profile)) as (hire, jobs), suppress(KeyboardInterrupt):
+        with workers_for(replace(asked, profile=started.profile)) as (open_workers, jobs), suppress(KeyboardInterrupt):
             toolbox = new_toolbox(asked.locators)
-            collection = Collection(ledger.run_id, key, started, snapshot, toolbox, jobs, hire, note)
+            collection = Collection(ledger.run_id, key, started, snapshot, toolbox, jobs, open_workers, note)
             take_up(collection, folder / LEDGER_NAME, ledger, bodies, observe)
     return concluded(folder, key), folder

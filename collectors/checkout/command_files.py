@@ -17,6 +17,7 @@ COLLECTED_FILES = 10_000
 
 
 def confined(path: Path, roots: Collection[Path]) -> Path:
+    """The real path, or OSError if it lies outside all the roots."""
     real = Path(os.path.realpath(path))
     if not any(map(real.is_relative_to, roots)):
         raise OSError(f"{path.name} leads outside the checkout and the scratch folder")
@@ -28,7 +29,7 @@ def clear(path: Path, roots: Collection[Path]) -> None:
 
 
 def measure_files(paths: Mapping[str, Path], roots: Collection[Path]) -> dict[str, File]:
-    """Those that are missing, cannot be read or lie outside are absent."""
+    """The identity of each named file. Those that are missing, cannot be read or lie outside are absent."""
     files = {}
     for name, path in paths.items():
         with suppress(OSError):

@@ -7,16 +7,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from collectors.checkout.watch import Watch
-from collectors.scan import Listing, Prune, Seen, measure, walk
+from collectors.scan import FolderEntries, Prune, Seen, measure, walk
 from profiles.model.source import File
 
 FEWEST_WATCHED = 1000  # files: fewer are walked in a few milliseconds
 _MOST_FOLDERS_TOUCHED = 100  # past this, one walk of everything is quicker
 
 
-class Survey:
+class FolderContents:
+    """The files and folders below a root, as of the last `refresh`."""
+
     def __init__(self, root: Path, prune: Prune | None, seen: Mapping[str, Seen], may_watch: bool) -> None:
-        """Only a folder of Proofmark's own may be watched: the user's may be written to from another machine."""
+        """`may_watch` lets the kernel report changes.
+
+        Only a folder of Proofmark's own may be watched: the user's may be written to from another machine.
+        """
         self.files: dict[str, File] = {}
         self.folders: dict[str, int] = {}  # permission bits
         self._root, self._prune, self._seen, self._may_watch = root, prune, seen, may_watch
@@ -47,7 +52,7 @@ class Survey:
             self._watch = None
 
     def _look_at(self, touched: Collection[str]) -> None:
-        """Raises OSError where everything must be walked instead."""
+        """Measure the touched paths again. Raises OSError where everything must be walked instead."""
         assert self._watch
         below = tuple(f"{path}/" for path in touched if path in self.folders)
         if "" in touched or len(below) > _MOST_FOLDERS_TOUCHED or self._root.lstat().st_ino != self._inode:
@@ -67,13 +72,13 @@ class Survey:
         folder, _, name = path.rpartition("/")
         return (not folder or folder in self.folders) and not (self._prune and self._prune(path, name))
 
-    def _list(self, path: str) -> Listing:
+    def _list(self, path: str) -> FolderEntries:
         try:
             status = os.lstat(self._root / path)
         except FileNotFoundError:
-            return Listing()
+            return FolderEntries()
         if not stat.S_ISDIR(status.st_mode):
-            return Listing({path: status})
+            return FolderEntries({path: status})
         listing = walk(self._root, self._prune, path)
         listing.folders[path] = stat.S_IMODE(status.st_mode)
         return listing

@@ -36,7 +36,7 @@ def write_file(root: Path, path: str, data: bytes) -> None:
 
 
 def _copy_file(source: str, target: str, mode_mask: int = 0o7777) -> None:
-    """Keeps the mode, and the time that build tools go by."""
+    """Copy one file with its mode, and with the time that build tools go by."""
     status = os.stat(source)  # noqa: PTH116
     shutil.copyfile(source, target)
     os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))

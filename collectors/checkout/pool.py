@@ -1,4 +1,4 @@
-"""The folders that one site's commands get, all below its scratch folder but for the user's own tree."""
+"""The folders that one executor's commands get, all below its scratch folder but for the user's own tree."""
 
 import itertools
 import threading
@@ -16,7 +16,7 @@ from profiles.model.source import Probe
 
 
 class Checkouts:
-    """May be used from any thread, and must be closed."""
+    """Lends each command the kind of checkout that it asks for. May be used from any thread, and must be closed."""
 
     def __init__(self, snapshot: Snapshot, scratch: Path) -> None:
         self._snapshot = snapshot

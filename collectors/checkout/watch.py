@@ -22,7 +22,10 @@ _taken: dict["Watch", int] = {}
 
 
 class Watch:
-    """Raises OSError wherever it cannot vouch for the whole tree, and must then be closed."""
+    """Reports which entries of a tree were touched.
+
+    Raises OSError wherever it cannot vouch for the whole tree, and must then be closed.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -33,7 +36,7 @@ class Watch:
         _taken[self] = 0
 
     def add(self, paths: Collection[str]) -> None:
-        """By path from the root, which is itself ""."""
+        """Watch these paths too. They start at the root, which is itself the empty path."""
         _taken[self] = len(self._paths) + len(paths)
         if sum(_taken.copy().values()) > self._limit:
             raise OSError("too many files are watched")
@@ -44,7 +47,7 @@ class Watch:
                 self._paths[watch] = (*names, path)
 
     def touched(self) -> set[str]:
-        """Since the last call. The kernel queues an event before the call that caused it returns."""
+        """The paths touched since the last call. The kernel queues an event before the call that caused it returns."""
         touched: set[str] = set()
         while events := self._read():
             offset = 0

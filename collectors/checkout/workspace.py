@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from collectors.checkout.contents import Survey
+from collectors.checkout.contents import FolderContents
 from collectors.checkout.copying import Copier, write_file
 from collectors.process.masking import Mask
 from collectors.scan import Prune, printable
@@ -34,7 +34,7 @@ class Workspace:
         self._source = None if empty else snapshot.source
         self._listed = {} if empty else snapshot.source.files
         self._in_place = root == snapshot.root
-        self._survey = Survey(root, prune, snapshot.seen if self._in_place else {}, may_watch=lasts)
+        self._contents = FolderContents(root, prune, snapshot.seen if self._in_place else {}, may_watch=lasts)
         self._pristine: dict[str, File] = {}  # as on disk, where a link may have had to change
         self._current: dict[str, File] = {}
         self._differences: dict[str, File | None] = {}  # from the source, as the evidence tells them
@@ -77,7 +77,7 @@ class Workspace:
         return workspace
 
     def close(self) -> None:
-        self._survey.close()
+        self._contents.close()
 
     def _fill(self, copier: Copier) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
@@ -88,13 +88,13 @@ class Workspace:
         }
 
     def _make_folders(self) -> None:
-        for folder in sorted(self._snapshot.folders.difference(self._survey.folders)):
+        for folder in sorted(self._snapshot.folders.difference(self._contents.folders)):
             (self.root / folder).mkdir(exist_ok=True)
             (self.root / folder).chmod(_FOLDER_MODE)
 
     def restore(self, copier: Copier) -> None:
         """Undo what the last measurement found, or raise OSError. The next one shows whether it worked."""
-        folders = self._survey.folders
+        folders = self._contents.folders
         modes = {mode for path, mode in folders.items() if path in self._snapshot.folders}
         if self.root.is_symlink() or not modes | {stat.S_IMODE(self.root.stat().st_mode)} <= {_FOLDER_MODE}:
             raise OSError("a folder was replaced or its mode changed, which may hide what it holds")
@@ -139,8 +139,8 @@ class Workspace:
         return changes
 
     def _scan(self) -> dict[str, File | None]:
-        self._survey.refresh()
-        before, self._current = self._current, self._survey.files.copy()
+        self._contents.refresh()
+        before, self._current = self._current, self._contents.files.copy()
         return {path: self._current.get(path) for path in _differing(before, self._current)}
 
     def _told(self, path: str, file: File, private: bool) -> File:

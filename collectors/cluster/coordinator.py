@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from collectors.cluster import worker as remote
-from collectors.cluster.members import Member, Members
+from collectors.cluster.members import Members, RemoteWorker
 from collectors.cluster.parcel import Parcel, pack
 from collectors.cluster.worker import Gone, MakeLocators
 from collectors.runner import Commit, Workers
@@ -25,13 +25,15 @@ _MOST_LOSSES = 5  # under one command: by then it is likely the cause
 
 @dataclass(frozen=True)
 class Cluster:
+    """A connected Dask cluster, and what its workers must match to take part in a run."""
+
     members: Members
     make_locators: MakeLocators
     passed: Sequence[str]  # the names of the environment variables that tests get
     warn: Callable[[str], None]
 
     @contextmanager
-    def hire(self, snapshot: Snapshot, toolbox: Toolbox, commit: Commit) -> Iterator[Workers]:
+    def open_workers(self, snapshot: Snapshot, toolbox: Toolbox, commit: Commit) -> Iterator[Workers]:
         toolbox.identify(Identify("cluster", ("proofmark",)))  # even the first command waits for this comparison
         dispatcher = _Dispatcher(self, pack(snapshot), toolbox, commit)
         yield dispatcher
@@ -66,13 +68,13 @@ class _Dispatcher:
     def cancel(self) -> None:
         self.cluster.members.cancel()
 
-    def recheck(self, member: Member) -> WorkerRechecked:
+    def recheck(self, member: RemoteWorker) -> WorkerRechecked:
         try:
             return WorkerRechecked(member.name, self.cluster.members.call(member, remote.recheck, member.name))
         except Exception:  # whatever the cause, the ledger then says that it could not be done
             return WorkerRechecked(member.name, None)
 
-    def _run_on(self, member: Member, command: Command) -> Result:
+    def _run_on(self, member: RemoteWorker, command: Command) -> Result:
         blobs = (*command.overlay.values(), *command.inputs.values(), *filter(None, [command.legend]))
         held = {blob.digest for blob in blobs if blob.digest in member.blobs}
         sent = {blob.digest: blob.data for blob in blobs if blob.digest not in held}
@@ -80,8 +82,11 @@ class _Dispatcher:
         member.blobs.update(sent)
         return replace(result, worker=member.name)
 
-    def _is_admitted(self, member: Member) -> bool:
-        """A plan identifies tools as it goes, so this comes before every command. A refused worker gets no source."""
+    def _is_admitted(self, member: RemoteWorker) -> bool:
+        """Whether the worker has the same tools as this machine; if so, it is sent the source.
+
+        A plan identifies tools as it goes, so this comes before every command. A refused worker gets no source.
+        """
         members, wanted = self.cluster.members, self.toolbox.digests()
         with member.admission:
             if member.lost:
@@ -95,7 +100,7 @@ class _Dispatcher:
                 member.has_source = True
         return not member.refusal
 
-    def _introduce(self, member: Member) -> None:
+    def _introduce(self, member: RemoteWorker) -> None:
         members, passed = self.cluster.members, self.cluster.passed
         try:
             present = members.call_outside_tasks(member, remote.variables_among, passed)
@@ -111,17 +116,17 @@ class _Dispatcher:
         member.lease = members.start(member, remote.Lease, member.name, self.cluster.make_locators, actor=True)
         members.wait_for(member, member.lease)
 
-    def _compare(self, member: Member, found: Digests, wanted: Digests) -> None:
+    def _compare(self, member: RemoteWorker, found: Digests, wanted: Digests) -> None:
         self.commit([WorkerIdentified(member.name, found)])
         member.digests |= found
         if other := [name for name in found if found[name] != wanted[name]]:
             self._refuse(member, f"these tools are missing there or differ from the ones here: {', '.join(other)}")
 
-    def _refuse(self, member: Member, reason: str) -> None:
+    def _refuse(self, member: RemoteWorker, reason: str) -> None:
         member.refusal = reason
         self.cluster.warn(f"The worker at {member.address} ({member.name}) is refused: {reason}.")
 
-    def _lose(self, member: Member) -> None:
+    def _lose(self, member: RemoteWorker) -> None:
         member.lost = True
         if not self.cluster.members.cancelled:
             self.cluster.warn(f"The worker at {member.address} ({member.name}) was lost. Its command runs again.")

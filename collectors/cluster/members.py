@@ -27,7 +27,9 @@ _POLL_SECONDS = 1.0
 
 
 @dataclass(eq=False)
-class Member:
+class RemoteWorker:
+    """One Dask worker, and what this run has asked of it and sent to it."""
+
     address: str
     threads: int
     name: str = field(default_factory=lambda: f"worker-{token_hex(4)}")
@@ -61,10 +63,13 @@ def connected(address: str) -> Iterator["Members"]:
 
 
 class Members:
-    """Every method may be called from any thread."""
+    """Keeps track of the cluster's workers, and shares commands among them.
+
+    Every method may be called from any thread.
+    """
 
     def __init__(self, client: Any) -> None:
-        self.all: list[Member] = []
+        self.all: list[RemoteWorker] = []
         self.cancelled = False
         self._client = client
         self.patience = float(parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
@@ -78,7 +83,7 @@ class Members:
             return sum(member.threads for member in self._usable())
 
     @contextmanager
-    def turn(self) -> Iterator[Member]:
+    def turn(self) -> Iterator[RemoteWorker]:
         """A thread of the least busy worker."""
         member = self._take()
         try:
@@ -88,16 +93,19 @@ class Members:
                 member.busy -= 1
                 self._change.notify()
 
-    def call(self, member: Member, function: Callable[..., T], *arguments: object) -> T:
-        """Raises `Gone` if the worker is lost before it has answered."""
+    def call(self, member: RemoteWorker, function: Callable[..., T], *arguments: object) -> T:
+        """Run a function on one worker and wait for its value.
+
+        Raises `Gone` if the worker is lost before it has answered.
+        """
         future = self.start(member, function, *arguments)
         try:
             return cast(T, self.wait_for(member, future))
         finally:
             future.release()
 
-    def wait_for(self, member: Member, future: Any) -> object:
-        """A task that is bound to a lost worker would wait for ever."""
+    def wait_for(self, member: RemoteWorker, future: Any) -> object:
+        """A task's value, or `Gone` once its worker is lost: Dask itself would wait for ever."""
         while not (member.lost or self.cancelled):
             try:
                 return future.result(timeout=_POLL_SECONDS)
@@ -107,13 +115,18 @@ class Members:
                 raise Gone from error
         raise Gone
 
-    def start(self, member: Member, function: Callable[..., object], *arguments: object, actor: bool = False) -> Any:
+    def start(
+        self, member: RemoteWorker, function: Callable[..., object], *arguments: object, actor: bool = False
+    ) -> Any:
         key = f"proofmark-{token_hex(16)}"
         task = partial(function, *arguments)  # or Dask would search the arguments for tasks and keys
         return self._client.submit(task, key=key, workers=[member.address], actor=actor)
 
-    def call_outside_tasks(self, member: Member, function: Callable[..., T], *arguments: object) -> T:
-        """Unlike a task, this reports a function that the worker cannot import."""
+    def call_outside_tasks(self, member: RemoteWorker, function: Callable[..., T], *arguments: object) -> T:
+        """Run a function on one worker directly.
+
+        Unlike a task, this reports a function that the worker cannot import.
+        """
         try:
             answers = self._client.run(function, *arguments, workers=[member.address], callback_timeout=self.patience)
         except OSError as error:
@@ -125,10 +138,10 @@ class Members:
             self.cancelled = True
             self._change.notify_all()
 
-    def _usable(self) -> list[Member]:
+    def _usable(self) -> list[RemoteWorker]:
         return [member for member in self.all if not (member.lost or member.refusal)]
 
-    def _take(self) -> Member:
+    def _take(self) -> RemoteWorker:
         deadline = time.monotonic() + self.patience
         while not self.cancelled:
             self._poll()
@@ -156,7 +169,7 @@ class Members:
                 for member in self.all:
                     member.lost |= member.address not in threads
                 known = {member.address for member in self.all if not member.lost}
-                self.all += [Member(address, count) for address, count in threads.items() if address not in known]
+                self.all += [RemoteWorker(address, count) for address, count in threads.items() if address not in known]
                 self._change.notify_all()
         except (OSError, RuntimeError, CancelledError) as error:
             raise ProofmarkError(f"The Dask scheduler no longer answers: {error}. Go on with --resume.") from error

@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 import tarfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_bytes
@@ -16,7 +17,6 @@ from collectors.source.snapshot import Snapshot
 from ledger.errors import ProofmarkError
 from profiles.model.blob import Blob
 from profiles.model.source import File, Source
-from profiles.moonbit.module import is_compiler_input
 
 MAX_BYTES = 512 << 20
 
@@ -28,10 +28,11 @@ class Parcel:
     files: dict[str, File]  # what each entry should be; a checkout that holds anything else shows in the evidence
     folders: frozenset[str]
     installed: tuple[str, ...]
+    keep: Callable[[str], bool]  # the snapshot's: which files' bytes the ledger holds
 
 
 def pack(snapshot: Snapshot) -> Parcel:
-    """All that a local checkout would hold, but for Python environments, which work only where they were made."""
+    """Pack what a local checkout would hold. Python environments stay behind: they work only where they were made."""
     if sum(seen.file.size for seen in snapshot.seen.values()) > MAX_BYTES:
         raise _too_large()
     installed = tuple(folder for folder in snapshot.installed if Path(folder).name == "node_modules")
@@ -57,18 +58,21 @@ def pack(snapshot: Snapshot) -> Parcel:
                 archive.add(entry, entry.name)
     if packed.tell() > MAX_BYTES:
         raise _too_large()
-    return Parcel(packed.getvalue(), snapshot.source.listing, files, snapshot.folders, installed)
+    return Parcel(packed.getvalue(), snapshot.source.listing, files, snapshot.folders, installed, snapshot.keep)
 
 
 def unpack(parcel: Parcel, folder: Path) -> Snapshot:
-    """The salt is the worker's own: the run's is derived from the key, and stays with it."""
+    """Unpack the source on a worker.
+
+    The salt is the worker's own: the run's is derived from the key, and stays with it.
+    """
     with tarfile.open(fileobj=io.BytesIO(parcel.archive)) as archive:
         archive.extractall(folder, filter="fully_trusted")  # any other filter changes modes, which are in the listing
     return Snapshot(
         root=folder / "root",
         given_root=folder / "root",
         source=Source(parcel.listing, {}, None, None),
-        keep=is_compiler_input,
+        keep=parcel.keep,
         salt=token_bytes(),
         skipped=frozenset(),
         git=GitView(),

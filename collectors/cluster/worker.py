@@ -1,4 +1,4 @@
-"""What runs in a Dask worker: one run's own site, tools and blobs."""
+"""What runs in a Dask worker: one run's own executor, tools and blobs."""
 
 import os
 import threading
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from collectors.cluster.parcel import Parcel, unpack
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.process.bounded import CANCELLED
 from collectors.scratch import scratch_folder
 from collectors.tools import Locator, Toolbox, new_toolbox
@@ -22,77 +22,80 @@ MakeLocators = Callable[[], Mapping[str, Locator]]
 
 
 class Gone(ConnectionError):
-    """The worker no longer has this run's site, or the cluster no longer has the worker."""
+    """The worker no longer has this run's executor, or the cluster no longer has the worker."""
 
 
 @dataclass
-class _Post:
+class _RunState:
     toolbox: Toolbox
     stack: ExitStack = field(default_factory=ExitStack)
-    site: Site | None = None
+    executor: Executor | None = None
     blobs: Path = Path()
 
 
-_posts: dict[str, _Post] = {}
+_states: dict[str, _RunState] = {}
 
 
 class Lease:
-    """Dask keeps this for as long as the coordinator wants it. However that ends, the site and its commands end too."""
+    """Ties a run's state on this worker to its coordinator.
+
+    Dask keeps this for as long as the coordinator wants it. However that ends, the executor and its commands end too.
+    """
 
     def __init__(self, name: str, make_locators: MakeLocators) -> None:
-        _posts[name] = _Post(new_toolbox(make_locators()))
-        weakref.finalize(self, _vacate, name)
+        _states[name] = _RunState(new_toolbox(make_locators()))
+        weakref.finalize(self, _release, name)
 
 
-def _vacate(name: str) -> None:
-    threading.Thread(target=_posts.pop(name).stack.close).start()  # this is called in the worker's event loop
+def _release(name: str) -> None:
+    threading.Thread(target=_states.pop(name).stack.close).start()  # this is called in the worker's event loop
 
 
-def _post(name: str) -> _Post:
+def _state(name: str) -> _RunState:
     try:
-        return _posts[name]
+        return _states[name]
     except KeyError:
         raise Gone from None
 
 
 def variables_among(passed: Sequence[str]) -> list[str]:
-    """Those that are set here. Their values never travel: a test gets the worker's own."""
+    """Which of these environment variables are set here. Their values never travel: a test gets the worker's own."""
     return [name for name in passed if name in os.environ]
 
 
 def identify(name: str, tools: tuple[str, ...]) -> Digests:
-    found = _post(name).toolbox.identify(Identify("worker", tools)).tools
+    found = _state(name).toolbox.identify(Identify("worker", tools)).tools
     return {tool: found[tool].digest if tool in found else None for tool in tools}
 
 
 def receive(name: str, parcel: Parcel) -> None:
-    post = _post(name)
-    folder, _ = post.stack.enter_context(scratch_folder())
-    post.blobs = folder / "blobs"
-    post.blobs.mkdir()
-    post.site = post.stack.enter_context(Site(unpack(parcel, folder / "source"), post.toolbox.paths))
-    if name not in _posts:  # the lease ended meanwhile
-        post.stack.close()
+    state = _state(name)
+    folder, _ = state.stack.enter_context(scratch_folder())
+    state.blobs = folder / "blobs"
+    state.blobs.mkdir()
+    state.executor = state.stack.enter_context(Executor(unpack(parcel, folder / "source"), state.toolbox.paths))
+    if name not in _states:  # the lease ended meanwhile
+        state.stack.close()
 
 
 def run(name: str, command: bytes, sent: Mapping[str, bytes], held: Collection[str]) -> Result:
-    """The blobs that are `held` came with earlier commands."""
-    post = _post(name)
-    if post.site is None:
+    """Carry out one encoded command. The blobs that are `held` came with earlier commands."""
+    state = _state(name)
+    if state.executor is None:
         raise Gone
 
     for address, data in sent.items():
-        draft = post.blobs / f"draft-{threading.get_ident()}"  # another command may be reading the same blob
+        draft = state.blobs / f"draft-{threading.get_ident()}"  # another command may be reading the same blob
         draft.write_bytes(data)
-        draft.replace(post.blobs / address)
-    decoded = decode(command, Command, {*sent, *held}, lambda address: (post.blobs / address).read_bytes())
-    result = post.site.run(decoded, digest(command))
+        draft.replace(state.blobs / address)
+    decoded = decode(command, Command, {*sent, *held}, lambda address: (state.blobs / address).read_bytes())
+    result = state.executor.run(decoded, digest(command))
     if result.error == CANCELLED:
         raise Gone
     return result
 
 
 def recheck(name: str) -> Digests:
-    post = _post(name)
-    post.stack.close()
-    return post.toolbox.recheck().digests
+    state = _state(name)
+    state.stack.close()
+    return state.toolbox.recheck().digests

@@ -34,7 +34,10 @@ def is_installed() -> bool:
 
 
 def install(tarballs: Path | None) -> None:
-    """Takes the two packages from the folder `tarballs`, or else from the user's npm registry."""
+    """Install the compiler and its library.
+
+    Takes the two packages from the folder `tarballs`, or else from the user's npm registry.
+    """
     target = toolchain_folder()
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent) as scratch:
@@ -81,7 +84,10 @@ def _member(tarball: Path, name: str) -> bytes:
 
 
 def _unpack_library(script: bytes, folder: Path) -> None:
-    """The package is a browser bundle that holds each of the library's files as a base64 string."""
+    """Write out the standard library's files.
+
+    The package is a browser bundle that holds each of the library's files as a base64 string.
+    """
     values = dict(re.findall(rb'(?:^|[ ,])([\w$]+) = I\("([^"]*)"\)', script, re.MULTILINE))
     for raw_name, variable in re.findall(rb'g\["/lib/core/([^"]+)"\] = ([\w$]+);', script):
         name, data = raw_name.decode(), base64.b64decode(values[variable])

@@ -21,7 +21,7 @@ _PARTS = {
 
 
 def native_locators(home: Path | None, turtles: Path | None, provers: Mapping[str, Locator]) -> dict[str, Locator]:
-    """The first two arguments are `--moon-home` and `--turtles-bin`."""
+    """How to find each part of a native toolchain. The first two arguments are `--moon-home` and `--turtles-bin`."""
 
     def within_home(relative: str) -> Path:
         if home is None:

@@ -16,7 +16,7 @@ _INSTALL_Z3 = "Install it (pip install z3-solver) or name it with --solver FILE.
 
 
 def prover_locators(why3: Path | None = None, solver: Path | None = None) -> dict[str, Locator]:
-    """The arguments are `--why3` and `--solver`."""
+    """How to find Why3, Z3 and their files. The arguments are `--why3` and `--solver`."""
 
     @cache
     def locate_why3() -> Located:

@@ -29,6 +29,8 @@ _LONGEST_WAIT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Ending:
+    """How a process tree ended: by itself, at a limit, or with an error."""
+
     status: int | None  # negative for a signal
     limit: LimitHit | None = None
     error: str | None = None

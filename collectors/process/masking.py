@@ -29,7 +29,7 @@ def possible_secrets(environment: Mapping[str, str]) -> dict[str, str]:
 
 @lru_cache(maxsize=1024)
 def _spellings(text: str) -> Collection[bytes]:
-    """As it is, inside a JSON string, and inside a URL."""
+    """The ways in which a value may appear in output: as it is, inside a JSON string, and inside a URL."""
     raw = os.fsencode(text)
     escaped = (json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
     return {raw, quote(raw).encode(), quote(raw, safe="").encode(), *map(os.fsencode, escaped)}

@@ -108,7 +108,10 @@ def _resident_pages(ancestor: int) -> Iterator[int]:
 
 
 def end_marked(mark: str) -> None:
-    """Where orphans cannot be adopted, those that left the group are known by the variable that they inherited."""
+    """Kill the processes that a command left behind.
+
+    Where orphans cannot be adopted, those that left the group are known by the variable that they inherited.
+    """
     import psutil
 
     for process in psutil.process_iter():

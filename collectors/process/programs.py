@@ -57,7 +57,8 @@ def resident_bytes_below(pid: int, *, with_itself: bool) -> int:
     total = 0
     with suppress(psutil.Error):
         ancestor = psutil.Process(pid)
-        for process in [ancestor] * with_itself + ancestor.children(recursive=True):
+        descendants = ancestor.children(recursive=True)
+        for process in [ancestor, *descendants] if with_itself else descendants:
             with suppress(psutil.Error):
                 total += process.memory_info().rss
     return total

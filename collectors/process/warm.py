@@ -41,6 +41,8 @@ class _Answer:
 
 
 class WarmPool:
+    """Keeps started programs for later requests, to save their start-up time."""
+
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
         self._lock = threading.Lock()
@@ -49,7 +51,10 @@ class WarmPool:
     def ask(
         self, launch: Launch, digest: str, request: Mapping[str, str], limits: Limits, stdout: Capture, stderr: Capture
     ) -> Ending:
-        """`digest` is the program's: a worker that started from other bytes is not used."""
+        """Hand one request to an idle worker, or to a new one.
+
+        `digest` is the program's: a worker that started from other bytes is not used.
+        """
         kind = (digest, tuple(launch.argv), frozenset(launch.environment.items()))
         worker = self._take(kind) or Child(self._launcher, launch)
         answer = _Answer(request["request"], stdout.add)

@@ -58,7 +58,7 @@ def _readable(pipe: int) -> bool:
 
 
 class Keeper:
-    """The counterpart of `process_posix.Keeper`. A job serves one command, and ends with Proofmark."""
+    """The counterpart of `posix.Keeper`. A job serves one command, and ends with Proofmark."""
 
     def __init__(self, lifeline: int) -> None:
         self.status: int | None = None

@@ -19,6 +19,8 @@ _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all
 
 @dataclass
 class GitView:
+    """What git says of the source root: its repository, and which files it ignores."""
+
     top: Path | None = None  # of the repository that the source belongs to
     origin: Origin | None = None
     ignored: set[str] = field(default_factory=set)  # files and whole folders, relative to the source root
@@ -60,10 +62,10 @@ def _as_new_repository(root: Path) -> Iterator[dict[str, str]]:
 
 
 def _git_folder(top: Path) -> Path:
-    own = top / ".git"
-    if own.is_file():  # a linked worktree or a submodule
-        return top / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
-    return own
+    git_folder = top / ".git"
+    if git_folder.is_file():  # a linked worktree or a submodule
+        return top / os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir:").strip()
+    return git_folder
 
 
 def _has_repository(folder: Path) -> bool:
@@ -124,15 +126,15 @@ def ignored_among(view: GitView, root: Path, paths: Collection[str], probes: lis
 
 def copy_repository(top: Path, prefix: str, copy: Path, probes: list[Probe]) -> None:
     """Give the folder `copy` a repository of its own, which no longer points at the user's."""
-    own = _git_folder(top)
-    pointer = own / "commondir"
-    common = own / os.fsdecode(pointer.read_bytes()).strip() if pointer.exists() else own
+    git_folder = _git_folder(top)
+    pointer = git_folder / "commondir"
+    common = git_folder / os.fsdecode(pointer.read_bytes()).strip() if pointer.exists() else git_folder
     left_out = {"worktrees", "modules", "commondir", "gitdir", "config.worktree", "index.lock", "fsmonitor--daemon.ipc"}
-    for folder in dict.fromkeys((common, own)):
+    for folder in dict.fromkeys((common, git_folder)):
         shutil.copytree(
             folder,
             copy / ".git",
-            ignore=lambda parent, _: left_out if Path(parent) in (common, own) else (),
+            ignore=lambda parent, _: left_out if Path(parent) in (common, git_folder) else (),
             ignore_dangling_symlinks=True,
             dirs_exist_ok=True,
         )

@@ -67,7 +67,7 @@ def _merge_base(repository: _Repository, revision: str) -> str:
 def _files_at(
     repository: _Repository, commit: str, prefix: str, now: Mapping[str, Blob], keep: Callable[[str], bool]
 ) -> Iterator[tuple[str, Blob]]:
-    """Those that a campaign would read. Bytes that are still the same are not asked for."""
+    """A commit's files that a campaign would read. Bytes that are still the same are not asked for."""
     listing = repository.ask("ls-tree", "-r", "-z", commit)
     if listing is None:
         raise _incomplete(commit)
@@ -86,7 +86,8 @@ def _files_at(
                 files[path] = now[path]
             else:
                 wanted[path] = object_name
-            links += [path] * (mode == _LINK)
+            if mode == _LINK:
+                links.append(path)
     files |= _read(repository, commit, wanted)
     for path in links:  # the ledger holds what a link leads to
         if target := files.get(posixpath.normpath(posixpath.join(posixpath.dirname(path), files[path].text))):

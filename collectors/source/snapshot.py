@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from collectors.scan import Listing, Seen, measure, printable, walk
+from collectors.scan import FolderEntries, Seen, measure, printable, walk
 from collectors.source.git import GitView, add_ignore_rules, ask_git
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
@@ -24,6 +24,8 @@ KEPT_FILE_BYTES = 64 << 20
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The source root as it was measured, from which every checkout is copied."""
+
     root: Path  # with no link in it
     given_root: Path
     source: Source
@@ -60,7 +62,10 @@ def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
 
 
 def stored_part(snapshot: Snapshot) -> Snapshot:
-    """With only the files whose bytes the ledger holds, unless one of them is a link, which may lead to any other."""
+    """The snapshot with only the files whose bytes the ledger holds.
+
+    It stays whole if one of them is a link, which may lead to any other.
+    """
     seen = {path: seen for path, seen in snapshot.seen.items() if snapshot.keep(path)}
     if len(seen) == len(snapshot.seen) or any(file.link for file, _ in seen.values()):
         return snapshot
@@ -121,7 +126,7 @@ def _left_out(path: str, skipped: Collection[str]) -> bool:
     )
 
 
-def _list(root: Path, git: GitView, skipped: Collection[str]) -> Listing:
+def _list(root: Path, git: GitView, skipped: Collection[str]) -> FolderEntries:
     """Walk the tree, and teach `git` the rules of the folders that it does not cover."""
     uncovered: list[str] = []
 
@@ -139,7 +144,9 @@ def _list(root: Path, git: GitView, skipped: Collection[str]) -> Listing:
     return listing
 
 
-def _installed_folders(root: Path, listing: Listing, git: GitView, keep: Callable[[str], bool]) -> tuple[str, ...]:
+def _installed_folders(
+    root: Path, listing: FolderEntries, git: GitView, keep: Callable[[str], bool]
+) -> tuple[str, ...]:
     """The outermost Python environments and `node_modules` that hold nothing of the project's own."""
     found: list[str] = []
     paths = sorted(listing.files)
@@ -159,7 +166,7 @@ def _installed_folders(root: Path, listing: Listing, git: GitView, keep: Callabl
     return tuple(found)
 
 
-def _set_aside(listing: Listing, installed: Collection[str]) -> list[str]:
+def _set_aside(listing: FolderEntries, installed: Collection[str]) -> list[str]:
     """Take these folders out of the listing, and describe their files by status."""
     prefixes = tuple(f"{folder}/" for folder in installed)
     fingerprints = []

@@ -41,8 +41,8 @@ def export_excerpt(ledger: Ledger, seq: int, *, with_blobs: bool = False) -> byt
     checkpoint, size = signed_checkpoint(ledger), ledger.tree.size
     if not 0 <= seq < size:
         raise ProofmarkError(f"Event {seq} cannot be handed over: choose one before the seal, from 0 to {size - 1}.")
-    record = next(record for number, record in enumerate(ledger.source.records()) if number == seq)
-    hashes = (event_hash(header, body) for header, body, _ in ledger.source.records())
+    record = next(record for number, record in enumerate(ledger.container.records()) if number == seq)
+    hashes = (event_hash(header, body) for header, body, _ in ledger.container.records())
     document = _Document(
         format="proofmark-excerpt/1",
         header=record[0].decode(),

@@ -32,10 +32,10 @@ class Attestation(NamedTuple):
 
 def read_attestations(ledger: Ledger, suffixes: str | tuple[str, ...] = _SUFFIXES) -> list[Attestation]:
     """The attestations as they were found, unchecked. Other files, such as a file manager's, are passed over."""
-    source, folder = ledger.source, ledger.path.parent / FOLDER
-    if isinstance(source, bag.Bag):
-        sizes = {name: source.size(bag.ATTESTATIONS + name) for name in source.names_in(bag.ATTESTATIONS)}
-        return [Attestation(name, source.read(bag.ATTESTATIONS + name)) for name in _choose(sizes, suffixes)]
+    container, folder = ledger.container, ledger.path.parent / FOLDER
+    if isinstance(container, bag.Bag):
+        sizes = {name: container.size(bag.ATTESTATIONS + name) for name in container.names_in(bag.ATTESTATIONS)}
+        return [Attestation(name, container.read(bag.ATTESTATIONS + name)) for name in _choose(sizes, suffixes)]
     names = _choose(_sizes_in(folder), suffixes)
     return [Attestation(name, read_bounded(folder / name, MAX_ATTESTATION_BYTES, "attestation")) for name in names]
 
@@ -46,7 +46,7 @@ def stored_name(suffix: str, content: bytes) -> str:
 
 def store_attestation(ledger: Ledger, suffix: str, content: bytes) -> Path:
     """Keep an attestation that the caller has checked. Named by its hash, it replaces nothing but itself."""
-    if isinstance(ledger.source, bag.Bag):
+    if isinstance(ledger.container, bag.Bag):
         raise ProofmarkError(f"{ledger.path} is an archive, which never changes. Attach this to the run's folder.")
     if ledger.path.is_fifo():
         raise ProofmarkError(

@@ -16,20 +16,20 @@ PAYLOAD_TYPE = "application/vnd.in-toto+json"
 _Shape = TypeVar("_Shape")
 
 
-class Subject(msgspec.Struct, frozen=True):
+class InTotoSubject(msgspec.Struct, frozen=True):
     digest: dict[str, str]
     name: str = ""
 
 
-class Statement(msgspec.Struct, frozen=True):
+class InTotoStatement(msgspec.Struct, frozen=True):
     type: Literal["https://in-toto.io/Statement/v1"] = msgspec.field(name="_type")
-    subject: list[Subject]
+    subject: list[InTotoSubject]
     predicate_type: str = msgspec.field(name="predicateType")
     predicate: dict[str, object]
 
 
 class Opened(NamedTuple):
-    statement: Statement
+    statement: InTotoStatement
     signers: set[bytes]
     """Those of the given keys that signed. When it is empty, nobody known vouches for the statement."""
 
@@ -46,15 +46,20 @@ class _Envelope(msgspec.Struct, rename="camel"):
 
 
 def sign_statement(
-    key: Ed25519PrivateKey, subject: Subject, predicate_type: str, predicate: dict[str, object]
+    key: Ed25519PrivateKey, subject: InTotoSubject, predicate_type: str, predicate: dict[str, object]
 ) -> bytes:
-    payload = msgspec.json.encode(Statement("https://in-toto.io/Statement/v1", [subject], predicate_type, predicate))
+    payload = msgspec.json.encode(
+        InTotoStatement("https://in-toto.io/Statement/v1", [subject], predicate_type, predicate)
+    )
     signature = _Signature(b64encode(key.sign(_signed_bytes(payload))).decode(), fingerprint(public_bytes(key)))
     return msgspec.json.encode(_Envelope(PAYLOAD_TYPE, b64encode(payload).decode(), [signature])) + b"\n"
 
 
 def open_statement(document: bytes, keys: Iterable[bytes]) -> Opened:
-    """Try each key on each signature: a key id is an unsigned hint, so it never makes one key count as two."""
+    """The statement in an envelope, and which of the keys signed it.
+
+    Try each key on each signature: a key id is an unsigned hint, so it never makes one key count as two.
+    """
     envelope = _decode(document, _Envelope)
     if envelope.payload_type != PAYLOAD_TYPE:
         raise _refusal("its payload is not an in-toto Statement")
@@ -68,7 +73,7 @@ def open_statement(document: bytes, keys: Iterable[bytes]) -> Opened:
             signers.add(key)
         elif fingerprint(key) in hints:
             raise _refusal(f"it does not match the signature of {fingerprint(key)}")
-    return Opened(_decode(payload, Statement), signers)
+    return Opened(_decode(payload, InTotoStatement), signers)
 
 
 def _signed_bytes(payload: bytes) -> bytes:

@@ -83,7 +83,10 @@ def verify(
 
 
 def _with_sorted_certificates(reply: bytes) -> bytes:
-    """Authorities list their chain from the leaf up, but the verifier takes only DER's order. The list is unsigned."""
+    """The reply with its certificates in the order that DER demands.
+
+    Authorities list their chain from the leaf up, but the verifier takes only DER's order. The list is unsigned.
+    """
     for token in _children(reply)[1:]:
         (signed_data,) = _children(_children(token)[1])
         for field in _children(signed_data):

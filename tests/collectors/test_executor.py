@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from collectors import executor as site_module
+from collectors import executor as executor_module
 from collectors.checkout import command_files
 from ledger.chain import digest
 from profiles.model.blob import Blob
@@ -129,7 +129,7 @@ def test_stdout_goes_to_a_file_whole_up_to_a_limit(site, monkeypatch):
     result = site.run(command("seq", "1000", output_bytes=20, stdout_file="out/n", collect=("out/n",)))
     assert result.files["out/n"].text.split() == [str(number) for number in range(1, 1001)]
     assert list(result.changes) == ["out/n"]
-    monkeypatch.setattr(site_module, "STDOUT_FILE_BYTES", 1000)
+    monkeypatch.setattr(executor_module, "STDOUT_FILE_BYTES", 1000)
     assert site.run(command("yes", stdout_file="{tmp}/n")).limit == "output"
 
 

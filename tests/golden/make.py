@@ -213,7 +213,7 @@ KINDS = {
 def require_no_local_path(path, scratch):
     places = [str(place).encode() for place in (scratch, Path.home(), GOLDEN.parents[1], Path(COMMAND[0]).parents[1])]
     with open_ledger(path) as ledger:
-        for text in (*(event.body for event in ledger.events()), *map(ledger.blob, ledger.source.blob_digests())):
+        for text in (*(event.body for event in ledger.events()), *map(ledger.blob, ledger.container.blob_digests())):
             assert not any(place + b"/" in text for place in places), (path, text[:200])
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.source.snapshot import take_snapshot
 from ledger.chain import digest
 from profiles.model.body import to_entry
@@ -45,7 +45,7 @@ def snapshot_of(root, skip=()):
 
 
 def site_of(root, tools=None):
-    return Site(snapshot_of(root), {} if tools is None else tools)
+    return Executor(snapshot_of(root), {} if tools is None else tools)
 
 
 def command(*argv, seconds=20, memory_mib=None, output_bytes=1 << 20, **fields):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cli.wiring.toolchains import ToolPaths, moonbit_locators
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.runner import carry_out
 from collectors.source.snapshot import take_snapshot
 from collectors.tools import Toolbox
@@ -78,6 +78,6 @@ def drive(make_plan, root, locators=None, jobs=2):
     def plan():
         returned.append((yield from make_plan(snapshot.source)))
 
-    with Site(snapshot, toolbox.paths) as site:
+    with Executor(snapshot, toolbox.paths) as site:
         carry_out(plan(), site, toolbox, jobs, bodies.extend)
     return returned[0] if returned else None, bodies

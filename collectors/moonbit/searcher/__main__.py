@@ -5,27 +5,30 @@ import os
 import sys
 from pathlib import Path
 
-from collectors.moonbit.searcher.comparison import Comparison, Difference
+from collectors.moonbit.searcher.comparison import Comparison, Divergence
 from collectors.moonbit.searcher.evaluator import NO_MUTANT, Evaluator
 from collectors.moonbit.searcher.exploration import NEARNESS, Exploration
+from collectors.moonbit.searcher.expressions import Expression, Json, Tables, call, literal, written
 from collectors.moonbit.searcher.generation import Generator, Stock
-from collectors.moonbit.searcher.literals import Constants, Literals
-from collectors.moonbit.searcher.terms import Json, Tables, Term, call, literal, written
+from collectors.moonbit.searcher.literals import ConstantPool, Literals
 
 _INHERITED = 40
 _INPUTS_AROUND_A_WITNESS = 100
 
 
-class Search:
+class SearchJob:
     def __init__(self, job: Json, evaluator: Evaluator) -> None:
         self._tables = Tables(job)
         self._evaluator = evaluator
-        self._constants = Constants.read(job["constants"])
+        self._constants = ConstantPool.read(job["constants"])
         self._stocks: dict[int, Stock] = {}
-        self._inherited: list[Term] = []  # neighbouring survivors often need the same inputs
+        self._inherited: list[Expression] = []  # neighbouring survivors often need the same inputs
 
     def answer(self, subject: Json) -> Json:
-        """Private code is used only if the public interface shows nothing."""
+        """Search for an input on which one mutant differs.
+
+        Private code is used only if the public interface shows nothing.
+        """
         witnesses = [self._tables.read(row) for row in subject["witnesses"]]
         dice = Literals(subject["id"], self._nearby(subject, witnesses), self._constants)
         outside = self._exploration(subject, dice, is_public=True)
@@ -53,28 +56,28 @@ class Search:
         return Exploration(generator, Comparison(self._evaluator, subject["switch"], forbidden), entries)
 
     def _stock(self, forbidden: int) -> Stock:
-        def accepted(terms: list[Term]) -> list[Term]:
-            outcomes = zip(terms, self._evaluator.run(NO_MUTANT, terms), strict=True)
-            return [term for term, outcome in outcomes if outcome.mutated[0] == "returned"]
+        def accepted(terms: list[Expression]) -> list[Expression]:
+            evaluations = zip(terms, self._evaluator.run(NO_MUTANT, terms), strict=True)
+            return [term for term, evaluation in evaluations if evaluation.mutated[0] == "returned"]
 
         if forbidden not in self._stocks:
             dice = Literals("stock", self._constants, self._constants)
             Generator(dice, self._stocks.setdefault(forbidden, {}), forbidden).fill_stock(self._tables.types, accepted)
         return self._stocks[forbidden]
 
-    def _nearby(self, subject: Json, witnesses: list[Term]) -> Constants:
+    def _nearby(self, subject: Json, witnesses: list[Expression]) -> ConstantPool:
         """The function's own literals, the top-level integers that it names, and what the solver chose."""
-        constants = Constants.read(subject["constants"])
+        constants = ConstantPool.read(subject["constants"])
         named = (self._tables.operations[number] for number in subject["values"])
         values = [call(operation, []) for operation in named if operation.result.bits and operation.is_usable]
-        for term, outcome in zip(values, self._evaluator.run(NO_MUTANT, values), strict=True):
-            constants.learn(literal(term.type, int(outcome.mutated[1] or 0)))
+        for term, evaluation in zip(values, self._evaluator.run(NO_MUTANT, values), strict=True):
+            constants.learn(literal(term.type, int(evaluation.mutated[1] or 0)))
         for part in (part for witness in witnesses for part in witness.parts()):
             constants.learn(part)
         return constants
 
 
-def _row(found: Difference) -> Json:
+def _row(found: Divergence) -> Json:
     original = {"how": found.original, "text": found.text, "is_part": found.is_part}
     return {"term": written(found.term), "original": original, "mutated": {"how": found.mutated}}
 
@@ -82,7 +85,7 @@ def _row(found: Difference) -> Json:
 def main(tmp: Path, evaluator_argv: list[str]) -> None:
     job = json.loads((tmp / "job.json").read_bytes())
     evaluator = Evaluator(evaluator_argv)
-    search = Search(job, evaluator)
+    search = SearchJob(job, evaluator)
     with (tmp / "results.jsonl").open("w", encoding="utf-8", newline="\n") as results:
         print(os.environ["PROOFMARK_REQUEST"], file=results, flush=True)
         for subject in job["subjects"]:

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from collectors.moonbit.searcher.evaluator import End, Evaluator, Outcome
-from collectors.moonbit.searcher.terms import Term, call
+from collectors.moonbit.searcher.evaluator import End, Evaluation, Evaluator
+from collectors.moonbit.searcher.expressions import Expression, call
 
 _POSITION = re.compile(r"\.mbt:\d+:\d+\S* ?")
 
 
 @dataclass(frozen=True)
-class Difference:
-    term: Term
+class Divergence:
+    term: Expression
     original: str  # how it ends
     mutated: str
     text: str = ""  # what a test should expect of the original
@@ -30,8 +30,8 @@ class Difference:
         return weight(self.term) + 1000 * self.is_weak + 20 * asserts_nothing
 
 
-def weight(term: Term) -> float:
-    """How hard it is to read."""
+def weight(term: Expression) -> float:
+    """How hard an expression is to read."""
     value, operation = term.value, term.operation
     if value is None:
         return (
@@ -49,29 +49,34 @@ class Comparison:
     evaluator: Evaluator
     mutant: int
     forbidden: int  # a bit for each operation that may not be used
-    changed: list[Term] = field(default_factory=list)  # terms whose values differ, whether or not their texts do
+    changed: list[Expression] = field(default_factory=list)  # terms whose values differ, whether or not their texts do
     is_endless: bool = False
 
-    def run(self, terms: Sequence[Term]) -> list[tuple[Term, Outcome]]:
+    def run(self, terms: Sequence[Expression]) -> list[tuple[Expression, Evaluation]]:
         allowed = list({term.wire: term for term in terms if not term.uses & self.forbidden}.values())
         return list(zip(allowed, self.evaluator.run(self.mutant, allowed), strict=True)) if allowed else []
 
-    def differences(self, ran: Sequence[tuple[Term, Outcome]]) -> list[Difference]:
-        """Cheapest first. A difference's term may be a part of one that was run, or a text of its value."""
-        found: list[Difference] = []
+    def differences(self, ran: Sequence[tuple[Expression, Evaluation]]) -> list[Divergence]:
+        """The differences that these evaluations show, cheapest first.
+
+        The expression of one may be a part of one that was run, or a text of its value.
+        """
+        found: list[Divergence] = []
         while ran:
-            results = [result for term, outcome in ran if outcome.original for result in self._judge(term, outcome)]
-            found += [result for result in results if isinstance(result, Difference)]
-            ran = self.run([result for result in results if isinstance(result, Term)])
+            results = [
+                result for term, evaluation in ran if evaluation.original for result in self._judge(term, evaluation)
+            ]
+            found += [result for result in results if isinstance(result, Divergence)]
+            ran = self.run([result for result in results if isinstance(result, Expression)])
         return sorted(found, key=lambda difference: difference.cost)
 
-    def _judge(self, term: Term, outcome: Outcome) -> Iterator[Difference | Term]:
-        """A term is one to try next."""
-        assert outcome.original
+    def _judge(self, term: Expression, evaluation: Evaluation) -> Iterator[Divergence | Expression]:
+        """The differences that one evaluation shows, and the expressions to try next."""
+        assert evaluation.original
         assert term.operation
-        if outcome.original == outcome.mutated and not outcome.differing:
+        if evaluation.original == evaluation.mutated and not evaluation.differing:
             return
-        original, mutated = End(*outcome.original), End(*outcome.mutated)
+        original, mutated = End(*evaluation.original), End(*evaluation.mutated)
         how = "panicked" if mutated.how == "undefined" else mutated.how
         if original.how in ("refused", "endless", "undefined") or how == "refused":
             return
@@ -85,22 +90,22 @@ class Comparison:
         elif term.operation.is_text:
             is_pinnable = original.text is not None and not _POSITION.search(original.text)
             if is_pinnable and (how, mutated.text) != ("returned", original.text):
-                yield Difference(term, "returned", how, original.text or "")
+                yield Divergence(term, "returned", how, original.text or "")
         elif how != "returned":
-            yield Difference(term, "returned", how)
+            yield Divergence(term, "returned", how)
             yield from (call(text, [term]) for text in term.type.texts)
         else:
-            for kept in outcome.differing:
+            for kept in evaluation.differing:
                 if kept < 0 or term.operation.parameters[kept].changes:
                     view = term if kept < 0 else call(term.operation, term.items, kept, term.is_witness)
                     self.changed.append(view)
                     yield from (call(text, [view]) for text in view.type.texts)
 
 
-def _of_failures(term: Term, original: End, mutated: End) -> Iterator[Difference]:
+def _of_failures(term: Expression, original: End, mutated: End) -> Iterator[Divergence]:
     if original.how != mutated.how:
-        yield Difference(term, original.how, mutated.how)
+        yield Divergence(term, original.how, mutated.how)
     elif original.how == "raised" and original.text is not None:
         (*before, expected), (*_, other) = _POSITION.split(original.text), _POSITION.split(mutated.text or "")
         if expected != other:
-            yield Difference(term, "raised", "raised", expected.removesuffix(")") if before else expected, bool(before))
+            yield Divergence(term, "raised", "raised", expected.removesuffix(")") if before else expected, bool(before))

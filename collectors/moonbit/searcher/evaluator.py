@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from collectors.moonbit.searcher.terms import Term
+from collectors.moonbit.searcher.expressions import Expression
 
 NO_MUTANT = -1
 TWIN = -2  # a second original, with another past and another seed for hashes
@@ -17,7 +17,7 @@ class End(NamedTuple):
     calls: int  # how many were begun
 
 
-class Outcome(NamedTuple):
+class Evaluation(NamedTuple):
     steps: int
     branches: list[int]
     mutated: tuple[str, str | None, int]
@@ -29,7 +29,7 @@ class Evaluator:
     def __init__(self, argv: Sequence[str]) -> None:
         self._process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def run(self, mutant: int, terms: Sequence[Term]) -> list[Outcome]:
+    def run(self, mutant: int, terms: Sequence[Expression]) -> list[Evaluation]:
         requests, answers = self._process.stdin, self._process.stdout
         assert requests
         assert answers
@@ -38,7 +38,7 @@ class Evaluator:
         answer = answers.readline()
         if not answer.endswith(b"\n"):
             raise SystemExit(f"The evaluator ended with status {self._process.wait()}.")
-        return list(map(Outcome._make, json.loads(answer)))
+        return list(map(Evaluation._make, json.loads(answer)))
 
     def close(self) -> None:
         self._process.communicate()

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from collectors.moonbit.searcher.comparison import Comparison, Difference
-from collectors.moonbit.searcher.evaluator import TWIN, Outcome
+from collectors.moonbit.searcher.comparison import Comparison, Divergence
+from collectors.moonbit.searcher.evaluator import TWIN, Evaluation
+from collectors.moonbit.searcher.expressions import Callee, Expression
 from collectors.moonbit.searcher.generation import Generator
 from collectors.moonbit.searcher.shrinking import shrink
-from collectors.moonbit.searcher.terms import Operation, Term
 
 NEARNESS = ("uncalled", "unreached", "same", "hidden", "endless", "unsteady")
 
@@ -20,14 +20,14 @@ _KEPT = 200
 
 @dataclass
 class Exploration:
-    """An input that takes a new branch is kept, to be varied."""
+    """Tries generated inputs on one mutant. An input that takes a new branch is kept, to be varied."""
 
     generator: Generator
     comparison: Comparison
-    entries: Sequence[Operation]  # those that may reach the mutant, nearest first
-    reaching: list[Term] = field(default_factory=list)
-    _others: list[Term] = field(default_factory=list)
-    _hidden: list[Term] = field(default_factory=list)
+    entries: Sequence[Callee]  # those that may reach the mutant, nearest first
+    reaching: list[Expression] = field(default_factory=list)
+    _others: list[Expression] = field(default_factory=list)
+    _hidden: list[Expression] = field(default_factory=list)
     _is_unsteady: bool = False
     _branches: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
 
@@ -36,14 +36,14 @@ class Exploration:
         signs = (True, self.entries, self.reaching, self._hidden, self.comparison.is_endless, self._is_unsteady)
         return max(position for position, sign in enumerate(signs) if sign)
 
-    def run(self, starts: Sequence[Term], inputs: int) -> Difference | None:
-        best: Difference | None = None
+    def run(self, starts: Sequence[Expression], inputs: int) -> Divergence | None:
+        best: Divergence | None = None
         tried, steps_left, batch = 0, inputs * _STEPS_FOR_AN_INPUT, starts
         while tried < inputs and steps_left > 0:
             ran = self.comparison.run(batch)
-            for term, outcome in ran:
-                steps_left -= outcome.steps
-                self._note(term, outcome)
+            for term, evaluation in ran:
+                steps_left -= evaluation.steps
+                self._note(term, evaluation)
             found = self.comparison.differences(ran)[:3]
             better = (each for each in found if (best is None or each.cost < best.cost) and self._is_repeatable(each))
             if chosen := next(better, None):
@@ -56,7 +56,7 @@ class Exploration:
         shrunk = best and shrink(best, self.comparison, self.generator.stock)
         return shrunk if shrunk and self._is_repeatable(shrunk) else best
 
-    def _next(self) -> Term | None:
+    def _next(self) -> Expression | None:
         dice = self.generator.dice
         if self._hidden and dice.one_in(3):
             return self.generator.used(dice.pick(self._hidden))
@@ -69,25 +69,28 @@ class Exploration:
             term = self.generator.varied(term, term)
         return term
 
-    def _note(self, term: Term, outcome: Outcome) -> None:
+    def _note(self, term: Expression, evaluation: Evaluation) -> None:
         assert term.operation
-        is_reaching = outcome.original is not None
+        is_reaching = evaluation.original is not None
         known = self._branches[is_reaching]
-        is_new = ~term.operation.number not in known or not known.issuperset(outcome.branches)
-        if outcome.mutated[0] != "refused" and (
+        is_new = ~term.operation.number not in known or not known.issuperset(evaluation.branches)
+        if evaluation.mutated[0] != "refused" and (
             is_new or (is_reaching and term.size < 20 and self.generator.dice.one_in(20))
         ):
-            known.update(outcome.branches, [~term.operation.number])
+            known.update(evaluation.branches, [~term.operation.number])
             self._keep(self.reaching if is_reaching else self._others, term)
 
-    def _keep(self, terms: list[Term], term: Term) -> None:
+    def _keep(self, terms: list[Expression], term: Expression) -> None:
         if len(terms) < _KEPT:
             terms.append(term)
         else:
             terms[self.generator.dice.below(_KEPT)] = term
 
-    def _is_repeatable(self, found: Difference) -> bool:
-        """A test must not depend on what ran before it, or on the seed of hashes."""
+    def _is_repeatable(self, found: Divergence) -> bool:
+        """Whether the original always gives the same here.
+
+        A test must not depend on what ran before it, or on the seed of hashes.
+        """
         twin = Comparison(self.comparison.evaluator, TWIN, self.comparison.forbidden)
         calls = [part for part in (*found.term.parts(), found.term) if part.operation]
         is_repeatable = not twin.differences(twin.run(calls)) and not twin.is_endless

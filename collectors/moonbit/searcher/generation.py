@@ -3,25 +3,28 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from collectors.moonbit.searcher.expressions import Callee, Expression, ValueType, call, listed, literal
 from collectors.moonbit.searcher.literals import Literals
-from collectors.moonbit.searcher.terms import Operation, Term, Type, call, listed, literal
 
 _STOCK_ROUNDS = 5
 _TRIES_IN_A_ROUND = 5
 _LARGEST_IN_STOCK = 16
 
-Stock = dict[Type, list[Term]]  # smallest first
+Stock = dict[ValueType, list[Expression]]  # smallest first
 
 
 @dataclass
 class Generator:
-    """A method gives None where some argument cannot be made."""
+    """Makes random expressions of the operations that are allowed.
+
+    A method gives None where some argument cannot be made.
+    """
 
     dice: Literals
     stock: Stock
     forbidden: int  # a bit for each operation that may not be used
 
-    def fill_stock(self, types: Sequence[Type], accepted: Callable[[list[Term]], list[Term]]) -> None:
+    def fill_stock(self, types: Sequence[ValueType], accepted: Callable[[list[Expression]], list[Expression]]) -> None:
         self.stock.update({type: [] for type in types})
         for number in range(_STOCK_ROUNDS):
             made = (term for type in types if not type.is_written for term in self._for_stock(type, number))
@@ -31,7 +34,9 @@ class Generator:
         for terms in self.stock.values():
             terms[:] = sorted({term.wire: term for term in terms}.values(), key=lambda term: term.size)
 
-    def call(self, operation: Operation, keep: int = -1, depth: int = 0, given: Term | None = None) -> Term | None:
+    def call(
+        self, operation: Callee, keep: int = -1, depth: int = 0, given: Expression | None = None
+    ) -> Expression | None:
         """`given` is passed as the first argument of its type."""
         if self.forbidden >> operation.number & 1:
             return None
@@ -39,7 +44,7 @@ class Generator:
         items = []
         for position, type in enumerate(operation.parameters):
             if given and given.type is type:
-                item: Term | None = given
+                item: Expression | None = given
                 given = None
             else:
                 item = (example[position] if example else None) or self.value(type, depth)
@@ -48,7 +53,7 @@ class Generator:
             items.append(item)
         return call(operation, items, keep)
 
-    def value(self, type: Type, depth: int = 0) -> Term | None:
+    def value(self, type: ValueType, depth: int = 0) -> Expression | None:
         dice = self.dice
         if type.name:
             return dice.fresh(type)
@@ -65,11 +70,11 @@ class Generator:
             return self.call(stocked.operation, stocked.keep, depth + 1)
         return stocked
 
-    def used(self, term: Term) -> Term | None:
+    def used(self, term: Expression) -> Expression | None:
         """Passes the term's value on to something that may make a difference in it visible."""
         return self._around(term, term.type.users, -1)
 
-    def varied(self, term: Term, whole: Term) -> Term:
+    def varied(self, term: Expression, whole: Expression) -> Expression:
         """Changes one part, on a random path that more often leads into the larger ones."""
         if not term.items:
             return term
@@ -80,7 +85,7 @@ class Generator:
             return term.with_item(position, self.varied(item, whole))
         return term.with_item(position, self._changed(item, whole) or self.value(item.type) or item)
 
-    def _for_stock(self, type: Type, round: int) -> Iterator[Term | None]:
+    def _for_stock(self, type: ValueType, round: int) -> Iterator[Expression | None]:
         stock = self.stock[type]
         # Filling in private fields may break what a type promises, so it is the last resort.
         is_raw_allowed = round > 1 and all(term.operation and term.operation.is_raw for term in stock)
@@ -88,13 +93,13 @@ class Generator:
             if (is_raw_allowed or not maker.is_raw) and (maker.role != "part" or len(stock) < 50):
                 is_basic = all(parameter.is_written for parameter in maker.parameters)
                 yield from (self.call(maker) for _ in range(_TRIES_IN_A_ROUND * (3 if is_basic else 1)))
-        for _ in range(_TRIES_IN_A_ROUND * len(type.steps) if stock else 0):
-            yield self._around(self.dice.pick(stock), type.steps, 0)
+        for _ in range(_TRIES_IN_A_ROUND * len(type.changers) if stock else 0):
+            yield self._around(self.dice.pick(stock), type.changers, 0)
 
-    def _around(self, term: Term, operations: Sequence[Operation], keep: int) -> Term | None:
+    def _around(self, term: Expression, operations: Sequence[Callee], keep: int) -> Expression | None:
         return self.call(self.dice.pick(operations), keep, given=term) if operations else None
 
-    def _changed(self, term: Term, whole: Term) -> Term | None:
+    def _changed(self, term: Expression, whole: Expression) -> Expression | None:
         dice, type = self.dice, term.type
         choice = dice.below(8)
         if choice < 1:  # so that two are equal
@@ -105,14 +110,14 @@ class Generator:
             return dice.near(term)
         if term.operation is None:
             return self._resized(term)
-        if not type.steps:
+        if not type.changers:
             return self._around(term, [maker for maker in type.makers if type in maker.parameters], -1)
-        steps = [dice.pick(type.steps)] if dice.one_in(2) else type.steps
+        changers = [dice.pick(type.changers)] if dice.one_in(2) else type.changers
         for _ in range(1 + dice.below(6)):
-            term = self._around(term, steps, 0) or term
+            term = self._around(term, changers, 0) or term
         return term
 
-    def _resized(self, term: Term) -> Term:
+    def _resized(self, term: Expression) -> Expression:
         assert term.type.item
         dice, items = self.dice, list(term.items)
         at = dice.below(len(items) + 1)

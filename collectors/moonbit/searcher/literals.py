@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import TypeVar
 
-from collectors.moonbit.searcher.terms import Json, Term, Type, literal, number_of
+from collectors.moonbit.searcher.expressions import Expression, Json, ValueType, literal, number_of
 
 T = TypeVar("T")
 
@@ -18,17 +18,17 @@ _DIGITS = re.compile(r"[0-9]{1,40}")
 
 
 @dataclass
-class Constants:
+class ConstantPool:
     integers: list[int]
     reals: list[float]
     texts: list[str]
 
     @classmethod
-    def read(cls, row: Json) -> "Constants":
+    def read(cls, row: Json) -> "ConstantPool":
         numbers = [number_of(text) for text in row["numbers"]]
         return cls([each for each in numbers if isinstance(each, int)], [*map(float, numbers)], row["texts"])
 
-    def learn(self, term: Term) -> None:
+    def learn(self, term: Expression) -> None:
         if term.value is not None:
             known = self.texts if term.type.is_text else self.reals if term.type.is_real else self.integers
             known.append(term.value)
@@ -50,14 +50,17 @@ class Dice:
 
 
 class Literals(Dice):
-    """`nearby` are the constants of the mutated function, and `everywhere` those of its package and its tests."""
+    """Makes random numbers and texts.
 
-    def __init__(self, seed: str, nearby: Constants, everywhere: Constants) -> None:
+    `nearby` are the constants of the mutated function, and `everywhere` those of its package and its tests.
+    """
+
+    def __init__(self, seed: str, nearby: ConstantPool, everywhere: ConstantPool) -> None:
         super().__init__(seed)
         self.nearby = nearby
         self._everywhere = everywhere
 
-    def fresh(self, type: Type) -> Term:
+    def fresh(self, type: ValueType) -> Expression:
         if type.is_text:
             if self.one_in(3):
                 return literal(type, "".join(self._letter(type) for _ in range(self.count())))
@@ -70,7 +73,7 @@ class Literals(Dice):
             return literal(type, self._integer(17) if self.one_in(3) else ord(self._letter(type)))
         return literal(type, self._integer(type.bits or 100))
 
-    def near(self, term: Term) -> Term:
+    def near(self, term: Expression) -> Expression:
         type, value = term.type, term.value
         if type.is_text:
             return literal(type, self._edited(type, value))
@@ -82,7 +85,7 @@ class Literals(Dice):
         return literal(type, value + step if self.one_in(2) else value - step)
 
     def count(self) -> int:
-        """Of the letters in a text, or the items in a list."""
+        """A length: of a text in letters, or of a list in items."""
         if self.one_in(6):
             return abs(self._constant() + self._nudge()) % 130
         return self.below(18 if self.one_in(3) else 5)
@@ -124,7 +127,7 @@ class Literals(Dice):
             return self._known(self.nearby.reals, self._everywhere.reals, 1.0) * self.pick((-1, 1, 1))
         return self._integer(64) / self.pick((1, 1, 2, 10, 1000))
 
-    def _letter(self, type: Type) -> str:
+    def _letter(self, type: ValueType) -> str:
         if self.one_in(3):
             return self.pick(self._text() or "0")
         if self.one_in(3):
@@ -133,7 +136,7 @@ class Literals(Dice):
             return chr(code)
         return chr(self.below(256) if type.name == "Bytes" else 32 + self.below(95))
 
-    def _edited(self, type: Type, text: str) -> str:
+    def _edited(self, type: ValueType, text: str) -> str:
         start = end = self.below(len(text) + 1)
         choice, added = self.below(9), ""
         if choice < 3:

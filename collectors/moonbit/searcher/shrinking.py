@@ -4,17 +4,17 @@ import math
 from collections.abc import Callable, Iterator, Sized
 from itertools import islice
 
-from collectors.moonbit.searcher.comparison import Comparison, Difference, weight
+from collectors.moonbit.searcher.comparison import Comparison, Divergence, weight
+from collectors.moonbit.searcher.expressions import Expression, call, literal
 from collectors.moonbit.searcher.generation import Stock
-from collectors.moonbit.searcher.terms import Term, call, literal
 
 _MOST_TRIES = 1200
 _AT_ONCE = 12
 
-_Put = Callable[[Term], Term]  # gives the whole, with this term in some place
+_Put = Callable[[Expression], Expression]  # gives the whole, with this term in some place
 
 
-def shrink(found: Difference, comparison: Comparison, stock: Stock) -> Difference:
+def shrink(found: Divergence, comparison: Comparison, stock: Stock) -> Divergence:
     tried: set[str] = set()
     position = unchanged = 0
     places = list(_places(found.term, lambda whole: whole))
@@ -32,17 +32,17 @@ def shrink(found: Difference, comparison: Comparison, stock: Stock) -> Differenc
     return found
 
 
-def _places(term: Term, put: _Put) -> Iterator[tuple[Term, _Put]]:
+def _places(term: Expression, put: _Put) -> Iterator[tuple[Expression, _Put]]:
     yield term, put
     for position, item in enumerate(term.items):
 
-        def put_inside(other: Term, position: int = position) -> Term:
+        def put_inside(other: Expression, position: int = position) -> Expression:
             return put(term.with_item(position, other))
 
         yield from _places(item, put_inside)
 
 
-def _smaller(whole: Term, term: Term, put: _Put, stock: Stock) -> Iterator[Term]:
+def _smaller(whole: Expression, term: Expression, put: _Put, stock: Stock) -> Iterator[Expression]:
     if term is whole:
         yield from (part for part in term.parts() if part.operation)
     if term.value is not None:
@@ -68,7 +68,7 @@ def _cuts(items: Sized) -> Iterator[tuple[int, int]]:
         length //= 2
 
 
-def _plainer(term: Term) -> Iterator[str | float]:
+def _plainer(term: Expression) -> Iterator[str | float]:
     value = term.value
     if isinstance(value, str):
         yield from (value[:start] + value[end:] for start, end in _cuts(value))
@@ -78,10 +78,11 @@ def _plainer(term: Term) -> Iterator[str | float]:
     else:
         sign = 1 if value > 0 else -1
         yield from (0, 1, 2, -1, ord("a"), -value, *(abs(value) // divisor * sign for divisor in (1000, 10, 2)))
-        yield from [value - sign] * (abs(value) < 40)
+        if abs(value) < 40:
+            yield value - sign
 
 
-def _replaced(term: Term, old: Term, other: Term) -> Term:
+def _replaced(term: Expression, old: Expression, other: Expression) -> Expression:
     if not term.items:
         return other if term.type is old.type and term.wire == old.wire else term
     return term.with_items([_replaced(item, old, other) for item in term.items])

@@ -13,7 +13,7 @@ from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage.replay import replay
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.harness import build_harness
-from profiles.moonbit.triage.search.running import Searched, Searcher, Subject
+from profiles.moonbit.triage.search.running import Searched, Searcher, SearchTarget
 from profiles.moonbit.triage.solving import Solved, find_witnesses
 from profiles.moonbit.triage.testfile import TestFile, write_test
 from profiles.moonbit.typed.program import Program
@@ -101,12 +101,14 @@ def _search(
     proved: Collection[str],
 ) -> Plan[dict[str, Searched]]:
     """Running is so much cheaper than solving that the solver is asked only where a first search finds nothing."""
-    first = [Subject(site, _INPUTS_AGAINST_A_PROOF if site.mutant.id in proved else _FIRST_INPUTS) for site in sites]
+    first = [
+        SearchTarget(site, _INPUTS_AGAINST_A_PROOF if site.mutant.id in proved else _FIRST_INPUTS) for site in sites
+    ]
     searched = yield from searcher.search(f"{step}/first", first)
 
-    def with_witnesses(site: Site) -> Plan[Subject]:
+    def with_witnesses(site: Site) -> Plan[SearchTarget]:
         witnesses = yield from find_witnesses(catalogue, site.mutant, solved[site.mutant.id])
-        return Subject(site, _SECOND_INPUTS, witnesses)
+        return SearchTarget(site, _SECOND_INPUTS, witnesses)
 
     left = [site for site in sites if site.mutant.id not in proved and not searched[site.mutant.id].difference]
     second = yield from together(map(with_witnesses, left))

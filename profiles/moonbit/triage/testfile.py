@@ -9,7 +9,7 @@ from typing import Literal
 from profiles.model.facts.mutation import Mutant, shorten
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.operations import LIST, LITERAL, Operation, Term
-from profiles.moonbit.triage.search.running import Difference
+from profiles.moonbit.triage.search.running import FoundDifference
 from profiles.moonbit.triage.search.spelling import OWN, literal, parses, quoted
 from profiles.moonbit.typed.types import ERROR, UNIT, Type
 
@@ -38,7 +38,7 @@ class TestFile:
     access: Access = "public"
 
 
-def write_test(catalogue: Catalogue, mutant: Mutant, difference: Difference) -> TestFile:
+def write_test(catalogue: Catalogue, mutant: Mutant, difference: FoundDifference) -> TestFile:
     package = catalogue.package
     alias = next((alias for alias, name in package.blackbox_imports.items() if name == package.name), None)
     used = list(_operations(catalogue, difference.term))
@@ -85,7 +85,7 @@ class _Body:
         namespace = catalogue.program.signatures(catalogue.package.name).values()
         self._taken = {*_RESERVED, *(signature.short_name for signature in namespace if signature.owner is None)}
 
-    def check(self, difference: Difference) -> None:
+    def check(self, difference: FoundDifference) -> None:
         term, original = difference.term, difference.original
         operation = self._catalogue.operations[term.operation]
         if original.how == "returned" and operation.role in ("show", "debug"):

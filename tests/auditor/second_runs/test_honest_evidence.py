@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from cli.wiring import reproduce
-from collectors.executor import Site
+from collectors.executor import Executor
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path
 from tests.support.forgery import forge
@@ -14,8 +14,8 @@ from tests.support.running import write_tree
 
 
 def test_a_recheck_confirms_every_proof_and_starts_only_the_provers(proved, command, monkeypatch):
-    started, run = [], Site.run
-    monkeypatch.setattr(Site, "run", lambda site, asked: started.append(asked.argv[0]) or run(site, asked))
+    started, run = [], Executor.run
+    monkeypatch.setattr(Executor, "run", lambda site, asked: started.append(asked.argv[0]) or run(site, asked))
     ended = command("audit", proved.folder, "--recheck", "--json")
     report = ended.report
     rechecked = report.pop("audit")["recheck"]

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import pytest
 
 from collectors.checkout import contents, watch
-from collectors.checkout.contents import Survey
+from collectors.checkout.contents import FolderContents
 from tests.support.collecting import write
 
 
@@ -18,7 +18,7 @@ def prune(_, name):
 
 
 def walked(root):
-    whole = Survey(root, prune, {}, may_watch=False)
+    whole = FolderContents(root, prune, {}, may_watch=False)
     whole.refresh()
     return whole.files, whole.folders
 
@@ -31,7 +31,7 @@ def root(tmp_path):
 @pytest.fixture
 def watched(root, monkeypatch):
     monkeypatch.setattr(contents, "FEWEST_WATCHED", 0)
-    with closing(Survey(root, prune, {}, may_watch=True)) as watched:
+    with closing(FolderContents(root, prune, {}, may_watch=True)) as watched:
         watched.refresh()
         yield watched
 
@@ -110,7 +110,7 @@ def test_a_tree_that_the_kernel_will_not_watch_is_walked(root, watched, monkeypa
 
 def test_half_of_the_users_watches_are_left_to_them(root, watched, tmp_path, monkeypatch):
     monkeypatch.setattr(watch, "_USERS_LIMIT", write(tmp_path, {"limit": "20\n"}) / "limit")
-    with closing(Survey(root, prune, {}, may_watch=True)) as second:
+    with closing(FolderContents(root, prune, {}, may_watch=True)) as second:
         second.refresh()
         assert sum(watch._taken.values()) == 8
         (root / "a").unlink()

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from collectors.checkout import contents, copying, watch
-from collectors.executor import Site
+from collectors.executor import Executor
 from collectors.source.snapshot import recheck_snapshot
 from ledger.chain import digest
 from profiles.model.blob import Blob
@@ -51,7 +51,7 @@ def snapshot(tmp_path):
 
 @pytest.fixture
 def site(snapshot, measuring):
-    with Site(snapshot, {}) as site:
+    with Executor(snapshot, {}) as site:
         yield site
 
 
@@ -116,7 +116,7 @@ def test_a_checkout_that_became_a_link_is_given_up_and_not_restored_through_it(s
 def test_folders_and_watches_do_not_pile_up(snapshot, measuring, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(write(tmp_path / "scratch", {})))
     descriptors = psutil.Process().num_fds()
-    with Site(snapshot, {}) as site:
+    with Executor(snapshot, {}) as site:
         site.run(command("true", checkout="fresh"))
         site.run(shell("chmod 500 lib", checkout="restored"))
         assert site.run(command("true", checkout="restored", overlay={"../out": Blob.of(b"")})).error
@@ -134,7 +134,7 @@ def test_a_pipe_in_the_source_is_not_copied(tmp_path):
 
 def test_in_place_build_folders_and_the_runs_own_are_not_measured(tmp_path):
     snapshot = snapshot_of(committed(tmp_path, {"a/_build/tracked": "", "b/_build": ""}), skip=[tmp_path / "evidence"])
-    with Site(snapshot, {}) as site:
+    with Executor(snapshot, {}) as site:
         script = "mkdir _build evidence; for path in _build/o evidence/o a/_build/o b/_build; do echo > $path; done"
         assert list(site.run(shell(script, checkout="in_place")).changes) == ["a/_build/o", "b/_build"]
 
@@ -183,7 +183,7 @@ def test_shared_commands_build_on_each_other_and_their_identities_chain(site, sn
 def test_a_source_that_changed_after_its_snapshot_shows_in_the_identity(tmp_path, checkout, path, change):
     snapshot = snapshot_of(write(tmp_path, FILES))
     change(tmp_path / path)
-    with Site(snapshot, {}) as site:
+    with Executor(snapshot, {}) as site:
         result = site.run(command("true", checkout=checkout))
     assert (result.succeeded, result.changes) == (True, {})
     assert result.input_tree != tree_identity(snapshot.source, {})
@@ -219,7 +219,7 @@ def test_no_link_leads_a_write_to_the_users_files(tmp_path, checkout):
     before, snapshot = state_of(tmp_path), snapshot_of(root)
     reading = shell("cat absolute around through here/own a.mbt folder/data", checkout=checkout)
     targets = "absolute around through here/own a.mbt folder/data folder/back folder/new up/root/own dangling"
-    with Site(snapshot, {}) as site:
+    with Executor(snapshot, {}) as site:
         read = site.run(reading)
         wrote = site.run(shell(f"for path in {targets}; do echo x >> $path; done", checkout=checkout))
         if checkout == "restored":
@@ -245,7 +245,7 @@ def test_installed_packages_are_there_to_use(tmp_path, checkout):
     (root / "node_modules/p/run").chmod(0o755)
     (root / "node_modules/run").symlink_to("p/run")
     before, snapshot = state_of(root), snapshot_of(root)
-    with Site(snapshot, {}) as site:
+    with Executor(snapshot, {}) as site:
         for _ in range(2):
             result = site.run(shell("node_modules/run; touch node_modules/p/cache", checkout=checkout))
             assert (result.stdout.text, result.changes) == ("ran\n", {})
@@ -266,7 +266,7 @@ def use_read_only_source():
             (root / "lib/a.mbt").write_text("modes must bind this process")
         before, snapshot = state_of(root), snapshot_of(root)
         overlay = {"lib/a.mbt": Blob.of(b"two")}
-        with Site(snapshot, {}) as site:
+        with Executor(snapshot, {}) as site:
             for checkout in ("fresh", "restored", "restored", "shared"):
                 script = "cat lib/a.mbt; mkdir -p d/e {tmp}/d; touch d/e/f {tmp}/d/f; chmod 0 d/e d {tmp}/d"
                 result = site.run(shell(script, checkout=checkout, overlay=overlay))

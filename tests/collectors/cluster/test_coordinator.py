@@ -87,11 +87,11 @@ def worker(cluster):
 
 
 @contextmanager
-def hired(cluster, root, passed=()):
+def workers_for(cluster, root, passed=()):
     snapshot = take_snapshot(root, is_compiler_input, salt=b"secret")
     with (
         connected(cluster.address) as members,
-        Cluster(members, dict, passed, print).hire(snapshot, new_toolbox({}), [].extend) as workers,
+        Cluster(members, dict, passed, print).open_workers(snapshot, new_toolbox({}), [].extend) as workers,
     ):
         yield workers, members, snapshot.source
 
@@ -111,7 +111,7 @@ def test_a_worker_gets_all_that_a_checkout_holds_and_each_blob_once(cluster, wor
     script = 'cat a.local node_modules/m/index.js na* f d/file i {tmp}/given; ./tool.sh; echo "$GREETING" | tr a-z A-Z'
     expected = "ignored\ninstalled\nodd\nouter file\nouter folder\nignored\ninput\nexecutable\nTHE WORKER'S OWN\n"
     monkeypatch.setenv("GREETING", "never sent")
-    with hired(cluster, root, ["GREETING"]) as (workers, members, source):
+    with workers_for(cluster, root, ["GREETING"]) as (workers, members, source):
         results = [workers.run(shell(script, inputs=given, passed=("GREETING",)))]
         root.rename(tmp_path / "gone")
         outside.rename(tmp_path / "gone too")
@@ -124,7 +124,7 @@ def test_a_worker_gets_all_that_a_checkout_holds_and_each_blob_once(cluster, wor
 
 def test_a_worker_that_lacks_a_passed_variable_is_refused(cluster, worker, tmp_path, monkeypatch):
     monkeypatch.setenv("ONLY_HERE", "1")
-    with hired(cluster, tmp_path, ["ONLY_HERE"]) as (workers, members, _):
+    with workers_for(cluster, tmp_path, ["ONLY_HERE"]) as (workers, members, _):
         members.patience = 2
         with pytest.raises(ProofmarkError, match="were refused: ONLY_HERE must be set"):
             workers.run(shell("true"))
@@ -133,7 +133,7 @@ def test_a_worker_that_lacks_a_passed_variable_is_refused(cluster, worker, tmp_p
 def test_a_worker_without_proofmark_is_refused(cluster, tmp_path):
     write_tree(tmp_path, {"collectors.py": ""})  # it hides the installed package
     process = cluster.add_worker(environment={"PYTHONPATH": str(tmp_path)})
-    with hired(cluster, tmp_path) as (workers, members, _):
+    with workers_for(cluster, tmp_path) as (workers, members, _):
         members.patience = 2
         with pytest.raises(ProofmarkError, match="were refused: this Proofmark is not installed there"):
             workers.run(shell("true"))
@@ -147,7 +147,7 @@ def test_a_worker_keeps_nothing_of_a_run_that_was_cancelled(cluster, worker, tmp
             assert time.monotonic() < deadline
             time.sleep(0.05)
 
-    with pytest.raises(Gone), hired(cluster, tmp_path) as (workers, _, _), ThreadPoolExecutor() as pool:
+    with pytest.raises(Gone), workers_for(cluster, tmp_path) as (workers, _, _), ThreadPoolExecutor() as pool:
         waiting = pool.submit(workers.run, shell("sleep 59"))
         soon(lambda: runs_program(worker, "sleep 59"))
         workers.cancel()

@@ -101,7 +101,7 @@ def cut(folder, size):
     """As someone without the key can, leaving no blob that nothing refers to."""
     with open_ledger(folder / "ledger.sqlite") as ledger:
         kept = {digest for event in ledger.events() if event.seq < size for digest in event.blobs}
-        spare = [(digest,) for digest in ledger.source.blob_digests() if digest not in kept]
+        spare = [(digest,) for digest in ledger.container.blob_digests() if digest not in kept]
     with closing(sqlite3.connect(folder / "ledger.sqlite")) as database, database:
         database.execute("DELETE FROM events WHERE seq >= ?", (size,))
         database.executemany("DELETE FROM blobs WHERE digest = ?", spare)

@@ -22,7 +22,10 @@ _EXACT_OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!")
 
 
 class Catalogue:
-    """Nothing in it can leave the program. A type parameter stands for `Int`."""
+    """The operations and types from which the search may build inputs for one package.
+
+    Nothing in it can leave the program. A type parameter stands for `Int`.
+    """
 
     def __init__(
         self, program: Program, package: Package, graph: CallGraph, wanted: Collection[tree.Declaration]
@@ -152,7 +155,10 @@ class Catalogue:
                 return f"{{0}} {symbol} {{1}}"
 
     def _guard(self, signature: Signature, declaration: tree.Declaration, passed: Sequence[int]) -> str | None:
-        """A contract's integers are unbounded, so a clause means the same as code only if it computes nothing."""
+        """A function's preconditions as code that the search can run.
+
+        A contract's integers are unbounded, so a clause means the same as code only if it computes nothing.
+        """
         required = requirements(declaration)
         if not required:
             return "true"
@@ -196,7 +202,10 @@ def _made_or_read(operation: Operation) -> tuple[Type, ...]:
 
 
 def _gives_a_collection(signature: Signature, declaration: tree.Declaration) -> bool:
-    """One of the standard library's, of plain values. Their types are unknown here, but each has a `Debug`."""
+    """Whether the call returns a collection: one of the standard library's, of plain values.
+
+    Their types are unknown here, but each has a `Debug`.
+    """
     match declaration:
         case tree.Function(result=tree.NamedType(package, _, arguments)) if package in _COLLECTIONS:
             names = (each.name if isinstance(each, tree.NamedType) else "" for each in arguments)

@@ -68,7 +68,10 @@ def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> B
 
 
 def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Harness | None]:
-    """An operation that does not compile is dropped, and costs nothing else."""
+    """Compile the program that the search runs.
+
+    An operation that does not compile is dropped, and costs nothing else.
+    """
     package = catalogue.package
     path = posixpath.join(package.directory, _FILE)
     rows = [_row(catalogue, operation) for operation in catalogue.operations]
@@ -114,7 +117,7 @@ def _row(catalogue: Catalogue, operation: Operation) -> str:
 
 
 def _metered(built: Built) -> Built:
-    """Also reports the branches that are taken, and lets the evaluator choose the seed of hashes."""
+    """The built program, changed to report the branches taken and to let the evaluator choose the seed of hashes."""
     branches = count()
 
     def mark(function: re.Match[str]) -> str:

@@ -34,28 +34,32 @@ _LONGEST_TEXT = 600  # that a test may expect
 _LONGEST_ANSWER = 5000  # which also bounds how deep a term is
 
 
-class End(msgspec.Struct, frozen=True):
+class CallEnd(msgspec.Struct, frozen=True):
     how: Literal["returned", "raised", "panicked"]
     text: str = ""  # the error, or what a "show" or a "debug" gave
     is_part: bool = False  # of an error that begins with a position, which no test should pin
 
 
-class Difference(msgspec.Struct, frozen=True):
+class FoundDifference(msgspec.Struct, frozen=True):
     term: Term
-    original: End
-    mutated: End
+    original: CallEnd
+    mutated: CallEnd
 
 
 class Searched(msgspec.Struct, frozen=True):
     # How near the search came: no call could be made; none reached the mutant; none showed a difference; one left
     # another value, which nothing displays; one did not finish; the original varies too; the search did not finish.
+    """What the search for one survivor found."""
+
     nearest: Literal["uncalled", "unreached", "same", "hidden", "endless", "unsteady", "failed"]
-    difference: Difference | None = None
+    difference: FoundDifference | None = None
     step: str = ""
 
 
 @dataclass(frozen=True)
-class Subject:
+class SearchTarget:
+    """A survivor to search, with how hard to try and where to start."""
+
     site: Site
     inputs: int  # how many to try
     witnesses: list[Term] = field(default_factory=list)
@@ -69,7 +73,7 @@ class Searcher:
         self._graph = graph
         self._tables = _tables(catalogue, harness)
 
-    def search(self, step: str, subjects: Sequence[Subject]) -> Plan[dict[str, Searched]]:
+    def search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
         batches = -(-len(subjects) // _BATCH)
         ends = [len(subjects) * number // batches for number in range(batches + 1)] if subjects else []
         found = yield from together(
@@ -77,7 +81,7 @@ class Searcher:
         )
         return {mutant: searched for each in found for mutant, searched in each.items()}
 
-    def _search(self, step: str, subjects: Sequence[Subject]) -> Plan[dict[str, Searched]]:
+    def _search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
         harness, bench = self._harness, self._harness.bench
         job = self._tables | {"subjects": [self._describe(subject) for subject in subjects]}
         [program] = harness.switchboard.built.programs.values()
@@ -107,7 +111,7 @@ class Searcher:
             found |= yield from self._search(f"{step}+", rest)
         return found
 
-    def _describe(self, subject: Subject) -> dict[str, object]:
+    def _describe(self, subject: SearchTarget) -> dict[str, object]:
         declaration, operations = subject.site.declaration, self._catalogue.operations
         callers = self._graph.callers(declaration)
         reaching = sorted(

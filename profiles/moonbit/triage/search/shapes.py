@@ -66,7 +66,7 @@ def _texts(program: Program, type: Type) -> Iterator[Operation]:
 
 
 def _implementation(program: Program, type: Type, trait: str) -> tree.Declaration | None:
-    """One that is written by hand, and not deprecated."""
+    """A type's implementation of a trait, if it is written by hand and not deprecated."""
     home = program.declarations.home(type.name)
     for signature, declaration in home.functions.values() if home else ():
         if signature.owner and signature.owner.name == type.name and (signature.trait or "").split(".")[-1] == trait:
@@ -133,7 +133,8 @@ def _parts(data: DataType, type: Type) -> Iterator[Operation]:
         yield Operation("part", "{0}.unwrap()", (type,), type.arguments[0])
     for variant in data.variants if len(data.variants) > 1 else ():
         rest = ["_" for member in variant.members if not member.name]
-        rest += [".."] * any(member.name for member in variant.members)
+        if any(member.name for member in variant.members):
+            rest.append("..")
         yield Operation(
             "part", f"{{0}} is {variant.name}" + (f"({', '.join(rest)})" if rest else ""), (type,), BOOL, is_public
         )

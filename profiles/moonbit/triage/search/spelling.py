@@ -17,7 +17,7 @@ _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 def type_name(type: Type, prefixes: Mapping[str, str]) -> str | None:
-    """`prefixes` has what stands before the names of each package that can be named here."""
+    """A type as MoonBit source. `prefixes` has what stands before the names of each package that can be named here."""
     inner = [name for argument in type.arguments if (name := type_name(argument, prefixes))]
     package, _, name = type.name.rpartition(".")
     if len(inner) < len(type.arguments) or type.name[0] in "?'&" or type.name == FUNCTION:
@@ -32,7 +32,10 @@ def type_name(type: Type, prefixes: Mapping[str, str]) -> str | None:
 
 
 def literal(type: Type, value: str) -> str:
-    """Numbers, truth values and characters come as decimal numbers, and bytes as the characters with those numbers."""
+    """A value as MoonBit source.
+
+    Numbers, truth values and characters come as decimal numbers, and bytes as the characters with those numbers.
+    """
     match type.name:
         case "String":
             return quoted(value)
@@ -59,7 +62,7 @@ def is_literal(type: Type, value: str) -> bool:
 
 
 def parses(code: str) -> bool:
-    """Generated code that does not would stop the whole run, where it should cost only itself."""
+    """Whether generated code parses. Code that does not would stop the whole run, and should cost only itself."""
     try:
         parse(code.encode())
     except ParseError:

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from collectors.executor import Site
+from collectors.executor import Executor
 from profiles.model.blob import Blob
 from profiles.model.requests import Result
 from profiles.moonbit.proof.solver import run_script
@@ -42,7 +42,7 @@ def test_a_script_gives_its_text_only_after_a_clean_run(printed, fields, text):
     ("undecided", "label"), [(["no_input"], "PROVED"), (["no_input", "has_input"], "INCONCLUSIVE")]
 )
 def test_what_the_solver_leaves_open_earns_nothing(tmp_path, monkeypatch, undecided, label):
-    run = Site.run
+    run = Executor.run
 
     def doubting(site, command):
         result = run(site, command)
@@ -54,7 +54,7 @@ def test_what_the_solver_leaves_open_earns_nothing(tmp_path, monkeypatch, undeci
             return replace(result, stdout=Blob.of(b"unknown\n" + result.stdout.data.partition(b"\n")[2]))
         return result
 
-    monkeypatch.setattr(Site, "run", doubting)
+    monkeypatch.setattr(Executor, "run", doubting)
     proofs = proved(tmp_path, CODE, LOGIC, mutated=["hinted", "open"])
     assert (proofs.function("needs").proof, proofs.function("unmet").proof) == (label, "PROVED")
     assert "could not tell whether the contract itself fails" in proofs.mutant("hinted", "+", "-").reason

@@ -14,16 +14,16 @@ Json = dict[str, Any]
 
 
 @dataclass(eq=False)
-class Type:
+class ValueType:
     name: str  # empty unless its values are literals
     bits: int | None
     signed: bool | None
     changes: bool  # a call may change an argument of this type
-    item: Type | None = None  # of an `Array`
-    makers: list[Operation] = field(default_factory=list)
-    steps: list[Operation] = field(default_factory=list)  # which may change their first argument
-    users: list[Operation] = field(default_factory=list)
-    texts: list[Operation] = field(default_factory=list)
+    item: ValueType | None = None  # of an `Array`
+    makers: list[Callee] = field(default_factory=list)
+    changers: list[Callee] = field(default_factory=list)  # which may change their first argument
+    users: list[Callee] = field(default_factory=list)
+    texts: list[Callee] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.is_real = self.name in ("Double", "Float")
@@ -36,16 +36,16 @@ class Type:
 
 
 @dataclass(eq=False)
-class Operation:
+class Callee:
     number: int
     role: str
-    parameters: list[Type]
-    result: Type
+    parameters: list[ValueType]
+    result: ValueType
     is_public: bool
     is_raw: bool
     is_usable: bool
-    shorter: tuple[Operation, list[int]] | None  # the same call, with only these arguments
-    examples: list[list[Term | None]] = field(default_factory=list)
+    shorter: tuple[Callee, list[int]] | None  # the same call, with only these arguments
+    examples: list[list[Expression | None]] = field(default_factory=list)
 
     @property
     def is_text(self) -> bool:
@@ -53,33 +53,33 @@ class Operation:
 
 
 @dataclass(slots=True, eq=False)
-class Term:
-    """A call, a list, or a literal: see `profiles.moonbit.triage.search.operations.Term`."""
+class Expression:
+    """A call, a list, or a literal: see `profiles.moonbit.triage.search.operations.Expression`."""
 
-    type: Type
+    type: ValueType
     wire: str  # the JSON that the evaluator reads
     value: Any = None  # of a literal; truth values and characters are integers, and bytes are text
-    operation: Operation | None = None
-    items: Sequence[Term] = ()
+    operation: Callee | None = None
+    items: Sequence[Expression] = ()
     keep: int = -1
     size: float = 1
     uses: int = 0  # a bit for each operation, but for a call that the solver vouches for
     is_witness: bool = False
 
-    def with_items(self, items: Sequence[Term]) -> Term:
+    def with_items(self, items: Sequence[Expression]) -> Expression:
         return call(self.operation, items, self.keep) if self.operation else listed(self.type, items)
 
-    def with_item(self, position: int, item: Term) -> Term:
+    def with_item(self, position: int, item: Expression) -> Expression:
         return self.with_items([*self.items[:position], item, *self.items[position + 1 :]])
 
-    def parts(self) -> Iterator[Term]:
+    def parts(self) -> Iterator[Expression]:
         """The terms inside, in the order in which their evaluation ends."""
         for item in self.items:
             yield from item.parts()
             yield item
 
 
-def literal(type: Type, value: Any) -> Term:
+def literal(type: ValueType, value: Any) -> Expression:
     if type.bits:
         value = _wrapped(value, type.bits, bool(type.signed))
         wire = f'[{_BIG},"{value % (1 << 64)}"]' if type.bits == 64 else str(_wrapped(value, 32, signed=True))
@@ -99,33 +99,33 @@ def literal(type: Type, value: Any) -> Term:
         wire = str(value)
     else:
         wire = f'[{_BIG},"{value}"]'
-    return Term(type, wire, value)
+    return Expression(type, wire, value)
 
 
-def listed(type: Type, items: Sequence[Term]) -> Term:
+def listed(type: ValueType, items: Sequence[Expression]) -> Expression:
     size, uses, wire = 1.0, 0, f"[{LIST},-1"
     for item in items:
         size += item.size if item.items else 0.1
         uses |= item.uses
         wire += "," + item.wire
-    return Term(type, wire + "]", None, None, items, -1, size, uses)
+    return Expression(type, wire + "]", None, None, items, -1, size, uses)
 
 
-def call(operation: Operation, items: Sequence[Term], keep: int = -1, is_witness: bool = False) -> Term:
+def call(operation: Callee, items: Sequence[Expression], keep: int = -1, is_witness: bool = False) -> Expression:
     size, uses, wire = 1.0, 0 if is_witness else 1 << operation.number, f"[{operation.number},{keep}"
     for item in items:
         size += item.size
         uses |= item.uses
         wire += "," + item.wire
     type = operation.result if keep < 0 else operation.parameters[keep]
-    return Term(type, wire + "]", None, operation, items, keep, size, uses, is_witness)
+    return Expression(type, wire + "]", None, operation, items, keep, size, uses, is_witness)
 
 
 def number_of(text: str) -> int | float:
     return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
-def written(term: Term) -> Json:
+def written(term: Expression) -> Json:
     if term.value is not None:
         return {"operation": LITERAL, "value": str(term.value)}
     found = {"operation": term.operation.number if term.operation else LIST, "arguments": [*map(written, term.items)]}
@@ -139,20 +139,20 @@ def _wrapped(value: int, bits: int, signed: bool) -> int:
 
 class Tables:
     def __init__(self, job: Json) -> None:
-        self.types = [Type(each["name"], each["bits"], each["signed"], each["changes"]) for each in job["types"]]
+        self.types = [ValueType(each["name"], each["bits"], each["signed"], each["changes"]) for each in job["types"]]
         for type, row in zip(self.types, job["types"], strict=True):
             type.item = None if row["item"] is None else self.types[row["item"]]
-        self.operations: list[Operation] = []
+        self.operations: list[Callee] = []
         for number, row in enumerate(job["operations"]):
             parameters, result = [self.types[each] for each in row["parameters"]], self.types[row["result"]]
             shorter = None if row["required"] is None else (self.operations[-1], row["required"])
             flags = row["is_public"], row["is_raw"], row["is_usable"]
-            self.operations.append(Operation(number, row["role"], parameters, result, *flags, shorter))
+            self.operations.append(Callee(number, row["role"], parameters, result, *flags, shorter))
         for operation, row in zip(self.operations, job["operations"], strict=True):
             if operation.is_usable:
                 self._link(operation, row["examples"])
 
-    def read(self, row: Json, type: Type | None = None) -> Term:
+    def read(self, row: Json, type: ValueType | None = None) -> Expression:
         """`type` is needed for a literal or a list."""
         items, value = row.get("arguments", []), row.get("value", "")
         if row["operation"] >= 0:
@@ -163,13 +163,13 @@ class Tables:
             return listed(type, [self.read(item, type.item) for item in items])
         return literal(type, value if type.is_text else float(value) if type.is_real else int(value))
 
-    def _link(self, operation: Operation, examples: list[list[Json | None]]) -> None:
+    def _link(self, operation: Callee, examples: list[list[Json | None]]) -> None:
         parameters = operation.parameters
         for row in examples:
             pairs = zip(row, parameters, strict=True)
             operation.examples.append([self.read(item, type) if item else None for item, type in pairs])
         (parameters[0].texts if operation.is_text else operation.result.makers).append(operation)
         if operation.role == "call" and parameters and parameters[0].changes:
-            parameters[0].steps.append(operation)
+            parameters[0].changers.append(operation)
         for type in dict.fromkeys(parameters) if operation.role in ("call", "part") else ():
             type.users.append(operation)

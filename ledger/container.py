@@ -8,7 +8,7 @@ from ledger.chain import Record
 CHUNK_BYTES = 2**20
 
 
-class Source(Protocol):
+class Container(Protocol):
     """Unverified content, read from a private copy. A fault of the container itself raises `IntegrityError`."""
 
     def records(self) -> Iterator[Record]: ...
