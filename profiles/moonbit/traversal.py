@@ -15,11 +15,13 @@ def depth_first(root: Node, children: Callable[[Node], list[Node]]) -> Iterator[
         pending += reversed(children(current))
 
 
-def reachable(roots: Iterable[Node], following: Callable[[Node], Iterable[Node]]) -> set[Node]:
-    reached = set(roots)
-    pending = list(reached)
-    while pending:
-        more = set(following(pending.pop())) - reached
-        reached |= more
-        pending += more
+def reachable(roots: Iterable[Node], following: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    """The roots and all that they lead to, each once, nearest first. Generated text depends on that order."""
+    reached = list(dict.fromkeys(roots))
+    seen = set(reached)
+    for node in reached:
+        for successor in following(node):
+            if successor not in seen:
+                seen.add(successor)
+                reached.append(successor)
     return reached

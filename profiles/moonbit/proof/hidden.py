@@ -15,12 +15,10 @@ from profiles.model.kind import ProofFault, RecordedProofs
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.proof.asking import Reply
 from profiles.moonbit.proof.attempts import Attempt, prepare
-from profiles.moonbit.proof.labels import judge_mutant, judge_pristine
+from profiles.moonbit.proof.labels import INPUT_EXISTS, judge_mutant, judge_pristine
 from profiles.moonbit.proof.whyml.modules import lower, under_contract
 from profiles.moonbit.proof.whyml.theory import OutOfReach
 from profiles.moonbit.typed.program import Program
-
-_HAS_INPUT = "its precondition can be met"  # what a proof by `moonc prove` alone assumes
 
 
 def proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator[ProofFault]:
@@ -73,7 +71,7 @@ def _hidden(program: Program, claim: Proof, attempt: Attempt, pristine: Mapping[
         yield "it lacks its goals"
     if attempt.lowered is None or attempt.answer != "unsat":  # only a reviewed profile's goals can bear it out
         return
-    needs_input = isinstance(claim, FunctionProof) and _HAS_INPUT not in claim.assumptions
+    needs_input = isinstance(claim, FunctionProof) and INPUT_EXISTS not in claim.assumptions
     today = (judge_pristine if needs_input else judge_mutant)(program, attempt, pristine)
     original = pristine[claim.function].lowered
     if today.label != "PROVED":

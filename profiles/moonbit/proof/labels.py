@@ -7,14 +7,15 @@ from profiles.model.facts.proof import Answer, Label
 from profiles.moonbit.proof.attempts import Attempt
 from profiles.moonbit.proof.whyml.names import short
 from profiles.moonbit.proof.whyml.obligations import Kind
-from profiles.moonbit.proof.whyml.reach import reachable
+from profiles.moonbit.traversal import reachable
 from profiles.moonbit.typed.program import Program
 
-_UNDECIDED: dict[Answer, str] = {
+UNDECIDED: dict[Answer, str] = {
     "unknown": "the solver could not decide {}",
     "timeout": "the solver ran out of time on {}",
     "error": "the solver's output for {} is not one clean answer",
 }
+INPUT_EXISTS = "its precondition can be met"  # what a proof by `moonc prove` alone assumes
 _INDIRECTLY = "through a top-level value, a closure or a collection"
 
 
@@ -47,7 +48,7 @@ def judge_mutant(program: Program, attempt: Attempt, pristine: Mapping[str, Atte
 
 
 def _undecided(attempt: Attempt) -> Judgement:
-    wording = _UNDECIDED.get(attempt.answer or "missing")
+    wording = UNDECIDED.get(attempt.answer or "missing")
     return Judgement("INCONCLUSIVE", wording.format(attempt.problem or "the goal") if wording else attempt.problem)
 
 
@@ -74,7 +75,7 @@ def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -
     def callees(name: str) -> list[str]:
         return list(proved[name].callees) if name in proved else []
 
-    names = list(dict.fromkeys([attempt.function, *reachable(attempt.function, callees)]))
+    names = reachable([attempt.function], callees)
     has_objects = any(proved[name].has_objects for name in names if name in proved)
     assumptions, overflow_ruled_out = list(proved[attempt.function].aliasing), True
     for name in names:
@@ -84,7 +85,7 @@ def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -
             assumptions += proved[name].assumptions
             overflow_ruled_out &= not _has(found, "overflow") or found.said("no_overflow") == "unsat"
             ends = not _has(found, "termination") or found.said("terminates") == "unsat"
-            if not is_logic and (not ends or name in reachable(name, callees)):
+            if not is_logic and (not ends or name in reachable(callees(name), callees)):
                 assumptions.append(f"{title} terminates")
         elif name in attempts and attempts[name].answer == "sat":
             return Judgement("INCONCLUSIVE", f"the proof rests on {title}, whose own goal is false")

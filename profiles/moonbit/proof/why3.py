@@ -27,13 +27,8 @@ class Why3:
 
 
 # With `-C`, Why3 does not read the user's own configuration.
-OWN = Why3(
-    (
-        *("{why3}", "-C", "{why3_config}", "prove", "--no-load-default-plugins", "--no-stdlib"),
-        *("-L", "{why3_prelude}", "-L", "{why3_loadpath}"),
-    ),
-    ("-D", "{why3_driver}"),
-)
+PROVE = ("{why3}", "-C", "{why3_config}", "prove", "--no-load-default-plugins", "--no-stdlib")
+OWN = Why3((*PROVE, "-L", "{why3_prelude}", "-L", "{why3_loadpath}"), ("-D", "{why3_driver}"))
 TOOLS = ("why3", "why3_config", "why3_driver", "why3_plugins", "why3_loadpath", "why3_prelude", "z3")
 
 

@@ -10,6 +10,7 @@ from profiles.model.requests import Command, Limits, escape
 from profiles.model.results import ending
 from profiles.moonbit.proof import why3
 from profiles.moonbit.proof.asking import SETTINGS
+from profiles.moonbit.proof.labels import UNDECIDED
 from profiles.moonbit.proof.whyml.modules import lower_package
 from profiles.moonbit.proof.whyml.theory import OutOfReach
 from profiles.moonbit.reviewed.survey import Survey
@@ -19,20 +20,12 @@ OFFICIAL_TOOLS = ("moon_prelude", "moon_prelude_interface", "moon_why3_data", "w
 
 _WHYML = "{tmp}/implementation.mlw"
 _OFFICIAL = why3.Why3(
-    (
-        *("{why3}", "-C", "{why3_config}", "prove", "--no-load-default-plugins", "--no-stdlib"),
-        *("-L", "{moon_prelude}", "-L", "{moon_why3_data}/stdlib"),
-    ),
+    (*why3.PROVE, "-L", "{moon_prelude}", "-L", "{moon_why3_data}/stdlib"),
     ("-a", "inline_all", "-a", "remove_unused", "-D", "{moon_why3_data}/drivers/z3_471.drv"),
     {"WHY3DATA": "{moon_why3_data}"},
 )
 _OFFICIAL_SETTINGS = ("-t:5000",)  # five seconds, and Z3's own tactic, as in the reviewed export
-_UNDECIDED = {
-    "unknown": "the solver could not decide {}",
-    "timeout": "the solver ran out of time on {}",
-    "error": "the solver's output for {} is not one clean answer",
-    "missing": "Why3 did not export exactly one task for {}",
-}
+_UNDECIDED = UNDECIDED | {"missing": "Why3 did not export exactly one task for {}"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,7 @@ class Solved:
 
 def solve_goals(survey: Survey, step: str, edit: Mutant | None) -> Plan[Solved]:
     is_native = survey.fixture.options.toolchain == "native"
-    steps = (f"{step}/emit",) * is_native
+    steps: tuple[str, ...] = (f"{step}/emit",) if is_native else ()
     whyml = (yield from _emitted(survey, steps[0], edit)) if is_native else _lowered(survey, edit)
     if isinstance(whyml, str):
         return Solved(steps, problem=whyml)

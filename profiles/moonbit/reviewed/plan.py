@@ -62,7 +62,8 @@ def plan_reviewed(written: AnyReviewed, options: Options, source: Source) -> Pla
 def _pinned_toolchain(terms: Terms, survey: Survey) -> Plan[Watched]:
     yield from require_pins(terms.profile.pins)
     toolchain = yield from production_toolchain(survey)
-    provers = yield from identify("proof/tools", *why3.TOOLS, *OFFICIAL_TOOLS * isinstance(toolchain.inner, Native))
+    official = OFFICIAL_TOOLS if isinstance(toolchain.inner, Native) else ()
+    provers = yield from identify("proof/tools", *why3.TOOLS, *official)
     if terms.why3_data and provers["moon_why3_data"].version != terms.why3_data:
         raise Blocked("Why3's drivers and library, in share/why3 of --moon-home, are not those of the lock.")
     return toolchain

@@ -12,6 +12,7 @@ from profiles.model.plan import Blocked, Plan, both, state, together
 from profiles.model.results import Broken, Built, Refused
 from profiles.model.settings.reviewed import Control
 from profiles.moonbit.proof.chain import proofs_of
+from profiles.moonbit.proof.labels import INPUT_EXISTS
 from profiles.moonbit.reviewed.benches import Watched, baseline_of
 from profiles.moonbit.reviewed.goals import Solved, solve_goals
 from profiles.moonbit.reviewed.survey import Survey, goal_name
@@ -67,7 +68,7 @@ def pristine_proof(survey: Survey, solved: Solved, own: FunctionProof) -> Functi
         if is_refuted(own) or not reviewed or survey.fixture.options.toolchain == "embedded":
             return proof
         # `moonc prove` lowers more than Proofmark does.
-        proof = replace(proof, assumptions=("its precondition can be met",))
+        proof = replace(proof, assumptions=(INPUT_EXISTS,))
     return replace(proof, proof="PROVED", reason="its reviewed goal is UNSAT")
 
 

@@ -27,11 +27,11 @@ def with_dependents(declared: dict[str, tuple[str, tree.Value]], names: Iterable
     for name, (_, node) in declared.items():
         for use in uses(node, declared):
             readers[use.name].append(name)
-    return reachable(names, readers.__getitem__)
+    return set(reachable(names, readers.__getitem__))
 
 
 def with_dependencies(declared: dict[str, tuple[str, tree.Value]], names: Iterable[str]) -> set[str]:
-    return reachable(names, lambda name: (use.name for use in uses(declared[name][1], declared)))
+    return set(reachable(names, lambda name: (use.name for use in uses(declared[name][1], declared))))
 
 
 def uses(node: tree.Node, names: Collection[str]) -> Iterator[tree.Constructor]:

@@ -66,4 +66,4 @@ def _mangled(name: str) -> str:
 
 
 def _reached(uses: Mapping[str, list[str]], roots: Iterable[str], without: Collection[str]) -> set[str]:
-    return reachable(roots, lambda name: () if name in without else uses.get(name, ()))
+    return set(reachable(roots, lambda name: () if name in without else uses.get(name, ())))

@@ -188,7 +188,7 @@ class _Body:
     def _fresh_name(self, type: Type) -> str:
         words = re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]+", type.name.rpartition(".")[2])
         stem = words[-1].lower() if words else "value"
-        names = (stem + str(number) * (number > 1) for number in count(1))
+        names = (f"{stem}{number}" if number > 1 else stem for number in count(1))
         name = next(name for name in names if name not in self._taken and parses(f"fn {name}() {{}}"))
         self._taken.add(name)
         return name

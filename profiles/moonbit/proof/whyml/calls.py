@@ -8,10 +8,11 @@ from profiles.moonbit.proof.whyml.code import Code
 from profiles.moonbit.proof.whyml.effects import writes
 from profiles.moonbit.proof.whyml.names import short
 from profiles.moonbit.proof.whyml.obligations import Kind
-from profiles.moonbit.proof.whyml.reach import called_by, reachable
+from profiles.moonbit.proof.whyml.reach import called_by
 from profiles.moonbit.proof.whyml.shapes import Refusal
 from profiles.moonbit.proof.whyml.sorts import conjunction
 from profiles.moonbit.proof.whyml.theory import Frame
+from profiles.moonbit.traversal import reachable
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.types import Type
 
@@ -44,7 +45,7 @@ def call(code: Code, node: form.Call | form.Global) -> str:
         inner = callee.theory.program.function(name)
         return [] if _has_contract(inner) else called_by(inner)
 
-    if signature.name in reachable(signature.name, spelled_out):
+    if signature.name in reachable(spelled_out(signature.name), spelled_out):
         return f"({opening}{_by_definition(code, node, callee)})"
     return f"({opening}{Code(subject, callee).body(function.body)})"
 

@@ -26,11 +26,11 @@ def instance(callee: form.Signature, arguments: list[Type], types: Mapping[str, 
 def writes(
     shapes: Shapes, function: form.Function, types: Mapping[str, Type], callers: tuple[str, ...] = ()
 ) -> set[Write]:
-    reachable = [
+    changeable = [
         shapes.changeable_parts(shapes.canonical(parameter.type.substituted(types)))
         for parameter in function.parameters
     ]
-    if function.signature.is_logic or not any(reachable):
+    if function.signature.is_logic or not any(changeable):
         return set()
     name = function.signature.name
     if function.body is None or len(callers) > _MAX_DEPTH:
@@ -69,7 +69,7 @@ def writes(
                 raise Refusal(f"what `{function.signature.short_name}` does to its arguments")
     if name in leads_to(shapes.program, name):  # a recursive call may pass the arguments in another order
         found = {write._replace(parameter=None) for write in found}
-    return {write for write in found if any(write.owner in parts for parts in reachable)}
+    return {write for write in found if any(write.owner in parts for parts in changeable)}
 
 
 def _new_objects(nodes: list[form.Node]) -> Iterator[form.Variable]:

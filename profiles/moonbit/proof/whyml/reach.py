@@ -1,7 +1,6 @@
 """Which functions a function leads to."""
 
-from collections.abc import Callable
-
+from profiles.moonbit.traversal import reachable
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.program import Program
 
@@ -16,14 +15,6 @@ def called_by(function: form.Function) -> list[str]:
     ]
 
 
-def reachable(start: str, successors: Callable[[str], list[str]]) -> list[str]:
-    """All that `start` leads to. It is among them only if it leads to itself."""
-    found = list(dict.fromkeys(successors(start)))
-    for name in found:
-        found += [other for other in dict.fromkeys(successors(name)) if other not in found]
-    return found
-
-
 def leads_to(program: Program, function: str) -> list[str]:
-    """All that the pristine function calls, directly or not."""
-    return reachable(function, lambda name: called_by(program.function(name)))
+    """All that the pristine function calls, directly or not. It is among them only if it is recursive."""
+    return reachable(called_by(program.function(function)), lambda name: called_by(program.function(name)))

@@ -15,7 +15,7 @@ from profiles.moonbit.triage.solve.alignment import Shapes, descent
 from profiles.moonbit.triage.solve.equivalence import differences
 from profiles.moonbit.triage.solve.inputs import Value
 from profiles.moonbit.triage.solve.script import Attempt
-from profiles.moonbit.triage.solve.terms import OutOfReach, Term
+from profiles.moonbit.triage.solve.terms import OutOfReach, Term, subterms
 from profiles.moonbit.triage.solve.witness import Search, search
 from profiles.moonbit.typed import machine
 from profiles.moonbit.typed.form import Signature, Unsupported
@@ -84,7 +84,7 @@ def ask(program: Program, mutant: Mutant) -> Questions:
 def _proof_attempts(formulas: list[Term]) -> list[Attempt]:
     """In a large formula the solver may not get as far as the short argument, so it is first given that alone."""
     whole = formulas[-1]
-    small = list(takewhile(lambda formula: len(script.reachable(formula)) <= _SMALL_FORMULA, formulas))
+    small = list(takewhile(lambda formula: len(subterms(formula)) <= _SMALL_FORMULA, formulas))
     attempts = [Attempt(formula, _QUICK_STEPS) for formula in small[-1:] if formula is not whole]
     if script.is_costly(whole):
         attempts.append(Attempt(whole, _QUICK_STEPS, is_coarse=True))

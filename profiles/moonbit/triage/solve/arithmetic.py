@@ -1,11 +1,10 @@
 """MoonBit's operators on numbers as terms, after `typed.machine`. Constants are folded."""
 
-import operator as python
 import struct
-from collections.abc import Callable
 
+from profiles.moonbit.triage.solve.operators import meaning_of
 from profiles.moonbit.triage.solve.terms import BOOLEAN, INTEGER, OBJECT, Sort, Term, Terms
-from profiles.moonbit.typed.machine import SCALARS, Integer, quotient
+from profiles.moonbit.typed.machine import SCALARS, Integer
 from profiles.moonbit.typed.types import Type
 
 _INT = SCALARS["Int"]
@@ -14,19 +13,19 @@ _SORTS |= {"Bool": BOOLEAN, "BigInt": INTEGER, "Double": 64}  # a `Double` is it
 _INFINITY = 0x7FF << 52
 _SIGN = 1 << 63
 
-# The operator of SMT-LIB for signed, unsigned and unbounded operands, and Python's.
-_OPERATORS: dict[str, tuple[str, str, str, Callable[[int, int], int]]] = {
-    "+": ("bvadd", "bvadd", "+", python.add),
-    "-": ("bvsub", "bvsub", "-", python.sub),
-    "*": ("bvmul", "bvmul", "*", python.mul),
-    "/": ("bvsdiv", "bvudiv", "div", quotient),
-    "%": ("bvsrem", "bvurem", "mod", lambda left, right: left - right * quotient(left, right)),
-    "&": ("bvand", "bvand", "", python.and_),
-    "|": ("bvor", "bvor", "", python.or_),
-    "^": ("bvxor", "bvxor", "", python.xor),
-    "<<": ("bvshl", "bvshl", "", python.lshift),
-    ">>": ("bvashr", "bvlshr", "", python.rshift),
-    "<": ("bvslt", "bvult", "<", python.lt),
+# The operator of SMT-LIB for signed, unsigned and unbounded operands.
+_OPERATORS: dict[str, tuple[str, str, str]] = {
+    "+": ("bvadd", "bvadd", "+"),
+    "-": ("bvsub", "bvsub", "-"),
+    "*": ("bvmul", "bvmul", "*"),
+    "/": ("bvsdiv", "bvudiv", "div"),
+    "%": ("bvsrem", "bvurem", "mod"),
+    "&": ("bvand", "bvand", ""),
+    "|": ("bvor", "bvor", ""),
+    "^": ("bvxor", "bvxor", ""),
+    "<<": ("bvshl", "bvshl", ""),
+    ">>": ("bvashr", "bvlshr", ""),
+    "<": ("bvslt", "bvult", "<"),
 }
 
 
@@ -121,14 +120,14 @@ def _is_zero(terms: Terms, value: Term) -> Term:
 
 
 def _binary(terms: Terms, operator: str, integer: Integer | None, left: Term, right: Term) -> Term:
-    signed, unsigned, unbounded, evaluate = _OPERATORS[operator]
+    signed, unsigned, unbounded = _OPERATORS[operator]
+    name = unbounded if integer is None else signed if integer.signed else unsigned
     sort = BOOLEAN if operator == "<" else left.sort
     if left.is_constant and right.is_constant:
-        values = (integer.wrap(term.value) if integer else term.value for term in (left, right))
-        return terms.constant(evaluate(*values), sort)
+        return terms.constant(meaning_of(name, left.sort, sort)(left.value, right.value), sort)
     if operator in ("+", "*", "&", "|", "^") and left.number > right.number:
         left, right = right, left
-    return terms.operation(unbounded if integer is None else signed if integer.signed else unsigned, sort, left, right)
+    return terms.operation(name, sort, left, right)
 
 
 def _shifted(terms: Terms, operator: str, integer: Integer, value: Term, count: Term) -> Term:

@@ -6,17 +6,16 @@ smaller inputs. It only proposes: nothing here can make a mutant equivalent.
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from profiles.moonbit.triage.solve.arithmetic import from_bits, to_bits
 from profiles.moonbit.triage.solve.models import MAX_EXPONENT
-from profiles.moonbit.triage.solve.script import reachable
-from profiles.moonbit.triage.solve.terms import BOOLEAN, MAX_BITS, OBJECT, SYMBOL, Term
+from profiles.moonbit.triage.solve.operators import Meaning, meaning_of
+from profiles.moonbit.triage.solve.terms import BOOLEAN, MAX_BITS, OBJECT, SYMBOL, Term, subterms
 from profiles.moonbit.typed.machine import SCALARS, Integer, quotient
 
-Function = Callable[..., Any]
 Row = tuple[int, ...]  # a number for each leaf
 
 _BUDGET = 400_000  # terms times rows
@@ -66,7 +65,7 @@ class Leaf:
 class Guesser:
     def __init__(self, formula: Term, leaves: Sequence[Leaf]) -> None:
         self._formula = formula
-        terms = reachable(formula)
+        terms = subterms(formula)
         used = set(terms)
         self.leaves = [leaf for leaf in leaves if leaf.term in used]
         known = {leaf.term for leaf in self.leaves}
@@ -127,63 +126,24 @@ def _signed(number: Term) -> int:
     return Integer(number.sort, signed=True).wrap(value) if isinstance(number.sort, int) else value
 
 
-def _arbitrary(term: Term, name: int) -> Function:
+def _arbitrary(term: Term, name: int) -> Meaning:
     """An uninterpreted function: objects differ when their arguments do, and numbers are small."""
     mask = -1 if term.sort == OBJECT else 1 if term.sort == BOOLEAN else 3
     return lambda *arguments: hash((name, *arguments)) & mask
 
 
-_PLAIN: dict[str, Function] = {
-    "not": operator.not_,
-    "and": operator.and_,
-    "or": operator.or_,
-    "=": operator.eq,
-    "ite": lambda condition, then, otherwise: then if condition else otherwise,
-    "bvand": operator.and_,
-    "bvor": operator.or_,
-    "bvxor": operator.xor,
-    "bvult": operator.lt,
-    "bvlshr": operator.rshift,
-    "bvudiv": lambda left, right: right and left // right,
-    "bvurem": lambda left, right: right and left % right,
-    "<": operator.lt,
-    "+": operator.add,
-    "-": operator.sub,
-    "*": lambda left, right: left * right if left.bit_length() + right.bit_length() < MAX_BITS else 0,
-    "div": lambda left, right: right and quotient(left, right),  # `arithmetic` never divides a negative number
-    "mod": lambda left, right: right and left % abs(right),
-}
-
-
-def _meaning(term: Term) -> Function | None:
-    """Bit-vectors are held unsigned."""
+def _meaning(term: Term) -> Meaning | None:
+    """What a term computes from its arguments, where that is known."""
     if term.kind == SYMBOL:
         return _LIBRARY.get(term.value[1]) if term.role == "call" else None
-    if term.kind in _PLAIN:
-        return _PLAIN[term.kind]
-    width = term.arguments[0].sort
-    assert isinstance(width, int)
-    sign, mask = 1 << width - 1, (1 << term.sort) - 1 if isinstance(term.sort, int) else 0
-
-    def signed_quotient(left: int, right: int) -> int:
-        return right and quotient((left ^ sign) - sign, (right ^ sign) - sign)
-
-    functions: dict[str, Function] = {
-        "bvadd": lambda left, right: (left + right) & mask,
-        "bvsub": lambda left, right: (left - right) & mask,
-        "bvmul": lambda left, right: left * right & mask,
-        "bvsdiv": lambda left, right: signed_quotient(left, right) & mask,
-        "bvsrem": lambda left, right: (left - right * signed_quotient(left, right)) & mask,
-        "bvshl": lambda left, right: left << right & mask,
-        "bvashr": lambda left, right: (left ^ sign) - sign >> right & mask,
-        "bvslt": lambda left, right: left ^ sign < right ^ sign,
-    }
-    if "sign_extend" in term.kind:
-        return lambda value: (value ^ sign) - sign & mask
-    return functions.get(term.kind, lambda value: value & mask)
+    return _bounded_product if term.kind == "*" else meaning_of(term.kind, term.arguments[0].sort, term.sort)
 
 
-def _on_doubles(function: Function) -> Function:
+def _bounded_product(left: int, right: int) -> int:
+    return left * right if left.bit_length() + right.bit_length() < MAX_BITS else 0
+
+
+def _on_doubles(function: Meaning) -> Meaning:
     def computed(*operands: int) -> int:
         try:
             return to_bits(float(function(*map(from_bits, operands))))
@@ -193,7 +153,7 @@ def _on_doubles(function: Function) -> Function:
     return computed
 
 
-def _saturated(integer: Integer) -> Function:
+def _saturated(integer: Integer) -> Meaning:
     def converted(bits: int) -> int:
         value = from_bits(bits)
         return 0 if math.isnan(value) else int(min(max(value, integer.low), integer.high)) % (1 << integer.bits)
@@ -202,7 +162,7 @@ def _saturated(integer: Integer) -> Function:
 
 
 _INT, _INT64 = SCALARS["Int"], SCALARS["Int64"]
-_LIBRARY: dict[str, Function] = {
+_LIBRARY: dict[str, Meaning] = {
     "Double::+": _on_doubles(operator.add),
     "Double::-": _on_doubles(operator.sub),
     "Double::*": _on_doubles(operator.mul),

@@ -17,7 +17,8 @@ def evaluate(run: Run, loop: Loop) -> Term:
     start(run, loop)
     uncertain = 0
     for _ in range(_UNROLLED_CERTAIN):
-        uncertain += not iterate(run, loop)
+        if not iterate(run, loop):
+            uncertain += 1
         if not run.is_live or not run.is_generous or uncertain >= (_UNROLLED if run.seeks_witness else 1):
             break
     if run.seeks_witness:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from profiles.moonbit.triage.solve.terms import BOOLEAN, CONSTANT, OBJECT, SYMBOL, Sort, Term
+from profiles.moonbit.triage.solve.terms import BOOLEAN, CONSTANT, OBJECT, SYMBOL, Sort, Term, subterms
 
 # What the solver turns into large circuits.
 _COSTLY = frozenset({"bvmul", "bvsdiv", "bvudiv", "bvsrem", "bvurem", "*", "div", "mod"})
@@ -27,19 +27,8 @@ class Attempt:
 Model = dict[str, int]
 
 
-def reachable(formula: Term) -> list[Term]:
-    """Every term inside, each after its arguments."""
-    seen, pending = {formula}, [formula]
-    while pending:
-        for argument in pending.pop().arguments:
-            if argument not in seen:
-                seen.add(argument)
-                pending.append(argument)
-    return sorted(seen, key=lambda term: term.number)
-
-
 def is_costly(formula: Term) -> bool:
-    return any(term.kind in _COSTLY for term in reachable(formula))
+    return any(term.kind in _COSTLY for term in subterms(formula))
 
 
 def name_of(input: Term) -> str:
@@ -69,7 +58,7 @@ def _attempt(attempt: Attempt, with_models: bool) -> str:
     bindings: list[str] = []
     functions: dict[Hashable, str] = {}
     names: dict[Term, str] = {}
-    for term in reachable(attempt.formula):
+    for term in subterms(attempt.formula):
         names[term] = _constant(term) if term.kind == CONSTANT else name_of(term)
         head = term.kind
         if term.kind == SYMBOL or (attempt.is_coarse and term.kind in _COSTLY):

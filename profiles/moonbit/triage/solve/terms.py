@@ -8,6 +8,8 @@ and every rewrite here holds in that one, so a formula that is unsatisfiable is 
 from collections.abc import Hashable
 from typing import Any
 
+from profiles.moonbit.traversal import reachable
+
 Sort = int | str  # an int is the width of a bit-vector
 BOOLEAN, INTEGER, OBJECT = "Bool", "Int", "Object"
 CONSTANT, SYMBOL = "constant", "symbol"
@@ -39,6 +41,11 @@ class Term:
     def role(self) -> Hashable:
         """The first part of a symbol's name."""
         return self.value[0] if self.kind == SYMBOL else None
+
+
+def subterms(formula: Term) -> list[Term]:
+    """The formula and every term inside it, each after its arguments."""
+    return sorted(reachable([formula], lambda term: term.arguments), key=lambda term: term.number)
 
 
 class Terms:
