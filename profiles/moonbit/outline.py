@@ -39,7 +39,7 @@ def outline(facts: tuple[Fact, ...], tested: ModuleCampaign, proved: ModuleCampa
 def _proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator[ProofFault]:
     has_claims = any(isinstance(claim, Proof) for claim in recorded.claims.values())
     if has_claims or packages_with_contracts(campaign):
-        from profiles.moonbit.proof.hidden import proof_faults  # slow to import
+        from profiles.moonbit.proof.unreplayed import proof_faults  # slow to import
 
         yield from proof_faults(campaign, recorded)
 

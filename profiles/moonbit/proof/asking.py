@@ -18,6 +18,8 @@ _BATCH = 48
 
 @dataclass(frozen=True)
 class Task:
+    """A goal as Why3 exported it for the solver."""
+
     goal: str
     file: Blob | None
     steps: tuple[str, ...]  # the listing and the export
@@ -49,7 +51,7 @@ def answered(step: str, task: Task, question: Question, part: str = "", *setting
 
 
 def asked(step: str, queries: Sequence[tuple[str, Question, Query]]) -> Plan[list[Reply]]:
-    """Each query comes with the step of the function or mutant that it is about."""
+    """Exports and solves the queries. Each comes with the step of the function or mutant that it is about."""
     tasks = yield from exported(step, [query for _, _, query in queries])
     pairs = zip(queries, tasks, strict=True)
     return (
@@ -60,7 +62,7 @@ def asked(step: str, queries: Sequence[tuple[str, Question, Query]]) -> Plan[lis
 def _batch(step: str, queries: Sequence[Query]) -> Plan[list[Task]]:
     names = [f"{query.name}'0{number}" for number, query in enumerate(queries)]  # no other name has a leading zero
     whyml = "".join(f"module Q{number}\n{query.named(names[number])}\nend\n\n" for number, query in enumerate(queries))
-    export = yield from why3.export(step, Blob.of(whyml.encode()), why3.OWN)
+    export = yield from why3.export(step, Blob.of(whyml.encode()), why3.BUILTIN)
     if export.problem and len(queries) > 1:  # one module that Why3 refuses must not take the others with it
         half = len(queries) // 2
         first, second = yield from both(_batch(f"{step}a", queries[:half]), _batch(f"{step}b", queries[half:]))

@@ -16,7 +16,9 @@ _NO_ARITHMETIC_PATTERNS = ("pi.arith=0",)
 
 
 @dataclass(frozen=True)
-class Attempt:
+class ProofAttempt:
+    """How far the proof of one function, pristine or with an edit, has come."""
+
     function: str
     edit: Mutant | None = None
     lowered: Lowered | None = None
@@ -37,33 +39,33 @@ class Attempt:
         return next((reply.answer for reply in self.replies if reply.goal.question == question), None)
 
 
-def prepare(program: Program, function: str, edit: Mutant | None = None) -> Attempt:
+def prepare(program: Program, function: str, edit: Mutant | None = None) -> ProofAttempt:
     if program.function(function).axiomatized:
-        return Attempt(function, edit, problem="its contract is axiomatized: assumed, and not proved")
+        return ProofAttempt(function, edit, problem="its contract is axiomatized: assumed, and not proved")
     try:
         lowered = lower(program, function, edit)
     except OutOfReach as error:
-        return Attempt(function, edit, problem=str(error))
+        return ProofAttempt(function, edit, problem=str(error))
     if not lowered.correctness:
-        return Attempt(
+        return ProofAttempt(
             function, edit, problem="there is nothing to prove: no postcondition, and nothing that could fail"
         )
-    return Attempt(function, edit, lowered)
+    return ProofAttempt(function, edit, lowered)
 
 
 def also_asked(
-    step: str, attempts: Sequence[Attempt], questions: Iterable[dict[Question, Query]]
-) -> Plan[list[Attempt]]:
+    step: str, attempts: Sequence[ProofAttempt], questions: Iterable[dict[Question, Query]]
+) -> Plan[list[ProofAttempt]]:
     """The attempts, each with the replies to its own questions added."""
     wanted = list(questions)
     pairs = list(zip(attempts, wanted, strict=True))
-    queries = [(attempt.step, question, query) for attempt, own in pairs for question, query in own.items()]
+    queries = [(attempt.step, question, query) for attempt, its in pairs for question, query in its.items()]
     replies = iter((yield from asked(step, queries)))
-    return [replace(attempt, replies=(*attempt.replies, *(next(replies) for _ in own))) for attempt, own in pairs]
+    return [replace(attempt, replies=(*attempt.replies, *(next(replies) for _ in its))) for attempt, its in pairs]
 
 
-def first_tries(step: str, attempts: Sequence[Attempt]) -> Plan[list[Attempt]]:
-    """Each function as one goal, with no lemma but those that it calls. This settles nearly all."""
+def first_tries(step: str, attempts: Sequence[ProofAttempt]) -> Plan[list[ProofAttempt]]:
+    """Tries each function as one goal, with no lemma but those that it calls. This settles nearly all."""
     questions: list[dict[Question, Query]] = [{"correct": a.lowered.correct()} if a.lowered else {} for a in attempts]
     return [
         replace(attempt, answer=attempt.replies[0].answer, problem=attempt.replies[0].problem or "")
@@ -73,7 +75,7 @@ def first_tries(step: str, attempts: Sequence[Attempt]) -> Plan[list[Attempt]]:
     ]
 
 
-def further_tries(program: Program, attempt: Attempt, lemmas: Sequence[str]) -> Plan[Attempt]:
+def further_tries(program: Program, attempt: ProofAttempt, lemmas: Sequence[str]) -> Plan[ProofAttempt]:
     """Goes on where the first try was undecided, and finds the obligation at which pristine source fails."""
     if attempt.lowered is None or not (attempt.answer == "unknown" or (attempt.answer == "sat" and not attempt.edit)):
         return attempt
@@ -91,7 +93,7 @@ def further_tries(program: Program, attempt: Attempt, lemmas: Sequence[str]) -> 
     return attempt
 
 
-def _as_a_whole(attempt: Attempt, plain: Lowered, helped: Lowered) -> Plan[Attempt]:
+def _as_a_whole(attempt: ProofAttempt, plain: Lowered, helped: Lowered) -> Plan[ProofAttempt]:
     step = f"{attempt.step}/whole"
     short, with_lemmas = yield from exported(step, [plain.on_short_arrays(), helped.correct()])
     for name, task, settings in (("short", short, ()), ("helped", with_lemmas, ()), ("model", short, MODELS_ONLY)):
@@ -104,22 +106,22 @@ def _as_a_whole(attempt: Attempt, plain: Lowered, helped: Lowered) -> Plan[Attem
     return attempt
 
 
-def _by_parts(attempt: Attempt, plain: Lowered, helped: Lowered) -> Plan[Attempt]:
-    """Stops at the first obligation that does not prove."""
+def _by_parts(attempt: ProofAttempt, plain: Lowered, helped: Lowered) -> Plan[ProofAttempt]:
+    """Tries the obligations one by one, up to the first that does not prove."""
     tasks = yield from exported(f"{attempt.step}/parts", [plain.part(obligation) for obligation in plain.correctness])
     attempt = replace(attempt, answer="unsat", replies=(), tried=attempt.steps)
     for obligation, task in zip(plain.correctness, tasks, strict=True):
-        step, claim = f"{attempt.step}/part/{obligation}", plain.obligations.listed[obligation].claim
-        tries = [(yield from answered(step, task, "correct", claim))]
+        step, description = f"{attempt.step}/part/{obligation}", plain.obligations.listed[obligation].description
+        tries = [(yield from answered(step, task, "correct", description))]
         if tries[-1].answer == "unknown":
-            tries.append((yield from answered(f"{step}/again", task, "correct", claim, *_NO_ARITHMETIC_PATTERNS)))
+            tries.append((yield from answered(f"{step}/again", task, "correct", description, *_NO_ARITHMETIC_PATTERNS)))
         if tries[-1].answer == "unknown":
             (with_lemmas,) = yield from exported(f"{step}/helped", [helped.part(obligation)])
-            tries.append((yield from answered(f"{step}/helped", with_lemmas, "correct", claim)))
+            tries.append((yield from answered(f"{step}/helped", with_lemmas, "correct", description)))
             attempt = replace(attempt, lowered=helped)
         *earlier, reply = tries
         tried = attempt.tried + tuple(step for each in earlier for step in each.steps)
         attempt = replace(attempt, replies=(*attempt.replies, reply), tried=tried)
         if reply.answer != "unsat":
-            return replace(attempt, answer=reply.answer, problem=reply.problem or claim)
+            return replace(attempt, answer=reply.answer, problem=reply.problem or description)
     return attempt

@@ -8,8 +8,8 @@ from profiles.model.facts.mutation import Mutant
 from profiles.model.facts.proof import FunctionProof, MutantProof, Question
 from profiles.model.plan import Plan, state, together
 from profiles.moonbit.module import positions
-from profiles.moonbit.proof.attempts import Attempt, also_asked, first_tries, further_tries, prepare
-from profiles.moonbit.proof.labels import Judgement, judge_mutant, judge_pristine
+from profiles.moonbit.proof.attempts import ProofAttempt, also_asked, first_tries, further_tries, prepare
+from profiles.moonbit.proof.labels import ProofJudgement, judge_mutant, judge_pristine
 from profiles.moonbit.proof.whyml import modules
 from profiles.moonbit.proof.whyml.modules import Query
 from profiles.moonbit.proof.whyml.theory import OutOfReach
@@ -29,7 +29,7 @@ def prove_packages(
 def proofs_of(
     program: Program, packages: Sequence[str], mutants: Sequence[Mutant]
 ) -> Plan[tuple[list[FunctionProof], list[MutantProof]]]:
-    """The same, without stating anything."""
+    """The proofs of the packages' functions and of their mutants, not yet stated."""
     by_package = yield from together(_pristine(program, package) for package in packages)
     pristine = {attempt.function: attempt for attempts in by_package for attempt in attempts}
     judged = {name: judge_pristine(program, attempt, pristine) for name, attempt in pristine.items()}
@@ -42,8 +42,10 @@ def proofs_of(
         if judged[signature.name].label == "PROVED":
             attempts.append(prepare(program, signature.name, mutant))
         else:
-            refused = Judgement("INCONCLUSIVE", f"the pristine function is not proved: {judged[signature.name].reason}")
-            proofs.append(MutantProof(mutant=mutant.id, **_fields(Attempt(signature.name), refused)))
+            refused = ProofJudgement(
+                "INCONCLUSIVE", f"the pristine function is not proved: {judged[signature.name].reason}"
+            )
+            proofs.append(MutantProof(mutant=mutant.id, **_fields(ProofAttempt(signature.name), refused)))
 
     lemmas = {package: _usable_lemmas(program, tried) for package, tried in zip(packages, by_package, strict=True)}
     attempts = yield from first_tries("proof/mutants", attempts)
@@ -64,7 +66,7 @@ def proofs_of(
     return [_function_proof(program, pristine[name], judgement) for name, judgement in judged.items()], proofs
 
 
-def _pristine(program: Program, package: str) -> Plan[list[Attempt]]:
+def _pristine(program: Program, package: str) -> Plan[list[ProofAttempt]]:
     step = f"proof/{package}"
     prepared = [prepare(program, function.signature.name) for function in modules.under_contract(program, package)]
     attempts = yield from first_tries(f"{step}/pristine", prepared)
@@ -88,7 +90,7 @@ def _pristine(program: Program, package: str) -> Plan[list[Attempt]]:
     return (yield from also_asked(f"{step}/inputs", attempts, witnesses))
 
 
-def _usable_lemmas(program: Program, attempts: Sequence[Attempt]) -> list[str]:
+def _usable_lemmas(program: Program, attempts: Sequence[ProofAttempt]) -> list[str]:
     """The axioms, and the proved lemmas that rest only on usable ones. So no lemma can come to rest on itself."""
     lemmas = [attempt for attempt in attempts if program.signature(attempt.function).kind == "lemma"]
     usable = {attempt.function for attempt in lemmas if program.function(attempt.function).axiomatized}
@@ -98,8 +100,8 @@ def _usable_lemmas(program: Program, attempts: Sequence[Attempt]) -> list[str]:
     return [attempt.function for attempt in lemmas if attempt.function in usable]
 
 
-def _about_any(attempt: Attempt) -> _Questions:
-    """What a proof leaves open."""
+def _about_any(attempt: ProofAttempt) -> _Questions:
+    """The questions that a finished proof leaves open: overflow and termination."""
     lowered, questions = attempt.lowered, _Questions()
     if lowered and attempt.answer == "unsat":
         if lowered.obligations.of("overflow"):
@@ -109,7 +111,7 @@ def _about_any(attempt: Attempt) -> _Questions:
     return questions
 
 
-def _about_pristine(program: Program, attempt: Attempt) -> _Questions:
+def _about_pristine(program: Program, attempt: ProofAttempt) -> _Questions:
     function, questions = program.function(attempt.function), _about_any(attempt)
     if attempt.answer == "unsat" and not function.signature.is_logic:
         questions |= _query(program, attempt, "one_result", modules.one_result)
@@ -118,29 +120,31 @@ def _about_pristine(program: Program, attempt: Attempt) -> _Questions:
     return questions
 
 
-def _about_mutant(attempt: Attempt) -> _Questions:
+def _about_mutant(attempt: ProofAttempt) -> _Questions:
     if attempt.lowered and attempt.answer == "sat" and attempt.lowered.obligations.of("invariant", "assertion"):
         return {"contract": attempt.lowered.contract()}
     return _about_any(attempt)
 
 
-def _query(program: Program, attempt: Attempt, question: Question, make: Callable[[Program, str], Query]) -> _Questions:
-    """A question that cannot be put has no answer, and so earns nothing."""
+def _query(
+    program: Program, attempt: ProofAttempt, question: Question, make: Callable[[Program, str], Query]
+) -> _Questions:
+    """The question with its query, or nothing where it cannot be lowered."""
     with suppress(OutOfReach):
         return {question: make(program, attempt.function)}
     return {}
 
 
-def _is_unconditional(judgement: Judgement) -> bool:
+def _is_unconditional(judgement: ProofJudgement) -> bool:
     return judgement.label == "PROVED" and judgement.overflow_ruled_out and not judgement.assumptions
 
 
-def _writes_no_more(mutant: Attempt, pristine: Attempt) -> bool:
-    """`one_result` speaks only of what the pristine function assigns to."""
+def _writes_no_more(mutant: ProofAttempt, pristine: ProofAttempt) -> bool:
+    """Whether the mutant assigns only to what the pristine function does, which is all that `one_result` covers."""
     return bool(mutant.lowered and pristine.lowered and mutant.lowered.writes <= pristine.lowered.writes)
 
 
-def _function_proof(program: Program, attempt: Attempt, judgement: Judgement) -> FunctionProof:
+def _function_proof(program: Program, attempt: ProofAttempt, judgement: ProofJudgement) -> FunctionProof:
     signature = program.signature(attempt.function)
     line, _ = positions(program.module.files[signature.path]).locate(signature.start)
     return FunctionProof(
@@ -148,7 +152,7 @@ def _function_proof(program: Program, attempt: Attempt, judgement: Judgement) ->
     )
 
 
-def _fields(attempt: Attempt, judgement: Judgement) -> Mapping[str, Any]:
+def _fields(attempt: ProofAttempt, judgement: ProofJudgement) -> Mapping[str, Any]:
     return {
         "function": attempt.function,
         "proof": judgement.label,

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from profiles.model.facts.proof import Answer, Label
-from profiles.moonbit.proof.attempts import Attempt
+from profiles.moonbit.proof.attempts import ProofAttempt
 from profiles.moonbit.proof.whyml.names import short
-from profiles.moonbit.proof.whyml.obligations import Kind
+from profiles.moonbit.proof.whyml.obligations import ObligationKind
 from profiles.moonbit.traversal import reachable
 from profiles.moonbit.typed.program import Program
 
@@ -20,43 +20,43 @@ _INDIRECTLY = "through a top-level value, a closure or a collection"
 
 
 @dataclass(frozen=True)
-class Judgement:
+class ProofJudgement:
     label: Label
     reason: str
     assumptions: tuple[str, ...] = ()
     overflow_ruled_out: bool = False
 
 
-def judge_pristine(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -> Judgement:
+def judge_pristine(program: Program, attempt: ProofAttempt, others: Mapping[str, ProofAttempt]) -> ProofJudgement:
     if attempt.answer == "sat":
-        return Judgement("INCONCLUSIVE", f"{attempt.problem or 'the goal'} does not prove on pristine source")
+        return ProofJudgement("INCONCLUSIVE", f"{attempt.problem or 'the goal'} does not prove on pristine source")
     if attempt.answer != "unsat":
         return _undecided(attempt)
     if attempt.said("no_input") == "unsat":
-        return Judgement("INCONCLUSIVE", "no input meets the precondition, so the contract says nothing")
+        return ProofJudgement("INCONCLUSIVE", "no input meets the precondition, so the contract says nothing")
     needs_input = program.function(attempt.function).requires and not program.signature(attempt.function).is_logic
     if needs_input and attempt.said("no_input") != "sat" and attempt.said("has_input") != "unsat":
-        return Judgement("INCONCLUSIVE", "the solver found no input that meets the precondition")
+        return ProofJudgement("INCONCLUSIVE", "the solver found no input that meets the precondition")
     return _proved(program, attempt, others)
 
 
-def judge_mutant(program: Program, attempt: Attempt, pristine: Mapping[str, Attempt]) -> Judgement:
-    """For a mutant of a function that is PROVED."""
+def judge_mutant(program: Program, attempt: ProofAttempt, pristine: Mapping[str, ProofAttempt]) -> ProofJudgement:
+    """The label of a mutant whose pristine function is PROVED."""
     if attempt.answer == "sat":
-        return Judgement("COUNTEREXAMPLE", _what_fails(attempt))
+        return ProofJudgement("COUNTEREXAMPLE", _what_fails(attempt))
     return _proved(program, attempt, pristine) if attempt.answer == "unsat" else _undecided(attempt)
 
 
-def _undecided(attempt: Attempt) -> Judgement:
+def _undecided(attempt: ProofAttempt) -> ProofJudgement:
     wording = UNDECIDED.get(attempt.answer or "missing")
-    return Judgement("INCONCLUSIVE", wording.format(attempt.problem or "the goal") if wording else attempt.problem)
+    return ProofJudgement("INCONCLUSIVE", wording.format(attempt.problem or "the goal") if wording else attempt.problem)
 
 
-def _has(attempt: Attempt, *kinds: Kind) -> bool:
+def _has(attempt: ProofAttempt, *kinds: ObligationKind) -> bool:
     return bool(attempt.lowered and attempt.lowered.obligations.of(*kinds))
 
 
-def _what_fails(attempt: Attempt) -> str:
+def _what_fails(attempt: ProofAttempt) -> str:
     if attempt.said("contract") == "unsat":
         return "the proof broke: only an invariant or an assertion fails"
     if _has(attempt, "invariant", "assertion") and attempt.said("contract") != "sat":
@@ -68,7 +68,7 @@ def _what_fails(attempt: Attempt) -> str:
     return f"the contract fails in a state that {summaries} allow" if summaries else "the contract is violated"
 
 
-def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -> Judgement:
+def _proved(program: Program, attempt: ProofAttempt, others: Mapping[str, ProofAttempt]) -> ProofJudgement:
     attempts = {**others, attempt.function: attempt}
     proved = {name: each.lowered for name, each in attempts.items() if each.lowered and each.answer == "unsat"}
 
@@ -88,7 +88,7 @@ def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -
             if not is_logic and (not ends or name in reachable(callees(name), callees)):
                 assumptions.append(f"{title} terminates")
         elif name in attempts and attempts[name].answer == "sat":
-            return Judgement("INCONCLUSIVE", f"the proof rests on {title}, whose own goal is false")
+            return ProofJudgement("INCONCLUSIVE", f"the proof rests on {title}, whose own goal is false")
         elif is_logic:
             assumptions.append(f"{title} holds")
         else:
@@ -96,4 +96,4 @@ def _proved(program: Program, attempt: Attempt, others: Mapping[str, Attempt]) -
             assumptions.append(f"{title} keeps its contract")
             if has_objects:  # a contract is silent on that, and only a proof of it would tell
                 assumptions.append(f"{title} reaches no array or mutable struct {_INDIRECTLY}")
-    return Judgement("PROVED", "every goal is UNSAT", tuple(dict.fromkeys(assumptions)), overflow_ruled_out)
+    return ProofJudgement("PROVED", "every goal is UNSAT", tuple(dict.fromkeys(assumptions)), overflow_ruled_out)

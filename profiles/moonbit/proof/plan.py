@@ -1,4 +1,4 @@
-"""The proof step of a campaign. Where there is no contract it asks for nothing, and loads nothing heavy."""
+"""The proof stage of a campaign. Where there is no contract it asks for nothing, and loads nothing heavy."""
 
 from collections.abc import Mapping
 
@@ -16,7 +16,7 @@ def require_provers(campaign: ModuleCampaign) -> Plan[None]:
 
 
 def prove(campaign: ModuleCampaign, verdicts: Mapping[str, Verdict]) -> Plan[dict[str, MutantProof]]:
-    """Comes after `require_provers`. Only the viable mutants of functions under contract get a proof."""
+    """Proves the functions under contract and their viable mutants. `require_provers` must come first."""
     packages = packages_with_contracts(campaign)
     if not packages:
         return {}

@@ -20,7 +20,7 @@ class Transcript:
 
 
 def run_script(step: str, script: Blob, *settings: str) -> Plan[Transcript]:
-    """The tool "z3" must have been identified. `settings` are Z3's own, such as "rlimit=1000000"."""
+    """Runs Z3, which must have been identified, on a script, with settings such as "rlimit=1000000"."""
     # Z3 repeats the step and the file's hash last, so that output which is cut short, or is another goal's, is void.
     receipt = f"{Blob.of(step.encode()).digest[:16]} {script.digest}"
     asking = f'(include "task.smt2")\n(echo "{receipt}")\n'

@@ -19,7 +19,7 @@ _EXPORTED = re.compile(r'^;; Goal "?([^"\s]+)"?\s*$', re.MULTILINE)  # Why3 1.7 
 
 @dataclass(frozen=True)
 class Why3:
-    """How to call it."""
+    """How to call Why3: with which library, transformations and driver."""
 
     prove: tuple[str, ...]  # the command up to and including the options of `prove` that both calls share
     export: tuple[str, ...]  # the transformations and the driver
@@ -28,7 +28,7 @@ class Why3:
 
 # With `-C`, Why3 does not read the user's own configuration.
 PROVE = ("{why3}", "-C", "{why3_config}", "prove", "--no-load-default-plugins", "--no-stdlib")
-OWN = Why3((*PROVE, "-L", "{why3_prelude}", "-L", "{why3_loadpath}"), ("-D", "{why3_driver}"))
+BUILTIN = Why3((*PROVE, "-L", "{why3_prelude}", "-L", "{why3_loadpath}"), ("-D", "{why3_driver}"))
 TOOLS = ("why3", "why3_config", "why3_driver", "why3_plugins", "why3_loadpath", "why3_prelude", "z3")
 
 
@@ -40,7 +40,7 @@ class Export:
 
 
 def export(step: str, whyml: Blob, why3: Why3) -> Plan[Export]:
-    """No two goals in the file may have the same name."""
+    """Has Why3 write a solver's file for each goal. No two goals may have the same name."""
     steps = f"{step}/list", f"{step}/export"
     command = partial(Command, limits=_LIMITS, overlay={_INPUT: whyml}, environment=dict(why3.environment))
     listing, exporting = yield from both(

@@ -8,7 +8,7 @@ from profiles.model.results import Build, Built, Halt, Overlay, TestRun
 from profiles.model.tests import Test
 from profiles.moonbit.module import DEPENDENCIES
 from profiles.moonbit.mutants.campaign import ModuleCampaign
-from profiles.moonbit.reviewed.survey import Survey
+from profiles.moonbit.reviewed.preparation import Preparation
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded, require_buildable
 from profiles.moonbit.toolchains.native.toolchain import Native, identify_native
@@ -19,7 +19,7 @@ _BUILD_FOLDERS = (f"{DEPENDENCIES}/", "_build/")
 
 
 @dataclass(frozen=True)
-class Watched:
+class GuardedToolchain:
     """A toolchain under which tests that write into their checkout have no result."""
 
     inner: Embedded | Native
@@ -32,16 +32,16 @@ class Watched:
     def advice(self) -> str:
         return self.inner.advice
 
-    def on(self, bench: Bench) -> "Watched":
-        return Watched(replace(self.inner, bench=bench))
+    def on(self, bench: Bench) -> "GuardedToolchain":
+        return GuardedToolchain(replace(self.inner, bench=bench))
 
-    def alone(self, campaign: ModuleCampaign) -> "Watched":
-        """For the fixture and the extraction. They lack the helpers' callers, so they cannot be free of warnings."""
+    def alone(self, campaign: ModuleCampaign) -> "GuardedToolchain":
+        """The toolchain for the fixture or the extraction. It allows warnings, as the helpers' callers are absent."""
         module, exact = campaign.module, campaign.options.exact
         bench = Bench(module, exact, False, self.bench.memory_mib, added=module.files, stands_alone=True)
-        return Watched(replace(self.inner, merge=not exact) if isinstance(self.inner, Embedded) else self.inner).on(
-            bench
-        )
+        return GuardedToolchain(
+            replace(self.inner, merge=not exact) if isinstance(self.inner, Embedded) else self.inner
+        ).on(bench)
 
     def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
         return self.inner.build(step, overlay, packages, tests)
@@ -53,18 +53,18 @@ class Watched:
         return run
 
 
-def production_toolchain(survey: Survey) -> Plan[Watched]:
-    campaign = survey.production
+def production_toolchain(prepared: Preparation) -> Plan[GuardedToolchain]:
+    campaign = prepared.production
     bench = Bench(campaign.module, exact=True, deny_warnings=True, memory_mib=campaign.profile.memory_mib)
     if campaign.options.toolchain == "native":
-        yield from identify_native(campaign.module.target, survey.helpers.module.target)
-        return Watched(Native(bench))
-    for each in (campaign, survey.fixture):
+        yield from identify_native(campaign.module.target, prepared.helpers.module.target)
+        return GuardedToolchain(Native(bench))
+    for each in (campaign, prepared.fixture):
         require_buildable(each.module, each.packages, each.packages)
-    return Watched((yield from identify_embedded(bench)))
+    return GuardedToolchain((yield from identify_embedded(bench)))
 
 
-def baseline_of(what: str, campaign: ModuleCampaign, toolchain: Watched) -> Plan[Oracle]:
+def baseline_of(what: str, campaign: ModuleCampaign, toolchain: GuardedToolchain) -> Plan[Oracle]:
     if not campaign.tests:
         raise Blocked(f"The {what} baseline has no tests.")
     try:

@@ -24,7 +24,7 @@ _UNSUPPORTED: dict[type[tree.Node], str] = {
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundDeclaration:
     """A top-level function or struct, and the file that holds it."""
 
     name: str
@@ -34,7 +34,7 @@ class Found:
 
     @property
     def end(self) -> int:
-        """Before a struct's `derive`, which the helpers do not use."""
+        """Where the declaration ends, not counting a struct's `derive`, which the helpers do not use."""
         if isinstance(self.node, tree.TypeDeclaration) and self.node.derives:
             return self.source.rindex(b"}", 0, self.node.derives[0].start) + 1
         return self.node.end
@@ -58,7 +58,7 @@ class Found:
         raise Blocked(f"{self.path}:{line}: {self.name} {fault}.")
 
 
-def find_reviewed(module: Module, packages: Iterable[str], declared: Declared, *, is_carrier: bool) -> Found:
+def find_reviewed(module: Module, packages: Iterable[str], declared: Declared, *, is_carrier: bool) -> FoundDeclaration:
     package = next((module.packages[name] for name in packages if declared.path in module.packages[name].sources), None)
     if package is None:
         raise Blocked(f"{declared.path} is no source file that the runtime packages compile for {module.target}.")
@@ -72,13 +72,13 @@ def find_reviewed(module: Module, packages: Iterable[str], declared: Declared, *
     return found
 
 
-def find_once(module: Module, package: Package, name: str) -> Found:
-    """The files of other targets count too: which of two declarations runs must not depend on the target."""
+def find_once(module: Module, package: Package, name: str) -> FoundDeclaration:
+    """The package's only declaration of this name. Files of other targets count, so no target runs another."""
     paths = [
         path for path in package.sources + package.inactive if name.rpartition("::")[2].encode() in module.files[path]
     ]
     candidates = [
-        Found(name, path, module.files[path], node)
+        FoundDeclaration(name, path, module.files[path], node)
         for path in paths
         if not path.endswith(".md")
         for node in module.tree(path).declarations
@@ -94,8 +94,8 @@ def find_once(module: Module, package: Package, name: str) -> Found:
     return found
 
 
-def require_self_contained(module: Module, declarations: Sequence[Found]) -> None:
-    """A name that the package itself declares would mean something else in the extraction, or nothing."""
+def require_self_contained(module: Module, declarations: Sequence[FoundDeclaration]) -> None:
+    """Refuses a use of the package's unlisted names, which would mean something else in the extraction."""
     listed = {found.name for found in declarations}
     for found in declarations:
         package = module.package_of(found.path)
@@ -144,7 +144,7 @@ def _name_of(node: tree.Function | tree.TypeDeclaration) -> str:
 
 
 def _declared_names(declarations: Sequence[tree.Declaration], listed: Container[str]) -> Iterator[tuple[str, str]]:
-    """Each as `_used_name` gives it, and in full. The methods of unlisted types are out of a helper's reach."""
+    """Each name that a helper could use, as `_used_name` gives it and in full."""
     types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration) and node.name not in listed}
     for node in declarations:
         match node:
@@ -165,7 +165,7 @@ def _used_name(node: tree.Node) -> str:
 
 
 def _refuse_decoys(module: Module, declared: Declared) -> None:
-    """A reviewer who searches the file for the declaration must find the real one."""
+    """Refuses lookalikes of the declaration, so that a reviewer who searches the file finds the real one."""
     source, file = module.files[declared.path], module.tree(declared.path)
     name = rb"\s*::\s*".join(re.escape(part.encode()) for part in declared.name.split("::"))
     heads = re.finditer(rb"\b(?:fn\b\s*(?:\[[^]]*\]\s*)?%s\s*\(|struct\s+%s\s*\{)" % (name, name), source)
@@ -186,7 +186,7 @@ def _enclosures(file: tree.SourceFile, offset: int) -> Iterator[str]:
         yield "is also the name of a nested declaration"
 
 
-def _refuse_unsupported(module: Module, found: Found) -> None:
+def _refuse_unsupported(module: Module, found: FoundDeclaration) -> None:
     def unsupported(what: str, offset: int) -> NoReturn:
         found.refuse(f"holds {what}, which the extraction does not support", offset)
 

@@ -10,7 +10,7 @@ from profiles.model.plan import Blocked
 from profiles.model.settings.reviewed import Fixture
 from profiles.model.source import Source
 from profiles.moonbit.module import Module, load_module
-from profiles.moonbit.reviewed.extraction import Found, find_once, require_self_contained, words
+from profiles.moonbit.reviewed.extraction import FoundDeclaration, find_once, require_self_contained, words
 from profiles.moonbit.syntax import tree
 
 _ASSUMPTIONS = (b"proof_axiomatized", b"#proof_external", b"#proof_import")
@@ -51,11 +51,11 @@ def fixture_files(fixture: Fixture, source: Source) -> dict[str, bytes]:
     return files | {"moon.mod": f'name = "{fixture.module}"\n'.encode()}
 
 
-def copy_in(module: Module, name: str) -> Found:
+def copy_in(module: Module, name: str) -> FoundDeclaration:
     return find_once(module, module.packages[module.name], name)
 
 
-def regenerated(files: Mapping[str, bytes], target: str, production: Sequence[Found]) -> dict[str, bytes]:
+def regenerated(files: Mapping[str, bytes], target: str, production: Sequence[FoundDeclaration]) -> dict[str, bytes]:
     """The fixture with each body replaced by production's bytes, once the two are known to differ in layout only."""
     module = load_module(files, target, "")
     pairs = [(found, copy_in(module, found.name)) for found in production]
@@ -70,13 +70,13 @@ def regenerated(files: Mapping[str, bytes], target: str, production: Sequence[Fo
     return result
 
 
-def _body_only(copy: Found) -> Found:
-    """A contract may use the specification."""
+def _body_only(copy: FoundDeclaration) -> FoundDeclaration:
+    """The copy without its contract, which is free to use the specification's names."""
     is_function = isinstance(copy.node, tree.Function)
     return replace(copy, node=structs.replace(copy.node, where=None)) if is_function else copy
 
 
-def _without_contract(copy: Found) -> bytes:
+def _without_contract(copy: FoundDeclaration) -> bytes:
     if isinstance(copy.node, tree.TypeDeclaration):
         return copy.text
     where = copy.node.where

@@ -13,7 +13,7 @@ from profiles.moonbit.proof.asking import SETTINGS
 from profiles.moonbit.proof.labels import UNDECIDED
 from profiles.moonbit.proof.whyml.modules import lower_package
 from profiles.moonbit.proof.whyml.theory import OutOfReach
-from profiles.moonbit.reviewed.survey import Survey
+from profiles.moonbit.reviewed.preparation import Preparation
 from profiles.moonbit.toolchains.native.toolchain import ENVIRONMENT
 
 OFFICIAL_TOOLS = ("moon_prelude", "moon_prelude_interface", "moon_why3_data", "why3_prove")
@@ -29,7 +29,9 @@ _UNDECIDED = UNDECIDED | {"missing": "Why3 did not export exactly one task for {
 
 
 @dataclass(frozen=True)
-class Solved:
+class GoalAnswers:
+    """The solver's answers to all the goals of one version of the fixture."""
+
     steps: tuple[str, ...]
     goals: tuple[Goal, ...] = ()
     problem: str | None = None  # why the goals are not the reviewed ones
@@ -51,16 +53,16 @@ class Solved:
         )
 
 
-def solve_goals(survey: Survey, step: str, edit: Mutant | None) -> Plan[Solved]:
-    is_native = survey.fixture.options.toolchain == "native"
+def solve_goals(prepared: Preparation, step: str, edit: Mutant | None) -> Plan[GoalAnswers]:
+    is_native = prepared.fixture.options.toolchain == "native"
     steps: tuple[str, ...] = (f"{step}/emit",) if is_native else ()
-    whyml = (yield from _emitted(survey, steps[0], edit)) if is_native else _lowered(survey, edit)
+    whyml = (yield from _emitted(prepared, steps[0], edit)) if is_native else _lowered(prepared, edit)
     if isinstance(whyml, str):
-        return Solved(steps, problem=whyml)
-    caller, settings = (_OFFICIAL, _OFFICIAL_SETTINGS) if is_native else (why3.OWN, SETTINGS)
+        return GoalAnswers(steps, problem=whyml)
+    caller, settings = (_OFFICIAL, _OFFICIAL_SETTINGS) if is_native else (why3.BUILTIN, SETTINGS)
     export, goals = yield from why3.solve_file(step, whyml, caller, *settings)
     steps = tuple(dict.fromkeys((*steps, *export.steps, *(goal.step for goal in goals))))
-    return Solved(steps, tuple(goals), export.problem or _difference(goals, survey.profile.fixture.goals))
+    return GoalAnswers(steps, tuple(goals), export.problem or _difference(goals, prepared.profile.fixture.goals))
 
 
 def _difference(goals: list[Goal], reviewed: tuple[str, ...]) -> str | None:
@@ -73,19 +75,19 @@ def _difference(goals: list[Goal], reviewed: tuple[str, ...]) -> str | None:
     return f"the goals are not the reviewed ones (lacking: {lacking}; extra: {extra})"
 
 
-def _lowered(survey: Survey, edit: Mutant | None) -> Blob | str:
+def _lowered(prepared: Preparation, edit: Mutant | None) -> Blob | str:
     """The WhyML, or why there is none."""
     try:
-        text, _ = lower_package(survey.program, survey.fixture.module.name, edit)
+        text, _ = lower_package(prepared.program, prepared.fixture.module.name, edit)
     except OutOfReach as error:
         return f"the lowering does not support it: {error}"
     return Blob.of(text.encode())
 
 
-def _emitted(survey: Survey, step: str, edit: Mutant | None) -> Plan[Blob | str]:
-    module = survey.fixture.module
+def _emitted(prepared: Preparation, step: str, edit: Mutant | None) -> Plan[Blob | str]:
+    module = prepared.fixture.module
     package = module.packages[module.name]
-    files = {**module.files, **(survey.fixture.overlay(edit) if edit else {})}
+    files = {**module.files, **(prepared.fixture.overlay(edit) if edit else {})}
     result = yield from execute(
         Command(
             step=step,
@@ -94,7 +96,7 @@ def _emitted(survey: Survey, step: str, edit: Mutant | None) -> Plan[Blob | str]
                 *("-i", "{moon_prelude_interface}:prelude", "-pkg", module.name, "-pkg-type", "library", "-emit-only"),
                 *("-whyml-output-path", _WHYML, "-proof-report-output-path", "{tmp}/emit-only.json"),
             ),
-            limits=Limits(survey.profile.timeout_seconds, memory_mib=8192),
+            limits=Limits(prepared.profile.timeout_seconds, memory_mib=8192),
             overlay={path: Blob.of(data) for path, data in sorted(files.items())},
             environment=ENVIRONMENT,
             collect=(_WHYML,),

@@ -7,7 +7,7 @@ from textwrap import dedent, indent
 from profiles.model.settings.mutation import TURTLES_FILE
 from profiles.model.settings.reviewed import Property, ReviewedProfile, needs_turtles
 from profiles.moonbit.module import STANDARD_LIBRARY, Module
-from profiles.moonbit.reviewed.extraction import Found
+from profiles.moonbit.reviewed.extraction import FoundDeclaration
 
 EXTRACTION = "implementation.mbt"
 MODELS = "proofmark_models_wbtest.mbt"
@@ -15,7 +15,7 @@ MODELS = "proofmark_models_wbtest.mbt"
 _SEPARATOR = b"\n\n"
 
 
-def helper_files(profile: ReviewedProfile, fixture: Module, production: Sequence[Found]) -> dict[str, bytes]:
+def helper_files(profile: ReviewedProfile, fixture: Module, production: Sequence[FoundDeclaration]) -> dict[str, bytes]:
     package = fixture.packages[fixture.name]
     quickcheck = {"quickcheck": f"{STANDARD_LIBRARY}quickcheck"} if profile.properties else {}
     tests = [_test(f"model {model.name}", dedent(model.body)) for model in profile.models]
@@ -33,7 +33,7 @@ def helper_files(profile: ReviewedProfile, fixture: Module, production: Sequence
     return files
 
 
-def extraction_starts(production: Sequence[Found]) -> dict[str, int]:
+def extraction_starts(production: Sequence[FoundDeclaration]) -> dict[str, int]:
     starts, offset = {}, 0
     for found in production:
         starts[found.name] = offset

@@ -12,12 +12,12 @@ from profiles.model.settings.reviewed import AnyReviewed, PilotProfile, needs_tu
 from profiles.model.source import Source
 from profiles.moonbit.module import is_compiler_input
 from profiles.moonbit.outline import given, outline, require_module
-from profiles.moonbit.reviewed.kept import reviewed_files
 from profiles.moonbit.reviewed.pilots import is_lock
 from profiles.moonbit.reviewed.plan import plan_reviewed, review_of
-from profiles.moonbit.reviewed.procedure import terms_of
+from profiles.moonbit.reviewed.preparation import prepare_review
+from profiles.moonbit.reviewed.procedure import procedure_of
 from profiles.moonbit.reviewed.recheck import plan_recheck
-from profiles.moonbit.reviewed.survey import take_survey
+from profiles.moonbit.reviewed.run_folder import reviewed_files
 from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
 from profiles.release import MOONBIT_GENERATORS
 
@@ -41,20 +41,20 @@ def _require_runnable(asked: Invocation) -> None:
 
 
 def _outline(written: AnyReviewed, options: Options, source: Source, _groups: Sequence[str] | None) -> Outline:
-    terms = terms_of(written, options, source)
-    survey = take_survey(terms.profile, options, source)
-    fixture = replace(survey.fixture, mutants=tuple(edit.in_fixture for edit in survey.edits))
-    return outline((survey.inventory, review_of(terms, survey)), survey.production, fixture)
+    procedure = procedure_of(written, options, source)
+    prepared = prepare_review(procedure.profile, options, source)
+    fixture = replace(prepared.fixture, mutants=tuple(edit.in_fixture for edit in prepared.edits))
+    return outline((prepared.inventory, review_of(procedure, prepared)), prepared.production, fixture)
 
 
 def _given(written: AnyReviewed, options: Options, source: Source, inventory: Inventory | None) -> Given:
     if inventory is None:
         return Given()
-    profile = terms_of(written, options, source).profile
+    profile = procedure_of(written, options, source).profile
     return replace(
         given(options, source, inventory, deny_warnings=True),
         controls={control.name: ControlRule(control.helper, control.message) for control in profile.controls},
-        helper_tests=take_survey(profile, options, source).helpers.tests if needs_turtles(profile) else (),
+        helper_tests=prepare_review(profile, options, source).helpers.tests if needs_turtles(profile) else (),
     )
 
 

@@ -21,7 +21,9 @@ _LOCKED_TOOLS = {
 
 
 @dataclass(frozen=True)
-class Terms:
+class Procedure:
+    """The profile that a run follows, with what a pilot pins besides."""
+
     profile: ReviewedProfile
     pinned_files: dict[str, str] = field(default_factory=dict)  # besides the fixture's
     hashed_not_run: tuple[str, ...] = ()
@@ -44,7 +46,7 @@ class _Lock(msgspec.Struct):
     export_backend: _Backend
 
 
-def terms_of(written: AnyReviewed, options: Options, source: Source) -> Terms:
+def procedure_of(written: AnyReviewed, options: Options, source: Source) -> Procedure:
     if needs_turtles(written) and options.toolchain != "native":
         raise Blocked("This profile runs turtles, which needs the native toolchain. Name it with --moon-home.")
     given = {
@@ -56,10 +58,10 @@ def terms_of(written: AnyReviewed, options: Options, source: Source) -> Terms:
     }
     for option in (option for option, value in given.items() if value):
         raise Blocked(f"A reviewed profile fixes its own scope and limits, so it takes no {option}.")
-    return _of_pilot(written, source) if isinstance(written, PilotProfile) else Terms(written)
+    return _of_pilot(written, source) if isinstance(written, PilotProfile) else Procedure(written)
 
 
-def _of_pilot(written: PilotProfile, source: Source) -> Terms:
+def _of_pilot(written: PilotProfile, source: Source) -> Procedure:
     pilot = chosen_pilot(written)
     pinned = {PRODUCER: pilot.producer_sha256, pilot.lock_path: pilot.lock_sha256}
     for path, pin in pinned.items():
@@ -74,4 +76,4 @@ def _of_pilot(written: PilotProfile, source: Source) -> Terms:
     profile = msgspec.structs.replace(
         pilot.procedure, max_mutants=written.max_mutants, timeout_seconds=written.timeout_seconds, pins=pins
     )
-    return Terms(profile, pinned, (PRODUCER,), lock.export_backend.moon_why3_datadir_sha256)
+    return Procedure(profile, pinned, (PRODUCER,), lock.export_backend.moon_why3_datadir_sha256)

@@ -14,45 +14,45 @@ from profiles.model.settings.reviewed import AnyReviewed, Control
 from profiles.model.source import Source
 from profiles.moonbit.proof import why3
 from profiles.moonbit.recheck import label_by_contract
-from profiles.moonbit.reviewed.goals import Solved, solve_goals
+from profiles.moonbit.reviewed.goals import GoalAnswers, solve_goals
 from profiles.moonbit.reviewed.mutants import disagreement, mutant_proof, voided
-from profiles.moonbit.reviewed.procedure import terms_of
-from profiles.moonbit.reviewed.qualification import also_assuming, own_proofs, pristine_proof
-from profiles.moonbit.reviewed.survey import Edit, Survey, take_survey
+from profiles.moonbit.reviewed.preparation import Edit, Preparation, prepare_review
+from profiles.moonbit.reviewed.procedure import procedure_of
+from profiles.moonbit.reviewed.qualification import also_assuming, builtin_proofs, pristine_proof
 
 
 def plan_recheck(written: AnyReviewed, options: Options, source: Source, claims: Collection[Fact]) -> Plan[None]:
-    """Without the reviewed goals, Proofmark's own are still held against what the signer says that those gave."""
-    survey = take_survey(terms_of(written, options, source).profile, options, source)
+    """Solves the goals again. If the reviewed ones need moonc, Proofmark's own are held against the claims."""
+    prepared = prepare_review(procedure_of(written, options, source).profile, options, source)
     has_goals = not needs_moonc(written, options)
     labels = {claim.mutant: claim.proof for claim in claims if isinstance(claim, MutantProof)}
 
-    def goals(step: str, edit: Mutant | None, false_goal: str | None) -> Plan[Solved]:
-        return (yield from solve_goals(survey, step, edit)) if has_goals else _supposed(survey, false_goal)
+    def goals(step: str, edit: Mutant | None, false_goal: str | None) -> Plan[GoalAnswers]:
+        return (yield from solve_goals(prepared, step, edit)) if has_goals else _supposed(prepared, false_goal)
 
     def of_control(control: Control) -> Plan[None]:
-        goal = survey.goals[control.helper]
-        solved = yield from goals(f"control/{control.name}/goals", survey.controls[control], goal)
+        goal = prepared.goals[control.helper]
+        solved = yield from goals(f"control/{control.name}/goals", prepared.controls[control], goal)
         yield from state(ControlProof(control.name, solved.label(goal)[0]))
 
     def of_edit(edit: Edit) -> Plan[MutantProof]:
         name = edit.production.id
         false_goal = edit.goal if labels[name] == "COUNTEREXAMPLE" else None
         solved = yield from goals(f"mutant/{name}/goals", edit.in_fixture, false_goal)
-        proof = mutant_proof(edit, solved, own[name])
-        reason = disagreement(proof, own[name])
-        return replace(voided(proof, reason), goals=proof.goals + own[name].goals) if reason else proof
+        proof = mutant_proof(edit, solved, builtin[name])
+        reason = disagreement(proof, builtin[name])
+        return replace(voided(proof, reason), goals=proof.goals + builtin[name].goals) if reason else proof
 
     yield from identify("proof/tools", *why3.TOOLS)
-    fixture, (functions, mutants) = yield from both(goals("fixture/goals", None, None), own_proofs(survey))
-    pristine = [pristine_proof(survey, fixture, proof) for proof in functions]
-    own = also_assuming(mutants, pristine)
-    edits = [edit for edit in survey.edits if edit.production.id in labels]
-    proofs, _ = yield from both(together(map(of_edit, edits)), together(map(of_control, survey.controls)))
+    fixture, (functions, mutants) = yield from both(goals("fixture/goals", None, None), builtin_proofs(prepared))
+    pristine = [pristine_proof(prepared, fixture, proof) for proof in functions]
+    builtin = also_assuming(mutants, pristine)
+    edits = [edit for edit in prepared.edits if edit.production.id in labels]
+    proofs, _ = yield from both(together(map(of_edit, edits)), together(map(of_control, prepared.controls)))
     yield from state(*pristine, *proofs)
     yield from label_by_contract(proofs, claims)
 
 
-def _supposed(survey: Survey, false_goal: str | None) -> Solved:
-    names = survey.profile.fixture.goals
-    return Solved((), tuple(Goal(name, "correct", "sat" if name == false_goal else "unsat", "") for name in names))
+def _supposed(prepared: Preparation, false_goal: str | None) -> GoalAnswers:
+    names = prepared.profile.fixture.goals
+    return GoalAnswers((), tuple(Goal(name, "correct", "sat" if name == false_goal else "unsat", "") for name in names))

@@ -11,10 +11,10 @@ from profiles.model.facts.reviewed import HelperVerdict, Regression
 from profiles.model.plan import Plan, both
 from profiles.model.results import Built, Overlay, TestRun
 from profiles.moonbit.module import load_module
-from profiles.moonbit.reviewed.benches import Watched
+from profiles.moonbit.reviewed.benches import GuardedToolchain
 from profiles.moonbit.reviewed.helper_module import regression_test
+from profiles.moonbit.reviewed.preparation import Preparation
 from profiles.moonbit.reviewed.qualification import fault_of
-from profiles.moonbit.reviewed.survey import Survey
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.mutation.verdicts import describe_halt
@@ -34,8 +34,10 @@ def is_replayable(input_type: str, witness: str) -> bool:
     )
 
 
-def replay_witness(survey: Survey, toolchain: Watched, mutant: Mutant, helper: HelperVerdict) -> Plan[Regression]:
-    failed = [each for each in survey.profile.properties if each.name in helper.witnesses]
+def replay_witness(
+    prepared: Preparation, toolchain: GuardedToolchain, mutant: Mutant, helper: HelperVerdict
+) -> Plan[Regression]:
+    failed = [each for each in prepared.profile.properties if each.name in helper.witnesses]
     usable = [each for each in failed if is_replayable(each.input, helper.witnesses[each.name])]
     if not failed:
         return Regression(mutant.id, "unsupported", "No property test gave a witness.")
@@ -47,7 +49,7 @@ def replay_witness(survey: Survey, toolchain: Watched, mutant: Mutant, helper: H
     name = f"regression_{mutant.id.removeprefix('m-')}_wbtest.mbt"
     code = regression_test(usable[0], f"{usable[0].name} holds for {witness}", witness)
 
-    campaign, package = survey.production, survey.production.package_of(mutant)
+    campaign, package = prepared.production, prepared.production.package_of(mutant)
     added = {posixpath.join(posixpath.dirname(mutant.path), name): code}
     module = load_module({**campaign.module.files, **added}, campaign.module.target, campaign.module.platform)
     tests = [found.test for found in declared_tests(module, package) if found.test.path in added]
@@ -57,7 +59,7 @@ def replay_witness(survey: Survey, toolchain: Watched, mutant: Mutant, helper: H
         built = yield from toolchain.build(f"{step}/build", overlay, [package], tests)
         if not isinstance(built, Built):
             return built.steps, f"It does not compile: {fault_of(built)}"
-        ran = yield from toolchain.test(f"{step}/test", built, tests, survey.profile.timeout_seconds, thorough=True)
+        ran = yield from toolchain.test(f"{step}/test", built, tests, prepared.profile.timeout_seconds, thorough=True)
         return (*built.steps, ran.step), describe_halt(ran.halt) if ran.halt else ran
 
     step = f"regression/{mutant.id}"

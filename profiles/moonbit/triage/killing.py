@@ -14,7 +14,7 @@ from profiles.moonbit.triage.replay import replay
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.harness import build_harness
 from profiles.moonbit.triage.search.running import Searched, Searcher, SearchTarget
-from profiles.moonbit.triage.solving import Solved, find_witnesses
+from profiles.moonbit.triage.solving import EquivalenceAnswer, find_witnesses
 from profiles.moonbit.triage.testfile import TestFile, write_test
 from profiles.moonbit.typed.program import Program
 
@@ -35,7 +35,9 @@ _NEAREST = {
 
 
 @dataclass(frozen=True)
-class Attempt:
+class KillAttempt:
+    """How the search for a test that kills one survivor ended."""
+
     test: TestFile | None  # one that the real compiler has shown to kill the mutant
     reason: str = ""  # why there is none
     steps: tuple[str, ...] = ()
@@ -47,19 +49,19 @@ def find_tests(
     program: Program,
     package: Package,
     survivors: Sequence[Mutant],
-    solved: Mapping[str, Solved],
+    solved: Mapping[str, EquivalenceAnswer],
     proved: Collection[str],
     seconds: float,
-) -> Plan[dict[str, Attempt]]:
-    """The mutants that are `proved` equivalent get a short search too, as a check on the proof."""
+) -> Plan[dict[str, KillAttempt]]:
+    """Seeks a killing test for each survivor. Those `proved` equivalent get a short search, to check the proof."""
     step = f"triage/{package.name}"
     try:
         graph = call_graph(program.module, package.name)
     except Inconclusive:  # a dependency that does not parse may do anything
-        return {mutant.id: Attempt(None, _OUTSIDE) for mutant in survivors}
+        return {mutant.id: KillAttempt(None, _OUTSIDE) for mutant in survivors}
     sites = [find_site(program.module, mutant) for mutant in survivors]
     attempts = {
-        site.mutant.id: Attempt(None, _OUTSIDE) for site in sites if graph.may_leave_the_program(site.declaration)
+        site.mutant.id: KillAttempt(None, _OUTSIDE) for site in sites if graph.may_leave_the_program(site.declaration)
     }
     sites = [site for site in sites if site.mutant.id not in attempts]
     if all(site.mutant.id in proved for site in sites):
@@ -67,7 +69,7 @@ def find_tests(
     declarations = dict.fromkeys(site.declaration for site in sites)
     catalogue = Catalogue(program, package, graph, {caller for each in declarations for caller in graph.callers(each)})
     harness = yield from build_harness(toolchain.bench, f"{step}/search", catalogue, sites)
-    attempts |= {site.mutant.id: Attempt(None, "it could not be built for the search") for site in sites}
+    attempts |= {site.mutant.id: KillAttempt(None, "it could not be built for the search") for site in sites}
     if harness is None:
         return attempts
     sites = [site for site in sites if site.mutant.id in harness.switchboard.numbers]
@@ -78,15 +80,15 @@ def find_tests(
         for site in sites
         if (difference := searched[site.mutant.id].difference)
     ]
-    attempts |= {mutant: Attempt(None, _NEAREST[each.nearest], (each.step,)) for mutant, each in searched.items()}
+    attempts |= {mutant: KillAttempt(None, _NEAREST[each.nearest], (each.step,)) for mutant, each in searched.items()}
     replayed = yield from replay(toolchain, f"{step}/replay", package, candidates, seconds)
     for site, file in candidates:
-        outcome, steps = replayed.get(site.mutant.id), attempts[site.mutant.id].steps
-        if outcome and outcome.kills:
-            attempts[site.mutant.id] = Attempt(file, steps=steps + outcome.steps, cites=outcome.cites)
+        found, steps = replayed.get(site.mutant.id), attempts[site.mutant.id].steps
+        if found and found.kills:
+            attempts[site.mutant.id] = KillAttempt(file, steps=steps + found.steps, cites=found.cites)
         else:
-            reason = "did not bear that out" if outcome else "could not be built"
-            attempts[site.mutant.id] = Attempt(
+            reason = "did not bear that out" if found else "could not be built"
+            attempts[site.mutant.id] = KillAttempt(
                 None, f"an input seemed to show a difference, but its test {reason}", steps
             )
     return attempts
@@ -97,10 +99,10 @@ def _search(
     step: str,
     catalogue: Catalogue,
     sites: Sequence[Site],
-    solved: Mapping[str, Solved],
+    solved: Mapping[str, EquivalenceAnswer],
     proved: Collection[str],
 ) -> Plan[dict[str, Searched]]:
-    """Running is so much cheaper than solving that the solver is asked only where a first search finds nothing."""
+    """Tries generated inputs, and where they show nothing the solver's witnesses, which cost far more."""
     first = [
         SearchTarget(site, _INPUTS_AGAINST_A_PROOF if site.mutant.id in proved else _FIRST_INPUTS) for site in sites
     ]

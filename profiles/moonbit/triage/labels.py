@@ -8,9 +8,9 @@ from profiles.model.facts.triage import Triage
 from profiles.model.plan import Blocked, Plan, identify, state, together
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
-from profiles.moonbit.triage.killing import Attempt, find_tests
+from profiles.moonbit.triage.killing import KillAttempt, find_tests
 from profiles.moonbit.triage.search.running import TOOLS
-from profiles.moonbit.triage.solving import Solved, prove_equivalence
+from profiles.moonbit.triage.solving import EquivalenceAnswer, prove_equivalence
 from profiles.moonbit.typed.machine import TARGET
 from profiles.moonbit.typed.program import Program
 from profiles.mutation.toolchain import Oracle
@@ -20,7 +20,7 @@ ACCESS = {
     "private": "It uses private code.",
     "raw": "It fills in private fields, so its input may never occur.",
 }
-_NOT_SEARCHED = Attempt(None, "only the embedded toolchain searches for tests")
+_NOT_SEARCHED = KillAttempt(None, "only the embedded toolchain searches for tests")
 
 
 def label_survivors(
@@ -34,7 +34,7 @@ def label_survivors(
         answers = yield from together(prove_equivalence(program, mutant) for mutant in mutants)
         solved = {mutant.id: answer for mutant, answer in zip(mutants, answers, strict=True)}
         proved = {mutant.id for mutant in mutants if solved[mutant.id].is_equivalent or mutant.id in by_contract}
-        attempts: dict[str, Attempt] = {}
+        attempts: dict[str, KillAttempt] = {}
         if isinstance(toolchain, Embedded) and len(proved) < len(mutants):
             package = campaign.module.packages[name]
             attempts = yield from find_tests(toolchain, program, package, mutants, solved, proved, oracle.seconds)
@@ -45,8 +45,8 @@ def label_survivors(
     yield from together(map(label_package, campaign.packages))
 
 
-def label(mutant: Mutant, solved: Solved, by_contract: Triage | None, attempt: Attempt) -> Triage:
-    """A generated test gives a function only arguments that meet its `proof_require`."""
+def label(mutant: Mutant, solved: EquivalenceAnswer, by_contract: Triage | None, attempt: KillAttempt) -> Triage:
+    """The survivor's label. A generated test respects `proof_require`, so it contradicts either kind of proof."""
     if test := attempt.test:
         if solved.is_equivalent or by_contract:
             raise Blocked(

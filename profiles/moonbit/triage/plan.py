@@ -1,4 +1,4 @@
-"""The last step of a campaign: a label for each survivor. Where there is none it loads nothing heavy."""
+"""The last stage of a campaign: a label for each survivor. Where there is none it loads nothing heavy."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ _UNDER_CONTRACT = "It meets the contract, which allows one result and final stat
 def triage(
     campaign: ModuleCampaign, oracle: Oracle, verdicts: Mapping[str, Verdict], proofs: Mapping[str, MutantProof]
 ) -> Plan[None]:
-    """With triage switched off, only what the proofs have settled gets a label."""
+    """Labels the survivors. With triage switched off, only those that the proofs have settled get a label."""
     survivors = [mutant for mutant in campaign.mutants if mutant.id in verdicts]
     survivors = [mutant for mutant in survivors if verdicts[mutant.id].outcome == "SURVIVED"]
     by_contract = {

@@ -33,7 +33,7 @@ class Replayed:
 def replay(
     toolchain: Embedded, step: str, package: Package, candidates: Sequence[tuple[Site, TestFile]], seconds: float
 ) -> Plan[dict[str, Replayed]]:
-    """By mutant id. A file that the compiler refuses costs only itself, and is absent."""
+    """By mutant id, whether its generated test kills it. A test that the compiler refuses is left out."""
     by_path = {posixpath.join(package.directory, file.name): (site, file) for site, file in candidates}
     taken = toolchain.bench.module.files
     paths = [path for path, (_, file) in by_path.items() if path not in taken and parses(file.text.decode())]
@@ -65,7 +65,7 @@ def replay(
 def _on_mutants(
     bench: Bench, node_version: str, step: str, sites: Mapping[Test, Site], seconds: float
 ) -> Plan[dict[Test, Replayed]]:
-    """The campaign's own rule for a kill: the test fails twice with the mutant, and passes alone without it."""
+    """Runs each test on its mutant. A kill, as in a campaign, fails twice with it and passes alone without."""
     tests = list(sites)
     switchboard = yield from build_switchboard(
         bench, f"{step}/build", list(sites.values()), tests, frozenset(), merge=True

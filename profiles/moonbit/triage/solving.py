@@ -26,14 +26,16 @@ _MOST_BYTES_OF_CALLS = 1 << 16
 
 
 @dataclass(frozen=True)
-class Solved:
+class EquivalenceAnswer:
+    """What the solver said of one survivor's equivalence."""
+
     questions: Callable[[], Questions]  # makes them when they are first needed
     is_equivalent: bool
     reason: str  # why that is not proved
     steps: tuple[str, ...] = ()
 
 
-def prove_equivalence(program: Program, mutant: Mutant) -> Plan[Solved]:
+def prove_equivalence(program: Program, mutant: Mutant) -> Plan[EquivalenceAnswer]:
     step, questions = f"triage/{mutant.id}/equivalence", cache(partial(_questions, program, mutant))
     noted = yield from recall(Lead, step)
     if noted and _is_plain(noted.reason):
@@ -43,18 +45,18 @@ def prove_equivalence(program: Program, mutant: Mutant) -> Plan[Solved]:
     if script is None:
         if _is_plain(reason):
             yield from state(Lead(step, reason=reason))
-        return Solved(questions, False, reason)
+        return EquivalenceAnswer(questions, False, reason)
     transcript = yield from run_script(step, script)
     if "unsat" not in transcript.text:
         yield from state(Lead(step, script))
     if transcript.fault:
-        return Solved(questions, False, "the solver gave no clean answer", (step,))
+        return EquivalenceAnswer(questions, False, "the solver gave no clean answer", (step,))
     is_undecided = transcript.text.split()[-1:] == ["unknown"]
     reason = "the solver ran out of steps" if is_undecided else "the solver could not rule out a difference"
-    return Solved(questions, noted is None and questions().is_equivalent(transcript.text), reason, (step,))
+    return EquivalenceAnswer(questions, noted is None and questions().is_equivalent(transcript.text), reason, (step,))
 
 
-def find_witnesses(catalogue: Catalogue, mutant: Mutant, solved: Solved) -> Plan[list[Term]]:
+def find_witnesses(catalogue: Catalogue, mutant: Mutant, solved: EquivalenceAnswer) -> Plan[list[Term]]:
     """Calls on which the solver expects the mutant to differ."""
     step = f"triage/{mutant.id}/witness"
     noted = yield from recall(Lead, step)
@@ -90,7 +92,7 @@ def _is_plain(reason: str) -> bool:
 
 
 def _read_calls(catalogue: Catalogue, written: Blob | None) -> list[Term] | None:
-    """None unless they are few, and calls that a test could make."""
+    """The calls that a lead notes, or None unless they are few and a test could make them."""
     if written is None:
         return []
     if len(written.data) > _MOST_BYTES_OF_CALLS:

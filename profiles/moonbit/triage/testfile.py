@@ -115,7 +115,7 @@ class _Body:
         self.lines += [line] if len(line) < _WIDTH - 8 else [f"{function}(", *(f"  {each}," for each in arguments), ")"]
 
     def _typed(self, code: str, operation: Operation) -> str:
-        """Only the context can say what `T` is in a call such as `Queue::new()`."""
+        """The call, with its type written out where nothing else would fix it, as in `Queue::new()`."""
         signature, name = operation.signature, self._catalogue.name_of(operation.result)
         is_open = signature and operation.is_generic and (not operation.parameters or operation.result.arguments)
         is_dispatched = signature and signature.trait and signature.owner not in operation.parameters[:1]
@@ -127,7 +127,7 @@ class _Body:
         return self._typed(self._code(term), self._catalogue.operations[term.operation])
 
     def _argument(self, term: Term, type: Type, is_expected: bool = False) -> str:
-        """`is_expected`: the compiler knows which type to expect here."""
+        """An argument's code. `is_expected` says that the compiler knows which type to expect here."""
         if term.operation == LITERAL:
             return literal(type, term.value)
         operation = self._catalogue.operations[term.operation] if term.operation >= 0 else None

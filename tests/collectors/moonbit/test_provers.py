@@ -146,7 +146,7 @@ def edit(context, replacement):
     return Mutant("m", "a.mbt", offset, offset + 1, 1, 1, "arithmetic", context[:1].decode(), replacement, "")
 
 
-def answers(folder, whyml, how=why3.OWN):
+def answers(folder, whyml, how=why3.BUILTIN):
     def plan(source):
         yield from identify("tools", *why3.TOOLS)
         return (yield from why3.solve_file("file", Blob.of(whyml.encode()), how, *SETTINGS))
@@ -172,6 +172,6 @@ def test_an_edit_that_no_goal_would_see_is_refused(program):
 
 
 def test_any_file_goes_through_why3s_own_driver(tmp_path):
-    stock = why3.Why3(why3.OWN.prove, ("-a", "inline_all", "-D", "z3_471"))
+    stock = why3.Why3(why3.BUILTIN.prove, ("-a", "inline_all", "-D", "z3_471"))
     whyml = "module M use int.Int goal yes : forall x. x + 1 > x goal no : forall x. x > 0 end"
     assert answers(tmp_path, whyml, stock) == {"yes": "unsat", "no": "sat"}

@@ -30,7 +30,7 @@ _OPERATIONS = COMPARISONS | {
 
 
 def calculate(operator: str, operands: list[str], given: Type, result: Type) -> str:
-    """`given` is the first operand's type."""
+    """An operation on integers as WhyML. `given` is the first operand's type."""
     if not is_integer(given):
         raise Refusal(f"`{operator}` on {given}")
     if operator == "convert":
@@ -41,7 +41,7 @@ def calculate(operator: str, operands: list[str], given: Type, result: Type) -> 
 
 
 def _bitwise(operator: str, operands: list[str], type: Type) -> str:
-    """Only the forms that are arithmetic in disguise."""
+    """A shift by a constant, or a mask of the low bits, as arithmetic. Other bit operations are refused."""
     if operator in ("<<", ">>") and operands[1].isdigit() and type != BIGINT:
         value, factor = operands[0], 1 << (int(operands[1]) & SCALARS[type.name].shift_mask)
         if operator == "<<":

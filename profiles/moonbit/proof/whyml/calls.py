@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from profiles.moonbit.proof.whyml import terms
+from profiles.moonbit.proof.whyml import logic
 from profiles.moonbit.proof.whyml.code import Code
 from profiles.moonbit.proof.whyml.effects import writes
 from profiles.moonbit.proof.whyml.names import short
-from profiles.moonbit.proof.whyml.obligations import Kind
+from profiles.moonbit.proof.whyml.obligations import ObligationKind
 from profiles.moonbit.proof.whyml.reach import called_by
 from profiles.moonbit.proof.whyml.shapes import Refusal
 from profiles.moonbit.proof.whyml.sorts import conjunction
@@ -24,7 +24,7 @@ def call(code: Code, node: form.Call | form.Global) -> str:
         raise Refusal(f"a call of `{short(signature.name)}`, which may raise or wait,")
     is_itself = signature.name == subject.frame.function.signature.name
     if subject.is_logic and not is_itself and signature.kind != "lemma":
-        return code.evaluated(terms.term(code.frame, node), callee.result, node)
+        return code.evaluated(logic.term(code.frame, node), callee.result, node)
 
     given = node.arguments if isinstance(node, form.Call) else []
     opening, values = code.named([argument for argument in given if argument is not None])
@@ -50,8 +50,8 @@ def call(code: Code, node: form.Call | form.Global) -> str:
     return f"({opening}{Code(subject, callee).body(function.body)})"
 
 
-def outcome(callee: Frame) -> str:
-    """Any result and any change of the arguments that the callee's postconditions allow."""
+def allowed_call(callee: Frame) -> str:
+    """A call that may give any result, and make any change to its arguments, that the postconditions allow."""
     theory, function = callee.theory, callee.function
     arguments = [callee.values[parameter] for parameter in function.parameters]
     formal = Frame(theory, function, callee.types, callee.source)
@@ -64,14 +64,14 @@ def outcome(callee: Frame) -> str:
         for index, parameter in enumerate(function.parameters):
             if write.parameter in (None, index):
                 places = _places(formal, formal.values[parameter], formal.type(parameter), write.owner)
-                changed |= {f"{place}.{theory.sorts.label(write.owner, write.field)}" for place in places}
+                changed |= {f"{place}.{theory.sorts.selector(write.owner, write.field)}" for place in places}
     # Why3 takes every object in the result to be new.
     returned = Counter(theory.shapes.objects(callee.result))
     passed = {part for parameter in function.parameters for part in theory.shapes.parts(formal.type(parameter))}
     for type in (type for type, count in returned.items() if count > 1 or type in passed):
         callee.require_unshared(type, "a result that may share an object that is assigned to", function.signature.start)
     effects = f"writes {{ {', '.join(sorted(changed))} }} " if changed else ""
-    promised = conjunction(terms.postcondition(formal, clause, "result") for clause in function.ensures)
+    promised = conjunction(logic.postcondition(formal, clause, "result") for clause in function.ensures)
     return (
         f"(val callee {parameters}(_: unit) : {theory.sorts.name(callee.result)} {effects}ensures {{ {promised} }} "
         f"in callee {' '.join([*arguments, '()'])})"
@@ -94,22 +94,22 @@ def _places(frame: Frame, value: str, type: Type, owner: Type) -> Iterator[str]:
 
 def _by_contract(code: Code, node: form.Expression, callee: Frame, *, is_itself: bool) -> str:
     subject, function, name = code.subject, callee.function, callee.function.signature.name
-    kind: Kind = "assertion" if function.signature.kind == "lemma" else "safety"
-    required = conjunction(terms.term(callee, clause) for clause in function.requires)
+    kind: ObligationKind = "assertion" if function.signature.kind == "lemma" else "safety"
+    required = conjunction(logic.term(callee, clause) for clause in function.requires)
     checks = code.check(kind, f"the precondition of `{short(name)}`", node, required) if function.requires else ""
     if is_itself:
         if any(type != Type(parameter) for parameter, type in callee.types.items()):
             raise Refusal("a recursive call at another type")
         arguments = [callee.values[parameter] for parameter in function.parameters]
         checks += code.check(
-            "termination", "the end of the recursion", node, terms.descends(subject.frame, subject.measures, arguments)
+            "termination", "the end of the recursion", node, logic.descends(subject.frame, subject.measures, arguments)
         )
     else:
         subject.callees[name] = None
         if subject.is_logic and subject.frame.function.signature.name in callee.leads_to():
             raise Refusal("lemmas that rest on each other")
     result = code.names.lower("returned")
-    return f"{checks}let {result} = {outcome(callee)} in {code.trusted(result, callee.result)}{result}"
+    return f"{checks}let {result} = {allowed_call(callee)} in {code.trusted(result, callee.result)}{result}"
 
 
 def _by_definition(code: Code, node: form.Expression, callee: Frame) -> str:
@@ -118,6 +118,6 @@ def _by_definition(code: Code, node: form.Expression, callee: Frame) -> str:
     if code.subject.frame.function.signature.name in callee.leads_to():
         raise Refusal(f"the mutual recursion with `{short(name)}`, which has no contract,")
     callee.theory.assume(f"`{short(name)}`, which has no contract, returns without a panic")
-    value = terms.applied(callee, [callee.values[parameter] for parameter in callee.function.parameters])
+    value = logic.applied(callee, [callee.values[parameter] for parameter in callee.function.parameters])
     unchecked = code.check("overflow", f"the arithmetic of `{short(name)}`", node, "false")
     return unchecked + code.evaluated(value, callee.result, node)

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from profiles.moonbit.proof.whyml import terms
+from profiles.moonbit.proof.whyml import logic
 from profiles.moonbit.proof.whyml.arithmetic import MAY_OVERFLOW
-from profiles.moonbit.proof.whyml.obligations import Kind, Obligations
+from profiles.moonbit.proof.whyml.obligations import ObligationKind, Obligations
 from profiles.moonbit.proof.whyml.shapes import UNBOUNDED, Refusal, is_array, is_integer
 from profiles.moonbit.proof.whyml.sorts import conjunction, fits
 from profiles.moonbit.proof.whyml.theory import Frame, OutOfReach
@@ -22,7 +22,7 @@ _PATH = re.compile(r"[\w'.]+")
 
 
 @dataclass
-class Subject:
+class FunctionLowering:
     """The function being proved, and what lowering it has found."""
 
     frame: Frame
@@ -39,7 +39,7 @@ class Subject:
 
 @dataclass
 class _Jump:
-    """A local exception."""
+    """A `return`, `break` or `continue`, as a local exception of WhyML."""
 
     name: str
     is_used: bool = False
@@ -65,7 +65,7 @@ class _Loop:
 class Code:
     """Lowers one body: the subject's own, or that of a callee which is spelled out in place."""
 
-    def __init__(self, subject: Subject, frame: Frame) -> None:
+    def __init__(self, subject: FunctionLowering, frame: Frame) -> None:
         self.subject = subject
         self.frame = frame
         self.names = frame.theory.names
@@ -85,11 +85,11 @@ class Code:
         with frame.at(node.start):
             match node:
                 case form.Literal():
-                    return terms.literal(node, frame.type(node))
+                    return logic.literal(node, frame.type(node))
                 case form.Local(variable) if variable in frame.values:
                     value = frame.values[variable]
                     return value if _NAME.fullmatch(value) else self.read(value, frame.type(variable))
-                case form.Primitive(operator, operands) | form.External(operator, operands) if terms.is_operation(node):
+                case form.Primitive(operator, operands) | form.External(operator, operands) if logic.is_operation(node):
                     opening, values = self.named(operands)
                     return f"({opening}{self._operation(node, operator, values, frame.type(operands[0]))})"
                 case form.Logical(operator, left, right):
@@ -102,9 +102,11 @@ class Code:
                     return f"({opening}{self.sorts.construct(frame.type(node), variant, values)})"
                 case form.ArrayLiteral(items) if is_array(type := frame.type(node)):
                     opening, values = self.named(items)
-                    facts = [f"{self.sorts.item('result', type, str(at))} = {item}" for at, item in enumerate(values)]
+                    equations = [
+                        f"{self.sorts.item('result', type, str(at))} = {item}" for at, item in enumerate(values)
+                    ]
                     size = f"{self.sorts.length('result', type)} = {len(items)}"
-                    return f"({opening}{self.chosen(type, conjunction([size, *facts]))})"
+                    return f"({opening}{self.chosen(type, conjunction([size, *equations]))})"
                 case form.Field(subject, index):
                     opening, (record,) = self.named([subject])
                     member = self.sorts.member(record, frame.type(subject), 0, index)
@@ -138,10 +140,10 @@ class Code:
                 case form.Panic():
                     return self._panic(node)
                 case form.Assert(formula):
-                    return f"({self.check('assertion', 'the assertion', node, terms.term(frame, formula))}())"
+                    return f"({self.check('assertion', 'the assertion', node, logic.term(frame, formula))}())"
                 case form.Quantifier():
-                    return self.evaluated(terms.term(frame, node), frame.type(node), node)
-            raise terms.refusal(node)
+                    return self.evaluated(logic.term(frame, node), frame.type(node), node)
+            raise logic.refusal(node)
 
     def named(self, nodes: Sequence[form.Expression]) -> tuple[str, list[str]]:
         """The `let`s that evaluate these in order, and a name for each value."""
@@ -154,8 +156,8 @@ class Code:
             values.append(value)
         return opening, values
 
-    def check(self, kind: Kind, claim: str, node: form.Node, formula: str) -> str:
-        return self.subject.obligations.statement(kind, f"{claim} at {self.frame.place(node.start)}", formula)
+    def check(self, kind: ObligationKind, description: str, node: form.Node, formula: str) -> str:
+        return self.subject.obligations.statement(kind, f"{description} at {self.frame.place(node.start)}", formula)
 
     def chosen(self, type: Type, formula: str) -> str:
         """Any new value, called `result` in the formula, of which that holds."""
@@ -175,7 +177,7 @@ class Code:
         return ranges if valid == "true" else f"assume {{ {valid} }}; {ranges}"
 
     def read(self, value: str, type: Type) -> str:
-        """A loop or a call may have left Why3 knowing nothing of a stored integer, not even its range."""
+        """A stored value, with its range restated: a loop or a call may have made Why3 forget it."""
         return f"({self.trusted(value, type)}{value})" if type.name in SCALARS else value
 
     def _operation(self, node: form.Expression, operator: str, operands: list[str], given: Type) -> str:
@@ -192,10 +194,10 @@ class Code:
             checks = self.check("safety", "the index", node, within)
             if operator == "set":
                 sorts.written.add((given, 0))
-                items = f"{operands[0]}.{sorts.label(given, 0)}"
+                items = f"{operands[0]}.{sorts.selector(given, 0)}"
                 stored = f"{items} = P.set (old {items}) {operands[1]} {operands[2]}"
                 return f"{checks}val stored : unit writes {{ {items} }} ensures {{ {stored} }} in ()"
-        value = terms.operation(self.frame, operator, operands, given, result)
+        value = logic.operation(self.frame, operator, operands, given, result)
         if is_array(given) and operator == "length":
             return f"assume {{ 0 <= {value} }}; {self.read(value, result)}"
         if is_array(given) and operator == "get":
@@ -219,7 +221,7 @@ class Code:
     def _destructured(self, pattern: form.Pattern, subject: str) -> tuple[str, str]:
         """The formula that the pattern matches, and the `let`s that then bind its variables."""
         bound: dict[form.Variable, str] = {}
-        test, bindings = terms.matches(self.frame, pattern, subject, bound), ""
+        test, bindings = logic.matches(self.frame, pattern, subject, bound), ""
         for variable, term in bound.items():
             value = term if _NAME.fullmatch(term) else self._taken(variable, term)
             bindings += (
@@ -248,7 +250,7 @@ class Code:
     def _is(self, node: form.Is) -> str:
         opening, (subject,) = self.named([node.subject])
         bound: dict[form.Variable, str] = {}
-        test = terms.matches(self.frame, node.pattern, subject, bound)
+        test = logic.matches(self.frame, node.pattern, subject, bound)
         stores = "".join(f"{self.frame.values[name]} <- {self._taken(name, term)}; " for name, term in bound.items())
         return f"({opening}{self._holds(test)} && ({stores}true))"
 
@@ -262,8 +264,8 @@ class Code:
             text += f"if {condition} then ({bindings}{self.expression(case.body)})\nelse "
         return f"({text}{self._panic(node, 'the match')})"
 
-    def _panic(self, node: form.Node, claim: str = "that nothing reaches the panic") -> str:
-        return f"({self.check('safety', claim, node, 'false')}absurd)"
+    def _panic(self, node: form.Node, description: str = "that nothing reaches the panic") -> str:
+        return f"({self.check('safety', description, node, 'false')}absurd)"
 
     def _assigned(self, loop: _Loop, nodes: list[form.Expression]) -> str:
         opening, values = self.named(nodes)
@@ -277,12 +279,12 @@ class Code:
         opening = "".join(self._cell(variable, self.expression(value)) for variable, value in pairs)
         clauses = assumed = ""
         for invariant in node.invariants:
-            formula = terms.term(frame, invariant)
+            formula = logic.term(frame, invariant)
             obligation = obligations.add("invariant", f"the invariant at {frame.place(invariant.start)}")
             clauses += obligations.hole(obligation, f"invariant {{ {formula} }}\n")
             assumed += obligations.hole(obligation, "", f"assume {{ {formula} }};\n")
         ends = obligations.add("termination", f"the end of the loop at {frame.place(node.start)}")
-        measure = ", ".join(terms.term(frame, each) for each in node.decreases) or self._distance(node.condition) or "0"
+        measure = ", ".join(logic.term(frame, each) for each in node.decreases) or self._distance(node.condition) or "0"
         clauses += obligations.hole(ends, f"variant {{ {measure} }}\n")
 
         jumps = (_Jump(self.names.upper(hint)) for hint in ("leave", "update", "repeat"))
@@ -296,7 +298,7 @@ class Code:
             return f"({opening}{repeated})"
         result = self.names.lower("yield")
         yields = "".join(
-            self.check("assertion", "the loop's result", clause, terms.postcondition(frame, clause, result))
+            self.check("assertion", "the loop's result", clause, logic.postcondition(frame, clause, result))
             for clause in node.yields
         )
         return f"({opening}let {result} = {loop.leave.caught(repeated, frame.sort(node))} in\n{yields}{result})"
@@ -311,7 +313,7 @@ class Code:
                     if not is_integer(self.frame.type(operands[0])):
                         return None
                     frame = replace(self.frame, values=dict(self.frame.values))
-                    low, high = (terms.term(frame, each) for each in operands[:: -1 if ">" in operator else 1])
+                    low, high = (logic.term(frame, each) for each in operands[:: -1 if ">" in operator else 1])
                 except (OutOfReach, Refusal):
                     return None
                 return (

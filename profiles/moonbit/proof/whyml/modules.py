@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from profiles.model.facts.mutation import Mutant
-from profiles.moonbit.proof.whyml import terms
-from profiles.moonbit.proof.whyml.calls import call, outcome
-from profiles.moonbit.proof.whyml.code import Code, Subject
+from profiles.moonbit.proof.whyml import logic
+from profiles.moonbit.proof.whyml.calls import allowed_call, call
+from profiles.moonbit.proof.whyml.code import Code, FunctionLowering
 from profiles.moonbit.proof.whyml.effects import Write, writes
 from profiles.moonbit.proof.whyml.names import official_name, short
-from profiles.moonbit.proof.whyml.obligations import Kind, Obligations
+from profiles.moonbit.proof.whyml.obligations import ObligationKind, Obligations
 from profiles.moonbit.proof.whyml.shapes import Refusal, is_array, may_coincide
 from profiles.moonbit.proof.whyml.sorts import conjunction
 from profiles.moonbit.proof.whyml.theory import Frame, OutOfReach, Theory
@@ -18,7 +18,7 @@ from profiles.moonbit.typed import form
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import Type
 
-_CORRECTNESS: tuple[Kind, ...] = ("postcondition", "safety", "invariant", "assertion")
+_CORRECTNESS: tuple[ObligationKind, ...] = ("postcondition", "safety", "invariant", "assertion")
 # Past this many branches, the usual weakest precondition may double in size with each.
 _MANY_BRANCHES = 8
 _SHORT = 3
@@ -42,6 +42,8 @@ class Query:
 
 @dataclass(frozen=True)
 class Lowered:
+    """A function as WhyML, from which each query about it is made."""
+
     name: str
     text: str  # with the holes of `obligations`
     obligations: Obligations
@@ -61,14 +63,14 @@ class Lowered:
         return self._query([obligation], self.correctness)
 
     def on_short_arrays(self) -> Query:
-        """Only SAT means anything here. The solver builds a model item by item, so it needs the items to be few."""
+        """The goal on short arrays, where the solver finds a model sooner. Only SAT means anything."""
         return self._query(self.correctness, self.obligations.of("short"))
 
     def contract(self) -> Query:
         return self._query(self.obligations.of("postcondition", "safety"), self.obligations.of("invariant"))
 
     def no_overflow(self) -> Query:
-        """Like `terminates`, this builds on a finished proof."""
+        """That no operation overflows, given the finished proof."""
         return self._query(self.obligations.of("overflow"), self.correctness + self.obligations.of("range"))
 
     def terminates(self) -> Query:
@@ -92,7 +94,7 @@ def under_contract(program: Program, package: str) -> list[form.Function]:
 def lower(program: Program, name: str, edit: Mutant | None = None, lemmas: Sequence[str] | None = None) -> Lowered:
     """A function, pristine or with an edit, in a module of its own. Those of `lemmas` that bear on it are axioms."""
     theory = Theory(program, folded=lemmas is not None)
-    subject = Subject(_frame(theory, name, edit), call)
+    subject = FunctionLowering(_frame(theory, name, edit), call)
     with subject.frame.at(subject.frame.function.signature.start):
         text = _definition(subject)
         written = writes(theory.shapes, subject.frame.function, {})
@@ -119,7 +121,7 @@ def lower_package(program: Program, package: str, edit: Mutant | None = None) ->
         raise OutOfReach("the mutant is not in a function whose contract is proved")
     theory, queries = Theory(program), []
     for signature in signatures:
-        subject = Subject(_frame(theory, signature.name, edit if signature == edited else None), call)
+        subject = FunctionLowering(_frame(theory, signature.name, edit if signature == edited else None), call)
         with subject.frame.at(signature.start):
             text = _definition(subject)
             theory.preamble()  # refuses here, where there is a position to name
@@ -174,7 +176,7 @@ def one_result(program: Program, name: str) -> Query:
             for parameter in function.parameters
             if shapes.changeable_parts(frame.type(parameter))
         ]
-        first, second = outcome(frame), outcome(frame)
+        first, second = allowed_call(frame), allowed_call(frame)
         return f"let first = {first} in\nlabel Between in\nlet second = {second} in\nassert {{ {conjunction(same)} }}"
 
     with frame.at(function.signature.start):
@@ -182,7 +184,7 @@ def one_result(program: Program, name: str) -> Query:
 
 
 def _aliasing(frame: Frame, written: set[Write]) -> tuple[str, ...]:
-    """Why3 takes each argument to be an object of its own. That matters once one of them is assigned to."""
+    """The assumption that the arguments are separate objects, as Why3 takes them, if one is assigned to."""
     parameters, name = frame.function.parameters, short(frame.function.signature.name)
     objects = [type for parameter in parameters for type in frame.theory.shapes.objects(frame.type(parameter))]
     is_assumed = any(sum(may_coincide(type, write.owner) for type in objects) > 1 for write in written)
@@ -214,7 +216,7 @@ def _specification(function: form.Function) -> Iterator[form.Node]:
             yield from (*node.invariants, *node.yields, *node.decreases)
 
 
-def _correctness(subject: Subject) -> list[int]:
+def _correctness(subject: FunctionLowering) -> list[int]:
     # A lemma that never ends would prove anything.
     return subject.obligations.of(*_CORRECTNESS, *(("termination",) if subject.is_logic else ()))
 
@@ -225,8 +227,8 @@ def _heading(frame: Frame) -> str:
 
 
 def _precondition(frame: Frame) -> str:
-    required = [terms.term(frame, clause) for clause in frame.function.requires]
-    return conjunction([terms.valid_parameters(frame, on_machine=True), *required])
+    required = [logic.term(frame, clause) for clause in frame.function.requires]
+    return conjunction([logic.valid_parameters(frame, on_machine=True), *required])
 
 
 def _given_precondition(frame: Frame, body: Callable[[], str]) -> Query:
@@ -234,25 +236,25 @@ def _given_precondition(frame: Frame, body: Callable[[], str]) -> Query:
     return Query(f"{frame.theory.preamble()}\n{text}", official_name(frame.function.signature))
 
 
-def _definition(subject: Subject) -> str:
+def _definition(subject: FunctionLowering) -> str:
     frame, obligations = subject.frame, subject.obligations
     function, code = frame.function, Code(subject, frame)
     if function.body is None or function.signature.is_async:
         raise Refusal("a function that is asynchronous or has no body")
     text = f"{_heading(frame)} : {frame.theory.sorts.name(frame.result)}\n"
-    text += "".join(f"requires {{ {terms.term(frame, clause)} }}\n" for clause in function.requires)
+    text += "".join(f"requires {{ {logic.term(frame, clause)} }}\n" for clause in function.requires)
     text += "ensures { true }\n"  # without any, Why3 may make no goal at all
     for clause in function.ensures:
-        claim = obligations.add("postcondition", f"the postcondition at {frame.place(clause.start)}")
-        text += obligations.hole(claim, f"ensures {{ {terms.postcondition(frame, clause, 'result')} }}\n")
+        obligation = obligations.add("postcondition", f"the postcondition at {frame.place(clause.start)}")
+        text += obligations.hole(obligation, f"ensures {{ {logic.postcondition(frame, clause, 'result')} }}\n")
     opening = "".join(code.trusted(frame.values[parameter], frame.type(parameter)) for parameter in function.parameters)
     arrays = (parameter for parameter in function.parameters if is_array(frame.type(parameter)))
     lengths = (frame.theory.sorts.length(frame.values[array], frame.type(array)) for array in arrays)
     opening += obligations.statement("short", "", conjunction(f"{length} <= {_SHORT}" for length in lengths))
     if function.signature.name in frame.leads_to():
-        for measure in terms.measures(frame):
+        for measure in logic.measures(frame):
             subject.measures.append(code.names.lower("measure"))
-            value = code.evaluated(terms.term(frame, measure), frame.type(measure), measure)
+            value = code.evaluated(logic.term(frame, measure), frame.type(measure), measure)
             opening += f"let {subject.measures[-1]} = {value} in\n"
     body = code.body(function.body)
     style = "[@vc:sp] " if body.count("then ") > _MANY_BRANCHES else ""
@@ -260,7 +262,7 @@ def _definition(subject: Subject) -> str:
     return f"{text}= [@vc:divergent] {style}({opening}{body})"
 
 
-def _axioms(subject: Subject, lemma: str) -> Iterator[str]:
+def _axioms(subject: FunctionLowering, lemma: str) -> Iterator[str]:
     """The lemma as a formula, if it speaks of something that the module defines, or of arithmetic alone."""
     theory = subject.frame.theory
     function = theory.program.function(lemma)
@@ -268,13 +270,13 @@ def _axioms(subject: Subject, lemma: str) -> Iterator[str]:
     mentioned = {node.function for clause in clauses for node in form.walk(clause) if isinstance(node, form.Call)}
     if mentioned and not mentioned & {name for name, _ in theory.defined}:
         return
-    own = [Type(name) for name in subject.frame.function.signature.type_parameters]
+    available = [Type(name) for name in subject.frame.function.signature.type_parameters]
     wanted = function.signature.type_parameters
-    if len(wanted) > len(own):
+    if len(wanted) > len(available):
         return
-    frame = Frame(theory, function, dict(zip(wanted, own, strict=False)))
+    frame = Frame(theory, function, dict(zip(wanted, available, strict=False)))
     binders = "".join(f"forall {parameter}. " for parameter in frame.parameters())
-    given = conjunction([terms.valid_parameters(frame), *(terms.term(frame, clause) for clause in function.requires)])
-    shown = conjunction(terms.postcondition(frame, clause, "()") for clause in function.ensures)
+    given = conjunction([logic.valid_parameters(frame), *(logic.term(frame, clause) for clause in function.requires)])
+    shown = conjunction(logic.postcondition(frame, clause, "()") for clause in function.ensures)
     subject.callees[lemma] = None
     yield f"axiom {theory.names.lower(lemma)} : {binders}{given} -> {shown}"

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal[
+ObligationKind = Literal[
     "postcondition",
     "safety",  # no panic, no bad index or divisor, and each callee's precondition
     "invariant",
@@ -19,8 +19,8 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Obligation:
-    kind: Kind
-    claim: str  # "the invariant at a.mbt:12:5"
+    kind: ObligationKind
+    description: str  # "the invariant at a.mbt:12:5"
 
 
 @dataclass
@@ -28,24 +28,24 @@ class Obligations:
     listed: list[Obligation] = field(default_factory=list)
     _holes: list[tuple[int, str, str]] = field(default_factory=list)
 
-    def add(self, kind: Kind, claim: str) -> int:
-        self.listed.append(Obligation(kind, claim))
+    def add(self, kind: ObligationKind, description: str) -> int:
+        self.listed.append(Obligation(kind, description))
         return len(self.listed) - 1
 
     def hole(self, obligation: int, checked: str, assumed: str = "") -> str:
         self._holes.append((obligation, checked, assumed))
         return f"\0{len(self._holes) - 1}\0"
 
-    def statement(self, kind: Kind, claim: str, formula: str) -> str:
+    def statement(self, kind: ObligationKind, description: str, formula: str) -> str:
         if formula == "true" and kind in ("range", "short"):
             return ""
-        return self.hole(self.add(kind, claim), f"assert {{ {formula} }};\n", f"assume {{ {formula} }};\n")
+        return self.hole(self.add(kind, description), f"assert {{ {formula} }};\n", f"assume {{ {formula} }};\n")
 
-    def of(self, *kinds: Kind) -> list[int]:
+    def of(self, *kinds: ObligationKind) -> list[int]:
         return [index for index, obligation in enumerate(self.listed) if obligation.kind in kinds]
 
     def fill(self, text: str, checked: Collection[int], assumed: Collection[int]) -> str:
-        """The other obligations are left out."""
+        """The text with these obligations checked or assumed, and the others left out."""
 
         def filling(hole: re.Match[str]) -> str:
             obligation, check, assumption = self._holes[int(hole[1])]

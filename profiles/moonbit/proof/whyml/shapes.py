@@ -36,6 +36,8 @@ def may_coincide(first: Type, second: Type) -> bool:
 
 
 class Shapes:
+    """Says which parts a type has, and which of them can change."""
+
     def __init__(self, program: Program) -> None:
         self.program = program
         self._parts: dict[Type, list[Type]] = {}

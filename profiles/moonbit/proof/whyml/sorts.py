@@ -30,11 +30,11 @@ def fits(value: str, type: Type) -> str:
 @dataclass(frozen=True)
 class _Sort:
     name: str
-    labels: list[str]  # a record's fields or an enum's constructors; an array has its items, then its length
+    selectors: list[str]  # a record's fields or an enum's constructors; an array has its items, then its length
 
 
 class Sorts:
-    """Only what the code assigns to is declared mutable. All else is a plain value, which may be shared freely."""
+    """Declares a module's WhyML types, and spells operations on them. Only what is assigned to is mutable."""
 
     def __init__(self, shapes: Shapes, names: Names, definitions: list[str]) -> None:
         self.shapes = shapes
@@ -52,8 +52,8 @@ class Sorts:
             return "int"
         return type.name.lower() if type in (BOOL, UNIT) else self._sort(type).name
 
-    def label(self, type: Type, index: int) -> str:
-        return self._sort(type).labels[index]
+    def selector(self, type: Type, index: int) -> str:
+        return self._sort(type).selectors[index]
 
     def cell(self, type: Type) -> str:
         """The one field of the record that holds a mutable variable."""
@@ -63,16 +63,16 @@ class Sorts:
         return self._cells[type][1]
 
     def length(self, array: str, type: Type) -> str:
-        return f"{array}.{self.label(type, 1)}"
+        return f"{array}.{self.selector(type, 1)}"
 
     def item(self, array: str, type: Type, index: str) -> str:
-        return f"(P.get {array}.{self.label(type, 0)} {index})"
+        return f"(P.get {array}.{self.selector(type, 0)} {index})"
 
     def construct(self, type: Type, variant: int, members: list[str]) -> str:
         if self.shapes.is_record(type):
-            fields = "; ".join(f"{self.label(type, index)} = {member}" for index, member in enumerate(members))
+            fields = "; ".join(f"{self.selector(type, index)} = {member}" for index, member in enumerate(members))
             return f"{{ {fields} }}"
-        return f"({' '.join((self.label(type, variant), *members))})"
+        return f"({' '.join((self.selector(type, variant), *members))})"
 
     def is_variant(self, value: str, type: Type, variant: int) -> str:
         if len(self.shapes.variants(type)) == 1:
@@ -80,9 +80,9 @@ class Sorts:
         return f"(match {value} with {self._pattern(type, variant)} -> true | _ -> false end)"
 
     def member(self, value: str, type: Type, variant: int, index: int) -> str:
-        """Of another variant's value, nothing is known about the member."""
+        """A member of a value. Where the value is of another variant, nothing is known about it."""
         if self.shapes.is_record(type):
-            return f"{value}.{self.label(type, index)}"
+            return f"{value}.{self.selector(type, index)}"
         if (type, variant, index) not in self._helpers:
             name, other = self._names.lower("member"), self._names.lower("other")
             variants = self.shapes.variants(type)
@@ -180,18 +180,18 @@ class Sorts:
             if is_array(type):
                 if self.shapes.is_recursive(type):
                     raise Refusal("a type that holds an array of itself")
-                labels = [self._names.lower("items"), self._names.lower("length")]
+                selectors = [self._names.lower("items"), self._names.lower("length")]
             elif data and self.shapes.is_record(type):
-                labels = [self._names.lower(member.name or "item") for member in data.variants[0].members]
+                selectors = [self._names.lower(member.name or "item") for member in data.variants[0].members]
             else:
-                labels = [self._names.upper(variant.name) for variant in data.variants] if data else []
-            self._sorts[type] = _Sort(self._names.lower(type.name), labels)
+                selectors = [self._names.upper(variant.name) for variant in data.variants] if data else []
+            self._sorts[type] = _Sort(self._names.lower(type.name), selectors)
             for member in self.shapes.members(type):
                 self.name(member)
         return self._sorts[type]
 
     def _declaration(self, type: Type) -> str:
-        name, labels = self._sorts[type].name, self._sorts[type].labels
+        name, selectors = self._sorts[type].name, self._sorts[type].selectors
         if type in self._orders and type not in self.quantified:
             return f"{name} = int"
         members = self.shapes.members(type)
@@ -201,12 +201,12 @@ class Sorts:
         if is_array(type) or self.shapes.is_record(type):
             sorts = [f"int -> {self.name(members[0])}", "int"] if is_array(type) else map(self.name, members)
             fields = [
-                f"{'mutable ' if (type, index) in self.written else ''}{labels[index]}: {sort}"
+                f"{'mutable ' if (type, index) in self.written else ''}{selectors[index]}: {sort}"
                 for index, sort in enumerate(sorts)
             ]
             return f"{name} = {{ {'; '.join(fields)} }}"
-        variants = zip(labels, self.shapes.variants(type), strict=True)
-        cases = " | ".join(" ".join((label, *map(self.name, members))) for label, members in variants)
+        variants = zip(selectors, self.shapes.variants(type), strict=True)
+        cases = " | ".join(" ".join((selector, *map(self.name, members))) for selector, members in variants)
         return f"{name} = {cases}" if cases else name
 
     def _order(self, type: Type, name: str) -> str:
@@ -222,4 +222,4 @@ class Sorts:
 
     def _pattern(self, type: Type, variant: int, bound: int = -1) -> str:
         members = ("y" if index == bound else "_" for index in range(len(self.shapes.variants(type)[variant])))
-        return " ".join((self.label(type, variant), *members))
+        return " ".join((self.selector(type, variant), *members))

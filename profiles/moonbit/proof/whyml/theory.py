@@ -21,7 +21,7 @@ _MAX_NODES = 50_000
 
 
 class OutOfReach(ProofmarkError):
-    """The message names the construct and its position."""
+    """Proofs do not cover some construct. The message names it and its position."""
 
 
 class Theory:
@@ -80,7 +80,7 @@ class Frame:
         return [f"{self.declare(parameter)}: {self.sort(parameter)}" for parameter in self.function.parameters]
 
     def callee(self, node: form.Call | form.Global) -> "Frame":
-        """Always the pristine function."""
+        """The frame of the called function, which is always the pristine one."""
         if isinstance(node, form.Global):
             if self.theory.shapes.changeable_parts(self.type(node)):
                 raise Refusal("a top-level value that can change")
@@ -102,7 +102,7 @@ class Frame:
         return f"proofs do not cover {construct} at {self.place(offset)}"
 
     def require_unshared(self, type: Type, construct: str, offset: int) -> None:
-        """Here two names could come to mean one object without Why3 knowing, which is safe while none is written."""
+        """Notes that Why3 could miss an alias of this type here. The proof is refused if one is assigned to."""
         self.theory.unshared.append((type, self.refusal(construct, offset)))
 
     @contextmanager

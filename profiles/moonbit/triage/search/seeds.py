@@ -11,7 +11,7 @@ from profiles.moonbit.testlist import code_of
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.operations import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.spelling import LITERALS
-from profiles.moonbit.triage.solve import Value
+from profiles.moonbit.triage.solve import InputValue
 from profiles.moonbit.typed.form import Signature
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import Type
@@ -79,7 +79,7 @@ def examples(catalogue: Catalogue) -> list[list[list[Term | None]]]:
     return found
 
 
-def witness(catalogue: Catalogue, signature: Signature, arguments: Sequence[Value]) -> Iterator[Term]:
+def witness(catalogue: Catalogue, signature: Signature, arguments: Sequence[InputValue]) -> Iterator[Term]:
     """The call with these arguments, if the catalogue can write it."""
     for number, operation in enumerate(catalogue.operations):
         is_whole = len(operation.passed) == len(arguments)
@@ -113,7 +113,7 @@ def _written(catalogue: Catalogue, type: Type, node: tree.Node | None) -> Term |
     return None
 
 
-def _solved(catalogue: Catalogue, value: Value) -> Term | None:
+def _solved(catalogue: Catalogue, value: InputValue) -> Term | None:
     if value.value is not None:
         text = _text(value.value) if isinstance(value.value, str | bytes) else str(value.value + 0)
         return _converted(catalogue, value.type, Term(LITERAL, value=text))

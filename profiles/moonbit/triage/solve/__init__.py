@@ -11,55 +11,56 @@ from profiles.model.facts.mutation import Mutant
 from profiles.model.plan import Inconclusive
 from profiles.moonbit.module import Module
 from profiles.moonbit.triage.solve import script
-from profiles.moonbit.triage.solve.alignment import Shapes, descent
+from profiles.moonbit.triage.solve.alignment import Numbering, descent
 from profiles.moonbit.triage.solve.equivalence import differences
-from profiles.moonbit.triage.solve.inputs import Value
-from profiles.moonbit.triage.solve.script import Attempt
-from profiles.moonbit.triage.solve.terms import OutOfReach, Term, subterms
-from profiles.moonbit.triage.solve.witness import Search, search
+from profiles.moonbit.triage.solve.formulas import CannotAsk, SmtTerm, subterms
+from profiles.moonbit.triage.solve.inputs import InputValue
+from profiles.moonbit.triage.solve.script import SatCheck
+from profiles.moonbit.triage.solve.witness import WitnessChecks, search
 from profiles.moonbit.typed import machine
 from profiles.moonbit.typed.form import Signature, Unsupported
 from profiles.moonbit.typed.program import Program
 
-__all__ = ["Questions", "Value", "ask"]
+__all__ = ["InputValue", "Questions", "ask"]
 
 _COMPARES_IDENTITY = re.compile(rb'physical_equal|same_object|\bextern\s*"|=\s*"%')
 _SMALL_FORMULA = 400  # terms
-_QUICK_STEPS = 200_000
-_PROOF_STEPS = 1_500_000
+_QUICK_RLIMIT = 200_000
+_PROOF_RLIMIT = 1_500_000
 
 
 @dataclass(frozen=True)
 class Questions:
-    """Scripts for `z3 -smt2`. That for a witness is made only on demand, as most survivors never need it."""
+    """The Z3 scripts about one mutant. The one for a witness is made on demand, as few survivors need it."""
 
     signature: Signature | None
     equivalence: str | None = None
     reason: str = ""  # why `equivalence` is None
-    seek: Callable[[], Search] | None = None
+    seek: Callable[[], WitnessChecks] | None = None
 
     @cached_property
-    def _search(self) -> Search | None:
-        with suppress(OutOfReach, RecursionError, Inconclusive):  # the last: a dependency does not parse
+    def _witness_checks(self) -> WitnessChecks | None:
+        with suppress(CannotAsk, RecursionError, Inconclusive):  # the last: a dependency does not parse
             return self.seek() if self.seek else None
         return None
 
     @cached_property
     def witness(self) -> str | None:
-        return script.write(self._search.attempts, with_models=True) if self._search else None
+        return script.write(self._witness_checks.checks, with_models=True) if self._witness_checks else None
 
     def is_equivalent(self, output: str) -> bool:
         """Whether Z3's answer to `equivalence` proves it, for every input and with nothing assumed."""
-        return any(verdict == "unsat" for verdict, _ in script.read(output, self.equivalence or ""))
+        return any(answer == "unsat" for answer, _ in script.read(output, self.equivalence or ""))
 
-    def inputs(self, output: str) -> list[tuple[Value, ...]]:
+    def inputs(self, output: str) -> list[tuple[InputValue, ...]]:
         """The arguments in Z3's answer to `witness`, best first. They are only candidates until they have been run."""
-        readers = self._search.readers if self._search else []
-        models = (model for verdict, model in script.read(output, self.witness or "") if verdict == "sat")
+        readers = self._witness_checks.readers if self._witness_checks else []
+        models = (model for answer, model in script.read(output, self.witness or "") if answer == "sat")
         return list(dict.fromkeys(tuple(reader(model) for reader in readers) for model in models))
 
 
 def ask(program: Program, mutant: Mutant) -> Questions:
+    """The questions about this mutant, or the reason why there are none."""
     signature = program.enclosing(mutant.path, mutant.offset)
     if signature is None:
         return Questions(None, reason="it is outside functions and values")
@@ -68,27 +69,27 @@ def ask(program: Program, mutant: Mutant) -> Questions:
     seek = None
     try:
         original, mutated = program.function(signature.name), program.mutated(mutant)
-        shapes = Shapes(mutant, mutated)
-        path = descent(shapes, original, mutated)
-        seek = partial(search, program, shapes, original, mutated)
-        formulas = differences(program, shapes, original, path, _sees_identity(program.module, signature.package))
-        return Questions(signature, script.write(_proof_attempts(formulas)), seek=seek)
+        numbering = Numbering(mutant, mutated)
+        path = descent(numbering, original, mutated)
+        seek = partial(search, program, numbering, original, mutated)
+        formulas = differences(program, numbering, original, path, _sees_identity(program.module, signature.package))
+        return Questions(signature, script.write(_proof_checks(formulas)), seek=seek)
     except Unsupported as error:
         return Questions(signature, reason=error.construct)
-    except OutOfReach as error:
+    except CannotAsk as error:
         return Questions(signature, reason=str(error), seek=seek)
     except RecursionError:  # each kind of nesting is bounded, but several at their bounds add up
         return Questions(signature, reason="the code is nested too deeply")
 
 
-def _proof_attempts(formulas: list[Term]) -> list[Attempt]:
-    """In a large formula the solver may not get as far as the short argument, so it is first given that alone."""
+def _proof_checks(formulas: list[SmtTerm]) -> list[SatCheck]:
+    """The checks that could prove equivalence. Cheap ones come first: a large formula can hide a short argument."""
     whole = formulas[-1]
     small = list(takewhile(lambda formula: len(subterms(formula)) <= _SMALL_FORMULA, formulas))
-    attempts = [Attempt(formula, _QUICK_STEPS) for formula in small[-1:] if formula is not whole]
+    checks = [SatCheck(formula, _QUICK_RLIMIT) for formula in small[-1:] if formula is not whole]
     if script.is_costly(whole):
-        attempts.append(Attempt(whole, _QUICK_STEPS, is_coarse=True))
-    return [*attempts, Attempt(whole, _PROOF_STEPS)]
+        checks.append(SatCheck(whole, _QUICK_RLIMIT, is_coarse=True))
+    return [*checks, SatCheck(whole, _PROOF_RLIMIT)]
 
 
 @lru_cache(maxsize=64)

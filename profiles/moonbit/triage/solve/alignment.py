@@ -10,14 +10,14 @@ from collections.abc import Hashable
 from msgspec.structs import astuple
 
 from profiles.model.facts.mutation import Mutant
-from profiles.moonbit.triage.solve.terms import OutOfReach
+from profiles.moonbit.triage.solve.formulas import CannotAsk
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Function, Node
 
 Pair = tuple[Node, Node]
 
 
-class Shapes:
+class Numbering:
     """Numbers nodes so that two have one number only if they are the same code, at the same place of the original."""
 
     def __init__(self, mutant: Mutant, mutated: Function) -> None:
@@ -39,11 +39,11 @@ class Shapes:
     def of(self, node: Node) -> int:
         number = self._known.get(node)
         if number is None:
-            key = self.own(node), *map(self.of, form.children(node))
+            key = self.head(node), *map(self.of, form.children(node))
             number = self._known[node] = self._numbers.setdefault(key, len(self._numbers))
         return number
 
-    def own(self, node: Node) -> Hashable:
+    def head(self, node: Node) -> Hashable:
         """All that a node says apart from its children."""
         fields = [_plain(value) for value in astuple(node)[:-3]]  # the last three are the span and the type
         return type(node), self.span(node), node.type, *fields
@@ -61,33 +61,37 @@ def _parts(function: Function) -> list[form.Expression | None]:
     return [*function.defaults, function.body]
 
 
-def descent(shapes: Shapes, original: Function, mutated: Function) -> list[Pair]:
+def descent(numbering: Numbering, original: Function, mutated: Function) -> list[Pair]:
     """From a body or a default down to the smallest node that holds every difference."""
     before, after = original.signature, mutated.signature
     if (before.parameters, before.result, before.raises) != (after.parameters, after.result, after.raises):
-        raise OutOfReach("the mutant changes a type that other declarations see")
+        raise CannotAsk("the mutant changes a type that other declarations see")
     parts = zip(_parts(original), _parts(mutated), strict=True)
-    differing: list[Pair] = [(old, new) for old, new in parts if old and new and shapes.of(old) != shapes.of(new)]
+    differing: list[Pair] = [(old, new) for old, new in parts if old and new and numbering.of(old) != numbering.of(new)]
     if len(differing) != 1:
-        raise OutOfReach("the edit has no single place in the typed form")
+        raise CannotAsk("the edit has no single place in the typed form")
     for part in differing[0]:
         if isinstance(part, form.Opaque):
-            raise OutOfReach(f"the function has {part.construct}")
+            raise CannotAsk(f"the function has {part.construct}")
     path = []
     while len(differing) == 1:
         path.append(differing[0])
         old, new = differing[0]
-        pairs = zip(form.children(old), form.children(new), strict=True) if shapes.own(old) == shapes.own(new) else ()
-        differing = [(first, second) for first, second in pairs if shapes.of(first) != shapes.of(second)]
+        pairs = (
+            zip(form.children(old), form.children(new), strict=True)
+            if numbering.head(old) == numbering.head(new)
+            else ()
+        )
+        differing = [(first, second) for first, second in pairs if numbering.of(first) != numbering.of(second)]
     return path
 
 
-def changes_unknown_types(shapes: Shapes, original: Function, pair: Pair) -> bool:
+def changes_unknown_types(numbering: Numbering, original: Function, pair: Pair) -> bool:
     """Whether the edit drops a use of a variable whose type we do not know, and so perhaps what decided that type."""
-    declared = {shapes.of(parameter) for parameter in original.parameters}
+    declared = {numbering.of(parameter) for parameter in original.parameters}
 
     def uses(root: Node) -> Counter[int]:
         variables = (node.variable for node in form.walk(root) if isinstance(node, form.Local))
-        return Counter(shapes.of(variable) for variable in variables if not variable.type.is_known)
+        return Counter(numbering.of(variable) for variable in variables if not variable.type.is_known)
 
     return any(variable not in declared for variable in uses(pair[0]) - uses(pair[1]))

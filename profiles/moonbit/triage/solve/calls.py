@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 from profiles.moonbit.triage.solve import models, values
 from profiles.moonbit.triage.solve.arithmetic import sort_of
-from profiles.moonbit.triage.solve.run import CUT, RAISE, RETURN, STOP, Frame, Run, State
-from profiles.moonbit.triage.solve.terms import BOOLEAN, OBJECT, Sort, Term
+from profiles.moonbit.triage.solve.execution import CUT, RAISE, RETURN, STOP, CallFrame, Execution, State
+from profiles.moonbit.triage.solve.formulas import BOOLEAN, OBJECT, SmtTerm, Sort
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Function
 from profiles.moonbit.typed.types import BUILTIN_DATA, NONE, Type
@@ -14,136 +14,167 @@ _UNROLLED_CALLS = 3  # of one function inside itself, in the search for a witnes
 _MAX_DEPTH = 60  # of evaluation, past which a top-level value is left unknown
 
 
-def own(run: Run, node: form.Call) -> Term:
-    given = [run.evaluate(argument) if argument else None for argument in node.arguments]
-    if not run.is_live:
-        return run.terms.unit
-    is_subject = node.function == run.subject.signature.name
-    function = run.subject if is_subject else run.program.function(node.function)
+def in_module(execution: Execution, node: form.Call) -> SmtTerm:
+    """A call of a function whose source is at hand."""
+    given = [execution.evaluate(argument) if argument else None for argument in node.arguments]
+    if not execution.is_live:
+        return execution.smt.unit
+    is_subject = node.function == execution.subject.signature.name
+    function = execution.subject if is_subject else execution.program.function(node.function)
     signature = function.signature
-    types = tuple(type.substituted(run.frame.types) for type in node.type_arguments)
-    context = signature.name, types, None if all(type.is_known for type in types) else run.site(node)
-    caller, variables, site, since = run.frame, run.state.variables, run.site(node), len(run.exits)
+    types = tuple(type.substituted(execution.frame.types) for type in node.type_arguments)
+    context = signature.name, types, None if all(type.is_known for type in types) else execution.location(node)
+    caller, variables, location, since = (
+        execution.frame,
+        execution.state.variables,
+        execution.location(node),
+        len(execution.exits),
+    )
     named = dict(zip(signature.type_parameters, types, strict=True))
-    run.frame = Frame(signature.package, context, named, (*caller.stack, signature.name))
-    run.with_variables({})
-    arguments = _bind_parameters(run, function, given, site)
-    is_replaceable = run.program.is_replaceable(signature)
+    execution.frame = CallFrame(signature.package, context, named, (*caller.stack, signature.name))
+    execution.with_variables({})
+    arguments = _bind_parameters(execution, function, given, location)
+    is_replaceable = execution.program.is_replaceable(signature)
     can_inline = function.body is not None and not isinstance(function.body, form.Opaque) and not is_replaceable
     repeats = caller.stack.count(signature.name)
-    is_shallow = repeats < _UNROLLED_CALLS if run.seeks_witness else not repeats and not is_subject
-    if can_inline and run.is_generous and is_shallow:
-        result = body_of(run, function.body, sort_of(signature.result.substituted(named)))
-    elif can_inline and run.seeks_witness:
-        result = run.leave(CUT)
+    is_shallow = repeats < _UNROLLED_CALLS if execution.seeks_witness else not repeats and not is_subject
+    if can_inline and execution.may_inline and is_shallow:
+        result = body_of(execution, function.body, sort_of(signature.result.substituted(named)))
+    elif can_inline and execution.seeks_witness:
+        result = execution.leave(CUT)
     else:
         sort = sort_of(node.type.substituted(caller.types))
-        result = abstract(run, context, arguments, "writes", signature.raises is not None, sort)
-    run.frame = caller
-    run.with_variables(variables)
-    run.exits[since:] = [
-        (way, State(left.guard, variables, left.world, left.values)) for way, left in run.exits[since:]
+        result = abstract(execution, context, arguments, "writes", signature.raises is not None, sort)
+    execution.frame = caller
+    execution.with_variables(variables)
+    execution.exits[since:] = [
+        (way, State(left.guard, variables, left.world, left.values)) for way, left in execution.exits[since:]
     ]
     return result
 
 
-def _bind_parameters(run: Run, function: Function, given: list[Term | None], site: Hashable) -> list[Term]:
+def _bind_parameters(
+    execution: Execution, function: Function, given: list[SmtTerm | None], location: Hashable
+) -> list[SmtTerm]:
     arguments = []
     for parameter, variable, default, value in zip(
         function.signature.parameters, function.parameters, function.defaults, given, strict=True
     ):
         if value is None and default:
-            value = run.evaluate(default)
+            value = execution.evaluate(default)
         elif value is None and parameter.passing == "optional":
-            value = values.made(run.terms, BUILTIN_DATA["Option"], NONE, [])
+            value = values.made(execution.smt, BUILTIN_DATA["Option"], NONE, [])
         elif value is None:  # the compiler fills in the place of the call
-            value = run.guess(("filled in", site, parameter.name), OBJECT)
-        run.bind(variable, value)
+            value = execution.guess(("filled in", location, parameter.name), OBJECT)
+        execution.bind(variable, value)
         arguments.append(value)
     return arguments
 
 
-def body_of(run: Run, body: form.Expression | None, sort: Sort) -> Term:
+def body_of(execution: Execution, body: form.Expression | None, sort: Sort) -> SmtTerm:
     """Runs a function's body. The paths that return come together with the one that reaches its end."""
     assert body is not None
-    since = len(run.exits)
-    run.leave(RETURN, run.evaluate(body))
+    since = len(execution.exits)
+    execution.leave(RETURN, execution.evaluate(body))
     ends = [
-        State(end.guard, {}, end.world, (values.coerced(run.terms, end.values[0], sort),))
-        for end in run.take(RETURN, since)
+        State(end.guard, {}, end.world, (values.coerced(execution.smt, end.values[0], sort),))
+        for end in execution.take(RETURN, since)
     ]
-    return (run.join(ends) or (run.terms.anything(sort),))[0]
+    return (execution.join(ends) or (execution.smt.anything(sort),))[0]
 
 
-def external(run: Run, node: form.External) -> Term:
-    arguments = [run.evaluate(argument) for argument in node.arguments]
-    if not run.is_live:
-        return run.terms.unit
-    types: tuple[Type, ...] = (*map(run.type, node.arguments), run.type(node))
-    if modelled := models.value(run, node, types, arguments):
+def external(execution: Execution, node: form.External) -> SmtTerm:
+    arguments = [execution.evaluate(argument) for argument in node.arguments]
+    if not execution.is_live:
+        return execution.smt.unit
+    types: tuple[Type, ...] = (*map(execution.type, node.arguments), execution.type(node))
+    if modelled := models.value(execution, node, types, arguments):
         return modelled
     # An unknown function may be told where it is called from, and a type that we do not know may decide what it is.
     is_placed = not all(type.is_known for type in types) or node.effect == "unknown"
-    place = run.site(node) if is_placed and not (run.seeks_witness and node.name == "fail") else run.frame.package
+    place = (
+        execution.location(node)
+        if is_placed and not (execution.seeks_witness and node.name == "fail")
+        else execution.frame.package
+    )
     name = node.name, tuple(node.labels), types, place
     if node.name == "fail":
-        return run.leave(RAISE, run.terms.symbol(("failure", place), OBJECT, *arguments))
-    return abstract(run, name, arguments, node.effect, node.raises, run.sort(node))
+        return execution.leave(RAISE, execution.smt.symbol(("failure", place), OBJECT, *arguments))
+    return abstract(execution, name, arguments, node.effect, node.raises, execution.sort(node))
 
 
-def opaque(run: Run, node: form.Opaque) -> Term:
-    held = run.used_by([node])
-    name = run.frame.context, run.shapes.of(node), *held
-    result = abstract(run, name, list(held.values()), "unknown", True, run.sort(node))
-    if node.returns and not run.seeks_witness:
-        outcome = run.state.world
-        run.leave(
+def opaque(execution: Execution, node: form.Opaque) -> SmtTerm:
+    held = execution.used_by([node])
+    name = execution.frame.context, execution.numbering.of(node), *held
+    result = abstract(execution, name, list(held.values()), "unknown", True, execution.sort(node))
+    if node.returns and not execution.seeks_witness:
+        event = execution.state.world
+        execution.leave(
             RETURN,
-            run.terms.symbol(("returned",), OBJECT, outcome),
-            when=run.terms.symbol(("returns",), BOOLEAN, outcome),
+            execution.smt.symbol(("returned",), OBJECT, event),
+            when=execution.smt.symbol(("returns",), BOOLEAN, event),
         )
     return result
 
 
 def abstract(
-    run: Run, name: tuple[Hashable, ...], arguments: list[Term], effect: str, raises: bool, sort: Sort
-) -> Term:
-    """Whatever the call does is some function of its arguments and, unless it is pure, of the world."""
-    terms = run.terms
+    execution: Execution, name: tuple[Hashable, ...], arguments: list[SmtTerm], effect: str, raises: bool, sort: Sort
+) -> SmtTerm:
+    """A call whose code is not followed: some function of its arguments and, unless it is pure, of the world."""
+    smt = execution.smt
     if effect == "pure":
-        return run.guess(("call", *name), sort, *arguments)
+        return execution.guess(("call", *name), sort, *arguments)
     if effect == "partial":
-        outcome = run.guess(("call", *name), OBJECT, *arguments)
+        event = execution.guess(("call", *name), OBJECT, *arguments)
     else:
-        outcome = run.guess(("effect", *name), OBJECT, run.state.world, *arguments)
+        event = execution.guess(("effect", *name), OBJECT, execution.state.world, *arguments)
         if effect != "reads":
-            run.enter_world(outcome)
-    if not run.seeks_witness:
-        run.leave(STOP, when=terms.symbol(("stops",), BOOLEAN, outcome))
+            execution.enter_world(event)
+    if not execution.seeks_witness:
+        execution.leave(STOP, when=smt.symbol(("stops",), BOOLEAN, event))
         if raises:
-            run.leave(
-                RAISE, terms.symbol(("raised",), OBJECT, outcome), when=terms.symbol(("raises",), BOOLEAN, outcome)
-            )
-    return terms.symbol(("result",), sort, outcome)
+            execution.leave(RAISE, smt.symbol(("raised",), OBJECT, event), when=smt.symbol(("raises",), BOOLEAN, event))
+    return smt.symbol(("result",), sort, event)
 
 
-def top_level(run: Run, node: form.Global) -> Term:
-    """A top-level value is known if its initialiser gives it without touching the world."""
-    if node.name not in run.globals:
-        run.globals[node.name] = run.terms.symbol(("global", node.name), run.sort(node))
-        is_subject = node.name == run.subject.signature.name
-        function = run.subject if is_subject else run.program.function(node.name)
-        if function.body and run.depth < _MAX_DEPTH and (run.seeks_witness or not is_subject):
-            run.globals[node.name] = _initial(run, function, function.body) or run.globals[node.name]
-    return run.globals[node.name]
+def top_level(execution: Execution, node: form.Global) -> SmtTerm:
+    """A top-level value: computed if its initialiser leaves the world alone, and else a symbol."""
+    if node.name not in execution.globals:
+        execution.globals[node.name] = execution.smt.symbol(("global", node.name), execution.sort(node))
+        is_subject = node.name == execution.subject.signature.name
+        function = execution.subject if is_subject else execution.program.function(node.name)
+        if function.body and execution.depth < _MAX_DEPTH and (execution.seeks_witness or not is_subject):
+            execution.globals[node.name] = _initial(execution, function, function.body) or execution.globals[node.name]
+    return execution.globals[node.name]
 
 
-def _initial(run: Run, function: Function, body: form.Expression) -> Term | None:
-    saved = run.state, run.exits, run.frame, run.is_constant, run.is_logic, run.steps, run.guesses
-    world = run.terms.symbol(("world before", function.signature.name), OBJECT)
-    run.state, run.exits, run.is_constant, run.is_logic = State(run.terms.true, {}, world), [], True, False
-    run.frame = Frame(function.signature.package, function.signature.name, stack=run.frame.stack)
-    value = run.evaluate(body)
-    is_plain = not run.exits and run.state.world is world
-    run.state, run.exits, run.frame, run.is_constant, run.is_logic, run.steps, run.guesses = saved
+def _initial(execution: Execution, function: Function, body: form.Expression) -> SmtTerm | None:
+    saved = (
+        execution.state,
+        execution.exits,
+        execution.frame,
+        execution.is_constant,
+        execution.is_logic,
+        execution.evaluated,
+        execution.guesses,
+    )
+    world = execution.smt.symbol(("world before", function.signature.name), OBJECT)
+    execution.state, execution.exits, execution.is_constant, execution.is_logic = (
+        State(execution.smt.true, {}, world),
+        [],
+        True,
+        False,
+    )
+    execution.frame = CallFrame(function.signature.package, function.signature.name, stack=execution.frame.stack)
+    value = execution.evaluate(body)
+    is_plain = not execution.exits and execution.state.world is world
+    (
+        execution.state,
+        execution.exits,
+        execution.frame,
+        execution.is_constant,
+        execution.is_logic,
+        execution.evaluated,
+        execution.guesses,
+    ) = saved
     return value if is_plain else None

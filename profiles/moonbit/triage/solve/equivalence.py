@@ -12,47 +12,52 @@ one of those expressions does. Saying so lets the solver stop at the smallest th
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from profiles.moonbit.triage.solve import calls, execute, loops
-from profiles.moonbit.triage.solve.alignment import Pair, Shapes, changes_unknown_types
-from profiles.moonbit.triage.solve.outcomes import Outcome, alike, observe
-from profiles.moonbit.triage.solve.run import Run, State
-from profiles.moonbit.triage.solve.terms import OBJECT, OutOfReach, Term
+from profiles.moonbit.triage.solve import calls, loops, rules
+from profiles.moonbit.triage.solve.alignment import Numbering, Pair, changes_unknown_types
+from profiles.moonbit.triage.solve.endings import Endings, alike, observe
+from profiles.moonbit.triage.solve.execution import Execution, State
+from profiles.moonbit.triage.solve.formulas import OBJECT, CannotAsk, SmtTerm
 from profiles.moonbit.triage.solve.values import coerced
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Expression, Function, Node
 from profiles.moonbit.typed.program import Program
 
-_TERMS_A_LEVEL = 4_000
+_TERMS_A_LAYER = 4_000
 
 
 class _Compared(Exception):
-    """The region has been reached, and nothing after it matters."""
+    """Ends the execution once the region has been compared, as nothing after it matters."""
 
-    def __init__(self, formulas: list[Term]) -> None:
+    def __init__(self, formulas: list[SmtTerm]) -> None:
         self.formulas = formulas
 
 
 def differences(
-    program: Program, shapes: Shapes, original: Function, path: list[Pair], sees_identity: bool
-) -> list[Term]:
+    program: Program, numbering: Numbering, original: Function, path: list[Pair], sees_identity: bool
+) -> list[SmtTerm]:
     """Formulas that every real difference satisfies. Each says more than the one before, and is larger."""
-    if changes_unknown_types(shapes, original, path[-1]):
-        raise OutOfReach("the edit may change a type that is not known")
-    run = Run(program, shapes, original, execute.rule, seeks_witness=False, sees_identity=sees_identity)
+    if changes_unknown_types(numbering, original, path[-1]):
+        raise CannotAsk("the edit may change a type that is not known")
+    execution = Execution(program, numbering, original, rules.rule, seeks_witness=False, sees_identity=sees_identity)
     barriers = [index for index in range(len(path) - 1) if _repeats(path[index][0], path[index + 1][0])]
     for index in barriers:
         inner = path[index + 1 :] if index == barriers[-1] else None
-        run.watchers[path[index][0]] = partial(_pass, run, path[index], inner)
-    _bind_anything(run, original.parameters)
+        execution.watchers[path[index][0]] = partial(_pass, execution, path[index], inner)
+    _bind_anything(execution, original.parameters)
     old, new = path[0]
     assert isinstance(old, Expression) and isinstance(new, Expression)
     if not barriers:
-        return _compare(run, (partial(calls.body_of, run, body, run.sort(old)) for body in (old, new)), [], path[1:])
+        return _compare(
+            execution,
+            (partial(calls.body_of, execution, body, execution.sort(old)) for body in (old, new)),
+            [],
+            path[1:],
+        )
     try:
-        run.evaluate(old)
+        execution.evaluate(old)
     except _Compared as compared:
         return compared.formulas
-    raise OutOfReach("the edit was not reached")
+    raise CannotAsk("the edit was not reached")
 
 
 def _repeats(node: Node, child: Node) -> bool:
@@ -61,80 +66,88 @@ def _repeats(node: Node, child: Node) -> bool:
     return isinstance(node, form.Lambda)
 
 
-def _bind_anything(run: Run, variables: list[form.Variable]) -> None:
+def _bind_anything(execution: Execution, variables: list[form.Variable]) -> None:
     for variable in variables:
-        run.bind(variable, run.terms.symbol(("input", run.shapes.of(variable)), run.sort(variable)))
+        execution.bind(
+            variable, execution.smt.symbol(("input", execution.numbering.of(variable)), execution.sort(variable))
+        )
 
 
-def _pass(run: Run, pair: Pair, inner: list[Pair] | None) -> Term:
+def _pass(execution: Execution, pair: Pair, inner: list[Pair] | None) -> SmtTerm:
     """Enters a loop or a closure around the edit, in any state that it can be entered in."""
     old, new = pair
-    versions: list[Callable[[], Term]]
+    versions: list[Callable[[], SmtTerm]]
     if isinstance(old, form.Loop) and isinstance(new, form.Loop):
-        loops.start(run, old)
-        loops.skip(run, old, ("around the edit", run.shapes.of(old)))
-        versions = [partial(_iteration, run, loop) for loop in (old, new)]
-        compared = list(run.state.variables)
+        loops.start(execution, old)
+        loops.skip(execution, old, ("around the edit", execution.numbering.of(old)))
+        versions = [partial(_iteration, execution, loop) for loop in (old, new)]
+        compared = list(execution.state.variables)
     else:
         assert isinstance(old, form.Lambda) and isinstance(new, form.Lambda)
-        run.enter_world(run.terms.symbol(("world", run.shapes.of(old)), OBJECT))
+        execution.enter_world(execution.smt.symbol(("world", execution.numbering.of(old)), OBJECT))
         used = (node.variable for node in form.walk(old) if isinstance(node, form.Local))
-        itself = [each for each in used if each.end <= old.start and run.shapes.of(each) not in run.state.variables]
-        _bind_anything(run, [*old.parameters, *(each for each in itself if not each.captured)])
-        versions = [partial(calls.body_of, run, closure.body, run.sort(old.body)) for closure in (old, new)]
+        itself = [
+            each
+            for each in used
+            if each.end <= old.start and execution.numbering.of(each) not in execution.state.variables
+        ]
+        _bind_anything(execution, [*old.parameters, *(each for each in itself if not each.captured)])
+        versions = [partial(calls.body_of, execution, closure.body, execution.sort(old.body)) for closure in (old, new)]
         compared = []
     if inner is not None:
-        raise _Compared(_compare(run, versions, compared, inner))
+        raise _Compared(_compare(execution, versions, compared, inner))
     versions[0]()
-    raise OutOfReach("the edit was not reached")
+    raise CannotAsk("the edit was not reached")
 
 
-def _iteration(run: Run, loop: form.Loop) -> Term:
-    loops.iterate(run, loop)
-    return run.terms.unit
+def _iteration(execution: Execution, loop: form.Loop) -> SmtTerm:
+    loops.iterate(execution, loop)
+    return execution.smt.unit
 
 
-def _compare(run: Run, versions: Iterable[Callable[[], Term]], variables: list[int], inner: list[Pair]) -> list[Term]:
-    levels = [(old, new) for old, new in inner if isinstance(old, Expression) and isinstance(new, Expression)]
-    seen: dict[Node, tuple[State, Outcome]] = {}
+def _compare(
+    execution: Execution, versions: Iterable[Callable[[], SmtTerm]], variables: list[int], inner: list[Pair]
+) -> list[SmtTerm]:
+    layers = [(old, new) for old, new in inner if isinstance(old, Expression) and isinstance(new, Expression)]
+    seen: dict[Node, tuple[State, Endings]] = {}
 
-    def watch(node: Expression) -> Term:
+    def watch(node: Expression) -> SmtTerm:
         if node in seen:
-            raise OutOfReach("the edit runs more than once")
-        entry = run.state
-        value, outcome = observe(run, partial(_as_typed, run, node))
-        seen[node] = entry, outcome
+            raise CannotAsk("the edit runs more than once")
+        entry = execution.state
+        value, endings = observe(execution, partial(_as_typed, execution, node))
+        seen[node] = entry, endings
         return value
 
-    run.watchers = {node: partial(watch, node) for pair in levels for node in pair}
-    entry, ends = run.state, []
+    execution.watchers = {node: partial(watch, node) for pair in layers for node in pair}
+    entry, ends = execution.state, []
     for version in versions:
-        run.begin()
-        run.state = entry
-        ends.append(observe(run, version)[1])
-    if any(node not in seen for pair in levels for node in pair):
-        raise OutOfReach("the edit was not reached")
-    terms = run.terms
+        execution.begin()
+        execution.state = entry
+        ends.append(observe(execution, version)[1])
+    if any(node not in seen for pair in layers for node in pair):
+        raise CannotAsk("the edit was not reached")
+    smt = execution.smt
     comparisons = [
-        (*seen[old], seen[new][1], [*seen[old][0].variables, *run.mentioned(_binding(old))])
-        for old, new in reversed(levels)
+        (*seen[old], seen[new][1], [*seen[old][0].variables, *execution.mentioned(_binding(old))])
+        for old, new in reversed(layers)
         if old.type == new.type
     ]
     formulas = [entry.guard]
     for before, first, second, kept in (*comparisons, (entry, ends[0], ends[1], variables)):
-        terms.allow(_TERMS_A_LEVEL)
+        smt.allow(_TERMS_A_LAYER)
         try:
             formulas.append(
-                terms.all([formulas[-1], before.guard, terms.negated(alike(run, before, first, second, kept))])
+                smt.all([formulas[-1], before.guard, smt.negated(alike(execution, before, first, second, kept))])
             )
-        except OutOfReach:  # a formula that says less is still true of every real difference
+        except CannotAsk:  # a formula that says less is still true of every real difference
             break
     return formulas
 
 
-def _as_typed(run: Run, node: Expression) -> Term:
-    value = execute.rule(run, node)
-    return run.terms.unit if node.type.name == "Unit" else coerced(run.terms, value, run.sort(node))
+def _as_typed(execution: Execution, node: Expression) -> SmtTerm:
+    value = rules.rule(execution, node)
+    return execution.smt.unit if node.type.name == "Unit" else coerced(execution.smt, value, execution.sort(node))
 
 
 def _binding(node: Node) -> list[Node]:

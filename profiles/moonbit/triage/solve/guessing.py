@@ -11,9 +11,9 @@ from random import Random
 from typing import Any
 
 from profiles.moonbit.triage.solve.arithmetic import from_bits, to_bits
+from profiles.moonbit.triage.solve.formulas import BOOLEAN, MAX_BITS, OBJECT, SYMBOL, SmtTerm, subterms
 from profiles.moonbit.triage.solve.models import MAX_EXPONENT
 from profiles.moonbit.triage.solve.operators import Meaning, meaning_of
-from profiles.moonbit.triage.solve.terms import BOOLEAN, MAX_BITS, OBJECT, SYMBOL, Term, subterms
 from profiles.moonbit.typed.machine import SCALARS, Integer, quotient
 
 Row = tuple[int, ...]  # a number for each leaf
@@ -28,7 +28,7 @@ _DOUBLES = (0.0, 1.0, -1.0, 0.5, -0.5, 1.5, -2.5, 100.0, -0.0, 1e19, -1e19, math
 class Leaf:
     """An input's symbol, and the numbers to try for it."""
 
-    def __init__(self, term: Term, type_name: str, within: range | None = None) -> None:
+    def __init__(self, term: SmtTerm, type_name: str, within: range | None = None) -> None:
         self.term = term
         self.is_double = type_name == "Double"
         self.integer = SCALARS.get(type_name)
@@ -63,17 +63,19 @@ class Leaf:
 
 
 class Guesser:
-    def __init__(self, formula: Term, leaves: Sequence[Leaf]) -> None:
+    """Evaluates a formula on rows of numbers, to find a small row that satisfies it."""
+
+    def __init__(self, formula: SmtTerm, leaves: Sequence[Leaf]) -> None:
         self._formula = formula
-        terms = subterms(formula)
-        used = set(terms)
+        inside = subterms(formula)
+        used = set(inside)
         self.leaves = [leaf for leaf in leaves if leaf.term in used]
         known = {leaf.term for leaf in self.leaves}
-        self._constants = [term for term in terms if term.is_constant]
-        meanings = [(term, _meaning(term)) for term in terms if not term.is_constant and term not in known]
+        self._constants = [term for term in inside if term.is_constant]
+        meanings = [(term, _meaning(term)) for term in inside if not term.is_constant and term not in known]
         self.is_exact = all(meaning or term.sort == OBJECT for term, meaning in meanings)
         names: dict[object, int] = {}
-        self._steps = [
+        self._operations = [
             (term, meaning or _arbitrary(term, names.setdefault(term.value, len(names)))) for term, meaning in meanings
         ]
 
@@ -81,7 +83,7 @@ class Guesser:
         random = Random(0)
         numbers = (term for term in self._constants if term.sort != BOOLEAN)
         constants = list(map(_signed, numbers)) or [0]
-        count = min(max(_BUDGET // (len(self._steps) + 20 * len(self.leaves) + 1), _ROWS.start), _ROWS.stop)
+        count = min(max(_BUDGET // (len(self._operations) + 20 * len(self.leaves) + 1), _ROWS.start), _ROWS.stop)
         best = None
         for batch in (_ROWS.start, count - _ROWS.start):  # most mutants differ on one of the first few
             if best is None:
@@ -110,29 +112,29 @@ class Guesser:
 
     def _smallest(self, rows: list[Row]) -> Row | None:
         rows = list(dict.fromkeys(rows))
-        columns: dict[Term, list[Any]] = {term: [term.value] * len(rows) for term in self._constants}
+        columns: dict[SmtTerm, list[Any]] = {term: [term.value] * len(rows) for term in self._constants}
         for index, leaf in enumerate(self.leaves):
             mask = (1 << leaf.term.sort) - 1 if isinstance(leaf.term.sort, int) else -1
             columns[leaf.term] = [row[index] & mask for row in rows]
-        for term, function in self._steps:
+        for term, function in self._operations:
             arguments = [columns[argument] for argument in term.arguments]
             columns[term] = list(map(function, *arguments)) if arguments else [function()] * len(rows)
         holding = (row for row, holds in zip(rows, columns[self._formula], strict=True) if holds)
         return min(holding, key=lambda row: sum(value.bit_length() + (value < 0) for value in row), default=None)
 
 
-def _signed(number: Term) -> int:
+def _signed(number: SmtTerm) -> int:
     value: int = number.value
     return Integer(number.sort, signed=True).wrap(value) if isinstance(number.sort, int) else value
 
 
-def _arbitrary(term: Term, name: int) -> Meaning:
+def _arbitrary(term: SmtTerm, name: int) -> Meaning:
     """An uninterpreted function: objects differ when their arguments do, and numbers are small."""
     mask = -1 if term.sort == OBJECT else 1 if term.sort == BOOLEAN else 3
     return lambda *arguments: hash((name, *arguments)) & mask
 
 
-def _meaning(term: Term) -> Meaning | None:
+def _meaning(term: SmtTerm) -> Meaning | None:
     """What a term computes from its arguments, where that is known."""
     if term.kind == SYMBOL:
         return _LIBRARY.get(term.value[1]) if term.role == "call" else None

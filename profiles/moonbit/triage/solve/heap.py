@@ -9,109 +9,109 @@ from dataclasses import dataclass
 from itertools import count
 
 from profiles.moonbit.triage.solve import values
-from profiles.moonbit.triage.solve.terms import OBJECT, Sort, Term, Terms
+from profiles.moonbit.triage.solve.formulas import OBJECT, SmtBuilder, SmtTerm, Sort
 
 ITEM, LENGTH, CELL = "item", "length", "cell"
 
 
 @dataclass(frozen=True)
 class Place:
-    """Places of different families never overlap. A family is `ITEM`, `LENGTH`, `CELL`, or one member of a type."""
+    """Where a mutable value lives. Families (`ITEM`, `LENGTH`, `CELL`, or one member of a type) never overlap."""
 
     family: Hashable
-    owner: Term
-    index: Term | None = None  # of an `ITEM`; writing with none fills the array
+    owner: SmtTerm
+    index: SmtTerm | None = None  # of an `ITEM`; writing with none fills the array
 
 
 class Heap:
-    def __init__(self, terms: Terms, is_optimistic: bool) -> None:
-        """An optimistic heap, which proves nothing, takes objects to be distinct and unknown calls to change none."""
-        self.terms = terms
+    def __init__(self, smt: SmtBuilder, is_optimistic: bool) -> None:
+        """An optimistic heap is for witnesses only: it takes objects to be distinct, and calls to change none."""
+        self.smt = smt
         self.is_optimistic = is_optimistic
-        self._writes: dict[Term, tuple[Place, Term]] = {}
-        self._reads: dict[tuple[Term, Place, Sort], Term] = {}
-        self._bases: dict[Term, Term] = {}
+        self._writes: dict[SmtTerm, tuple[Place, SmtTerm]] = {}
+        self._reads: dict[tuple[SmtTerm, Place, Sort], SmtTerm] = {}
+        self._bases: dict[SmtTerm, SmtTerm] = {}
         self._indexes = count()
 
-    def written(self, world: Term, place: Place, value: Term) -> Term:
-        after = self.terms.symbol(("write", place.family), OBJECT, world, *_address(place), value)
+    def written(self, world: SmtTerm, place: Place, value: SmtTerm) -> SmtTerm:
+        after = self.smt.symbol(("write", place.family), OBJECT, world, *_address(place), value)
         self._writes[after] = place, value
         self._bases[after] = self._base(world)
         return after
 
-    def allocated(self, world: Term) -> tuple[Term, Term]:
+    def allocated(self, world: SmtTerm) -> tuple[SmtTerm, SmtTerm]:
         """The world after an allocation, and the new object's identity."""
-        identity = self.terms.symbol(("new",), OBJECT, self._base(world))
-        after = self.terms.symbol(("allocate",), OBJECT, world)
-        self._bases[after] = self.terms.symbol(("allocate",), OBJECT, self._base(world))
+        identity = self.smt.symbol(("new",), OBJECT, self._base(world))
+        after = self.smt.symbol(("allocate",), OBJECT, world)
+        self._bases[after] = self.smt.symbol(("allocate",), OBJECT, self._base(world))
         return after, identity
 
-    def chosen(self, condition: Term, then: Term, otherwise: Term) -> Term:
-        world = self.terms.choice(condition, then, otherwise)
-        self._bases.setdefault(world, self.terms.choice(condition, self._base(then), self._base(otherwise)))
+    def chosen(self, condition: SmtTerm, then: SmtTerm, otherwise: SmtTerm) -> SmtTerm:
+        world = self.smt.choice(condition, then, otherwise)
+        self._bases.setdefault(world, self.smt.choice(condition, self._base(then), self._base(otherwise)))
         return world
 
-    def _base(self, world: Term) -> Term:
+    def _base(self, world: SmtTerm) -> SmtTerm:
         """The world without the writes since the last abstracted call."""
         return self._bases.get(world, world)
 
-    def read(self, world: Term, place: Place, sort: Sort, depth: int = 0) -> Term:
+    def read(self, world: SmtTerm, place: Place, sort: Sort, depth: int = 0) -> SmtTerm:
         key = world, place, sort
         if key not in self._reads:
             self._reads[key] = self._read(world, place, sort, depth + 1)
         return self._reads[key]
 
-    def _read(self, world: Term, place: Place, sort: Sort, depth: int) -> Term:
-        terms = self.terms
+    def _read(self, world: SmtTerm, place: Place, sort: Sort, depth: int) -> SmtTerm:
+        smt = self.smt
         while depth < values.MAX_DEPTH:
             if world in self._writes:
                 other, value = self._writes[world]
-                if (overlap := self._overlap(place, other)) is not terms.false:
-                    value = values.coerced(terms, value, sort)
-                    before = value if overlap is terms.true else self.read(world.arguments[0], place, sort, depth)
-                    return terms.choice(overlap, value, before)
+                if (overlap := self._overlap(place, other)) is not smt.false:
+                    value = values.coerced(smt, value, sort)
+                    before = value if overlap is smt.true else self.read(world.arguments[0], place, sort, depth)
+                    return smt.choice(overlap, value, before)
             elif world.kind == "ite":
                 condition, then, otherwise = world.arguments
-                return terms.choice(
+                return smt.choice(
                     condition, self.read(then, place, sort, depth), self.read(otherwise, place, sort, depth)
                 )
             elif world.role != "allocate" and not (self.is_optimistic and world.role == "effect"):
                 break
             world = world.arguments[0]
         if place.family == LENGTH:
-            return values.natural(terms, terms.symbol(("read", LENGTH), 31, world, place.owner))
-        return terms.symbol(("read", place.family), sort, world, *_address(place))
+            return values.natural(smt, smt.symbol(("read", LENGTH), 31, world, place.owner))
+        return smt.symbol(("read", place.family), sort, world, *_address(place))
 
-    def _overlap(self, read: Place, written: Place) -> Term:
-        terms = self.terms
+    def _overlap(self, read: Place, written: Place) -> SmtTerm:
+        smt = self.smt
         if read.family != written.family:
-            return terms.false
-        same_index = terms.equal(read.index, written.index) if read.index and written.index else terms.true
-        return terms.both(self.identical(read.owner, written.owner), same_index)
+            return smt.false
+        same_index = smt.equal(read.index, written.index) if read.index and written.index else smt.true
+        return smt.both(self.identical(read.owner, written.owner), same_index)
 
-    def identical(self, left: Term, right: Term) -> Term:
-        terms = self.terms
+    def identical(self, left: SmtTerm, right: SmtTerm) -> SmtTerm:
+        smt = self.smt
         if not self.is_optimistic:
-            return terms.equal(left, right)
+            return smt.equal(left, right)
 
-        def is_right(leaf: Term) -> Term | None:
-            return values.through(terms, ("identical", leaf), right, lambda other: terms.truth(leaf is other))
+        def is_right(leaf: SmtTerm) -> SmtTerm | None:
+            return values.through(smt, ("identical", leaf), right, lambda other: smt.truth(leaf is other))
 
-        return values.through(terms, ("among", right), left, is_right) or terms.false
+        return values.through(smt, ("among", right), left, is_right) or smt.false
 
-    def same(self, left: Term, right: Term, since: Term, lenient: bool = False) -> Term:
+    def same(self, left: SmtTerm, right: SmtTerm, since: SmtTerm, lenient: bool = False) -> SmtTerm:
         """Whether two worlds that both followed `since` are alike. Only its negation may be asserted."""
         if left is right:
-            return self.terms.true
-        terms = self.terms
-        alike = [] if lenient else [terms.equal(self._base(left), self._base(right))]
+            return self.smt.true
+        smt = self.smt
+        alike = [] if lenient else [smt.equal(self._base(left), self._base(right))]
         for place, sort in self._changed([left, right], since):
             if place.family == ITEM and place.index is None:
-                place = Place(ITEM, place.owner, terms.symbol(("some index", next(self._indexes)), 32))
-            alike.append(values.same(terms, self.read(left, place, sort), self.read(right, place, sort), lenient))
-        return terms.all(alike)
+                place = Place(ITEM, place.owner, smt.symbol(("some index", next(self._indexes)), 32))
+            alike.append(values.same(smt, self.read(left, place, sort), self.read(right, place, sort), lenient))
+        return smt.all(alike)
 
-    def _changed(self, pending: list[Term], since: Term) -> list[tuple[Place, Sort]]:
+    def _changed(self, pending: list[SmtTerm], since: SmtTerm) -> list[tuple[Place, Sort]]:
         """The places written since the last abstracted call, or since `since` if that came later."""
         seen = {since}
         places: dict[tuple[Place, Sort], None] = {}
@@ -130,5 +130,5 @@ class Heap:
         return list(places)
 
 
-def _address(place: Place) -> tuple[Term, ...]:
+def _address(place: Place) -> tuple[SmtTerm, ...]:
     return (place.owner, place.index) if place.index else (place.owner,)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from profiles.moonbit.triage.solve.terms import Sort
+from profiles.moonbit.triage.solve.formulas import Sort
 from profiles.moonbit.typed.machine import quotient
 
 Meaning = Callable[..., Any]

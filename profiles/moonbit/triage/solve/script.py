@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from profiles.moonbit.triage.solve.terms import BOOLEAN, CONSTANT, OBJECT, SYMBOL, Sort, Term, subterms
+from profiles.moonbit.triage.solve.formulas import BOOLEAN, CONSTANT, OBJECT, SYMBOL, SmtTerm, Sort, subterms
 
 # What the solver turns into large circuits.
 _COSTLY = frozenset({"bvmul", "bvsdiv", "bvudiv", "bvsrem", "bvurem", "*", "div", "mod"})
@@ -13,39 +13,41 @@ _TOKEN = re.compile(r"[()]|[^\s()]+")
 _STRATEGY = "(then simplify propagate-values solve-eqs simplify smt)"
 # Flattening nested sums undoes their sharing: on a hash function that takes gigabytes, which `rlimit` does not count.
 _KEEP_SHARING = "(set-option :rewriter.flat false)"
-_VERDICTS = ("sat", "unsat", "unknown")
+_ANSWERS = ("sat", "unsat", "unknown")
 
 
 @dataclass(frozen=True)
-class Attempt:
-    formula: Term
-    steps: int  # Z3's `rlimit`, which unlike the clock gives the same answer on every machine
+class SatCheck:
+    """One `check-sat` of a script."""
+
+    formula: SmtTerm
+    rlimit: int  # Z3's budget, which unlike the clock gives the same answer on every machine
     is_coarse: bool = False  # costly operators are uninterpreted, so only "unsat" means anything
-    fixed: Mapping[Term, Term] = field(default_factory=dict)  # inputs, and the constants that they are to be
+    fixed: Mapping[SmtTerm, SmtTerm] = field(default_factory=dict)  # inputs, and the constants that they are to be
 
 
 Model = dict[str, int]
 
 
-def is_costly(formula: Term) -> bool:
+def is_costly(formula: SmtTerm) -> bool:
     return any(term.kind in _COSTLY for term in subterms(formula))
 
 
-def name_of(input: Term) -> str:
+def name_of(input: SmtTerm) -> str:
     """What a model calls a symbol that has no arguments."""
     return f"t{input.number}"
 
 
-def write(attempts: Sequence[Attempt], with_models: bool = False) -> str:
-    """No text of the user's enters a script: every name is a number."""
-    return "(reset)\n".join(_attempt(attempt, with_models) for attempt in attempts)
+def write(checks: Sequence[SatCheck], with_models: bool = False) -> str:
+    """One script that makes these checks in order. None of the user's text enters it: every name is a number."""
+    return "(reset)\n".join(_check(check, with_models) for check in checks)
 
 
 def _sort(sort: Sort) -> str:
     return f"(_ BitVec {sort})" if isinstance(sort, int) else sort
 
 
-def _constant(term: Term) -> str:
+def _constant(term: SmtTerm) -> str:
     if isinstance(term.sort, int):
         return f"(_ bv{term.value} {term.sort})"
     if term.sort == BOOLEAN:
@@ -53,15 +55,15 @@ def _constant(term: Term) -> str:
     return f"(- {-term.value})" if term.value < 0 else str(term.value)
 
 
-def _attempt(attempt: Attempt, with_models: bool) -> str:
+def _check(check: SatCheck, with_models: bool) -> str:
     declarations = [f"(declare-sort {OBJECT} 0)"]
     bindings: list[str] = []
     functions: dict[Hashable, str] = {}
-    names: dict[Term, str] = {}
-    for term in subterms(attempt.formula):
+    names: dict[SmtTerm, str] = {}
+    for term in subterms(check.formula):
         names[term] = _constant(term) if term.kind == CONSTANT else name_of(term)
         head = term.kind
-        if term.kind == SYMBOL or (attempt.is_coarse and term.kind in _COSTLY):
+        if term.kind == SYMBOL or (check.is_coarse and term.kind in _COSTLY):
             sorts = tuple(argument.sort for argument in term.arguments)
             key = term.kind, term.value, sorts, term.sort
             if key not in functions:
@@ -70,8 +72,8 @@ def _attempt(attempt: Attempt, with_models: bool) -> str:
                     f"(declare-fun {functions[key]} ({' '.join(map(_sort, sorts))}) {_sort(term.sort)})"
                 )
             head = functions[key]
-        if term in attempt.fixed:
-            names[term] = _constant(attempt.fixed[term])
+        if term in check.fixed:
+            names[term] = _constant(check.fixed[term])
             declarations.append(f"(assert (= {head} {names[term]}))")
         if term.arguments:
             bindings.append(f"(let (({names[term]} ({head} {' '.join(names[each] for each in term.arguments)})))")
@@ -83,8 +85,8 @@ def _attempt(attempt: Attempt, with_models: bool) -> str:
             *declarations,
             "(assert",
             *bindings,
-            names[attempt.formula] + ")" * (len(bindings) + 1),
-            f"(set-option :rlimit {attempt.steps})",
+            names[check.formula] + ")" * (len(bindings) + 1),
+            f"(set-option :rlimit {check.rlimit})",
             "(check-sat)",
             "(set-option :rlimit 0)\n",
         ]
@@ -92,13 +94,13 @@ def _attempt(attempt: Attempt, with_models: bool) -> str:
 
 
 def read(output: str, script: str) -> list[tuple[str, Model]]:
-    """Each attempt's verdict and model. Nothing, unless the output is exactly those: an error voids all answers."""
+    """Z3's answer and model for each check of the script. Any other output, such as an error, voids them all."""
     answers: list[tuple[str, Model]] = []
     groups: list[list[str]] = []
     depth = 0
     for token in _TOKEN.findall(re.sub(r"^\s*;;.*", "", output, flags=re.MULTILINE)):
         depth += (token == "(") - (token == ")")
-        if depth == 0 and token in _VERDICTS:
+        if depth == 0 and token in _ANSWERS:
             answers.append((token, {}))
         elif not answers or answers[-1][0] != "sat" or depth < 0 or (depth < 2 and token not in "()"):
             return []

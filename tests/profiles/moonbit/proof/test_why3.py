@@ -15,7 +15,7 @@ def solved(listing=None, exporting=None, task=None):
     returned = []
 
     def plan():
-        returned.append((yield from why3.solve_file("file", Blob.of(b""), why3.OWN)))
+        returned.append((yield from why3.solve_file("file", Blob.of(b""), why3.BUILTIN)))
 
     clean = {"exit_code": 0, "stdout": Blob.of(b"  goal f : true"), "stderr": Blob.of(b"no such theory")}
     files = {"f.smt2": Blob.of(task.encode())} if task else {}

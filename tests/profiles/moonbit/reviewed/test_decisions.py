@@ -7,14 +7,14 @@ import pytest
 from profiles.model.facts.proof import FunctionProof, Goal
 from profiles.model.plan import Blocked
 from profiles.moonbit.reviewed import qualification
-from profiles.moonbit.reviewed.benches import Watched, baseline_of
-from profiles.moonbit.reviewed.goals import Solved
+from profiles.moonbit.reviewed.benches import GuardedToolchain, baseline_of
+from profiles.moonbit.reviewed.goals import GoalAnswers
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 
 
 def pristine(monkeypatch, toolchain, reviewed, answer, question="no_input"):
     monkeypatch.setattr(qualification, "goal_name", lambda _: "f'vc")
-    survey = SimpleNamespace(
+    prepared = SimpleNamespace(
         program=SimpleNamespace(signature=str),
         fixture=SimpleNamespace(options=SimpleNamespace(toolchain=toolchain)),
         profile=SimpleNamespace(fixture=SimpleNamespace(folder="proofs")),
@@ -29,7 +29,7 @@ def pristine(monkeypatch, toolchain, reviewed, answer, question="no_input"):
         goals=(Goal("f'vc", question, answer, "own"),),
         integer_model="unbounded",
     )
-    return qualification.pristine_proof(survey, Solved((), (Goal(reviewed, "correct", "unsat", "s"),)), own)
+    return qualification.pristine_proof(prepared, GoalAnswers((), (Goal(reviewed, "correct", "unsat", "s"),)), own)
 
 
 def test_the_official_lowering_stands_with_an_assumption(monkeypatch):
@@ -58,4 +58,4 @@ def test_a_baseline_without_tests_is_no_oracle():
 @pytest.mark.parametrize("exact", [False, True])
 def test_an_exact_run_merges_no_test_programs(exact):
     campaign = SimpleNamespace(module=SimpleNamespace(files={}), options=SimpleNamespace(exact=exact))
-    assert Watched(Embedded(SimpleNamespace(memory_mib=64), "")).alone(campaign).inner.merge is not exact
+    assert GuardedToolchain(Embedded(SimpleNamespace(memory_mib=64), "")).alone(campaign).inner.merge is not exact

@@ -17,7 +17,7 @@ from profiles.model.facts.triage import Triage
 from profiles.model.options import Options
 from profiles.model.settings.profile import read_profile
 from profiles.moonbit.reviewed import pilots
-from profiles.moonbit.reviewed.procedure import terms_of
+from profiles.moonbit.reviewed.procedure import procedure_of
 from tests.support import pilot, stand_ins
 from tests.support.running import proofmark
 from tests.support.runs.reviewed import answering, as_pilot, having, in_turn, pilot_options, pilot_run, played, saying
@@ -141,7 +141,7 @@ def test_what_was_not_reviewed_is_refused(run_and_home, tmp_path, keys, alter, w
     with pytest.raises(ProofmarkError) as refusal:
         profile = read_profile(json.dumps(pilot.written_profile(home) | keys).encode(), "profile.json")
         source = take_snapshot(root, read_by(profile), salt=b"").source
-        terms_of(profile, Options(platform="linux", toolchain="native"), source)
+        procedure_of(profile, Options(platform="linux", toolchain="native"), source)
     assert words in str(refusal.value)
 
 

@@ -13,10 +13,10 @@ from profiles.model.requests import Identified, Identify
 from profiles.moonbit.proof.solver import Transcript
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage import labels, solving
-from profiles.moonbit.triage.killing import Attempt
+from profiles.moonbit.triage.killing import KillAttempt
 from profiles.moonbit.triage.plan import triage
 from profiles.moonbit.triage.solve import Questions
-from profiles.moonbit.triage.solving import Solved
+from profiles.moonbit.triage.solving import EquivalenceAnswer
 from profiles.moonbit.triage.testfile import TestFile
 
 MUTANT = SimpleNamespace(id="m")
@@ -34,8 +34,8 @@ BY_CONTRACT = Triage("m", UNDER_CONTRACT, "")
     ],
 )
 def test_label(is_equivalent, by_contract, test, expected):
-    solved = Solved(None, is_equivalent, reason="")
-    assert labels.label(MUTANT, solved, by_contract, Attempt(test)).triage == expected
+    solved = EquivalenceAnswer(None, is_equivalent, reason="")
+    assert labels.label(MUTANT, solved, by_contract, KillAttempt(test)).triage == expected
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_package_is_searched_unless_all_its_survivors_are_proved(monkeypatch):
 
     def prove(_, mutant):
         yield from ()
-        return Solved(None, "proved" in mutant.id, "")
+        return EquivalenceAnswer(None, "proved" in mutant.id, "")
 
     def search(_, __, package, mutants, solved, proved, seconds):
         searched.append((package, [mutant.id for mutant in mutants], proved))
@@ -123,5 +123,5 @@ def test_a_question_that_could_not_be_put_is_not_sent_to_the_solver(monkeypatch)
     questions = Questions(None, reason="too large")
     monkeypatch.setattr(solving, "ask", lambda *_: questions)
     assert carried_out(solving.prove_equivalence(None, MUTANT)) == [Lead("triage/m/equivalence", reason="too large")]
-    solved = Solved(lambda: questions, False, "")
+    solved = EquivalenceAnswer(lambda: questions, False, "")
     assert carried_out(solving.find_witnesses(None, MUTANT, solved)) == [Lead("triage/m/witness")]

@@ -11,10 +11,10 @@ from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
-from profiles.moonbit.triage.killing import Attempt
+from profiles.moonbit.triage.killing import KillAttempt
 from profiles.moonbit.triage.labels import label, label_survivors
 from profiles.moonbit.triage.replay import Replayed, replay
-from profiles.moonbit.triage.solving import Solved
+from profiles.moonbit.triage.solving import EquivalenceAnswer
 from profiles.moonbit.triage.testfile import TestFile
 from profiles.mutation.toolchain import Oracle
 from tests.support.running import drive, write_module
@@ -65,6 +65,6 @@ def test_the_native_toolchain_gets_equivalences_for_js_and_no_search(tmp_path, t
 
 @pytest.mark.parametrize("by_contract", [None, Triage("m", "EQUIVALENT_UNDER_DECLARED_CONTRACT", "")])
 def test_a_proof_and_a_kill_together_block_the_run(by_contract):
-    solved = Solved(None, is_equivalent=by_contract is None, reason="")
+    solved = EquivalenceAnswer(None, is_equivalent=by_contract is None, reason="")
     with pytest.raises(Blocked, match="contradicts itself"):
-        label("the mutant", solved, by_contract, Attempt(TestFile("a_test.mbt", b"test {}")))
+        label("the mutant", solved, by_contract, KillAttempt(TestFile("a_test.mbt", b"test {}")))

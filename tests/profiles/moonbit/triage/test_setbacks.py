@@ -16,7 +16,7 @@ from profiles.moonbit.triage import killing, replay
 from profiles.moonbit.triage.replay import Replayed
 from profiles.moonbit.triage.search.operations import Term
 from profiles.moonbit.triage.search.running import Searched
-from profiles.moonbit.triage.solving import Solved
+from profiles.moonbit.triage.solving import EquivalenceAnswer
 from profiles.moonbit.triage.testfile import TestFile
 from tests.support.solving import PACKAGE, program_of
 
@@ -82,7 +82,7 @@ def attempts(monkeypatch, names, harness, program=PROGRAM):
         "replay": answering(lambda *_: replayed),
     }.items():
         monkeypatch.setattr(killing, name, stand_in)
-    solved = {name: Solved(None, False, "") for name in names}
+    solved = {name: EquivalenceAnswer(None, False, "") for name in names}
     package, survivors = program.module.packages[PACKAGE], list(map(mutant, names))
     return result_of(
         killing.find_tests(Embedded(BENCH, ""), program, package, survivors, solved, {"proved"}, 1)

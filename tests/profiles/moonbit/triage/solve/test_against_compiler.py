@@ -12,10 +12,10 @@ import msgspec
 import pytest
 
 from profiles.model.facts.mutation import Mutant
-from profiles.moonbit.triage.solve import ask, calls, execute, script
-from profiles.moonbit.triage.solve.alignment import Shapes
-from profiles.moonbit.triage.solve.outcomes import observe
-from profiles.moonbit.triage.solve.run import NEXT, STOP, Run
+from profiles.moonbit.triage.solve import ask, calls, rules, script
+from profiles.moonbit.triage.solve.alignment import Numbering
+from profiles.moonbit.triage.solve.endings import observe
+from profiles.moonbit.triage.solve.execution import NEXT, STOP, Execution
 from profiles.moonbit.typed.machine import INTEGERS
 from tests.support.random_programs import PRELUDE, Writer, edges, literal, number, single_operations
 from tests.support.running import campaign, write_module
@@ -43,17 +43,17 @@ def inputs_of(sample):
 def encoded(sample, argument, seeks_witness):
     """The run, its arguments and how it ended."""
     function = PROGRAM.function(f"{PACKAGE}.{sample.name}")
-    run = Run(PROGRAM, Shapes(NO_EDIT, function), function, execute.rule, seeks_witness=seeks_witness)
-    arguments = [argument(run.terms, index, INTEGERS[type].bits) for index, type in enumerate(sample.parameters)]
+    execution = Execution(PROGRAM, Numbering(NO_EDIT, function), function, rules.rule, seeks_witness=seeks_witness)
+    arguments = [argument(execution.smt, index, INTEGERS[type].bits) for index, type in enumerate(sample.parameters)]
     for parameter, term in zip(function.parameters, arguments, strict=True):
-        run.bind(parameter, term)
-    _, outcome = observe(run, lambda: calls.body_of(run, function.body, INTEGERS[sample.result].bits))
-    return run.terms, arguments, outcome
+        execution.bind(parameter, term)
+    _, outcome = observe(execution, lambda: calls.body_of(execution, function.body, INTEGERS[sample.result].bits))
+    return execution.smt, arguments, outcome
 
 
 def predicted(sample, values):
-    terms, _, outcome = encoded(sample, lambda terms, index, bits: terms.constant(values[index], bits), True)
-    [way] = [way for way, state in outcome.items() if state.guard is terms.true]
+    smt, _, outcome = encoded(sample, lambda smt, index, bits: smt.constant(values[index], bits), True)
+    [way] = [way for way, state in outcome.items() if state.guard is smt.true]
     return {STOP: lambda: PANIC, NEXT: lambda: INTEGERS[sample.result].wrap(outcome[NEXT].values[0].value)}[way]()
 
 
@@ -89,20 +89,18 @@ def test_the_compiler_computes_what_the_encoding_predicts(predictions, real_run)
 
 def disagreement(sample, results, seeks_witness):
     """For a proof, which abstracts loops, only that the real result is among those allowed."""
-    terms, arguments, outcome = encoded(sample, lambda terms, index, bits: terms.symbol((index,), bits), seeks_witness)
+    smt, arguments, outcome = encoded(sample, lambda smt, index, bits: smt.symbol((index,), bits), seeks_witness)
     for values, result in results:
-        fixed = [
-            terms.equal(term, terms.constant(value, term.sort)) for term, value in zip(arguments, values, strict=True)
-        ]
+        fixed = [smt.equal(term, smt.constant(value, term.sort)) for term, value in zip(arguments, values, strict=True)]
         end = outcome.get(STOP if result is PANIC else NEXT)
-        agrees = end.guard if end else terms.false
+        agrees = end.guard if end else smt.false
         if result is not PANIC:
-            agrees = terms.both(agrees, terms.equal(end.values[0], terms.constant(result, end.values[0].sort)))
-        yield terms.all([*fixed, terms.negated(agrees) if seeks_witness else agrees])
+            agrees = smt.both(agrees, smt.equal(end.values[0], smt.constant(result, end.values[0].sort)))
+        yield smt.all([*fixed, smt.negated(agrees) if seeks_witness else agrees])
 
 
 def verdicts(formulas, steps=50_000_000):
-    text = script.write([script.Attempt(formula, steps) for formula in formulas])
+    text = script.write([script.SatCheck(formula, steps) for formula in formulas])
     return Counter(verdict for verdict, _ in script.read(z3(text), text))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from profiles.moonbit.triage.solve import Value
+from profiles.moonbit.triage.solve import InputValue
 from tests.support.solving import is_proved, questions, witnesses, z3
 
 SHARED = """
@@ -217,7 +217,7 @@ def test_nothing_is_claimed_of_another_target():
     assert (asked.equivalence, asked.witness) == (None, None) and "js" in asked.reason
 
 
-def plain(value: Value):
+def plain(value: InputValue):
     return value.value if value.value is not None else (value.variant, *map(plain, value.members))
 
 

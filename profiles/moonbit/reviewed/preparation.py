@@ -21,7 +21,7 @@ from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.discovery import mutant_id
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.proof.whyml.names import official_name
-from profiles.moonbit.reviewed.extraction import Found, find_reviewed, require_self_contained
+from profiles.moonbit.reviewed.extraction import FoundDeclaration, find_reviewed, require_self_contained
 from profiles.moonbit.reviewed.fixture import copy_in, fixture_files, regenerated
 from profiles.moonbit.reviewed.helper_module import extraction_starts, helper_files
 from profiles.moonbit.typed.form import Signature
@@ -39,7 +39,9 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Preparation:
+    """The production, helper and fixture modules of a reviewed campaign, and the edits to try in them."""
+
     profile: ReviewedProfile
     production: ModuleCampaign
     helpers: ModuleCampaign  # its mutants are all that were discovered
@@ -58,7 +60,7 @@ class Survey:
         return EditMapping(mutant.id, edit.extracted.id, *offsets, edit.goal, *hashes)
 
 
-def take_survey(profile: ReviewedProfile, options: Options, source: Source) -> Survey:
+def prepare_review(profile: ReviewedProfile, options: Options, source: Source) -> Preparation:
     _require_consistent(profile)
     reviewed = fixture_files(profile.fixture, source)
     settings = MutationProfile(operators=profile.operators, timeout_seconds=profile.timeout_seconds)
@@ -101,7 +103,7 @@ def take_survey(profile: ReviewedProfile, options: Options, source: Source) -> S
     left_out = tuple(omission for omission in surroundings.left_out + omissions if omission.count)
     inventory = structs.replace(surroundings, mutants=mutants, left_out=left_out)
     production = replace(production, mutants=mutants, tests=tests)
-    return Survey(profile, production, helpers, fixture, program, goals, drawn, controls, inventory)
+    return Preparation(profile, production, helpers, fixture, program, goals, drawn, controls, inventory)
 
 
 def goal_name(signature: Signature) -> str:
@@ -126,7 +128,7 @@ def _require_consistent(profile: ReviewedProfile) -> None:
             raise Blocked(f"{each.name} is about {each.helper}, which is no helper. {nearest(each.helper, helpers)}")
 
 
-def _goal(profile: ReviewedProfile, program: Program, copy: Found) -> str:
+def _goal(profile: ReviewedProfile, program: Program, copy: FoundDeclaration) -> str:
     signature = program.enclosing(copy.path, copy.body.start)
     assert signature is not None
     if (goal := goal_name(signature)) not in profile.fixture.goals:
@@ -134,7 +136,9 @@ def _goal(profile: ReviewedProfile, program: Program, copy: Found) -> str:
     return goal
 
 
-def _edit(mutant: Mutant, found: Sequence[Found], copies: Mapping[str, Found], goals: Mapping[str, str]) -> Edit:
+def _edit(
+    mutant: Mutant, found: Sequence[FoundDeclaration], copies: Mapping[str, FoundDeclaration], goals: Mapping[str, str]
+) -> Edit:
     helper = next(each for each in found if each.name == mutant.function)
     in_body = mutant.offset - extraction_starts(found)[helper.name] - (helper.body.start - helper.node.start)
     production = _placed(helper, in_body, mutant.original, mutant.replacement, mutant.group)
@@ -142,7 +146,7 @@ def _edit(mutant: Mutant, found: Sequence[Found], copies: Mapping[str, Found], g
     return Edit(production, mutant, structs.replace(in_fixture, id=production.id), goals[helper.name])
 
 
-def _control_edit(control: Control, copy: Found, fixture: ModuleCampaign) -> Mutant:
+def _control_edit(control: Control, copy: FoundDeclaration, fixture: ModuleCampaign) -> Mutant:
     body, original = copy.body_text, control.original.encode()
     if (count := body.count(original)) != 1:
         raise Blocked(f"The control {control.name} needs its text once in the body of {copy.name}, and finds {count}.")
@@ -151,7 +155,7 @@ def _control_edit(control: Control, copy: Found, fixture: ModuleCampaign) -> Mut
     return _placed(copy, body.index(original), control.original, control.replacement, "control")
 
 
-def _placed(helper: Found, in_body: int, original: str, replacement: str, group: str) -> Mutant:
+def _placed(helper: FoundDeclaration, in_body: int, original: str, replacement: str, group: str) -> Mutant:
     offset = helper.body.start + in_body
     end = offset + len(original.encode())
     if not helper.body.start < offset < end < helper.body.end or helper.source[offset:end] != original.encode():

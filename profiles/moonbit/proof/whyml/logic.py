@@ -101,7 +101,7 @@ def is_operation(node: form.Expression) -> bool:
 
 
 def operation(frame: Frame, operator: str, operands: list[str], given: Type, result: Type) -> str:
-    """`given` is the first operand's type."""
+    """An operator applied to operands that are already lowered. `given` is the first operand's type."""
     theory, sorts = frame.theory, frame.theory.sorts
     if operator == "!":
         return f"(not {operands[0]})"
@@ -147,9 +147,9 @@ def matches(frame: Frame, pattern: form.Pattern, subject: str, bound: dict[form.
             case form.Either(alternatives):
                 tests, chosen = [], dict[form.Variable, str]()
                 for alternative in reversed(alternatives):
-                    own: dict[form.Variable, str] = {}
-                    tests.append(matches(frame, alternative, subject, own))
-                    for variable, value in own.items():
+                    bound_here: dict[form.Variable, str] = {}
+                    tests.append(matches(frame, alternative, subject, bound_here))
+                    for variable, value in bound_here.items():
                         later = chosen.get(variable)
                         chosen[variable] = f"(if {tests[-1]} then {value} else {later})" if later else value
                 bound |= chosen
@@ -199,7 +199,7 @@ def descends(frame: Frame, before: list[str], arguments: list[str]) -> str:
 
 
 def applied(callee: Frame, arguments: list[str]) -> str:
-    """The pristine function's value."""
+    """The pristine function applied to arguments. Its definition enters the theory at first use."""
     signature = callee.function.signature
     if "proof_import" in signature.attributes:
         return _imported(callee, arguments)
@@ -267,7 +267,7 @@ def _define(frame: Frame) -> str:
         raise Refusal(f"`{short(function.signature.name)}`, which has no body,")
     name, other = theory.names.lower(function.signature.name), theory.names.lower("other")
     parameters = frame.parameters()
-    own = [frame.values[parameter] for parameter in function.parameters]
+    formals = [frame.values[parameter] for parameter in function.parameters]
     kind, result = ("predicate", "") if frame.result == BOOL else ("function", f" : {theory.sorts.name(frame.result)}")
     heading = "".join(f" ({parameter})" for parameter in parameters) + result
     is_recursive = False
@@ -282,7 +282,7 @@ def _define(frame: Frame) -> str:
     frame.recursion = recursion if parameters else None
     body = term(frame, function.body)
     if is_recursive or (theory.folded and parameters):
-        itself = _application(name, own)
+        itself = _application(name, formals)
         theory.definitions.append(
             f"{kind} {name}{heading}\n{kind} {other}{heading}\naxiom {theory.names.lower('definition')} : "
             f"forall {', '.join(parameters)} [{itself}]. {itself} {'=' if result else '<->'} {body}"

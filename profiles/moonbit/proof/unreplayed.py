@@ -1,4 +1,4 @@
-"""What the source says against the proofs of a ledger that is not replayed.
+"""Checks the proofs of a ledger that is not replayed against its source.
 
 A solver's answers show neither which functions have contracts nor what a proof rests on. Today's lowering does.
 """
@@ -14,7 +14,7 @@ from profiles.model.facts.proof import Answer, FunctionProof, Goal, MutantProof,
 from profiles.model.kind import ProofFault, RecordedProofs
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.proof.asking import Reply
-from profiles.moonbit.proof.attempts import Attempt, prepare
+from profiles.moonbit.proof.attempts import ProofAttempt, prepare
 from profiles.moonbit.proof.labels import INPUT_EXISTS, judge_mutant, judge_pristine
 from profiles.moonbit.proof.whyml.modules import lower, under_contract
 from profiles.moonbit.proof.whyml.theory import OutOfReach
@@ -36,7 +36,9 @@ def proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator
         signature = program.signature(name)
         if not claim.path.endswith(signature.path) or claim.is_lemma != (signature.kind == "lemma"):
             yield FunctionProof, name, "it stands elsewhere"
-        yield from ((FunctionProof, name, fault) for fault in _hidden(program, claim, pristine[name], pristine))
+        yield from (
+            (FunctionProof, name, fault) for fault in _unstated_limits(program, claim, pristine[name], pristine)
+        )
     for mutant in campaign.mutants:
         enclosing, proof = program.enclosing(mutant.path, mutant.offset), recorded.claim(MutantProof, mutant.id)
         verdict, function = recorded.claim(Verdict, mutant.id), enclosing.name if enclosing else None
@@ -44,12 +46,14 @@ def proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator
             yield MutantProof, mutant.id, "the mutant is in another function"
         elif proof and proof.proof == "PROVED":
             attempt = _attempt(recorded, program, proof.function, mutant)
-            yield from ((MutantProof, mutant.id, fault) for fault in _hidden(program, proof, attempt, pristine))
+            yield from (
+                (MutantProof, mutant.id, fault) for fault in _unstated_limits(program, proof, attempt, pristine)
+            )
         elif is_whole and not proof and function in pristine and verdict and verdict.outcome != "UNVIABLE":
             yield MutantProof, mutant.id, "its function has a contract that the run did not try on it"
 
 
-def _attempt(recorded: RecordedProofs, program: Program, function: str, edit: Mutant | None) -> Attempt:
+def _attempt(recorded: RecordedProofs, program: Program, function: str, edit: Mutant | None) -> ProofAttempt:
     """Today's lowering, with the solver's own answers. The goals that a claim lists could be a chosen few."""
     subject, signature = edit.id if edit else function, program.signature(function)
     answers, attempt = recorded.answers.get(subject, {}), prepare(program, function, edit)
@@ -63,7 +67,9 @@ def _attempt(recorded: RecordedProofs, program: Program, function: str, edit: Mu
     return replace(attempt, answer=recorded.correctness(subject), replies=tuple(Reply(goal, ()) for goal in goals))
 
 
-def _hidden(program: Program, claim: Proof, attempt: Attempt, pristine: Mapping[str, Attempt]) -> Iterator[str]:
+def _unstated_limits(
+    program: Program, claim: Proof, attempt: ProofAttempt, pristine: Mapping[str, ProofAttempt]
+) -> Iterator[str]:
     """What limits a proof, and is not in its claim."""
     if claim.proof != "PROVED":
         return

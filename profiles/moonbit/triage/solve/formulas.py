@@ -17,16 +17,16 @@ MAX_BITS = 12_000  # of an unbounded integer; squaring one in a loop would soon 
 _FIRST_LIMIT = 20_000
 
 
-class OutOfReach(Exception):
-    """No question can be put; the message says why."""
+class CannotAsk(Exception):
+    """No question can be put to the solver; the message says why."""
 
 
-class Term:
-    """`kind` is `CONSTANT`, `SYMBOL`, or an operator of SMT-LIB. A symbol's `value` is a tuple that names it."""
+class SmtTerm:
+    """A node of a formula. Its `kind` is `CONSTANT`, `SYMBOL` or an operator; a symbol's `value` names it."""
 
     __slots__ = ("arguments", "kind", "number", "sort", "value")
 
-    def __init__(self, number: int, kind: str, sort: Sort, value: Any, arguments: tuple["Term", ...]) -> None:
+    def __init__(self, number: int, kind: str, sort: Sort, value: Any, arguments: tuple["SmtTerm", ...]) -> None:
         self.number = number
         self.kind = kind
         self.sort = sort
@@ -43,14 +43,16 @@ class Term:
         return self.value[0] if self.kind == SYMBOL else None
 
 
-def subterms(formula: Term) -> list[Term]:
+def subterms(formula: SmtTerm) -> list[SmtTerm]:
     """The formula and every term inside it, each after its arguments."""
     return sorted(reachable([formula], lambda term: term.arguments), key=lambda term: term.number)
 
 
-class Terms:
+class SmtBuilder:
+    """Makes terms, simplified as they are built, and keeps one object for each."""
+
     def __init__(self) -> None:
-        self._known: dict[Hashable, Term] = {}
+        self._known: dict[Hashable, SmtTerm] = {}
         self._limit = _FIRST_LIMIT
         self.memo: dict[Hashable, Any] = {}  # for the functions that look through terms
         self.true = self.constant(True, BOOLEAN)
@@ -61,49 +63,49 @@ class Terms:
         return len(self._known)
 
     def allow(self, count: int) -> None:
-        """From now, making more than this many new terms is out of reach."""
+        """Limits how many new terms may be made from now on."""
         self._limit = len(self._known) + count
 
-    def _term(self, kind: str, sort: Sort, value: Hashable, arguments: tuple[Term, ...]) -> Term:
+    def _term(self, kind: str, sort: Sort, value: Hashable, arguments: tuple[SmtTerm, ...]) -> SmtTerm:
         key = kind, sort, value, arguments
         found = self._known.get(key)
         if found is None:
             if len(self._known) > self._limit:
-                raise OutOfReach("the function is too large")
-            found = self._known[key] = Term(len(self._known), kind, sort, value, arguments)
+                raise CannotAsk("the function is too large")
+            found = self._known[key] = SmtTerm(len(self._known), kind, sort, value, arguments)
         return found
 
-    def constant(self, value: int, sort: Sort) -> Term:
+    def constant(self, value: int, sort: Sort) -> SmtTerm:
         if sort == INTEGER and value.bit_length() > MAX_BITS:
-            raise OutOfReach("a number is too large")
+            raise CannotAsk("a number is too large")
         return self._term(CONSTANT, sort, value % (1 << sort) if isinstance(sort, int) else value, ())
 
-    def truth(self, value: bool) -> Term:
+    def truth(self, value: bool) -> SmtTerm:
         return self.true if value else self.false
 
-    def symbol(self, name: tuple[Hashable, ...], sort: Sort, *arguments: Term) -> Term:
+    def symbol(self, name: tuple[Hashable, ...], sort: Sort, *arguments: SmtTerm) -> SmtTerm:
         return self._term(SYMBOL, sort, name, arguments)
 
-    def operation(self, operator: str, sort: Sort, *arguments: Term) -> Term:
+    def operation(self, operator: str, sort: Sort, *arguments: SmtTerm) -> SmtTerm:
         return self._term(operator, sort, None, arguments)
 
-    def anything(self, sort: Sort) -> Term:
-        """For a value that nothing will look at."""
+    def anything(self, sort: Sort) -> SmtTerm:
+        """A placeholder for a value that nothing will look at."""
         return self.unit if sort == OBJECT else self.false if sort == BOOLEAN else self.constant(0, sort)
 
-    def negated(self, term: Term) -> Term:
+    def negated(self, term: SmtTerm) -> SmtTerm:
         if term.is_constant:
             return self.truth(not term.value)
         return term.arguments[0] if term.kind == "not" else self.operation("not", BOOLEAN, term)
 
-    def both(self, left: Term, right: Term) -> Term:
+    def both(self, left: SmtTerm, right: SmtTerm) -> SmtTerm:
         if left is self.true or right is self.false or left is right:
             return right
         if right is self.true or left is self.false:
             return left
         return self.false if _opposed(left, right) else self.operation("and", BOOLEAN, left, right)
 
-    def either(self, left: Term, right: Term) -> Term:
+    def either(self, left: SmtTerm, right: SmtTerm) -> SmtTerm:
         if left is self.false or right is self.true or left is right:
             return right
         if right is self.false or left is self.true:
@@ -116,19 +118,19 @@ class Terms:
                 return before  # the two branches of one `if` meet again
         return self.operation("or", BOOLEAN, left, right)
 
-    def all(self, terms: list[Term]) -> Term:
+    def all(self, parts: list[SmtTerm]) -> SmtTerm:
         result = self.true
-        for term in terms:
+        for term in parts:
             result = self.both(result, term)
         return result
 
-    def any(self, terms: list[Term]) -> Term:
+    def any(self, parts: list[SmtTerm]) -> SmtTerm:
         result = self.false
-        for term in terms:
+        for term in parts:
             result = self.either(result, term)
         return result
 
-    def choice(self, condition: Term, then: Term, otherwise: Term) -> Term:
+    def choice(self, condition: SmtTerm, then: SmtTerm, otherwise: SmtTerm) -> SmtTerm:
         if condition is self.true or then is otherwise:
             return then
         if condition is self.false:
@@ -136,14 +138,14 @@ class Terms:
         if condition.kind == "not":
             return self.choice(condition.arguments[0], otherwise, then)
         if then.sort != otherwise.sort:
-            raise OutOfReach("the types of two branches disagree")
+            raise CannotAsk("the types of two branches disagree")
         if then.sort == BOOLEAN and then.is_constant:
             return self.either(condition, otherwise) if then.value else self.both(self.negated(condition), otherwise)
         if then.sort == BOOLEAN and otherwise.is_constant:
             return self.either(self.negated(condition), then) if otherwise.value else self.both(condition, then)
         return self.operation("ite", then.sort, condition, then, otherwise)
 
-    def equal(self, left: Term, right: Term) -> Term:
+    def equal(self, left: SmtTerm, right: SmtTerm) -> SmtTerm:
         if left is right or (left.is_constant and right.is_constant):
             return self.truth(left is right)
         if left.sort == BOOLEAN and (left.is_constant or right.is_constant):
@@ -157,5 +159,5 @@ class Terms:
         return self.operation("=", BOOLEAN, *sorted((left, right), key=lambda term: term.number))
 
 
-def _opposed(left: Term, right: Term) -> bool:
+def _opposed(left: SmtTerm, right: SmtTerm) -> bool:
     return (left.kind == "not" and left.arguments[0] is right) or (right.kind == "not" and right.arguments[0] is left)
