@@ -1,11 +1,9 @@
 """How many of the examples in moonbit-community/verified prove, and what the proof of a mutant costs.
 
-    python -m benchmarks.proofs CHECKOUT [FOLDER...]
-
 Each command goes through the real collectors, one at a time. No MoonBit is compiled, so every mutant counts as viable.
 """
 
-import sys
+import argparse
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -30,8 +28,8 @@ from profiles.moonbit.typed import form
 from profiles.moonbit.typed.program import Program
 
 
-def main(checkout: Path, folders: Sequence[str]) -> None:
-    snapshot = take_snapshot(checkout, is_compiler_input, salt=b"")
+def main(root: Path, folders: Sequence[str]) -> None:
+    snapshot = take_snapshot(root, is_compiler_input, salt=b"")
     campaign, _ = take_inventory(MutationProfile(), Options(platform=""), snapshot.source)
     program, toolbox = Program(campaign.module), Toolbox(prover_locators())
 
@@ -78,4 +76,8 @@ def main(checkout: Path, folders: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["examples/demos", "examples/finance"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("root", type=Path, help="a clone of that repository")
+    parser.add_argument("folders", nargs="*", default=["examples/demos", "examples/finance"], help="folders in it")
+    arguments = parser.parse_args()
+    main(arguments.root, arguments.folders)

@@ -19,7 +19,7 @@ SUBJECT_HELP = "a package of the standard library, such as `deque`, or MODULE_FO
 
 
 @dataclass(frozen=True)
-class Subject:
+class MeasuredCode:
     name: str
     root: Path
     packages: tuple[str, ...]
@@ -53,8 +53,8 @@ def copy_library_package(name, destination):
 def subject(text, scratch):
     folder, colon, package = text.rpartition(":")
     if colon:
-        return Subject(f"{Path(folder).name}/{package}", Path(folder), (package,))
-    return Subject(text, copy_library_package(text, scratch / "sources" / text.replace("/", "-")), ())
+        return MeasuredCode(f"{Path(folder).name}/{package}", Path(folder), (package,))
+    return MeasuredCode(text, copy_library_package(text, scratch / "sources" / text.replace("/", "-")), ())
 
 
 def timed_command(chosen, folder, *arguments):

@@ -1,12 +1,10 @@
 """How many survivors triage settles, why the others stay unknown, and how long it takes.
 
-    python -m benchmarks.triage MODULE[:PACKAGE,PACKAGE...] ...
-
 Each package gets a whole campaign on the real collectors, with no ledger. Only its triage is timed.
 """
 
+import argparse
 import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -90,8 +88,8 @@ def measure(root: Path, package: str) -> Iterator[Survivor]:
 
 def clocks() -> tuple[float, float]:
     """The time, and the processor time of this process and of all that it has started."""
-    own = psutil.Process()
-    return time.perf_counter(), sum(sum(each.cpu_times()[:4]) for each in (own, *own.children(recursive=True)))
+    process = psutil.Process()
+    return time.perf_counter(), sum(sum(each.cpu_times()[:4]) for each in (process, *process.children(recursive=True)))
 
 
 def is_integer_code(program: Program, mutant: Mutant) -> bool:
@@ -124,4 +122,6 @@ def print_row(name: str, survivors: Sequence[Survivor]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("modules", nargs="+", metavar="MODULE[:PACKAGE,...]", help="a module's folder and its packages")
+    main(parser.parse_args().modules)

@@ -1,10 +1,9 @@
 """Checks on finished runs that no mutant which a test killed, or which hung, is proved equivalent.
 
-    python -m benchmarks.triage_soundness RUN_FOLDER SOURCE_ROOT [RUN_FOLDER SOURCE_ROOT ...]
-
 It exits 1 if one is. Survivors are counted too, to show that the check could have failed.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -54,7 +53,9 @@ def false_proofs(run: Path, root: Path) -> int:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or len(sys.argv) % 2 == 0:
-        sys.exit(__doc__)
-    folders = list(map(Path, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, metavar="RUN_FOLDER SOURCE_ROOT")
+    folders = parser.parse_args().folders
+    if len(folders) % 2:
+        parser.error("give a source root after each run's folder")
     sys.exit(1 if sum(map(false_proofs, folders[::2], folders[1::2])) else 0)

@@ -200,7 +200,7 @@ def _located(check: Check) -> Check:
         return place.removeprefix("{root}").removeprefix("/") or "."
 
     def patterns(key: str, written: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple("!" * one.startswith("!") + in_source(key, one.removeprefix("!")) for one in written)
+        return tuple("!" + in_source(key, one[1:]) if one.startswith("!") else in_source(key, one) for one in written)
 
     tests, coverage, repeat, examples = check.tests, check.coverage, check.repeat, check.examples
     return replace(

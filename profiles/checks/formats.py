@@ -75,7 +75,7 @@ def moon_tests(data: bytes) -> TestCounts:
 def junit_tests(data: bytes) -> TestCounts:
     """Counts the test cases themselves. The report's own totals can only add failures, or take passes away."""
     root = _xml(data, _SUITES)
-    counts = Counter(outcome for parent in root.iter() for outcome in _outcomes_in(parent))
+    counts = Counter(status for parent in root.iter() for status in _statuses_in(parent))
     suites = (element for element in root.iter() if element.tag in _SUITES)
     declared = (_count(suite.get("failures") or "0") + _count(suite.get("errors") or "0") for suite in suites)
     node = {name: int(count) for name, count in _NODE_TOTAL.findall(data[-1000:])}  # its last lines, as comments
@@ -86,7 +86,7 @@ def junit_tests(data: bytes) -> TestCounts:
     )
 
 
-def _outcomes_in(parent: Element) -> Iterator[str]:
+def _statuses_in(parent: Element) -> Iterator[str]:
     if parent.tag != "testcase":
         yield from ("failed" for child in parent if child.tag in _FAILURES)
     cases = parent.findall("testcase")
@@ -94,11 +94,11 @@ def _outcomes_in(parent: Element) -> Iterator[str]:
     has_attempts = parent.get("tests", str(len(cases))) != str(len(cases))
     tests: dict[object, list[str]] = {}
     for case in cases:
-        tests.setdefault((case.get("classname"), case.get("name")) if has_attempts else case, []).append(_outcome(case))
+        tests.setdefault((case.get("classname"), case.get("name")) if has_attempts else case, []).append(_status(case))
     yield from (min(attempts, key=_WORST_FIRST.index) for attempts in tests.values())
 
 
-def _outcome(case: Element) -> str:
+def _status(case: Element) -> str:
     inside = {element.tag for child in case for element in child.iter()}
     status = case.get("status", "").lower()  # GoogleTest's and CTest's way
     if "testcase" in inside:

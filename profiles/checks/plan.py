@@ -7,19 +7,11 @@ from dataclasses import dataclass, field
 
 from profiles.checks import examples
 from profiles.checks.expansion import PLACEHOLDER, Expansion, expand, placeholders, runs_apart
+from profiles.checks.files import files_measured, files_produced, files_read
 from profiles.checks.formats import TestCounts
 from profiles.checks.globs import selects, unmatched
-from profiles.checks.rules import (
-    Evidence,
-    Judgement,
-    count_figures,
-    files_measured,
-    files_produced,
-    files_read,
-    fingerprint,
-    judge_ending,
-    judge_tests,
-)
+from profiles.checks.judgement import CheckJudgement, judge_ending
+from profiles.checks.rules import Inspection, count_figures, judge_tests, repeated_values
 from profiles.checks.wording import counted, listed, named, quoted, requirements, shortened
 from profiles.model.blob import Blob
 from profiles.model.facts.checks import CheckList, CheckVerdict, ListedCheck
@@ -69,19 +61,19 @@ def plan_record(profile: RecordProfile, source: Source) -> Plan[None]:
 def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
     expansion = expand(profile)
     yield from state(check_list(profile.title, expansion))
-    routine = _Routine(source, {name: pin.lower() for name, pin in profile.pins.items()})
-    yield from require_pins({name: pin for name, pin in routine.pins.items() if "/" not in name})
+    shared = _SharedCheckout(source, {name: pin.lower() for name, pin in profile.pins.items()})
+    yield from require_pins({name: pin for name, pin in shared.pins.items() if "/" not in name})
     passed: set[str] = set()
     for number, check in enumerate(expansion.checks, 1):
         if need := next((name for name in check.needs if name not in passed), None):
             reason = f"It needs {quoted(need)}, which did not pass."
             yield from state(CheckVerdict(check.name, "UNEVALUATED", reason, (), unmet_need=need))
             continue
-        attempt = _Attempt(routine, check, number)
-        judgement = yield from attempt.judge()
+        commands = _CheckCommands(shared, check, number)
+        judgement = yield from commands.judge()
         if judgement.outcome == "PASSED":
             passed.add(check.name)
-        steps = tuple(attempt.steps)
+        steps = tuple(commands.steps)
         yield from state(CheckVerdict(check.name, judgement.outcome, judgement.reason, steps, judgement.figures))
 
 
@@ -92,7 +84,7 @@ class _Built:
 
 
 @dataclass
-class _Routine:
+class _SharedCheckout:
     """What the checks so far have left behind in the shared copy."""
 
     source: Source
@@ -105,114 +97,116 @@ class _Routine:
 
 
 @dataclass
-class _Attempt:
+class _CheckCommands:
     """The commands of one check."""
 
-    routine: _Routine
+    shared: _SharedCheckout
     check: Check
     number: int
     steps: list[str] = field(default_factory=list)
 
-    def judge(self) -> Plan[Judgement]:
+    def judge(self) -> Plan[CheckJudgement]:
         check = self.check
         patterns = (check.unchanged, check.examples.documents if check.examples else ())
-        for pattern in filter(None, (unmatched(group, self.routine.source.files) for group in patterns)):
-            return Judgement(doubts=[f"The pattern {quoted(pattern)} matches no file of the source."])
+        for pattern in filter(None, (unmatched(group, self.shared.source.files) for group in patterns)):
+            return CheckJudgement(doubts=[f"The pattern {quoted(pattern)} matches no file of the source."])
         if check.examples:
             return (yield from self._documents(check.examples))
         if check.repeat:
             return (yield from self._repeated(check.repeat))
         return (yield from self._run()).judgement
 
-    def _repeated(self, repeat: Repeat) -> Plan[Judgement]:
-        whole = Judgement()
+    def _repeated(self, repeat: Repeat) -> Plan[CheckJudgement]:
+        whole = CheckJudgement()
         first: dict[str, str] = {}
-        for run in range(1, repeat.runs + 1):
-            evidence = yield from self._run()
-            seen = fingerprint(evidence) if evidence.judgement.outcome == "PASSED" else {}
-            if run == 1:
+        for number in range(1, repeat.runs + 1):
+            inspection = yield from self._run()
+            seen = repeated_values(inspection) if inspection.judgement.outcome == "PASSED" else {}
+            if number == 1:
                 first = seen
-                whole.figures = {label: shortened(text) for label, text in seen.items()} | evidence.judgement.figures
-            elif evidence.judgement.outcome == "PASSED":
-                evidence.judgement.faults += [
-                    f"{label} is {shortened(seen[label])}, but was {shortened(text)} in run 1."
-                    for label, text in first.items()
-                    if seen[label] != text
+                whole.figures = {title: shortened(text) for title, text in seen.items()} | inspection.judgement.figures
+            elif inspection.judgement.outcome == "PASSED":
+                inspection.judgement.faults += [
+                    f"{title} is {shortened(seen[title])}, but was {shortened(text)} in run 1."
+                    for title, text in first.items()
+                    if seen[title] != text
                 ]
-            whole.absorb(evidence.judgement, f"Run {run}")
+            whole.absorb(inspection.judgement, f"Run {number}")
             if whole.outcome != "PASSED":
                 return whole
         whole.figures["identical runs"] = repeat.runs
         return whole
 
-    def _documents(self, wanted: Examples) -> Plan[Judgement]:
-        source, rule = self.routine.source, self.check.tests or TestsRule("moon")
+    def _documents(self, wanted: Examples) -> Plan[CheckJudgement]:
+        source, rule = self.shared.source, self.check.tests or TestsRule("moon")
         if wanted.imports and examples.is_package(wanted.package, source):
-            return Judgement(doubts=[f"{wanted.package} is a package with its own imports. Remove examples.imports."])
+            return CheckJudgement(
+                doubts=[f"{wanted.package} is a package with its own imports. Remove examples.imports."]
+            )
         if unread := [path for path in examples.documents(wanted, source) if path not in source.contents]:
-            return Judgement(
+            return CheckJudgement(
                 doubts=[f"The ledger holds no text of {listed(unread)}. Leave out links with a ! pattern."]
             )
         pages = examples.pages(wanted, source)
-        whole = Judgement()
+        whole = CheckJudgement()
         whole.figures["documents"] = sum(1 for page in pages if page.blocks)
         whole.figures["blocks"] = sum(page.blocks for page in pages)
         whole.figures["nocheck blocks left out"] = sum(page.left_out for page in pages)
         passed = failed = 0
         for page in (page for page in pages if page.blocks):
-            evidence = yield from self._run(examples.overlay(page, wanted, source))
-            if evidence.judgement.outcome == "PASSED" and (counts := evidence.test_counts(rule)):
+            inspection = yield from self._run(examples.overlay(page, wanted, source))
+            if inspection.judgement.outcome == "PASSED" and (counts := inspection.test_counts(rule)):
                 passed, failed = passed + counts.passed, failed + counts.failed
                 if counts.passed + counts.failed < page.tests:
-                    evidence.judgement.faults.append(f"{counts.passed} of its {counted(page.tests, 'test')} ran.")
-            whole.absorb(evidence.judgement, page.path)
+                    inspection.judgement.faults.append(f"{counts.passed} of its {counted(page.tests, 'test')} ran.")
+            whole.absorb(inspection.judgement, page.path)
         if whole.outcome == "PASSED" and not any(page.tests for page in pages):
             whole.faults.append("No document has a test in a moonbit block.")
         if whole.outcome == "PASSED":
             judge_tests(TestCounts(passed, failed), rule, whole)
         return whole
 
-    def _run(self, overlay: dict[str, Blob] | None = None) -> Plan[Evidence]:
-        routine, check = self.routine, self.check
-        tools = {name: routine.built[name] for name in placeholders(check) if name in routine.built}
+    def _run(self, overlay: dict[str, Blob] | None = None) -> Plan[Inspection]:
+        shared, check = self.shared, self.check
+        tools = {name: shared.built[name] for name in placeholders(check) if name in shared.built}
         command = self._command(tools, overlay or {})
         self.steps.append(command.step)
         # A pass on files that an earlier check rewrote is not a pass on the source, and must not look like one.
-        before = {} if runs_apart(check) else routine.changes
-        rewritten = [path for path in routine.differing(before) if path in routine.source.files]
+        before = {} if runs_apart(check) else shared.changes
+        rewritten = [path for path in shared.differing(before) if path in shared.source.files]
         result = yield from execute(command)
         after = {**before, **result.changes}
         if not runs_apart(check):
-            routine.changes = after
+            shared.changes = after
 
         judgement = judge_ending(result, command.limits, check.exit_code)
-        evidence = Evidence(check, result, routine.source, judgement)
-        if swapped := self._swapped_tools(tools, evidence):
-            evidence.judgement = Judgement(doubts=swapped)  # whatever it did, it was not this check
-            return evidence
+        inspection = Inspection(check, result, shared.source, judgement)
+        if swapped := self._swapped_tools(tools, inspection):
+            inspection.judgement = CheckJudgement(doubts=swapped)  # whatever it did, it was not this check
+            return inspection
         if judgement.outcome == "PASSED":
-            evidence.apply_rules()
-            if changed := [path for path in routine.differing(after) if selects(check.unchanged, path)]:
+            inspection.apply_rules()
+            if changed := [path for path in shared.differing(after) if selects(check.unchanged, path)]:
                 who = "It" if any(path in result.changes for path in changed) else "An earlier check"
                 judgement.faults.append(f"{who} changed {listed(changed)}.")
         elif check.tests and result.exit_code is not None:
             # The exit status has decided, but the counts tell how bad it is.
-            counts = Evidence(check, result, routine.source, Judgement()).test_counts(check.tests)
+            counts = Inspection(check, result, shared.source, CheckJudgement()).test_counts(check.tests)
             judgement.figures |= count_figures(counts) if counts else {}
         if judgement.outcome == "PASSED":
             tools |= {name: _Built(path, result.measured[path].digest) for name, path in check.builds.items()}
-            routine.built |= tools
+            shared.built |= tools
         judgement.figures |= {f"SHA-256 of {{{name}}}": tool.digest for name, tool in tools.items()}
         if rewritten:
             judgement.figures["source files that earlier checks changed"] = listed(rewritten)
-        return evidence
+        return inspection
 
     def _command(self, tools: Mapping[str, _Built], overlay: dict[str, Blob]) -> Command:
         check = self.check
         places = {"root": "{root}", "tmp": "{tmp}"} | {name: tool.path for name, tool in tools.items()}
         if check.examples:
             places["package"] = f"{{root}}/{check.examples.package}"
-        produced = files_produced(check, self.routine.source)
+        produced = files_produced(check, self.shared.source)
         # What is collected is masked, and its plain hash might give a secret away.
         measured = [path for path in produced if path in files_measured(check) or path not in files_read(check)]
         position = f"{self.number}.{len(self.steps) + 1}" if check.repeat or check.examples else f"{self.number}"
@@ -231,13 +225,13 @@ class _Attempt:
             measure=tuple(dict.fromkeys([*measured, *(tool.path for tool in tools.values())])),
         )
 
-    def _swapped_tools(self, tools: Mapping[str, _Built], evidence: Evidence) -> list[str]:
-        program, ran = self.check.argv[0], evidence.result.executable
+    def _swapped_tools(self, tools: Mapping[str, _Built], inspection: Inspection) -> list[str]:
+        program, ran = self.check.argv[0], inspection.result.executable
         swapped = []
-        if ran and (pin := self.routine.pins.get(program, ran.digest)) != ran.digest:
+        if ran and (pin := self.shared.pins.get(program, ran.digest)) != ran.digest:
             swapped.append(f"{program} has the SHA-256 {ran.digest}, not the pinned {pin}.")
         for name, tool in tools.items():
-            file = evidence.result.measured.get(tool.path)
+            file = inspection.result.measured.get(tool.path)
             as_program = ran.digest if ran and program == f"{{{name}}}" else tool.digest
             if file is None or file.digest != tool.digest or as_program != tool.digest:
                 swapped.append(f"{named(tool.path)} is no longer the file that was built as {{{name}}}.")

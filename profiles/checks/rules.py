@@ -10,112 +10,26 @@ from typing import Any, TypeVar
 from msgspec import UNSET
 
 from profiles.checks import formats
+from profiles.checks.files import files_compared, files_measured, files_produced, source_size
 from profiles.checks.formats import TestCounts, Unreadable
 from profiles.checks.globs import selects
+from profiles.checks.judgement import CheckJudgement
 from profiles.checks.wording import counted, named, quoted, value_named
-from profiles.model.facts.checks import CheckOutcome
-from profiles.model.requests import Limits, Result
-from profiles.model.settings.checks import ROOT, Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
+from profiles.model.requests import Result
+from profiles.model.settings.checks import Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
 from profiles.model.source import Source
 
 T = TypeVar("T")
 
-_MAX_REASONS = 8
-
 
 @dataclass
-class Judgement:
-    """A check passes only when all three lists stay empty."""
-
-    limits: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    figures: dict[str, int | float | str] = field(default_factory=dict)
-
-    @property
-    def outcome(self) -> CheckOutcome:
-        return "TIMEOUT" if self.limits else "FAILED" if self.faults else "UNEVALUATED" if self.doubts else "PASSED"
-
-    @property
-    def reason(self) -> str:
-        reasons = list(dict.fromkeys([*self.limits, *self.faults, *self.doubts]))
-        if len(reasons) > _MAX_REASONS:
-            reasons[_MAX_REASONS:] = [f"And {len(reasons) - _MAX_REASONS} more."]
-        return " ".join(reasons) or "Every rule held."
-
-    def absorb(self, part: "Judgement", label: str) -> None:
-        """Takes over what went wrong in one of a check's several commands."""
-        for mine, theirs in ((self.limits, part.limits), (self.faults, part.faults), (self.doubts, part.doubts)):
-            mine += [f"{label}: {reason}" for reason in theirs]
-
-
-def judge_ending(result: Result, limits: Limits, exit_code: int = 0) -> Judgement:
-    """How the command ended. The other rules are read only if this passes."""
-    judgement = Judgement()
-    if result.limit == "time":
-        judgement.limits.append(f"It ran out of time, after {limits.seconds or 0:g} seconds.")
-    elif result.limit == "memory":
-        judgement.limits.append(f"It ran out of memory, at {limits.memory_mib} MiB.")
-    elif result.limit is not None:
-        judgement.doubts.append("It was stopped for writing too much to its stdout file.")
-    elif result.executable is None or (result.exit_code is None and result.signal is None):
-        # A missing program says nothing about the project, so it is no evidence of a failure either.
-        judgement.doubts.append(f"{(result.error or 'It did not start').rstrip('.')}.")
-    elif result.signal is not None:
-        judgement.faults.append(f"It was ended by signal {result.signal}.")
-    elif result.exit_code != exit_code:
-        judgement.faults.append(f"It exited with status {result.exit_code}, not {exit_code}.")
-    elif result.error is not None:
-        judgement.doubts.append(f"Its results could not be collected: {result.error}")
-    return judgement
-
-
-def files_read(check: Check) -> tuple[str, ...]:
-    """The files whose bytes a rule reads. They go into the ledger."""
-    paths: list[str | None] = [rule.path for rule in check.file if rule.contains or rule.lacks]
-    counters = check.repeat.same_fields if check.repeat else ()
-    paths += [rule.path or check.stdout for rule in (check.tests, check.coverage, *check.field, *counters) if rule]
-    if check.output_contains or check.output_lacks or check.examples:
-        paths.append(check.stdout)
-    return tuple(dict.fromkeys(filter(None, paths)))
-
-
-def files_measured(check: Check) -> tuple[str, ...]:
-    """The files whose exact hash or size a rule needs."""
-    sized = (path for rule in check.size for path in (rule.path, rule.smaller_than) if path)
-    return *check.builds.values(), *sized, *files_compared(check)
-
-
-def files_compared(check: Check) -> tuple[str, ...]:
-    if check.repeat is None:
-        return ()
-    output = (check.stdout,) if check.stdout and check.repeat.same_stdout else ()
-    return *check.repeat.same_files, *output
-
-
-def files_produced(check: Check, source: Source) -> tuple[str, ...]:
-    """All that the command must write. Each is deleted beforehand, so that no older file can pass for its work."""
-    paths = [*files_read(check), *(rule.path for rule in check.file), *check.builds.values(), *files_compared(check)]
-    for rule in check.size:
-        paths.append(rule.path)
-        if rule.smaller_than and _source_size(rule.smaller_than, source) is None:
-            paths.append(rule.smaller_than)
-    return tuple(dict.fromkeys(paths))
-
-
-def _source_size(path: str, source: Source) -> int | None:
-    file = source.files.get(path.removeprefix(ROOT)) if path.startswith(ROOT) else None
-    return None if file is None or file.link else file.size
-
-
-@dataclass
-class Evidence:
+class Inspection:
     """One result under one check's rules. What cannot be read is noted in the judgement, and comes back as None."""
 
     check: Check
     result: Result
     source: Source
-    judgement: Judgement
+    judgement: CheckJudgement
     _documents: dict[str | None, Any] = field(default_factory=dict)  # the JSON that has been parsed, by path
 
     def apply_rules(self) -> None:
@@ -235,19 +149,19 @@ class Evidence:
 
     def _size(self, rule: SizeRule) -> None:
         size, original = self.size(rule.path), None
-        if rule.smaller_than and (original := _source_size(rule.smaller_than, self.source)) is None:
+        if rule.smaller_than and (original := source_size(rule.smaller_than, self.source)) is None:
             original = self.size(rule.smaller_than)
         if size is not None and (original is not None or not rule.smaller_than):
             self._compare(f"bytes in {named(rule.path)}", size, original, rule)
         if size == 0 and rule.equals != 0 and rule.at_least != 0:
             self.judgement.faults.append(f"{named(rule.path)} is empty.")  # the smallest file of all is a lost one
 
-    def _compare(self, label: str, value: Any, original: Any, rule: FieldRule | SizeRule) -> None:
-        self.judgement.figures[label] = shown = value if type(value) is int and abs(value) < 1 << 53 else quoted(value)
+    def _compare(self, title: str, value: Any, original: Any, rule: FieldRule | SizeRule) -> None:
+        self.judgement.figures[title] = shown = value if type(value) is int and abs(value) < 1 << 53 else quoted(value)
 
         def require(holds: bool, expected: str) -> None:
             if not holds:
-                self.judgement.faults.append(f"For {label} it gave {shown}, not {expected}.")
+                self.judgement.faults.append(f"For {title} it gave {shown}, not {expected}.")
 
         if rule.equals is not UNSET and rule.equals is not None:
             require(value == rule.equals and _is_number(value) == _is_number(rule.equals), quoted(rule.equals))
@@ -262,14 +176,14 @@ class Evidence:
         if comparable and value >= 0 and original > 0:
             saved = 100 - 100 * _exact(value) / _exact(original)
             if saved > 0:
-                self.judgement.figures[f"{label}, percent smaller"] = saved * 100 // 1 / 100
+                self.judgement.figures[f"{title}, percent smaller"] = saved * 100 // 1 / 100
             holds = saved > 0 and saved >= _exact(rule.by_percent or 0)
         else:
             holds = comparable and not rule.by_percent and value < original
         require(holds, f"{margin}less than {quoted(original)}")
 
 
-def judge_tests(counts: TestCounts, rule: TestsRule, judgement: Judgement) -> None:
+def judge_tests(counts: TestCounts, rule: TestsRule, judgement: CheckJudgement) -> None:
     judgement.figures |= count_figures(counts)
     if counts.failed:
         judgement.faults.append(f"{counted(counts.failed, 'test')} failed.")
@@ -283,19 +197,19 @@ def judge_tests(counts: TestCounts, rule: TestsRule, judgement: Judgement) -> No
 
 def count_figures(counts: TestCounts) -> dict[str, int]:
     others = {"tests failed": counts.failed, "tests skipped": counts.skipped}
-    return {"tests passed": counts.passed} | {label: count for label, count in others.items() if count}
+    return {"tests passed": counts.passed} | {title: count for title, count in others.items() if count}
 
 
-def fingerprint(evidence: Evidence) -> dict[str, str]:
+def repeated_values(inspection: Inspection) -> dict[str, str]:
     """What must be identical in every run of a repeated check."""
-    check, result = evidence.check, evidence.result
+    check, result = inspection.check, inspection.result
     assert check.repeat
     seen = {f"SHA-256 of {named(path)}": result.measured[path].digest for path in files_compared(check)}
-    if check.repeat.same_stdout and not check.stdout and evidence.output_is_whole():
+    if check.repeat.same_stdout and not check.stdout and inspection.output_is_whole():
         seen["SHA-256 of standard output"] = result.stdout.digest
     for counters in check.repeat.same_fields:
         for pointer in counters.at:
-            if (value := evidence.value(counters.path, pointer)) is not UNSET:
+            if (value := inspection.value(counters.path, pointer)) is not UNSET:
                 seen[value_named(counters.path, pointer)] = json.dumps(value, sort_keys=True)
     return seen
 

@@ -69,7 +69,9 @@ def requirements(check: Check) -> Iterator[str]:
     yield from (f"{value_named(rule.path, rule.at)}: {_bounds(rule)}" for rule in check.field)
     yield from (f"bytes in {named(rule.path)}: {_bounds(rule)}" for rule in check.size)
     if repeat := check.repeat:
-        same = [named(path) for path in repeat.same_files] + [named(None)] * repeat.same_stdout
+        same = [named(path) for path in repeat.same_files]
+        if repeat.same_stdout:
+            same.append(named(None))
         same += [value_named(one.path, pointer) for one in repeat.same_fields for pointer in one.at]
         where = "each in a new copy of the source" if repeat.copy == "fresh" else "all in one copy of the source"
         yield f"{repeat.runs} runs, {where}, give the same {', '.join(same)}"

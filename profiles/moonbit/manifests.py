@@ -17,12 +17,12 @@ MAX_BYTES = 1 << 20
 T = TypeVar("T")
 Condition = str | list[Any]
 
-# A comment or string that is never closed is one mark, so that no later opener is scanned to the end again.
+# A comment or string that is never closed is one symbol, so that no later opener is scanned to the end again.
 _TOKEN = re.compile(
     r"""(?P<skip>\s+|//[^\r\n]*|/\*.*?\*/)
       | (?P<literal>"(?:[^"\\\n]|\\[^\n])*+"|-?\d[\d.eE+-]*|(?:true|false|null)\b)
       | (?P<word>@?[A-Za-z_][\w/-]*)
-      | (?P<mark>/\*.*|"[^\n]*|.)""",
+      | (?P<symbol>/\*.*|"[^\n]*|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _SYNONYMS = {"root-dir": "source", "warnings": "warn-list", "dev-build": "pre-build"}
@@ -84,7 +84,8 @@ class _Reader:
 
     def accept(self, text: str) -> bool:
         found = self.peek() == text
-        self.position += found
+        if found:
+            self.position += 1
         return found
 
     def expect(self, text: str) -> None:

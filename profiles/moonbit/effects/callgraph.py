@@ -102,9 +102,11 @@ def _bearers(declaration: tree.Declaration) -> Iterator[str]:
             yield from (name, f"type {name}", *(each.name for each in variants))
             yield from (f"field {each.name}" for each in fields)
         case tree.Impl(type=tree.NamedType(name=name)) | tree.Function(owner=tree.NamedType(name=name)):
-            yield from [f"type {name}"] * _runs_unnamed(declaration)
+            if _runs_unnamed(declaration):
+                yield f"type {name}"
         case tree.Function(parameters=[tree.Parameter(name="self", type=tree.NamedType(name=name)), *_]):
-            yield from [f"type {name}"] * _runs_unnamed(declaration)
+            if _runs_unnamed(declaration):
+                yield f"type {name}"
 
 
 def _aliases(declaration: tree.Declaration) -> list[tree.Attribute]:
@@ -115,7 +117,8 @@ def _other_names_for_types(declaration: tree.Declaration) -> Iterator[str]:
     if isinstance(declaration, tree.Using):
         yield from (imported.alias for imported in declaration.names if imported.alias)
     elif isinstance(declaration, tree.TypeDeclaration):
-        yield from [declaration.name] * (declaration.kind == "alias")
+        if declaration.kind == "alias":
+            yield declaration.name
         yield from (word for attribute in _aliases(declaration) for word in re.findall(r"\w+", attribute.payload))
 
 

@@ -47,8 +47,8 @@ def _is_plain(written: tree.Type | None) -> bool:
 
 
 def _is_self_contained(parameters: str, body: str) -> bool:
-    own = {*re.findall(r"[\w$]+", parameters), *re.findall(r"\b(?:const|let|var) ([\w$]+)", body)}
-    return (own | _KEYWORDS).issuperset(_FREE_NAME.findall(_PURE_CALL.sub("(", body)))
+    local_names = {*re.findall(r"[\w$]+", parameters), *re.findall(r"\b(?:const|let|var) ([\w$]+)", body)}
+    return (local_names | _KEYWORDS).issuperset(_FREE_NAME.findall(_PURE_CALL.sub("(", body)))
 
 
 def reaches_the_host(module: Module, package_name: str) -> bool:

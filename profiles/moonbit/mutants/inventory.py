@@ -92,12 +92,12 @@ def take_inventory(
 
 
 def _selected_packages(module: Module, wanted: Sequence[str], omissions: Omissions) -> list[Package]:
-    own = module.own_packages
-    if not own:
+    packages = module.own_packages
+    if not packages:
         raise Blocked(f"The module {module.name} has no package: no folder of its source holds a moon.pkg.")
     spellings = {
         spelling: package.name
-        for package in own
+        for package in packages
         for spelling in (package.directory or ".", package.name.removeprefix(f"{module.name}/"), package.name)
     }
     chosen = set()
@@ -107,14 +107,16 @@ def _selected_packages(module: Module, wanted: Sequence[str], omissions: Omissio
             raise Blocked(f"The module {module.name} has no package {name!r}. {nearest(spelling, spellings)}")
         chosen.add(spellings[spelling])
     if chosen:
-        omissions.omit("packages", "not selected", (package.name for package in own if package.name not in chosen))
-        own = [package for package in own if package.name in chosen]
-    elif any(package.is_supported for package in own):
-        unsupported = (package.name for package in own if not package.is_supported)
+        omissions.omit("packages", "not selected", (package.name for package in packages if package.name not in chosen))
+        packages = [package for package in packages if package.name in chosen]
+    elif any(package.is_supported for package in packages):
+        unsupported = (package.name for package in packages if not package.is_supported)
         omissions.omit("packages", f"they do not support the {module.target} target", unsupported)
-        own = [package for package in own if package.is_supported]
-    omissions.omit("files", f"not built for {module.target}", (path for package in own for path in package.inactive))
-    return own
+        packages = [package for package in packages if package.is_supported]
+    omissions.omit(
+        "files", f"not built for {module.target}", (path for package in packages for path in package.inactive)
+    )
+    return packages
 
 
 def _operators(names: Iterable[str]) -> tuple[str, ...]:

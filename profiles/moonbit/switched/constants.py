@@ -62,9 +62,9 @@ def twin_type(source: bytes, value: tree.Value) -> bytes | None:
 def without_twins(module: Module, package: Package) -> set[str]:
     """The constants that a twin cannot stand for: those in a pattern, or seen outside the package's own code."""
     declared = constants(module, package)
-    own = package.sources + package.whitebox
+    package_files = package.sources + package.whitebox
     fixed = {name for name, (path, node) in declared.items() if twin_type(module.files[path], node) is None}
-    for path in own:
+    for path in package_files:
         for node in tree.walk(module.tree(path)):
             if isinstance(node, tree.ConstructorPattern | tree.Variant | tree.TypeDeclaration):
                 fixed.add(node.name)
@@ -73,7 +73,11 @@ def without_twins(module: Module, package: Package) -> set[str]:
     public = [name for name, (_, node) in declared.items() if node.visibility.startswith("pub")]
     if public:
         mention = re.compile(rb"\b(?:%s)\b" % "|".join(map(re.escape, public)).encode())
-        elsewhere = [data for path, data in module.files.items() if path not in own and not path.endswith(".mbtp")]
-        comments = [comment.text.encode() for path in own for comment in module.tree(path).comments if comment.is_doc]
+        elsewhere = [
+            data for path, data in module.files.items() if path not in package_files and not path.endswith(".mbtp")
+        ]
+        comments = [
+            comment.text.encode() for path in package_files for comment in module.tree(path).comments if comment.is_doc
+        ]
         fixed.update(found.decode() for text in elsewhere + comments for found in mention.findall(text))
     return fixed.intersection(declared)

@@ -12,18 +12,16 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from profiles.model.citations import Copy, Legend
-from profiles.model.plan import Inconclusive, Plan, together
+from profiles.model.plan import Inconclusive, Plan
 from profiles.model.results import Broken, Built, Diagnostic, Overlay, Refused
 from profiles.moonbit.module import Package, parse_file, positions
+from profiles.moonbit.switched.objections import Objections, gather_objections, objections_to
 from profiles.moonbit.switched.sites import Site
-from profiles.moonbit.switched.splicing import copy_at, mutated
+from profiles.moonbit.switched.splicing import copy_at, overlay_with
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import UNUSED_VARIABLE
 from profiles.moonbit.toolchains.embedded.compiling import check, denies_all_warnings
-
-# By mutant id. Those that compile are absent; Broken means that only a build of its own can tell.
-Objections = dict[str, Refused | Broken]
 
 _Deletion = tuple[Site, ...]  # of the same code: a condition's `true` and `false` compile alike
 _WORD = re.compile(r"\w+")
@@ -52,21 +50,18 @@ def check_deletions(bench: Bench, step: str, package: Package, sites: Sequence[S
 
 
 def _check_each(bench: Bench, step: str, package: Package, groups: list[list[_Deletion]]) -> Plan[Objections]:
-    found = yield from together(_check(bench, f"{step}.{n}", package, group) for n, group in enumerate(groups) if group)
-    return {mutant: why for objections in found for mutant, why in objections.items()}
+    return gather_objections(_check(bench, f"{step}.{n}", package, group) for n, group in enumerate(groups) if group)
 
 
 def _check(bench: Bench, step: str, package: Package, group: list[_Deletion]) -> Plan[Objections]:
-    overlay = _overlay(bench, [deletion[0] for deletion in group])
+    overlay = overlay_with(bench.module, (deletion[0].mutant for deletion in group))
     answer = yield from check(bench, step, overlay, package.name, legend=_legend(overlay, group))
     if isinstance(answer, Built) and package.whitebox and assigns(group[0][0]):
         with_tests = yield from check(bench, f"{step}/whitebox", overlay, package.name, "whitebox")
         if not isinstance(with_tests, Built):
             answer = Broken(with_tests.steps, "Its white-box tests, which may not be built, do not compile with it.")
-    if isinstance(answer, Built):
-        return {}
-    if len(group) == 1:
-        return {site.mutant.id: answer for site in group[0]}
+    if isinstance(answer, Built) or len(group) == 1:
+        return objections_to(group[0], answer)
     refused: dict[_Deletion, Refused] = {}
     suspects: dict[_Deletion, None] = {}
     for diagnostic in answer.diagnostics if isinstance(answer, Refused) else ():
@@ -81,13 +76,6 @@ def _check(bench: Bench, step: str, package: Package, group: list[_Deletion]) ->
         groups = [group[: len(group) // 2], group[len(group) // 2 :]]
     later = yield from _check_each(bench, step, package, groups)
     return {site.mutant.id: why for deletion, why in refused.items() for site in deletion} | later
-
-
-def _overlay(bench: Bench, sites: Sequence[Site]) -> Overlay:
-    by_path = defaultdict(list)
-    for site in sites:
-        by_path[site.mutant.path].append(site.mutant)
-    return {path: mutated(bench.module.files[path], mutants) for path, mutants in by_path.items()}
 
 
 def _legend(overlay: Overlay, group: Sequence[_Deletion]) -> Legend:

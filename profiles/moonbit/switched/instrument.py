@@ -74,12 +74,12 @@ def instrument(
         by_path[site.mutant.path].append(site)
     files: dict[str, Spliced[Owners]] = {}
     for package in {package.name: package for package in (*map(module.package_of, by_path), *linked)}.values():
-        own = [site for path in package.sources for site in by_path.get(path, ())]
+        in_package = [site for path in package.sources for site in by_path.get(path, ())]
         insertions: dict[str, list[Insertion[Owners]]] = defaultdict(list)
         for path in package.sources:
             in_code = [site for site in by_path.get(path, ()) if not site.const]
             insertions[path] += [*_switches(module.files[path], in_code, numbers), *_probes(module, path, changeable)]
-        for path, insertion in _twins(module, package, [site for site in own if site.const], numbers):
+        for path, insertion in _twins(module, package, [site for site in in_package if site.const], numbers):
             insertions[path].append(insertion)
         if touched := [path for path, found in insertions.items() if found]:
             insertions[touched[0]].append(
@@ -136,9 +136,9 @@ def _twins(
                 yield from ((path, insertion) for insertion in renamed(node))
     for name in sorted(names):
         path, value = declared[name]
-        source, own = module.files[path], tuple(by_const[value])
+        source, in_value = module.files[path], tuple(by_const[value])
         assert value.value is not None
-        insertions = [*_switches(source, own, numbers), *renamed(value.value)]
+        insertions = [*_switches(source, in_value, numbers), *renamed(value.value)]
         text = splice(source, insertions, value.value.start, value.value.end).text
         twin = b"\nlet %s%s : %s = %s\n" % (
             constants.TWIN_PREFIX,
@@ -146,7 +146,7 @@ def _twins(
             constants.twin_type(source, value),
             text,
         )
-        yield path, Insertion(len(source), (Rank.TWIN,), twin, own or every_site)
+        yield path, Insertion(len(source), (Rank.TWIN,), twin, in_value or every_site)
 
 
 def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:

@@ -7,7 +7,7 @@ function, if the entry point reaches it without that function.
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from profiles.moonbit.traversal import reachable
 
@@ -19,12 +19,14 @@ _SWITCH = re.compile(r"proofmark__on\((\d+)\)")
 
 
 @dataclass(frozen=True)
-class _Program:
+class _LinkedProgram:
     texts: dict[str, str]  # of the top-level statements, by the name that each declares
     nameless: int  # statements that run at the start: `fn init`, and values whose results nothing needs
 
 
-def unsettling(pristine: str, switched: str, acting: Iterable[str], numbers: Collection[int]) -> set[int] | None:
+def may_change_the_start(
+    pristine: str, switched: str, acting: Iterable[str], numbers: Collection[int]
+) -> set[int] | None:
     """Those of the switches whose mutants could. None if the switches themselves have changed the start."""
     before, after = _read(pristine), _read(switched)
     endings = tuple(map(_mangled, acting))
@@ -53,10 +55,11 @@ def computes_more(pristine: str, switched: str) -> bool:
     return after.nameless > before.nameless or any(map(_COMPUTED_VALUE.match, added))
 
 
-def _read(linked: str) -> _Program:
+@lru_cache(maxsize=64)  # suites share a program, and both questions above are asked of it
+def _read(linked: str) -> _LinkedProgram:
     found = [(_DECLARED.match(text), text) for text in _STATEMENT.split(linked) if text.strip()]
     texts = {match[match.lastindex]: text for match, text in found if match and match.lastindex}
-    return _Program(texts, sum(match is None for match, _ in found))
+    return _LinkedProgram(texts, sum(match is None for match, _ in found))
 
 
 def _mangled(name: str) -> str:

@@ -9,12 +9,12 @@ from profiles.moonbit.effects.host import reaches_the_host
 from profiles.moonbit.effects.shared_state import changeable_values, tests_that_mention
 from profiles.moonbit.effects.start_up import acting_values, deciding_the_start
 from profiles.moonbit.mutants.campaign import ModuleCampaign
-from profiles.moonbit.switched.deletions import Objections
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
-from profiles.moonbit.switched.linking import computes_more, unsettling
+from profiles.moonbit.switched.linking import computes_more, may_change_the_start
+from profiles.moonbit.switched.objections import Objections, gather_objections
 from profiles.moonbit.switched.selection import Reach, record_reach
 from profiles.moonbit.switched.sites import Site, find_site
-from profiles.moonbit.switched.trials import Subject, judge_subjects
+from profiles.moonbit.switched.trials import CoveredMutant, judge_covered
 from profiles.moonbit.switched.viability import check_viability
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded import compiling
@@ -53,11 +53,10 @@ def judge_switched(campaign: ModuleCampaign, toolchain: Embedded) -> Plan[tuple[
 def _prepare(campaign: ModuleCampaign, bench: Bench) -> Plan[_Prepared]:
     module = campaign.module
     sites = [find_site(module, mutant) for mutant in campaign.mutants]
-    found = yield from together(
+    objections = yield from gather_objections(
         check_viability(bench, module.packages[name], [s for s in sites if campaign.package_of(s.mutant) == name])
         for name in campaign.packages
     )
-    objections = {mutant: why for each in found for mutant, why in each.items()}
     sites = [site for site in sites if site.mutant.id not in objections]
     try:
         changeable = frozenset(value for name in campaign.tested_packages for value in changeable_values(module, name))
@@ -83,7 +82,7 @@ def _with_the_pristine_start(
     for (package, suite), program in switchboard.built.programs.items():
         acting = [value.name for value in acting_values(campaign.module, package)]
         pristine = oracle.pristine.programs[package, suite]
-        found = unsettling(pristine.text, program.text, acting, doubtful) if acting else set()
+        found = may_change_the_start(pristine.text, program.text, acting, doubtful) if acting else set()
         if found is None:
             sites = [site for site in prepared.sites if site not in prepared.unlinking]
             step, tests = "switched/rebuild", campaign.tests
@@ -111,53 +110,53 @@ def _judge_by_switch(
     whole = yield from record_reach(session, "switched/coverage", range(len(tests)), stateful)
     if whole is None:
         return []
-    hosts = {name for name in campaign.tested_packages if reaches_the_host(campaign.module, name)}
-    hosted = {number for number, test in enumerate(tests) if test.package in hosts}
+    packages_on_host = {name for name in campaign.tested_packages if reaches_the_host(campaign.module, name)}
+    tests_on_host = {number for number, test in enumerate(tests) if test.package in packages_on_host}
 
     def reach_of(package: str) -> Plan[Reach | None]:
         """Through the host, what a test reaches may depend on which other packages' tests ran before it."""
         order = campaign.tests_for(package)
-        own = [number for number in order if number in hosted]
-        if own == sorted(hosted)[: len(own)]:
+        in_order = [number for number in order if number in tests_on_host]
+        if in_order == sorted(tests_on_host)[: len(in_order)]:
             return whole
         return (yield from record_reach(session, f"switched/coverage/{package}", order, stateful))
 
     mutated = dict.fromkeys(map(campaign.package_of, campaign.mutants))
     reaches = dict(zip(mutated, (yield from together(map(reach_of, mutated))), strict=True))
-    verdicts, subjects = [], []
+    verdicts, covered = [], []
     for mutant in campaign.mutants:
         package, number = campaign.package_of(mutant), switchboard.numbers.get(mutant.id)
         if number is None or (reach := reaches[package]) is None:
             continue
         if covering := reach.covering(number, campaign.tests_for(package)):
-            isolated = not hosted.isdisjoint(covering)
-            needed = reach.needed(covering, campaign.tests_for(package), hosted if isolated else set())
-            subjects.append(Subject(mutant, covering, Trial(number, needed), isolated, reach.cites))
+            isolated = not tests_on_host.isdisjoint(covering)
+            needed = reach.needed(covering, campaign.tests_for(package), tests_on_host if isolated else set())
+            covered.append(CoveredMutant(mutant, covering, Trial(number, needed), isolated, reach.cites))
         else:
             evidence = (*switchboard.built.steps, reach.step)
             reason = "No test reaches it."
             verdicts.append(Verdict(mutant.id, "SURVIVED", reason, evidence, covered_by=(), cites=reach.cites))
     yield from state(*verdicts)
     session = replace(session, budgets=whole.budgets)
-    results = yield from judge_subjects(session, "switched/trials", subjects, whole.milliseconds, judges_starts=False)
-    if unstarted := [result for result in results if isinstance(result, Subject)]:
-        results += yield from _judge_starts(session, oracle.pristine, unstarted, whole)
-    return verdicts + [result for result in results if isinstance(result, Verdict)]
+    judged = yield from judge_covered(session, "switched/trials", covered, whole.milliseconds, judges_starts=False)
+    if unstarted := [each for each in judged if isinstance(each, CoveredMutant)]:
+        judged += yield from _judge_starts(session, oracle.pristine, unstarted, whole)
+    return verdicts + [each for each in judged if isinstance(each, Verdict)]
 
 
 def _judge_starts(
-    session: Session, pristine: Built, subjects: list[Subject], reach: Reach
-) -> Plan[list[Verdict | Subject]]:
+    session: Session, pristine: Built, covered: list[CoveredMutant], reach: Reach
+) -> Plan[list[Verdict | CoveredMutant]]:
     """A failed start counts only in programs that hold the values of the mutant's own build, and no others."""
     programs, module = session.built.programs, session.bench.module
-    subjects = [subject for subject in subjects if not find_site(module, subject.mutant).const]
-    if not subjects or any(computes_more(pristine.programs[suite].text, programs[suite].text) for suite in programs):
+    covered = [each for each in covered if not find_site(module, each.mutant).const]
+    if not covered or any(computes_more(pristine.programs[suite].text, programs[suite].text) for suite in programs):
         return []
     if len(set(programs.values())) < len(programs):  # suites share a program, which moon would link apart
         lenient = replace(session.bench, ignore_warnings=True)
-        tests = [session.tests[number] for number in sorted({n for each in subjects for n in each.trial.tests})]
+        tests = [session.tests[number] for number in sorted({n for each in covered for n in each.trial.tests})]
         apart = yield from compiling.build(lenient, "switched/apart", session.built.overlay, (), tests)
         if not isinstance(apart, Built):
             return []
         session = replace(session, built=apart)
-    return (yield from judge_subjects(session, "switched/starts", subjects, reach.milliseconds, judges_starts=True))
+    return (yield from judge_covered(session, "switched/starts", covered, reach.milliseconds, judges_starts=True))

@@ -8,7 +8,7 @@ from profiles.model.citations import Citation
 from profiles.model.plan import Plan
 from profiles.model.tests import Test
 from profiles.moonbit.switched.instrument import STATE_PROBE
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Coverage, Session, Trial, run_trials
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, CoverageRow, Session, Trial, run_trials
 
 # A test may pass through this many loop iterations, and this many times those of its own unmutated run.
 SPARE_STEPS = 2_000_000
@@ -47,7 +47,7 @@ def record_reach(session: Session, step: str, order: Sequence[int], stateful: se
 
 
 def read_reach(
-    step: str, tests: Sequence[Test], order: Sequence[int], rows: Sequence[Coverage], stateful: set[int]
+    step: str, tests: Sequence[Test], order: Sequence[int], rows: Sequence[CoverageRow], stateful: set[int]
 ) -> Reach | None:
     """None unless there is exactly one row for each test, and one for the start of each suite."""
     firsts: dict[tuple[str, str], int] = {}
@@ -71,5 +71,5 @@ def read_reach(
     return Reach(step, suites, reached_by, stateful, budgets, milliseconds)
 
 
-def _budget(row: Coverage) -> int:
+def _budget(row: CoverageRow) -> int:
     return SPARE_STEPS + STEP_FACTOR * row.steps

@@ -1,6 +1,7 @@
 """Inserts switches into a source file, and tells afterwards whose text a position is."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -9,8 +10,8 @@ from typing import Generic, TypeVar
 
 from profiles.model.citations import Copy
 from profiles.model.facts.mutation import Mutant
-from profiles.model.results import Diagnostic
-from profiles.moonbit.module import positions
+from profiles.model.results import Diagnostic, Overlay
+from profiles.moonbit.module import Module, positions
 from profiles.moonbit.syntax import tree
 
 Owner = TypeVar("Owner")
@@ -72,6 +73,14 @@ def mutated(source: bytes, mutants: Iterable[Mutant], node: tree.Node | None = N
     for mutant in sorted(mutants, key=lambda mutant: -mutant.offset):
         text = mutant.applied_to(text, start)
     return text
+
+
+def overlay_with(module: Module, mutants: Iterable[Mutant]) -> Overlay:
+    """The files that the mutants change, with all their edits made and no switch."""
+    by_path = defaultdict(list)
+    for mutant in mutants:
+        by_path[mutant.path].append(mutant)
+    return {path: mutated(module.files[path], in_file) for path, in_file in by_path.items()}
 
 
 def switch(

@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from profiles.model.citations import Legend
-from profiles.model.plan import Plan, together
+from profiles.model.plan import Plan
 from profiles.model.results import Broken, Built, Refused
 from profiles.moonbit.module import Package
-from profiles.moonbit.switched.deletions import Objections, assigns, check_deletions
+from profiles.moonbit.switched.batches import batches
+from profiles.moonbit.switched.deletions import assigns, check_deletions
+from profiles.moonbit.switched.objections import Objections, gather_objections, objections_to
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.switched.splicing import (
     SWITCH_DEFINITION,
@@ -23,6 +25,7 @@ from profiles.moonbit.switched.splicing import (
     Spliced,
     copy_at,
     mutated,
+    overlay_with,
     splice,
     switch,
 )
@@ -36,7 +39,7 @@ _OPERATOR_TRAITS = ("Add", "Sub", "Mul", "Div", "Neg")
 
 
 @dataclass(frozen=True, eq=False)
-class _Copy:
+class _BodyCopy:
     applied: tuple[Site, ...]
     decides: tuple[Site, ...]
 
@@ -51,14 +54,15 @@ def check_viability(bench: Bench, package: Package, sites: Sequence[Site]) -> Pl
     apart = {site: _reaches_beyond_its_body(site, strict, has_operators) for site in sites}
     copies = list(_copies([site for site in sites if not apart[site]], strict))
     step = f"viability/{package.name}"
-    found = yield from together(
-        [
-            *(_check_copies(bench, f"{step}/{n}", package, chunk) for n, chunk in enumerate(_chunks(copies))),
-            check_deletions(bench, f"{step}/deletions", package, [s for s in sites if apart[s] and s.deletes]),
-            *(_check_alone(bench, package, site) for site in sites if apart[site] and not site.deletes),
-        ]
+    return (
+        yield from gather_objections(
+            [
+                *(_check_copies(bench, f"{step}/{n}", package, chunk) for n, chunk in enumerate(_chunks(copies))),
+                check_deletions(bench, f"{step}/deletions", package, [s for s in sites if apart[s] and s.deletes]),
+                *(_check_alone(bench, package, site) for site in sites if apart[site] and not site.deletes),
+            ]
+        )
     )
-    return {mutant: why for objections in found for mutant, why in objections.items()}
 
 
 def _reaches_beyond_its_body(site: Site, strict: bool, has_operators: bool) -> bool:
@@ -72,7 +76,7 @@ def _reaches_beyond_its_body(site: Site, strict: bool, has_operators: bool) -> b
     return strict and (site.binds or may_orphan_a_trait)
 
 
-def _copies(sites: Sequence[Site], strict: bool) -> Iterator[_Copy]:
+def _copies(sites: Sequence[Site], strict: bool) -> Iterator[_BodyCopy]:
     swaps: dict[tree.Node, list[Site]] = defaultdict(list)
     conditions: dict[tree.Node, list[Site]] = defaultdict(list)
     for site in sites:
@@ -83,32 +87,25 @@ def _copies(sites: Sequence[Site], strict: bool) -> Iterator[_Copy]:
         elif site.mutant.group == "arithmetic" and isinstance(site.changed, tree.Binary) and not strict:
             swaps[site.region].append(site)  # each keeps its type or is an error, so they can share a copy
         elif strict or site.binds or site.mutant.group in ("arithmetic", "body"):
-            yield _Copy((site,), (site,))
-    yield from (_Copy((pair[0],), tuple(pair)) for pair in conditions.values())
-    yield from (_Copy(tuple(group), tuple(group)) for group in swaps.values())
+            yield _BodyCopy((site,), (site,))
+    yield from (_BodyCopy((pair[0],), tuple(pair)) for pair in conditions.values())
+    yield from (_BodyCopy(tuple(group), tuple(group)) for group in swaps.values())
 
 
-def _chunks(copies: Sequence[_Copy]) -> Iterator[list[_Copy]]:
-    chunk: list[_Copy] = []
-    size = 0
-    for copy in copies:
-        chunk.append(copy)
-        size += copy.applied[0].region.end - copy.applied[0].region.start
-        if len(chunk) == _MOST_COPIES or size > _MOST_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+def _chunks(copies: Sequence[_BodyCopy]) -> Iterator[list[_BodyCopy]]:
+    def size(copy: _BodyCopy) -> int:
+        return copy.applied[0].region.end - copy.applied[0].region.start
+
+    return batches(copies, size, _MOST_COPIES, _MOST_BYTES)
 
 
 def _check_alone(bench: Bench, package: Package, site: Site) -> Plan[Objections]:
-    mutant = site.mutant
-    overlay = {mutant.path: mutant.applied_to(bench.module.files[mutant.path])}
-    answer = yield from check(bench, f"mutant/{mutant.id}/check", overlay, package.name)
-    return {} if isinstance(answer, Built) else {mutant.id: answer}
+    overlay = overlay_with(bench.module, [site.mutant])
+    answer = yield from check(bench, f"mutant/{site.mutant.id}/check", overlay, package.name)
+    return objections_to([site], answer)
 
 
-def _check_copies(bench: Bench, step: str, package: Package, copies: list[_Copy]) -> Plan[Objections]:
+def _check_copies(bench: Bench, step: str, package: Package, copies: list[_BodyCopy]) -> Plan[Objections]:
     """One error can hide another, so a copy counts as viable only in a check with no error at all."""
     files = _with_copies(bench, copies)
     overlay = {path: spliced.text for path, spliced in files.items()}
@@ -124,30 +121,30 @@ def _check_copies(bench: Bench, step: str, package: Package, copies: list[_Copy]
     answer = yield from check(bench, step, overlay, package.name, legend=legend)
     if isinstance(answer, Built):
         return {}
-    refusals: dict[_Copy, Refused] = {}
+    refusals: dict[_BodyCopy, Refused] = {}
     for diagnostic in answer.diagnostics if isinstance(answer, Refused) else ():
         copy = files[diagnostic.path].origin(diagnostic)[1] if diagnostic.path in files else None
         if copy is not None:
             refusals.setdefault(copy, Refused(answer.steps, (replace(diagnostic, loc=""),)))
     if not refusals:
         undecided = Broken(answer.steps, "Its copy could not be checked.")
-        return {site.mutant.id: undecided for copy in copies for site in copy.decides}
+        return objections_to((site for copy in copies for site in copy.decides), undecided)
     objections: Objections = {
         site.mutant.id: refusal for copy, refusal in refusals.items() if len(copy.applied) == 1 for site in copy.decides
     }
-    parted = [_Copy((site,), (site,)) for copy in refusals if len(copy.applied) > 1 for site in copy.applied]
+    parted = [_BodyCopy((site,), (site,)) for copy in refusals if len(copy.applied) > 1 for site in copy.applied]
     remaining = _chunks([copy for copy in copies if copy not in refusals] + parted)
-    later = yield from together(
+    later = yield from gather_objections(
         _check_copies(bench, f"{step}.{n}", package, chunk) for n, chunk in enumerate(remaining)
     )
-    return objections | {mutant: why for found in later for mutant, why in found.items()}
+    return objections | later
 
 
-def _with_copies(bench: Bench, copies: Sequence[_Copy]) -> dict[str, Spliced[_Copy]]:
-    regions: dict[tuple[str, tree.Node], list[_Copy]] = defaultdict(list)
+def _with_copies(bench: Bench, copies: Sequence[_BodyCopy]) -> dict[str, Spliced[_BodyCopy]]:
+    regions: dict[tuple[str, tree.Node], list[_BodyCopy]] = defaultdict(list)
     for copy in copies:
         regions[copy.applied[0].mutant.path, copy.applied[0].region].append(copy)
-    insertions: dict[str, list[Insertion[_Copy]]] = defaultdict(list)
+    insertions: dict[str, list[Insertion[_BodyCopy]]] = defaultdict(list)
     for (path, region), group in regions.items():
         source = bench.module.files[path]
         branches = [(0, mutated(source, (site.mutant for site in copy.applied), region), copy) for copy in group]

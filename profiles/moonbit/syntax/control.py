@@ -72,7 +72,7 @@ def _local_function(cursor: Cursor) -> tree.LocalFunction:
     cursor.accept("!")
     opening = cursor.start
     parameters = signatures.parameters(cursor)
-    result, raises = signatures.outcome(cursor)
+    result, raises = signatures.result_and_raises(cursor)
     function = tree.Lambda(is_async, parameters, result, raises, block(cursor), False, start=opening, end=cursor.end)
     return tree.LocalFunction(binder, function, start=start, end=cursor.end)
 

@@ -120,7 +120,7 @@ def _function(cursor: Cursor, head: _Head, start: int, has_body: bool) -> tree.F
     name = cursor.take() if owner and cursor.at("CAPITAL") else cursor.expect("NAME")
     cursor.accept("!")
     parameters = signatures.parameters(cursor) if cursor.at("(") else None
-    result, raises = signatures.outcome(cursor)
+    result, raises = signatures.result_and_raises(cursor)
     where = control.where(cursor)
     body = (_stub(cursor) if cursor.accept("=") else control.block(cursor)) if has_body else None
     signature = *head, kind, language, is_async, type_parameters, owner, name, parameters, result, raises

@@ -134,8 +134,8 @@ def _subscript(cursor: Cursor, receiver: tree.Expression) -> tree.Expression:
 def argument(cursor: Cursor) -> tree.Argument:
     start = cursor.start
     passing: tree.Passing
-    if cursor.kind == "NAME" and (mark := cursor.peek()) in ("=", "?"):
-        passing, label = "labelled" if mark == "=" else "optional", cursor.take()
+    if cursor.kind == "NAME" and (symbol := cursor.peek()) in ("=", "?"):
+        passing, label = "labelled" if symbol == "=" else "optional", cursor.take()
         label_end = cursor.end
         cursor.accept("?")
     elif cursor.kind == "LABEL" and cursor.peek() != ":":
@@ -172,7 +172,7 @@ def _anonymous_function(cursor: Cursor) -> tree.Lambda:
     cursor.expect("fn")
     cursor.accept("!")
     parameters = signatures.parameters(cursor)
-    result, raises = signatures.outcome(cursor)
+    result, raises = signatures.result_and_raises(cursor)
     return tree.Lambda(is_async, parameters, result, raises, control.block(cursor), False, start=start, end=cursor.end)
 
 

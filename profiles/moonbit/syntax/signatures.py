@@ -100,7 +100,7 @@ def parameter(cursor: Cursor) -> tree.Parameter:
     return tree.Parameter(passing, name, declared, default, start=start, end=cursor.end)
 
 
-def outcome(cursor: Cursor) -> tuple[tree.Type | None, tree.Raises | None]:
+def result_and_raises(cursor: Cursor) -> tuple[tree.Type | None, tree.Raises | None]:
     """What follows the parameters: `-> Result raise Error`."""
     return type_(cursor) if cursor.accept("->") else None, _raises(cursor)
 

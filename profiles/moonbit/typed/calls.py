@@ -7,11 +7,11 @@ from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed import form, library, names
 from profiles.moonbit.typed.declarations import Namespace, type_in
 from profiles.moonbit.typed.form import Expression, Signature
-from profiles.moonbit.typed.scope import Scope
+from profiles.moonbit.typed.scope import TypingScope
 from profiles.moonbit.typed.types import FUNCTION, SOME, UNIT, UNKNOWN, Type, option
 
 
-class Given(Struct, frozen=True):
+class CallArgument(Struct, frozen=True):
     """An argument. A receiver or an operand has been typed already."""
 
     value: tree.Expression | Expression
@@ -19,11 +19,13 @@ class Given(Struct, frozen=True):
     forwarded: bool = False  # `label?=option`
 
 
-def given(arguments: list[tree.Argument]) -> list[Given]:
-    return [Given(argument.value, argument.label, argument.passing == "optional") for argument in arguments]
+def given(arguments: list[tree.Argument]) -> list[CallArgument]:
+    return [CallArgument(argument.value, argument.label, argument.passing == "optional") for argument in arguments]
 
 
-def call(scope: Scope, at: tree.Node, callee: tree.Expression, arguments: list[Given], expected: Type) -> Expression:
+def call(
+    scope: TypingScope, at: tree.Node, callee: tree.Expression, arguments: list[CallArgument], expected: Type
+) -> Expression:
     if any(isinstance(argument.value, tree.Hole) for argument in arguments):
         return scope.opaque("a partial application", [at])
     match callee:
@@ -44,16 +46,18 @@ def call(scope: Scope, at: tree.Node, callee: tree.Expression, arguments: list[G
                     return unknown(scope, at, title, arguments)
                 return _declared(scope, at, title, UNKNOWN, None, *known, arguments, expected)
             if signature.kind != "value":
-                return own(scope, at, signature, arguments, expected)
+                return module_call(scope, at, signature, arguments, expected)
     function = scope.infer(callee)
     type = scope.types.settled(function.type)
     if type.name != FUNCTION or len(type.arguments) != len(arguments) + 1 or any(each.label for each in arguments):
-        return unknown(scope, at, "apply", [Given(function), *arguments])
+        return unknown(scope, at, "apply", [CallArgument(function), *arguments])
     values = _checked(scope, arguments, list(type.arguments[:-1]))
     return scope.external(at, type.arguments[-1], "apply", [function, *values], "writes", raises=True)
 
 
-def piped(scope: Scope, at: tree.Pipe, callee: tree.Expression, arguments: list[Given], expected: Type) -> Expression:
+def piped(
+    scope: TypingScope, at: tree.Pipe, callee: tree.Expression, arguments: list[CallArgument], expected: Type
+) -> Expression:
     """What is piped in is evaluated first, even where a labelled parameter comes before its own."""
     found = call(scope, at, callee, arguments, expected)
     if not isinstance(found, form.Call | form.External | form.Construct):
@@ -66,25 +70,27 @@ def piped(scope: Scope, at: tree.Pipe, callee: tree.Expression, arguments: list[
     return scope.make(form.Block, at, found.type, statements, found) if statements else found
 
 
-def method_call(scope: Scope, node: tree.MethodCall, expected: Type) -> Expression:
+def method_call(scope: TypingScope, node: tree.MethodCall, expected: Type) -> Expression:
     if any(isinstance(value, tree.Hole) for value in (node.receiver, *(each.value for each in node.arguments))):
         return scope.opaque("a partial application", [node])
     receiver = scope.infer(node.receiver)
     if not node.cascade:
-        return method(scope, node, receiver.type, node.name, [Given(receiver), *given(node.arguments)], expected)
+        return method(scope, node, receiver.type, node.name, [CallArgument(receiver), *given(node.arguments)], expected)
     statements: list[Expression] = []
     held = scope.hold(receiver, statements)
-    arguments = [Given(scope.local(held, receiver)), *given(node.arguments)]
+    arguments = [CallArgument(scope.local(held, receiver)), *given(node.arguments)]
     statements.append(method(scope, node, held.type, node.name, arguments, UNIT))
     return scope.make(form.Block, node, held.type, statements, scope.local(held, node))
 
 
-def method(scope: Scope, at: tree.Node, owner: Type, name: str, arguments: list[Given], expected: Type) -> Expression:
+def method(
+    scope: TypingScope, at: tree.Node, owner: Type, name: str, arguments: list[CallArgument], expected: Type
+) -> Expression:
     owner = scope.types.settled(owner)
     if owner == UNKNOWN or names.is_contested(scope, owner, name):
         return unknown(scope, at, f"{owner.name}::{name}", arguments)
     if signature := names.method(scope, owner, name):
-        return own(scope, at, signature, arguments, expected)
+        return module_call(scope, at, signature, arguments, expected)
     if known := library.entry(owner.name, name):
         return _declared(scope, at, f"{owner.name}::{name}", owner, None, *known, arguments, expected)
     for trait in names.traits_of(scope, owner):
@@ -94,11 +100,11 @@ def method(scope: Scope, at: tree.Node, owner: Type, name: str, arguments: list[
 
 
 def _qualified(
-    scope: Scope,
+    scope: TypingScope,
     at: tree.Node,
     owner: tree.NamedType | tree.ObjectType,
     name: str,
-    arguments: list[Given],
+    arguments: list[CallArgument],
     expected: Type,
 ) -> Expression:
     """`Type::name(...)` or `Trait::name(...)`"""
@@ -113,13 +119,13 @@ def _qualified(
     first = declared.parameters[0].type if declared.parameters else None
     self_type = scope.types.fresh()
     if isinstance(first, tree.NamedType) and first.name == "Self" and arguments[0].label is None:
-        arguments = [Given(_checked(scope, arguments[:1], [self_type])[0]), *arguments[1:]]
+        arguments = [CallArgument(_checked(scope, arguments[:1], [self_type])[0]), *arguments[1:]]
         if signature := names.implementation(scope, scope.types.settled(self_type), trait, name):
-            return own(scope, at, signature, arguments, expected)
+            return module_call(scope, at, signature, arguments, expected)
     return _declared(scope, at, f"{trait}::{name}", self_type, home, "writes", declared, arguments, expected)
 
 
-def _checked(scope: Scope, arguments: list[Given], types: list[Type]) -> list[Expression]:
+def _checked(scope: TypingScope, arguments: list[CallArgument], types: list[Type]) -> list[Expression]:
     """Lambdas go last, as the other arguments may tell the types of their parameters."""
     found: dict[int, Expression] = {}
     for index in sorted(range(len(arguments)), key=lambda index: isinstance(arguments[index].value, tree.Lambda)):
@@ -129,17 +135,17 @@ def _checked(scope: Scope, arguments: list[Given], types: list[Type]) -> list[Ex
 
 
 def _expecting(
-    scope: Scope, arguments: list[Given], types: list[Type], result: Type, expected: Type
+    scope: TypingScope, arguments: list[CallArgument], types: list[Type], result: Type, expected: Type
 ) -> list[Expression]:
     """Types the arguments after learning what the receiver and the expected result say of their types."""
     if arguments and isinstance(arguments[0].value, Expression):
-        arguments = [Given(scope.fit(arguments[0].value, types[0])), *arguments[1:]]
+        arguments = [CallArgument(scope.fit(arguments[0].value, types[0])), *arguments[1:]]
     if not scope.converts_to(expected):
         scope.types.unify(result, expected)
     return _checked(scope, arguments, types)
 
 
-def unknown(scope: Scope, at: tree.Node, name: str, arguments: list[Given]) -> Expression:
+def unknown(scope: TypingScope, at: tree.Node, name: str, arguments: list[CallArgument]) -> Expression:
     values = _checked(scope, arguments, [UNKNOWN] * len(arguments))
     # Arguments are evaluated in the order of the parameters, which we do not know.
     if any(argument.label for argument in arguments) and sum(not _is_inert(value) for value in values) > 1:
@@ -156,11 +162,13 @@ def _is_inert(value: Expression) -> bool:
     return isinstance(value, form.Literal | form.Global | form.Lambda)
 
 
-def _labels(arguments: list[Given]) -> list[str | None]:
+def _labels(arguments: list[CallArgument]) -> list[str | None]:
     return [f"{argument.label}?" if argument.forwarded else argument.label for argument in arguments]
 
 
-def own(scope: Scope, at: tree.Node, signature: Signature, arguments: list[Given], expected: Type) -> Expression:
+def module_call(
+    scope: TypingScope, at: tree.Node, signature: Signature, arguments: list[CallArgument], expected: Type
+) -> Expression:
     """A call of a function that this module declares."""
     parameters = signature.parameters
     labels = [None if parameter.passing == "positional" else parameter.name for parameter in parameters]
@@ -185,14 +193,14 @@ def own(scope: Scope, at: tree.Node, signature: Signature, arguments: list[Given
 
 
 def _declared(
-    scope: Scope,
+    scope: TypingScope,
     at: tree.Node,
     name: str,
     owner: Type,
     home: Namespace | None,
     effect: str,
     declared: tree.Function,
-    arguments: list[Given],
+    arguments: list[CallArgument],
     expected: Type,
 ) -> Expression:
     """A call of the standard library or of a trait's method, whose signature alone is known."""
@@ -218,7 +226,7 @@ def _declared(
 
 
 def constructor(
-    scope: Scope, at: tree.Node, node: tree.Constructor, arguments: list[Given], expected: Type
+    scope: TypingScope, at: tree.Node, node: tree.Constructor, arguments: list[CallArgument], expected: Type
 ) -> Expression:
     if not arguments and not node.owner and (value := named_value(scope, node, node.package, node.name)):
         return value
@@ -237,7 +245,7 @@ def constructor(
     return unknown(scope, at, scope.text(node), arguments)
 
 
-def named_value(scope: Scope, at: tree.Node, alias: str | None, name: str) -> Expression | None:
+def named_value(scope: TypingScope, at: tree.Node, alias: str | None, name: str) -> Expression | None:
     """A top-level `let` or `const`."""
     signature = names.top_level(scope, alias, name)
     if signature and signature.kind == "value":

@@ -20,8 +20,8 @@ from profiles.moonbit.typed.types import (
     TUPLE,
     UNIT,
     UNKNOWN,
+    DataMember,
     DataType,
-    Member,
     Type,
     Variant,
     option,
@@ -171,7 +171,9 @@ class Namespace:
         generics = generics_of(declaration.type_parameters)
 
         def variant(name: str, fields: list[tree.FieldDeclaration]) -> Variant:
-            members = (Member(f.name, self.type(f.type, generics), f.mutable, f.visibility == "priv") for f in fields)
+            members = (
+                DataMember(f.name, self.type(f.type, generics), f.mutable, f.visibility == "priv") for f in fields
+            )
             return Variant(name, tuple(members))
 
         variants = [variant(each.name, each.fields) for each in declaration.variants]
@@ -341,13 +343,13 @@ class Namespace:
         if found is None:
             return parameters, result, ERROR
         home, declared = found
-        own = {"Self": generics["Self"]} | {each.name: UNKNOWN for each in declared.type_parameters}
+        in_trait = {"Self": generics["Self"]} | {each.name: UNKNOWN for each in declared.type_parameters}
         for index, (parameter, stated) in enumerate(zip(parameters, declared.parameters or (), strict=False)):
             if parameter.type == UNKNOWN and parameter.passing == stated.passing == "positional":
-                parameters[index] = Parameter(parameter.name, type_in(home, stated.type, own))
+                parameters[index] = Parameter(parameter.name, type_in(home, stated.type, in_trait))
         if method.result is None:
-            result = type_in(home, declared.result, own)
-        return parameters, result, home._raises(declared, own) if home else None
+            result = type_in(home, declared.result, in_trait)
+        return parameters, result, home._raises(declared, in_trait) if home else None
 
 
 def generics_of(parameters: list[tree.TypeParameter]) -> dict[str, Type]:

@@ -4,14 +4,14 @@ import re
 
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed import calls, form, loops, names, operators, patterns
-from profiles.moonbit.typed.calls import Given
+from profiles.moonbit.typed.calls import CallArgument
 from profiles.moonbit.typed.form import Expression, Variable
 from profiles.moonbit.typed.machine import SCALARS
-from profiles.moonbit.typed.scope import Scope
+from profiles.moonbit.typed.scope import TypingScope
 from profiles.moonbit.typed.types import ARRAYS, BOOL, ERR, FUNCTION, OK, STRING, TUPLE, UNIT, UNKNOWN, Type
 
 
-def expression(scope: Scope, node: tree.Expression, expected: Type) -> Expression:
+def expression(scope: TypingScope, node: tree.Expression, expected: Type) -> Expression:
     match node:
         case tree.Identifier(alias, name):
             if variable := None if alias else scope.lookup(name):
@@ -73,9 +73,9 @@ def expression(scope: Scope, node: tree.Expression, expected: Type) -> Expressio
         case tree.Interpolation(parts, "") | tree.MultilineString(parts):
             return _interpolation(scope, node, parts, expected)
         case tree.Pipe(left, tree.Operator("|>"), tree.Call(callee, arguments)):
-            return calls.piped(scope, node, callee, [Given(left), *calls.given(arguments)], expected)
+            return calls.piped(scope, node, callee, [CallArgument(left), *calls.given(arguments)], expected)
         case tree.Pipe(left, tree.Operator("|>"), tree.Identifier() | tree.MethodName() | tree.Constructor() as callee):
-            return calls.call(scope, node, callee, [Given(left)], expected)
+            return calls.call(scope, node, callee, [CallArgument(left)], expected)
         case tree.While() | tree.For():
             return loops.conditional(scope, node, expected)
         case tree.ForIn():
@@ -104,7 +104,7 @@ def _described(node: tree.Node) -> str:
     return "a " + re.sub(r"(?<!^)([A-Z])", r" \1", type(node).__name__).lower() + " expression"
 
 
-def _block(scope: Scope, at: tree.Node, written: list[tree.Statement], expected: Type) -> Expression:
+def _block(scope: TypingScope, at: tree.Node, written: list[tree.Statement], expected: Type) -> Expression:
     statements: list[Expression] = []
     result = None
     for position, statement in enumerate(written):
@@ -123,7 +123,7 @@ def _block(scope: Scope, at: tree.Node, written: list[tree.Statement], expected:
     return scope.make(form.Block, at, result.type, statements, result)
 
 
-def _statement(scope: Scope, node: tree.Statement) -> list[Expression]:
+def _statement(scope: TypingScope, node: tree.Statement) -> list[Expression]:
     match node:
         case tree.Let(mutable, pattern, annotation, written):
             type = scope.written(annotation)
@@ -143,7 +143,7 @@ def _statement(scope: Scope, node: tree.Statement) -> list[Expression]:
     raise scope.refuse("`proof_let`", node)
 
 
-def _guard(scope: Scope, node: tree.Guard, rest: list[tree.Statement], expected: Type) -> Expression:
+def _guard(scope: TypingScope, node: tree.Guard, rest: list[tree.Statement], expected: Type) -> Expression:
     outer = scope.names
     span = tree.Node(start=node.start, end=rest[-1].end if rest else node.end)
     condition = patterns.condition(scope, node.condition)
@@ -155,7 +155,7 @@ def _guard(scope: Scope, node: tree.Guard, rest: list[tree.Statement], expected:
     return scope.make(form.If, span, expected, condition, then, otherwise)
 
 
-def _if(scope: Scope, node: tree.If, expected: Type) -> Expression:
+def _if(scope: TypingScope, node: tree.If, expected: Type) -> Expression:
     outer = scope.names
     type = expected if node.otherwise else UNIT
     condition = patterns.condition(scope, node.condition)
@@ -165,7 +165,7 @@ def _if(scope: Scope, node: tree.If, expected: Type) -> Expression:
     return scope.make(form.If, node, type, condition, then, otherwise)
 
 
-def _record(scope: Scope, node: tree.Record, expected: Type) -> Expression:
+def _record(scope: TypingScope, node: tree.Record, expected: Type) -> Expression:
     given = {field.name: field.value for field in node.fields}
     type = scope.instance(scope.written(node.type)) if node.type else expected
     if scope.converts_to(type):
@@ -178,8 +178,8 @@ def _record(scope: Scope, node: tree.Record, expected: Type) -> Expression:
     type = scope.types.head(type)
     data = scope.data(type)
     if data is None or data.kind != "struct":
-        arguments = [Given(value, name) for name, value in given.items()]
-        return calls.unknown(scope, node, "a record", [Given(base), *arguments] if base else arguments)
+        arguments = [CallArgument(value, name) for name, value in given.items()]
+        return calls.unknown(scope, node, "a record", [CallArgument(base), *arguments] if base else arguments)
     if not scope.converts_to(expected):
         scope.agree(type, expected, node)
     statements: list[Expression] = []
@@ -203,30 +203,32 @@ def _record(scope: Scope, node: tree.Record, expected: Type) -> Expression:
     return scope.make(form.Block, node, type, statements, made) if statements else made
 
 
-def _array(scope: Scope, node: tree.Array, expected: Type) -> Expression:
+def _array(scope: TypingScope, node: tree.Array, expected: Type) -> Expression:
     items = [item for item in node.items if isinstance(item, tree.Expression)]
     if node.is_iter or len(items) < len(node.items):
         return scope.opaque("an array with a spread", [node])
     type = Type("Array", (scope.types.fresh(),)) if scope.types.is_open(expected) else expected
     if type.name not in ARRAYS:
-        return calls.unknown(scope, node, "an array", [Given(item) for item in items])
+        return calls.unknown(scope, node, "an array", [CallArgument(item) for item in items])
     return scope.make(form.ArrayLiteral, node, type, [scope.check(item, type.arguments[0]) for item in items])
 
 
-def _interpolation(scope: Scope, node: tree.Node, parts: list[str | tree.Expression], expected: Type) -> Expression:
+def _interpolation(
+    scope: TypingScope, node: tree.Node, parts: list[str | tree.Expression], expected: Type
+) -> Expression:
     values = [scope.literal(node, STRING, part) if isinstance(part, str) else _shown(scope, part) for part in parts]
     type = expected if expected == UNKNOWN or expected.name in ("Bytes", "BytesView", "Json") else STRING
     return scope.external(node, type, "interpolate", values, "pure")
 
 
-def _shown(scope: Scope, part: tree.Expression) -> Expression:
+def _shown(scope: TypingScope, part: tree.Expression) -> Expression:
     """Each part's `Show` runs before the next part is evaluated."""
     value = scope.infer(part)
     is_plain = scope.types.settled(value.type).name in (*SCALARS, "String", "StringView", "Bool", "Double", "BigInt")
     return value if is_plain else scope.external(part, STRING, "Show::output", [value], "writes")
 
 
-def _try(scope: Scope, node: tree.Try | tree.TryOperator, expected: Type) -> Expression:
+def _try(scope: TypingScope, node: tree.Try | tree.TryOperator, expected: Type) -> Expression:
     if isinstance(node, tree.Try):
         body = scope.check(node.body, expected if node.successes is None else scope.types.fresh())
         catches = patterns.cases(scope, node.catches, UNKNOWN, expected)
@@ -245,7 +247,7 @@ def _try(scope: Scope, node: tree.Try | tree.TryOperator, expected: Type) -> Exp
     return scope.make(form.Try, node, type, body, [catch], None)
 
 
-def _lambda(scope: Scope, node: tree.Lambda, expected: Type) -> Expression:
+def _lambda(scope: TypingScope, node: tree.Lambda, expected: Type) -> Expression:
     if any(parameter.passing != "positional" for parameter in node.parameters):
         return scope.opaque("a local function with labels", [node])
     type = Type(FUNCTION, tuple(map(scope.written, (*(parameter.type for parameter in node.parameters), node.result))))

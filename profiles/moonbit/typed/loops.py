@@ -2,13 +2,13 @@
 
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed import calls, form, operators, patterns
-from profiles.moonbit.typed.calls import Given
+from profiles.moonbit.typed.calls import CallArgument
 from profiles.moonbit.typed.form import Expression, Variable
-from profiles.moonbit.typed.scope import OpenLoop, Scope
+from profiles.moonbit.typed.scope import OpenLoop, TypingScope
 from profiles.moonbit.typed.types import ARRAYS, BOOL, INT, SOME, TUPLE, UNIT, UNKNOWN, Type, element_type, option
 
 
-def postcondition(scope: Scope, node: tree.Expression, type: Type) -> form.Postcondition:
+def postcondition(scope: TypingScope, node: tree.Expression, type: Type) -> form.Postcondition:
     while isinstance(node, tree.Group):
         node = node.inner
     if not isinstance(node, tree.Lambda) or len(node.parameters) != 1:
@@ -30,7 +30,7 @@ def clauses(where: tree.Where | None, name: str) -> list[tree.Expression]:
 class _Builder:
     """A loop whose parts are being typed, in the order in which their variables come into scope."""
 
-    def __init__(self, scope: Scope, node: tree.Node, label: str | None, type: Type) -> None:
+    def __init__(self, scope: TypingScope, node: tree.Node, label: str | None, type: Type) -> None:
         self.scope, self.node = scope, node
         self.open = OpenLoop(label, type, [])
         self.variables: list[Variable] = []
@@ -45,7 +45,9 @@ class _Builder:
         self.variables.append(counter)
         self.initial.append(first)
         value = scope.local(counter, first)
-        self.open.steps.append(operators.apply(scope, self.node, operator, [value, scope.literal(first, type, 1)]))
+        self.open.counter_updates.append(
+            operators.apply(scope, self.node, operator, [value, scope.literal(first, type, 1)])
+        )
         return value
 
     def carry(self, bindings: list[tree.Binding]) -> None:
@@ -66,7 +68,7 @@ class _Builder:
 
     def updates(self, written: list[tree.Binding]) -> list[Expression]:
         given = {binding.binder.name: binding.value for binding in written}
-        return self.open.steps + [
+        return self.open.counter_updates + [
             self.scope.check(given[variable.name], variable.type)
             if variable.name in given
             else self.scope.local(variable, variable)
@@ -93,7 +95,7 @@ class _Builder:
         return scope.make(form.Loop, self.node, type, len(scope.loops), *parts)
 
 
-def conditional(scope: Scope, node: tree.While | tree.For, expected: Type) -> Expression:
+def conditional(scope: TypingScope, node: tree.While | tree.For, expected: Type) -> Expression:
     loop = _Builder(scope, node, node.label, expected)
     loop.carry(node.bindings if isinstance(node, tree.For) else [])
     condition = patterns.condition(scope, node.condition) if node.condition else None
@@ -102,14 +104,14 @@ def conditional(scope: Scope, node: tree.While | tree.For, expected: Type) -> Ex
     return loop.finish(condition, body, updates, node.otherwise, node.where)
 
 
-def labelled_block(scope: Scope, node: tree.LabelledBlock, expected: Type) -> Expression:
+def labelled_block(scope: TypingScope, node: tree.LabelledBlock, expected: Type) -> Expression:
     loop = _Builder(scope, node, node.label, expected)
     loop.open.is_block = True
     body = loop.inside(node.body, expected)
     return loop.finish(None, scope.make(form.Break, node, UNIT, len(scope.loops), body), [])
 
 
-def by_cases(scope: Scope, node: tree.Loop, expected: Type) -> Expression:
+def by_cases(scope: TypingScope, node: tree.Loop, expected: Type) -> Expression:
     loop = _Builder(scope, node, node.label, expected)
     loop.initial = [scope.infer(node.subject)]
     state = scope.make(Variable, node.subject, loop.initial[0].type, "$state")
@@ -121,7 +123,7 @@ def by_cases(scope: Scope, node: tree.Loop, expected: Type) -> Expression:
     return loop.finish(None, scope.make(form.Break, node, UNIT, len(scope.loops), chosen), loop.updates([]))
 
 
-def for_in(scope: Scope, node: tree.ForIn, expected: Type) -> Expression:
+def for_in(scope: TypingScope, node: tree.ForIn, expected: Type) -> Expression:
     loop = _Builder(scope, node, node.label, expected)
     before: list[Expression] = []
     iterable = node.iterable
@@ -157,7 +159,7 @@ def for_in(scope: Scope, node: tree.ForIn, expected: Type) -> Expression:
 
 
 def _over_range(
-    scope: Scope, loop: _Builder, node: tree.Range, before: list[Expression]
+    scope: TypingScope, loop: _Builder, node: tree.Range, before: list[Expression]
 ) -> tuple[Expression, list[Expression]]:
     ends = operators.operands(scope, node.left, node.right, scope.types.fresh())
     first, last = (scope.local(scope.hold(end, before), end) for end in ends)
@@ -172,7 +174,7 @@ def _over_range(
 
 
 def _over_array(
-    scope: Scope, loop: _Builder, array: Expression, width: int, before: list[Expression]
+    scope: TypingScope, loop: _Builder, array: Expression, width: int, before: list[Expression]
 ) -> tuple[Expression, list[Expression]]:
     """The length is read once, and no index is checked, so an `Array` that shrinks meanwhile does not panic."""
     length = scope.local(scope.hold(scope.make(form.Primitive, array, INT, "length", [array]), before), array)
@@ -187,10 +189,10 @@ def _over_array(
 
 
 def _over_iterator(
-    scope: Scope, loop: _Builder, source: Expression, width: int, before: list[Expression]
+    scope: TypingScope, loop: _Builder, source: Expression, width: int, before: list[Expression]
 ) -> tuple[Expression, list[Expression]]:
     name = "iter" if width == 1 else "iter2"
-    made = calls.method(scope, loop.node, source.type, name, [Given(source)], scope.types.fresh())
+    made = calls.method(scope, loop.node, source.type, name, [CallArgument(source)], scope.types.fresh())
     iterator = scope.local(scope.hold(made, before), source)
     type = scope.types.settled(iterator.type)
     element = type.arguments[0] if type.name == "Iter" and width == 1 else UNKNOWN
@@ -202,7 +204,7 @@ def _over_iterator(
     return scope.make(form.Is, source, BOOL, following, found), [scope.local(item, source) for item in items]
 
 
-def jump(scope: Scope, node: tree.Break | tree.Continue, expected: Type) -> Expression:
+def jump(scope: TypingScope, node: tree.Break | tree.Continue, expected: Type) -> Expression:
     named = (
         (label, loop)
         for label, loop in reversed(list(enumerate(scope.loops)))
@@ -219,4 +221,4 @@ def jump(scope: Scope, node: tree.Break | tree.Continue, expected: Type) -> Expr
     if len(node.values) != len(loop.carried):
         raise scope.refuse("these values of `continue`", node)
     values = [scope.check(value, variable.type) for value, variable in zip(node.values, loop.carried, strict=True)]
-    return scope.make(form.Continue, node, expected, label, loop.steps + values)
+    return scope.make(form.Continue, node, expected, label, loop.counter_updates + values)

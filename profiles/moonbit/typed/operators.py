@@ -2,10 +2,10 @@
 
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed import calls, form, library, names
-from profiles.moonbit.typed.calls import Given
+from profiles.moonbit.typed.calls import CallArgument
 from profiles.moonbit.typed.form import Expression
 from profiles.moonbit.typed.machine import INTEGERS, SCALARS
-from profiles.moonbit.typed.scope import Scope
+from profiles.moonbit.typed.scope import TypingScope
 from profiles.moonbit.typed.types import (
     ARRAYS,
     BIGINT,
@@ -36,7 +36,7 @@ _PRIMITIVE = {
 }
 
 
-def literal(scope: Scope, node: tree.Constant, expected: Type) -> Expression:
+def literal(scope: TypingScope, node: tree.Constant, expected: Type) -> Expression:
     """A literal with no suffix takes the expected type, if it can have it."""
     expected = scope.types.head(scope.wrapped(expected) or expected)
     if expected.name == "Json":
@@ -75,11 +75,11 @@ def _is_overloaded(node: tree.Expression) -> bool:
     return isinstance(node, tree.CharLiteral | tree.StringLiteral | tree.ByteLiteral)
 
 
-def _operand_hint(scope: Scope, expected: Type) -> Type:
+def _operand_hint(scope: TypingScope, expected: Type) -> Type:
     return expected if expected.name in _NUMBERS or expected == UNKNOWN else scope.types.fresh()
 
 
-def unary(scope: Scope, node: tree.Unary, expected: Type) -> Expression:
+def unary(scope: TypingScope, node: tree.Unary, expected: Type) -> Expression:
     if node.operator.text == "!":
         return scope.make(form.Primitive, node, BOOL, "!", [scope.check(node.operand, BOOL)])
     operand = scope.check(node.operand, _operand_hint(scope, expected))
@@ -88,11 +88,11 @@ def unary(scope: Scope, node: tree.Unary, expected: Type) -> Expression:
     return (
         operand
         if scope.types.head(operand.type).name in _NUMBERS
-        else calls.unknown(scope, node, "+", [Given(operand)])
+        else calls.unknown(scope, node, "+", [CallArgument(operand)])
     )
 
 
-def binary(scope: Scope, node: tree.Binary, expected: Type) -> Expression:
+def binary(scope: TypingScope, node: tree.Binary, expected: Type) -> Expression:
     operator = node.operator.text
     hint = scope.types.fresh() if operator in COMPARISONS else _operand_hint(scope, expected)
     if operator in _SHIFTS:
@@ -100,7 +100,7 @@ def binary(scope: Scope, node: tree.Binary, expected: Type) -> Expression:
     return apply(scope, node, operator, operands(scope, node.left, node.right, hint))
 
 
-def operands(scope: Scope, left: tree.Expression, right: tree.Expression, hint: Type) -> list[Expression]:
+def operands(scope: TypingScope, left: tree.Expression, right: tree.Expression, hint: Type) -> list[Expression]:
     """Two expressions of one type. A literal takes the type of the other."""
     swapped = _is_overloaded(left) and not _is_overloaded(right)
     first = scope.check(right if swapped else left, hint)
@@ -112,59 +112,59 @@ def operands(scope: Scope, left: tree.Expression, right: tree.Expression, hint: 
     return [second, first] if swapped else [first, second]
 
 
-def apply(scope: Scope, at: tree.Node, operator: str, operands: list[Expression]) -> Expression:
+def apply(scope: TypingScope, at: tree.Node, operator: str, operands: list[Expression]) -> Expression:
     type = scope.types.settled(operands[0].type)
     result = BOOL if operator in COMPARISONS else type
     if operator in _PRIMITIVE.get(type.name, ()):
         return scope.make(form.Primitive, at, result, operator, operands)
     trait, name = library.OPERATORS[operator]
-    arguments = [Given(operand) for operand in operands]
+    arguments = [CallArgument(operand) for operand in operands]
     if signature := names.implementation(scope, type, trait, name):
-        return calls.own(scope, at, signature, arguments, result)
+        return calls.module_call(scope, at, signature, arguments, result)
     # Where these are not implemented, their traits define them by `equal` and `compare`.
     if operator == "!=" and (signature := names.implementation(scope, type, trait, "equal")):
-        return scope.make(form.Primitive, at, BOOL, "!", [calls.own(scope, at, signature, arguments, BOOL)])
+        return scope.make(form.Primitive, at, BOOL, "!", [calls.module_call(scope, at, signature, arguments, BOOL)])
     if trait == "Compare" and (signature := names.implementation(scope, type, trait, "compare")):
-        order = calls.own(scope, at, signature, arguments, INT)
+        order = calls.module_call(scope, at, signature, arguments, INT)
         return scope.make(form.Primitive, at, BOOL, operator, [order, scope.literal(at, INT, 0)])
     effect = "pure" if type.name in ("String", "StringView", "Float", "Unit") else "writes"
     return scope.external(at, result, operator, operands, effect)
 
 
-def index(scope: Scope, node: tree.Index) -> Expression:
+def index(scope: TypingScope, node: tree.Index) -> Expression:
     subject = scope.infer(node.receiver)
     return _get(scope, node, subject, scope.check(node.index, _index_type(scope, subject)))
 
 
-def _index_type(scope: Scope, subject: Expression) -> Type:
+def _index_type(scope: TypingScope, subject: Expression) -> Type:
     type = scope.types.settled(subject.type)
     return INT if element_type(type) and not names.redefines_indexing(scope, type) else UNKNOWN
 
 
-def _get(scope: Scope, at: tree.Node, subject: Expression, position: Expression) -> Expression:
+def _get(scope: TypingScope, at: tree.Node, subject: Expression, position: Expression) -> Expression:
     type = scope.types.head(subject.type)
     if not names.redefines_indexing(scope, type):
         if element := element_type(type):
             return scope.make(form.Primitive, at, element, "get", [subject, position])
         if type.name == "UninitializedArray":
             return scope.external(at, type.arguments[0], "UninitializedArray::at", [subject, position], "reads")
-    return calls.unknown(scope, at, "_[_]", [Given(subject), Given(position)])
+    return calls.unknown(scope, at, "_[_]", [CallArgument(subject), CallArgument(position)])
 
 
-def view(scope: Scope, node: tree.Slice) -> Expression:
+def view(scope: TypingScope, node: tree.Slice) -> Expression:
     subject = scope.infer(node.receiver)
     type = scope.types.settled(subject.type)
     ends = {label: end for label, end in (("start", node.low), ("end", node.high)) if end}
     if element_type(type) is None or names.redefines_indexing(scope, type):
         return calls.unknown(
-            scope, node, "_[_:_]", [Given(subject), *(Given(end, label) for label, end in ends.items())]
+            scope, node, "_[_:_]", [CallArgument(subject), *(CallArgument(end, label) for label, end in ends.items())]
         )
     name = "ArrayView" if type.name in ARRAYS else type.name.removesuffix("View") + "View"
     values = [subject, *(scope.check(end, INT) for end in ends.values())]
     return scope.external(node, Type(name, type.arguments), "_[_:_]", values, "reads", [None, *ends], raises=True)
 
 
-def field(scope: Scope, at: tree.Node, subject: Expression, name: str) -> Expression:
+def field(scope: TypingScope, at: tree.Node, subject: Expression, name: str) -> Expression:
     type = scope.types.settled(subject.type)
     data = scope.data(type)
     if data and data.kind in ("struct", "tuple", "tuple_struct"):
@@ -175,7 +175,7 @@ def field(scope: Scope, at: tree.Node, subject: Expression, name: str) -> Expres
     return scope.external(at, UNKNOWN, f".{name}", [subject], "reads")
 
 
-def assign(scope: Scope, node: tree.Assign) -> Expression:
+def assign(scope: TypingScope, node: tree.Assign) -> Expression:
     operator, target = node.operator.text.removesuffix("="), node.target
     statements: list[Expression] = []
 

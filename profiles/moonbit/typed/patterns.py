@@ -4,13 +4,13 @@ from profiles.moonbit.syntax import tree
 from profiles.moonbit.typed import form, names
 from profiles.moonbit.typed.form import Expression, Pattern, Variable
 from profiles.moonbit.typed.machine import SCALARS
-from profiles.moonbit.typed.scope import Scope
+from profiles.moonbit.typed.scope import TypingScope
 from profiles.moonbit.typed.types import BOOL, TUPLE, UNKNOWN, Type, element_type
 
 Bound = dict[str, Variable]  # by an earlier alternative of the same pattern
 
 
-def condition(scope: Scope, node: tree.Expression) -> Expression:
+def condition(scope: TypingScope, node: tree.Expression) -> Expression:
     """Leaves in scope the variables that are bound when the condition holds."""
     match node:
         case tree.Group(inner) | tree.Block([tree.Expression() as inner]):
@@ -26,7 +26,7 @@ def condition(scope: Scope, node: tree.Expression) -> Expression:
     return scope.check(node, BOOL)
 
 
-def cases(scope: Scope, written: list[tree.Case], subject: Type, result: Type) -> list[form.Case]:
+def cases(scope: TypingScope, written: list[tree.Case], subject: Type, result: Type) -> list[form.Case]:
     outer, found = scope.names, []
     for case in written:
         matched = pattern(scope, case.pattern, subject)
@@ -40,14 +40,14 @@ def cases(scope: Scope, written: list[tree.Case], subject: Type, result: Type) -
     return found
 
 
-def _reads_mutable_member(scope: Scope, node: form.Node) -> bool:
+def _reads_mutable_member(scope: TypingScope, node: form.Node) -> bool:
     if not isinstance(node, form.Destructure) or (data := scope.data(node.type)) is None:
         return False
     pairs = zip(data.variants[node.variant].members, node.members, strict=True)
     return any(member.mutable and not isinstance(inner, form.Wildcard) for member, inner in pairs)
 
 
-def pattern(scope: Scope, node: tree.Pattern, subject: Type, mutable: bool = False) -> Pattern:
+def pattern(scope: TypingScope, node: tree.Pattern, subject: Type, mutable: bool = False) -> Pattern:
     bound: Bound = {}
     found = _pattern(scope, node, subject, bound)
     for variable in bound.values():
@@ -56,7 +56,7 @@ def pattern(scope: Scope, node: tree.Pattern, subject: Type, mutable: bool = Fal
     return found
 
 
-def _pattern(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern:
+def _pattern(scope: TypingScope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern:
     match node:
         case tree.WildcardPattern() | tree.TuplePattern([]):
             return scope.make(form.Wildcard, node, subject)
@@ -98,7 +98,7 @@ def _pattern(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) -> P
     )
 
 
-def _variable(scope: Scope, binder: tree.Binder, type: Type, bound: Bound) -> Variable:
+def _variable(scope: TypingScope, binder: tree.Binder, type: Type, bound: Bound) -> Variable:
     if binder.name in bound:
         scope.agree(bound[binder.name].type, type, binder)
     else:
@@ -106,7 +106,7 @@ def _variable(scope: Scope, binder: tree.Binder, type: Type, bound: Bound) -> Va
     return bound[binder.name]
 
 
-def _range(scope: Scope, node: tree.Pattern, subject: Type) -> Pattern | None:
+def _range(scope: TypingScope, node: tree.Pattern, subject: Type) -> Pattern | None:
     if subject.name not in SCALARS and subject.name not in ("Bool", "Double", "BigInt", "String"):
         return None
     if subject.name == "Int16":  # on JS a computed -1 is held as 65535, and only patterns tell it from a written one
@@ -120,7 +120,7 @@ def _range(scope: Scope, node: tree.Pattern, subject: Type) -> Pattern | None:
     return None
 
 
-def _bound(scope: Scope, node: tree.Pattern, subject: Type) -> Expression | None:
+def _bound(scope: TypingScope, node: tree.Pattern, subject: Type) -> Expression | None:
     match node:
         case tree.LiteralPattern(literal):
             return scope.check(literal, subject)
@@ -131,7 +131,7 @@ def _bound(scope: Scope, node: tree.Pattern, subject: Type) -> Expression | None
     raise scope.refuse("this end of a range", node)
 
 
-def _destructure(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern | None:
+def _destructure(scope: TypingScope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern | None:
     data = scope.data(subject)
     given: list[tuple[str | None, tree.Pattern]]
     if data and isinstance(node, tree.RecordPattern) and data.kind == "struct":
@@ -153,7 +153,7 @@ def _destructure(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) 
     return scope.make(form.Destructure, node, subject, index, members)
 
 
-def _opaque(scope: Scope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern:
+def _opaque(scope: TypingScope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern:
     if any(isinstance(inner, tree.DefaultsPattern | tree.Identifier) for inner in tree.walk(node)):
         raise scope.refuse("an expression inside a pattern that is out of reach", node)
     if isinstance(node, tree.MapPattern) and subject.name not in ("Map", "Json"):

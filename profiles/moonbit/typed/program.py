@@ -13,7 +13,7 @@ from profiles.moonbit.typed.declarations import Declarations, Namespace, Typed
 from profiles.moonbit.typed.expressions import expression
 from profiles.moonbit.typed.form import Expression, Function, Signature, Unsupported
 from profiles.moonbit.typed.loops import clauses, postcondition
-from profiles.moonbit.typed.scope import Scope
+from profiles.moonbit.typed.scope import TypingScope
 from profiles.moonbit.typed.types import BOOL, UNKNOWN, DataType, Type
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ class Program:
     def _typed(self, signature: Signature, declaration: Typed, source: bytes) -> Function:
         namespace = self._namespace(signature.package)
         generics = namespace.generics(declaration)
-        scope = Scope(
+        scope = TypingScope(
             namespace, signature, generics, lambda at: source[at.start : at.end].decode(), expression, self._value_type
         )
         written = declaration.method if isinstance(declaration, tree.Impl) else declaration
@@ -121,7 +121,7 @@ class Program:
         return function
 
 
-def _function(scope: Scope, node: tree.Function) -> Function:
+def _function(scope: TypingScope, node: tree.Function) -> Function:
     signature = scope.signature
     scope.results.append(signature.result)
     parameters, defaults = [], []
@@ -130,7 +130,7 @@ def _function(scope: Scope, node: tree.Function) -> Function:
         parameters.append(scope.bind(parameter.name, written, parameter.type))
 
     def ensure(clause: tree.Expression) -> form.Postcondition:
-        found = _attempt(scope, lambda: postcondition(scope, clause, signature.result))
+        found = _or_opaque(scope, lambda: postcondition(scope, clause, signature.result))
         if isinstance(found, form.Postcondition):
             return found
         return scope.make(form.Postcondition, clause, BOOL, scope.make(form.Wildcard, clause, signature.result), found)
@@ -147,14 +147,14 @@ def _function(scope: Scope, node: tree.Function) -> Function:
     )
 
 
-def _part(scope: Scope, node: tree.Expression, expected: Type) -> Expression:
-    return _attempt(scope, lambda: scope.check(node, expected))
+def _part(scope: TypingScope, node: tree.Expression, expected: Type) -> Expression:
+    return _or_opaque(scope, lambda: scope.check(node, expected))
 
 
-def _attempt(scope: Scope, step: Callable[[], T]) -> T | form.Opaque:
+def _or_opaque(scope: TypingScope, infer: Callable[[], T]) -> T | form.Opaque:
     names = scope.names
     try:
-        return step()
+        return infer()
     except Unsupported as error:
         scope.names, scope.loops, scope.results, scope.depth = names, [], scope.results[:1], 0
         variables = [variable for variable, _ in names.values()]

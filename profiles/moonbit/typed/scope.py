@@ -1,4 +1,4 @@
-"""The state of inference inside one declaration, and the steps that all its rules share."""
+"""The state of inference inside one declaration, and the operations that all its rules share."""
 
 from __future__ import annotations
 
@@ -23,18 +23,20 @@ class OpenLoop:
     name: str | None
     type: Type
     carried: list[Variable]  # what `continue` gives values to
-    steps: list[Expression] = field(default_factory=list)  # the next values of the variables that precede those
+    counter_updates: list[Expression] = field(
+        default_factory=list
+    )  # the next values of the variables that precede those
     is_block: bool = False  # a labelled block, which only its label can name
 
 
-class Scope:
+class TypingScope:
     def __init__(
         self,
         namespace: Namespace,
         signature: Signature,
         generics: Generics,
         text: Callable[[Spanned], str],
-        rule: Callable[[Scope, tree.Expression, Type], Expression],
+        rule: Callable[[TypingScope, tree.Expression, Type], Expression],
         value_type: Callable[[Signature], Type],
     ) -> None:
         self.namespace = namespace

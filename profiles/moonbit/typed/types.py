@@ -69,7 +69,7 @@ def option(inner: Type) -> Type:
     return Type("Option", (inner,))
 
 
-class Member(Struct, frozen=True):
+class DataMember(Struct, frozen=True):
     """A struct's field, or a constructor's argument."""
 
     name: str | None  # None where it goes by position
@@ -80,7 +80,7 @@ class Member(Struct, frozen=True):
 
 class Variant(Struct, frozen=True):
     name: str
-    members: tuple[Member, ...] = ()
+    members: tuple[DataMember, ...] = ()
 
 
 class DataType(Struct, frozen=True, cache_hash=True):
@@ -106,7 +106,9 @@ class DataType(Struct, frozen=True, cache_hash=True):
 @cache
 def tuple_type(size: int) -> DataType:
     parameters = tuple(f"'{index}" for index in range(size))
-    return DataType(TUPLE, "tuple", parameters, (Variant("", tuple(Member(None, Type(name)) for name in parameters)),))
+    return DataType(
+        TUPLE, "tuple", parameters, (Variant("", tuple(DataMember(None, Type(name)) for name in parameters)),)
+    )
 
 
 _A, _B = Type("'A"), Type("'B")
@@ -115,11 +117,14 @@ OK, ERR = 0, 1
 BUILTIN_DATA = {
     data.name: data
     for data in (
-        DataType("Option", "enum", ("'A",), (Variant("None"), Variant("Some", (Member(None, _A),)))),
+        DataType("Option", "enum", ("'A",), (Variant("None"), Variant("Some", (DataMember(None, _A),)))),
         DataType(
-            "Result", "enum", ("'A", "'B"), (Variant("Ok", (Member(None, _A),)), Variant("Err", (Member(None, _B),)))
+            "Result",
+            "enum",
+            ("'A", "'B"),
+            (Variant("Ok", (DataMember(None, _A),)), Variant("Err", (DataMember(None, _B),))),
         ),
-        DataType("Ref", "struct", ("'A",), (Variant("Ref", (Member("val", _A, mutable=True),)),)),
-        DataType("Failure", "suberror", (), (Variant("Failure", (Member(None, STRING),)),)),
+        DataType("Ref", "struct", ("'A",), (Variant("Ref", (DataMember("val", _A, mutable=True),)),)),
+        DataType("Failure", "suberror", (), (Variant("Failure", (DataMember(None, STRING),)),)),
     )
 }

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from profiles.checks.judgement import CheckJudgement
 from profiles.checks.plan import plan_checks, plan_record, reads
-from profiles.checks.rules import Judgement
 from profiles.model.blob import Blob
 from profiles.model.body import encode
 from profiles.model.facts.checks import CheckVerdict
@@ -294,4 +294,4 @@ def test_a_recorded_command_is_listed_and_judged_by_its_status(status, outcome):
 
 @pytest.mark.parametrize(("count", "ending"), [(8, "6 7"), (9, "6 7 And 1 more.")])
 def test_only_so_many_reasons_are_given(count, ending):
-    assert Judgement(faults=list(map(str, range(count)))).reason.endswith(ending)
+    assert CheckJudgement(faults=list(map(str, range(count)))).reason.endswith(ending)

@@ -17,7 +17,13 @@ from profiles.model.tests import Suite, Test
 from profiles.moonbit.module import Package
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import is_fatal
-from profiles.moonbit.toolchains.embedded.units import ENTRY_PREFIX, Unit, entry_name, shares_one_program, unit
+from profiles.moonbit.toolchains.embedded.units import (
+    ENTRY_PREFIX,
+    CompilationUnit,
+    entry_name,
+    shares_one_program,
+    unit,
+)
 
 RESULTS = "{tmp}/results.jsonl"
 
@@ -50,14 +56,14 @@ class _Link(msgspec.Struct, frozen=True, tag="link"):
     output: str
 
 
-class _Row(msgspec.Struct, frozen=True):
+class _CompilerRow(msgspec.Struct, frozen=True):
     ok: bool
     diagnostics: list[Diagnostic] = []
     thrown: str | None = None
 
 
 @dataclass
-class _Job:
+class _CompilerJob:
     """The calls of one request. Each call sees the units that the latest calls before it made under their names."""
 
     bench: Bench
@@ -68,7 +74,7 @@ class _Job:
     outputs: dict[tuple[str, str], str] = field(default_factory=dict)
     suites: dict[str, Suite] = field(default_factory=dict)  # which unit stands for each package now
 
-    def compile(self, kind: Literal["check", "buildPackage"], unit: Unit) -> list[str]:
+    def compile(self, kind: Literal["check", "buildPackage"], unit: CompilationUnit) -> list[str]:
         """Adds the unit's imports and then the unit. Gives all that it is linked with."""
         uses = [name for name in self.bench.module.closure(unit.imports.values()) if name != unit.name]
         self.require(uses, kind)
@@ -136,10 +142,10 @@ def build(
     suites: dict[str, list[Suite]] = {name: [] for name in packages}
     for name, suite in dict.fromkeys((test.package, test.suite) for test in tests):
         suites.setdefault(name, []).append(suite)
-    jobs: list[_Job] = []
+    jobs: list[_CompilerJob] = []
     for name, wanted in suites.items():
         if not (jobs and bench.exact):
-            jobs.append(_Job(bench, overlay))
+            jobs.append(_CompilerJob(bench, overlay))
         package = bench.module.packages[name]
         if merge and wanted and shares_one_program(bench.module, package):
             jobs[-1].add_one_program(package, wanted)
@@ -160,19 +166,19 @@ def check(
     bench: Bench, step: str, overlay: Overlay, package: str, suite: Suite = "internal", legend: Legend | None = None
 ) -> Plan[Build]:
     """Type-checks one package. `legend` says where the mutants stand, if `overlay` has more than one."""
-    job = _Job(bench, overlay, legend)
+    job = _CompilerJob(bench, overlay, legend)
     job.compile("check", unit(bench.module, bench.module.packages[package], suite, overlay))
     return _request(step, job)
 
 
-def _request(step: str, job: _Job) -> Plan[Build]:
+def _request(step: str, job: _CompilerJob) -> Plan[Build]:
     result = yield from _ask(step, job, warm=not job.bench.exact)
     if not (result.succeeded or job.bench.exact):  # a warm worker may have died of what earlier requests left in it
         result = yield from _ask(f"{step}/cold", job, warm=False)
     return _read_answer(job, result)
 
 
-def _ask(step: str, job: _Job, *, warm: bool) -> Plan[Result]:
+def _ask(step: str, job: _CompilerJob, *, warm: bool) -> Plan[Result]:
     return execute(
         Command(
             step=step,
@@ -191,12 +197,12 @@ def _ask(step: str, job: _Job, *, warm: bool) -> Plan[Result]:
     )
 
 
-def _read_answer(job: _Job, result: Result) -> Build:
+def _read_answer(job: _CompilerJob, result: Result) -> Build:
     steps = (result.step,)
     if not result.succeeded or RESULTS not in result.files:
         return Broken(steps, f"The compiler did not finish: {ending(result)}.")
     try:
-        rows = msgspec.json.Decoder(_Row).decode_lines(result.files[RESULTS].data.partition(b"\n")[2])
+        rows = msgspec.json.Decoder(_CompilerRow).decode_lines(result.files[RESULTS].data.partition(b"\n")[2])
     except msgspec.DecodeError:  # its words change between versions, and a reason must not
         return Broken(steps, "The compiler's answer is malformed.")
     for row, (_, package) in zip(rows, job.calls, strict=False):
@@ -207,7 +213,7 @@ def _read_answer(job: _Job, result: Result) -> Build:
     return Built(steps, job.overlay, {key: result.files[f"{{tmp}}/{name}"] for key, name in job.outputs.items()})
 
 
-def _fault(bench: Bench, steps: tuple[str, ...], row: _Row, package: Package) -> Refused | Broken | None:
+def _fault(bench: Bench, steps: tuple[str, ...], row: _CompilerRow, package: Package) -> Refused | Broken | None:
     warn_list = _warn_list(bench, package)
     placed = [msgspec.structs.replace(found, path=posixpath.normpath(found.path)) for found in row.diagnostics]
     in_source = [found for found in placed if found.path in bench.module.files and found.start != (0, 0)]
@@ -228,7 +234,8 @@ def _warn_list(bench: Bench, package: Package) -> str:
     if bench.ignore_warnings:
         return ""
     # moon spares a package with proofs these warnings, since only its specification may use a name.
-    return package.warn_list + "-1-2-3-29" * package.manifest.proof_enabled + "@a" * bench.deny_warnings
+    spared = "-1-2-3-29" if package.manifest.proof_enabled else ""
+    return package.warn_list + spared + ("@a" if bench.deny_warnings else "")
 
 
 def has_fatal_warnings(bench: Bench, package: Package) -> bool:

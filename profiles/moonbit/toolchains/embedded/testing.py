@@ -38,7 +38,7 @@ class Trial(msgspec.Struct, frozen=True):
     tests: tuple[int, ...]  # positions in the session's tests
 
 
-class Coverage(msgspec.Struct, frozen=True, tag="coverage"):
+class CoverageRow(msgspec.Struct, frozen=True, tag="coverage"):
     trial: int
     test: int
     starting: bool  # about the start of the program, before this first test of its suite
@@ -85,7 +85,7 @@ class Answers:
     runs: list[TestRun]  # of the leading trials; the rest were never started
     died: bool  # the last of them ended the process
     failed_to_start: set[int] = field(default_factory=set)
-    coverage: list[Coverage] = field(default_factory=list)
+    coverage: list[CoverageRow] = field(default_factory=list)
 
 
 def run_trials(
@@ -171,7 +171,7 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
     text = result.files[RESULTS].data if RESULTS in result.files else b""
     try:
         whole_lines = text.partition(b"\n")[2].rpartition(b"\n")[0]
-        rows = msgspec.json.Decoder(_End | _Finished | Coverage).decode_lines(whole_lines)
+        rows = msgspec.json.Decoder(_End | _Finished | CoverageRow).decode_lines(whole_lines)
     except msgspec.DecodeError:
         halt = Halt("unclear", "The results are malformed.")
         return Answers([TestRun(result.step, halt=halt, rows=((result.step, 0),))], died=True)
@@ -180,7 +180,7 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
         if isinstance(row, _End):
             ends[row.trial].append(row)
     finished = {row.trial: row.ran for row in rows if isinstance(row, _Finished)}
-    answers = Answers([], died=False, coverage=[row for row in rows if isinstance(row, Coverage)])
+    answers = Answers([], died=False, coverage=[row for row in rows if isinstance(row, CoverageRow)])
     for number, trial in enumerate(trials):
         run = _test_run(session, trial, ends[number], finished.get(number), result)
         rows_read = ((result.step, number),)

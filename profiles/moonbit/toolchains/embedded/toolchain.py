@@ -47,11 +47,10 @@ def require_buildable(module: Module, built: Collection[str], tested: Iterable[s
     if missing := sorted(names.difference(module.packages)):
         whole = [each for each in map(module.packages.__getitem__, built) if not module.missing_for(each)]
         choice = shlex.join(["--package", *(each.directory or "." for each in whole)])
+        advice = f" Or run only the packages that need none of them:\n  {choice}" if whole else ""
         raise Blocked(
             f"These packages are imported, but are neither in the source root nor in {DEPENDENCIES}: "
-            f"{', '.join(missing)}. Run `moon install` to fetch them."
-            + f" Or run only the packages that need none of them:\n  {choice}"
-            * bool(whole)
+            f"{', '.join(missing)}. Run `moon install` to fetch them.{advice}"
         )
     for name in sorted(names):
         package = module.packages[name]

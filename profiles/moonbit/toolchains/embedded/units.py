@@ -18,7 +18,7 @@ _MAIN = re.compile(rb"^([ \t]*)((?:async )?fn) main\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Unit:
+class CompilationUnit:
     package: Package
     name: str  # the package's name as the compiler knows it
     paths: tuple[str, ...]  # read from the checkout
@@ -31,7 +31,9 @@ def entry_name(suite: Suite) -> str:
     return f"proofmark_{suite}"
 
 
-def unit(module: Module, package: Package, suite: Suite, overlay: Overlay, then: Suite | None = None) -> Unit:
+def unit(
+    module: Module, package: Package, suite: Suite, overlay: Overlay, then: Suite | None = None
+) -> CompilationUnit:
     """The internal unit is also what other packages link to. An entry point passes on other suites' tests to `then`."""
     paths, imports = {
         "internal": (package.sources, package.imports),
@@ -51,7 +53,7 @@ def unit(module: Module, package: Package, suite: Suite, overlay: Overlay, then:
             from_checkout.append(path)
     if not package.is_dependency:
         generated[f"{ENTRY_PREFIX}{suite}.mbt"] = _entry(module, package, suite, library, then)
-    return Unit(
+    return CompilationUnit(
         package,
         f"{package.name}_blackbox_test" if suite == "blackbox" else package.name,
         tuple(from_checkout),
@@ -72,8 +74,8 @@ def shares_one_program(module: Module, package: Package) -> bool:
     if any(_acts_at_start(node) for path, text in texts.items() for node in parse_file(path, text).declarations):
         return False
     declarations = [node for path in package.whitebox for node in module.tree(path).declarations]
-    own_types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration)}
-    if not all(_stays_in_its_file(node, own_types) for node in declarations):
+    whitebox_types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration)}
+    if not all(_stays_in_its_file(node, whitebox_types) for node in declarations):
         return False
     try:
         return not acting_values(module, package.name)
@@ -87,7 +89,7 @@ def _acts_at_start(declaration: tree.Declaration) -> bool:
     return isinstance(declaration, tree.Function) and declaration.parameters is None
 
 
-def _stays_in_its_file(declaration: tree.Declaration, own_types: set[str]) -> bool:
+def _stays_in_its_file(declaration: tree.Declaration, whitebox_types: set[str]) -> bool:
     match declaration:
         case _ if declaration.visibility.startswith("pub"):
             return False
@@ -96,7 +98,7 @@ def _stays_in_its_file(declaration: tree.Declaration, own_types: set[str]) -> bo
         case tree.Function(owner=None) | tree.Test() | tree.TypeDeclaration(package=None) | tree.Value():
             return True
         case tree.Function(owner=tree.NamedType(name=name)) | tree.Impl(type=tree.NamedType(name=name)):
-            return name in own_types
+            return name in whitebox_types
     return False
 
 

@@ -24,7 +24,7 @@ _ROW_START = '{"package":'
 _OUT_OF_MEMORY = re.compile(r"RangeError: (Maximum|Invalid string length|Array buffer)|call stack exhausted")
 
 
-class _Row(msgspec.Struct):
+class _FailureRow(msgspec.Struct):
     package: str
     filename: str
     index: str
@@ -40,7 +40,7 @@ def check_fault(module: Module, result: Result, deny_warnings: bool) -> Refused 
         fatal = tuple(
             found
             for found in _located_diagnostics(module, result)
-            if is_fatal(found, module.package_of(found.path).warn_list + "@a" * deny_warnings)
+            if is_fatal(found, module.package_of(found.path).warn_list + ("@a" if deny_warnings else ""))
         )
         if fatal:
             return Refused(steps, fatal)
@@ -61,10 +61,10 @@ def _from_root(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/").removeprefix("{root}/"))
 
 
-def compiled_files(plan: str, target: str) -> set[str]:
+def compiled_files(dry_run: str, target: str) -> set[str]:
     """The files that the commands of a dry run compile for `target`. A `-doctest-only` file is not among them."""
     files: set[str] = set()
-    for line in plan.split("\n"):
+    for line in dry_run.split("\n"):
         with suppress(ValueError):
             words = shlex.split(line)
             if words[1:2] == ["build-package"] and words[words.index("-target") + 1 :][:1] == [target]:
@@ -104,7 +104,7 @@ def _failures(result: Result, tests: Sequence[Test]) -> list[Failure] | Halt:
     messages: dict[Test, str] = {}
     for line in lines[len(lines) - failed :]:
         try:
-            row = msgspec.json.decode(line[max(line.rfind(_ROW_START), 0) :], type=_Row)
+            row = msgspec.json.decode(line[max(line.rfind(_ROW_START), 0) :], type=_FailureRow)
         except msgspec.DecodeError:
             return Halt("unclear", "moon's failure rows are fewer than its summary says")
         named = known.pop((row.package, row.filename, row.index, row.test_name), None)

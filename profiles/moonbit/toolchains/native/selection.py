@@ -42,7 +42,8 @@ def selections(module: Module, tests: Sequence[Test]) -> list[Selection]:
         files = dict.fromkeys(test.path for test in runnable if test.path not in cut)
         whole += map(as_argument, files) if cut else package_arguments(module, [name])
     together = Selection(tuple(whole), tuple(test for test in tests if test.path not in partial))
-    return [together] * bool(whole) + list(_ranges(module, [test for test in tests if test.path in partial]))
+    ranges = list(_ranges(module, [test for test in tests if test.path in partial]))
+    return [together, *ranges] if whole else ranges
 
 
 def _runnable(module: Module, package: str) -> list[Test]:
@@ -52,9 +53,9 @@ def _runnable(module: Module, package: str) -> list[Test]:
 
 def _ranges(module: Module, tests: Sequence[Test]) -> Iterator[Selection]:
     for _, numbered in groupby(enumerate(tests), lambda item: (item[1].path, item[1].suite, item[1].index - item[0])):
-        run = tuple(test for _, test in numbered)
-        first, path = run[0], as_argument(run[0].path)
+        adjacent = tuple(test for _, test in numbered)
+        first, path = adjacent[0], as_argument(adjacent[0].path)
         if first.suite == "blackbox" and first.path in module.packages[first.package].sources:
-            yield from (Selection((path, "--doc-index", str(test.index)), (test,)) for test in run)
+            yield from (Selection((path, "--doc-index", str(test.index)), (test,)) for test in adjacent)
         else:
-            yield Selection((path, "--index", f"{first.index}-{run[-1].index + 1}"), run)
+            yield Selection((path, "--index", f"{first.index}-{adjacent[-1].index + 1}"), adjacent)

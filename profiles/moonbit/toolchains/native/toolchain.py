@@ -70,11 +70,11 @@ class Native:
         limits = Limits(seconds, self.bench.memory_mib + _COMPILER_MIB, output_bytes=4 << 20)
         runs = []
         for number, chosen in enumerate(selections(self.bench.module, tests)):
-            own_step = f"{step}/{number}" if number else step
+            numbered_step = f"{step}/{number}" if number else step
             words, legend = ("test", *chosen.arguments, "--test-failure-json"), Legend(dict(enumerate(chosen.tests)))
-            result = yield from self._moon(own_step, built.overlay, limits, *words, legend=legend)
+            result = yield from self._moon(numbered_step, built.overlay, limits, *words, legend=legend)
             if result.changes.keys() & built.overlay.keys():
-                return TestRun(own_step, halt=Halt("unclear", _OVERWRITTEN))
+                return TestRun(numbered_step, halt=Halt("unclear", _OVERWRITTEN))
             runs.append(output.test_run(result, chosen.tests))
             if runs[-1].halt and not runs[-1].failures:
                 return runs[-1]
@@ -93,13 +93,14 @@ class Native:
         self, step: str, overlay: Overlay, limits: Limits, *words: str, legend: Legend | None = None
     ) -> Plan[Result]:
         bench = self.bench
-        # With a folder of their own, the runs with no mutant build nothing again.
+        # With a folder of their own, the test runs with no mutant build nothing again.
         folder = "{kept}/changed" if overlay or bench.added else "{kept}/pristine"
         options = ("--target", bench.module.target, "--frozen", "--target-dir", folder)
+        strictness = ["--deny-warn"] if self._denies_warnings else []
         return execute(
             Command(
                 step=step,
-                argv=("{moon}", *words, *options, *["--deny-warn"] * self._denies_warnings),
+                argv=("{moon}", *words, *options, *strictness),
                 limits=limits,
                 checkout=bench.checkout,
                 overlay=bench.overlay(overlay),
@@ -113,7 +114,8 @@ class Native:
 
 
 def identify_native(*targets: str) -> Plan[None]:
-    runtimes = ["node"] * ("js" in targets)
+    runtimes = ["node"] if "js" in targets else []
     yield from identify("tools/native", "moon_home", "moon", "moonc", "moonrun", "moon_core", *runtimes)
     # moon may find a C compiler under another name, and older toolchains have no proof prelude.
-    yield Identify("tools/native/optional", ("moon_prelude", *["cc"] * bool({"native", "llvm"}.intersection(targets))))
+    c_compiler = ["cc"] if "native" in targets or "llvm" in targets else []
+    yield Identify("tools/native/optional", ("moon_prelude", *c_compiler))

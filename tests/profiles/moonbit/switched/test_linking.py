@@ -2,7 +2,7 @@
 
 import pytest
 
-from profiles.moonbit.switched.linking import computes_more, unsettling
+from profiles.moonbit.switched.linking import computes_more, may_change_the_start
 
 PRISTINE = """class $PanicError extends Error {}
 _M0DT1A.prototype.$tag = 0;
@@ -29,17 +29,17 @@ INIT = "(() => {\n  _M0F3add(3);\n})();\n"
 
 
 def test_only_a_function_that_runs_at_the_start_or_alone_links_a_value_could():
-    assert unsettling(PRISTINE, SWITCHED, ACTING, [1, 2, 3, 4]) == {1, 2}
-    assert unsettling(PRISTINE, SWITCHED, ["first"], [2, 3]) == set()
+    assert may_change_the_start(PRISTINE, SWITCHED, ACTING, [1, 2, 3, 4]) == {1, 2}
+    assert may_change_the_start(PRISTINE, SWITCHED, ["first"], [2, 3]) == set()
 
 
 def test_any_could_where_a_statement_at_the_start_has_no_name():
-    assert unsettling(INIT + PRISTINE, INIT + SWITCHED, ACTING, [3, 4]) == {3}
+    assert may_change_the_start(INIT + PRISTINE, INIT + SWITCHED, ACTING, [3, 4]) == {3}
 
 
 def test_a_function_that_only_the_switches_link_could():
     extra = "function _M0F4dead() {\n  return _M0F13proofmark__on(4);\n}\n"
-    assert unsettling(PRISTINE, extra + SWITCHED, ACTING, [3, 4]) == {4}
+    assert may_change_the_start(PRISTINE, extra + SWITCHED, ACTING, [3, 4]) == {4}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_function_that_only_the_switches_link_could():
     ids=["a nameless value", "another value", "another order"],
 )
 def test_switches_that_change_the_start_are_noticed(switched):
-    assert unsettling(PRISTINE, switched, [*ACTING, "more"], [3]) is None
+    assert may_change_the_start(PRISTINE, switched, [*ACTING, "more"], [3]) is None
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,11 @@ from profiles.model.requests import Result
 from profiles.model.results import Built
 from profiles.moonbit.module import load_module
 from profiles.moonbit.switched.selection import SPARE_STEPS, STEP_FACTOR, read_reach
-from profiles.moonbit.switched.trials import Subject, judge_subjects
+from profiles.moonbit.switched.trials import CoveredMutant, judge_covered
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Coverage, Session, Trial
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, CoverageRow, Session, Trial
 
 FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b"test { }\n" * 3, "a_test.mbt": b"test { }\n" * 2}
 BENCH = Bench(load_module(FILES, "js", ""), exact=False, deny_warnings=False, memory_mib=1024)
@@ -44,7 +44,7 @@ def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=T
     """`behave(mutant, test, earlier)` says how a test ends. Gives the results by mutant, and each process's trials."""
     built = Built((), {}, {("u/m", "internal"): Blob.of(b"one"), ("u/m", "blackbox"): Blob.of(b"other")})
     subjects = [
-        Subject(Mutant(str(n), "a.mbt", 0, 0, 1, 1, "", "", "", ""), (2,), Trial(n, INTERNAL), isolated)
+        CoveredMutant(Mutant(str(n), "a.mbt", 0, 0, 1, 1, "", "", "", ""), (2,), Trial(n, INTERNAL), isolated)
         for n in mutants
     ]
     results, stated, processes = [], [], []
@@ -52,7 +52,7 @@ def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=T
     def plan():
         session = Session(BENCH, "20.0.0", built, TESTS, 10, probes=1000, switches={n: f"m-{n}" for n in range(1000)})
         costs = dict.fromkeys(INTERNAL, milliseconds)
-        results.extend((yield from judge_subjects(session, "step", subjects, costs, judges_starts=judges_starts)))
+        results.extend((yield from judge_covered(session, "step", subjects, costs, judges_starts=judges_starts)))
 
     walk = Walk(plan())
     while step := walk.next():
@@ -148,7 +148,7 @@ def test_the_sizes_of_batches(count, settings, sizes):
 
 
 def row(test, *probes, starting=False, steps=0):
-    return Coverage(0, test, starting, probes, steps, 6)
+    return CoverageRow(0, test, starting, probes, steps, 6)
 
 
 def reach_of(rows, stateful):
