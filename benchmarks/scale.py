@@ -79,7 +79,7 @@ def write_input(place, mutants, files):
 
 
 def measured(argv, folder):
-    """The memory is that of the largest process that was waited for, such as a compiler."""
+    """A command's seconds and peak memory. The memory is that of its largest process, such as a compiler."""
     with TemporaryFile() as output:
         started = time.perf_counter()
         process = subprocess.Popen(argv, cwd=folder, stdout=output, stderr=output)

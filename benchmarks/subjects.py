@@ -26,7 +26,7 @@ class MeasuredCode:
 
 
 def copy_library_package(name, destination):
-    """As a module of its own. Its alias would also name the original, so it gets another."""
+    """Copies a standard-library package as a module, with a new alias, since the old one names the original."""
     alias = name.rpartition("/")[2]
     destination.mkdir(parents=True)
     mentioned = set()

@@ -17,6 +17,8 @@ MANIFESTS = ("moon.pkg", "moon.pkg.json")
 
 @dataclass(frozen=True)
 class Page:
+    """The `moonbit` blocks of one document, as the code of a test file."""
+
     path: str
     code: str  # each line where it stands in the document, so that the compiler's positions lead there
     blocks: int
@@ -24,12 +26,13 @@ class Page:
 
     @property
     def tests(self) -> int:
-        """How many must pass. One with an attribute is not counted: `#skip` or `#cfg` may turn it off."""
+        """How many tests must pass. One with an attribute is not counted: `#skip` or `#cfg` may turn it off."""
         lines = pairwise(["", *self.code.split("\n")])
         return sum(1 for above, line in lines if re.match(r"(async +)?test\b", line) and not above.startswith("#"))
 
 
 def documents(examples: Examples, source: Source) -> list[str]:
+    """The paths of the documents whose examples are tested."""
     return sorted(path for path in source.files if selects(examples.documents, path))
 
 
@@ -59,6 +62,7 @@ def is_package(folder: str, source: Source) -> bool:
 
 
 def overlay(page: Page, examples: Examples, source: Source) -> dict[str, Blob]:
+    """The files to add to the checkout, so that `moon test` runs the page's code."""
     files = {TEST_FILE: page.code}
     if not is_package(examples.package, source):
         imports = [_import(line) for line in examples.imports]

@@ -1,4 +1,4 @@
-"""From a profile as it is written to the list of checks that run, with the mistakes that lie between its keys."""
+"""Turns a checks profile into the list of checks that run, and refuses keys that contradict each other."""
 
 import math
 import posixpath
@@ -23,7 +23,10 @@ _RESERVED = ("root", "tmp", "package")
 
 @dataclass(frozen=True)
 class Expansion:
-    """In each check every path starts with `{root}` or `{tmp}`, every pattern at the root, and `needs` is complete."""
+    """The checks that run, and those that a matrix excludes.
+
+    In each check every path starts with `{root}` or `{tmp}`, every pattern starts at the root, and `needs` is complete.
+    """
 
     checks: tuple[Check, ...]
     left_out: tuple[LeftOut, ...]
@@ -118,6 +121,8 @@ def _combinations(check: Check) -> Iterator[tuple[Check, str | None]]:
 
 
 def _filled(value: Any, values: Mapping[str, str]) -> Any:
+    """`value`, with one choice of the matrix in place of each placeholder that names an axis."""
+
     def fill(found: re.Match[str]) -> str:
         return found[0][1:-1] if found["escaped"] in values else values.get(found["name"], found[0])
 
@@ -131,6 +136,7 @@ def _filled(value: Any, values: Mapping[str, str]) -> Any:
 def _needs(
     check: Check, families: Mapping[str, list[str]], builders: Mapping[str, str], profile: ChecksProfile
 ) -> tuple[str, ...]:
+    """The earlier checks that must pass first: those that it names, and those that build its tools."""
     for index, name in enumerate(check.needs):
         if name not in families:
             raise _Mistake(f"needs[{index}]", f"no earlier check is called {name!r}. {nearest(name, families)}")
@@ -147,7 +153,7 @@ def _needs(
 
 
 def runs_apart(check: Check) -> bool:
-    """Whether each of its commands gets a new copy of the source, in place of the run's shared one."""
+    """Whether each of the check's commands gets a new copy of the source, in place of the shared one."""
     return check.examples is not None or (check.repeat is not None and check.repeat.copy == "fresh")
 
 
@@ -185,6 +191,7 @@ def _require_comparison(key: str, rule: FieldRule | SizeRule) -> None:
 
 
 def _located(check: Check) -> Check:
+    """The check, with each path spelled out from `{root}` or `{tmp}` and each pattern from the source root."""
     directory = _place("directory", check.directory, "{root}", folder=True)
 
     def file(key: str, path: str) -> str:
@@ -235,6 +242,7 @@ def _located(check: Check) -> Check:
 
 
 def _place(key: str, path: str, directory: str, *, folder: bool = False) -> str:
+    """`path` as seen from `directory`, spelled out from `{root}` or `{tmp}`."""
     base, _, rest = (path if re.match(r"\{(root|tmp)\}(/|\Z)", path) else f"{directory}/{path}").partition("/")
     rest = posixpath.normpath(rest)
     if path.startswith("/") or rest.startswith("/") or rest.split("/")[0] == "..":

@@ -21,6 +21,7 @@ def files_measured(check: Check) -> tuple[str, ...]:
 
 
 def files_compared(check: Check) -> tuple[str, ...]:
+    """The files that must be identical each time a repeated check runs."""
     if check.repeat is None:
         return ()
     output = (check.stdout,) if check.stdout and check.repeat.same_stdout else ()
@@ -28,7 +29,7 @@ def files_compared(check: Check) -> tuple[str, ...]:
 
 
 def files_produced(check: Check, source: Source) -> tuple[str, ...]:
-    """All that the command must write. Each is deleted beforehand, so that no older file can pass for its work."""
+    """The files that the command must write. Each is deleted first, so that no older file passes for its work."""
     paths = [*files_read(check), *(rule.path for rule in check.file), *check.builds.values(), *files_compared(check)]
     for rule in check.size:
         paths.append(rule.path)
@@ -38,5 +39,6 @@ def files_produced(check: Check, source: Source) -> tuple[str, ...]:
 
 
 def source_size(path: str, source: Source) -> int | None:
+    """The size of a regular file of the source, or None if `path` names none."""
     file = source.files.get(path.removeprefix(ROOT)) if path.startswith(ROOT) else None
     return None if file is None or file.link else file.size

@@ -29,7 +29,7 @@ _WORST_FIRST = ("failed", "skipped", "passed")
 
 
 class Unreadable(Exception):
-    """Completes a sentence that begins with the file's name."""
+    """A report cannot be read. The message completes a sentence that begins with the file's name."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class TestCounts:
 
 @dataclass(frozen=True)
 class Tally:
+    """The lines or points of one file: how many are covered, of how many."""
+
     covered: int
     total: int
 
@@ -73,7 +75,7 @@ def moon_tests(data: bytes) -> TestCounts:
 
 
 def junit_tests(data: bytes) -> TestCounts:
-    """Counts the test cases themselves. The report's own totals can only add failures, or take passes away."""
+    """Counts the test cases of a JUnit report. The report's totals can only add failures, or take passes away."""
     root = _xml(data, _SUITES)
     counts = Counter(status for parent in root.iter() for status in _statuses_in(parent))
     suites = (element for element in root.iter() if element.tag in _SUITES)
@@ -109,6 +111,7 @@ def _status(case: Element) -> str:
 
 
 def moon_summary(data: bytes) -> Coverage:
+    """Reads the coverage summary that moon prints."""
     files: dict[str, Tally] = {}
     for line in plain(data).split("\n"):
         row = _MOON_POINTS.fullmatch(line.strip())
@@ -195,7 +198,10 @@ def lcov(data: bytes) -> Coverage:
 
 
 def _add_lines(coverage: Coverage, name: str, lines: Iterable[tuple[str, str]]) -> None:
-    """Each is a line's number and its hits. One part's hits never cover another's lines: a name may be two files'."""
+    """Counts a part of a file, given as pairs of a line's number and its hits.
+
+    One part's hits never cover another's lines, since two files may have one name.
+    """
     counted = [(_count(number), _count(hits)) for number, hits in lines]
     covered, total = len({number for number, hits in counted if hits}), len({number for number, _ in counted})
     before = coverage.files.get(_relative(name), Tally(0, 0))
@@ -286,7 +292,7 @@ def _add(files: dict[str, Tally], name: str, tally: Tally) -> None:
 
 
 def _relative(name: str) -> str:
-    """An absolute path in the copy of the source is stored as `{root}/...`."""
+    """A report's file name, from the source root. An absolute path in the copy is stored as `{root}/...`."""
     return name.replace("\\", "/").removeprefix("{root}/")
 
 

@@ -1,4 +1,8 @@
-"""Patterns over paths with forward slashes."""
+"""Selects files by the patterns of a checks profile. Paths have forward slashes.
+
+Stored ledgers are judged by these rules, so they must not change. `fnmatch` matches each name. Libraries for whole
+paths differ on names such as `[id]` and `..`, and some take exponential time on a hostile pattern.
+"""
 
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase

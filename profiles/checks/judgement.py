@@ -10,7 +10,7 @@ _MAX_REASONS = 8
 
 @dataclass
 class CheckJudgement:
-    """A check passes only when all three lists stay empty."""
+    """The reasons against a check so far, and its figures. It passes only when all three lists stay empty."""
 
     limits: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class CheckJudgement:
 
 
 def judge_ending(result: Result, limits: Limits, exit_code: int = 0) -> CheckJudgement:
-    """How the command ended. The other rules are read only if this passes."""
+    """Judges how a command ended. A check's other rules apply only if this passes."""
     judgement = CheckJudgement()
     if result.limit == "time":
         judgement.limits.append(f"It ran out of time, after {limits.seconds or 0:g} seconds.")

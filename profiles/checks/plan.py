@@ -79,6 +79,8 @@ def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
 
 @dataclass(frozen=True)
 class _Built:
+    """A tool that an earlier check built."""
+
     path: str
     digest: str
 
@@ -93,12 +95,13 @@ class _SharedCheckout:
     built: dict[str, _Built] = field(default_factory=dict)
 
     def differing(self, changes: Mapping[str, File | None]) -> list[str]:
+        """The paths among `changes` whose files are no longer as in the source."""
         return sorted(path for path, file in changes.items() if self.source.files.get(path) != file)
 
 
 @dataclass
 class _CheckCommands:
-    """The commands of one check."""
+    """Runs the commands of one check, and judges their results."""
 
     shared: _SharedCheckout
     check: Check
@@ -226,6 +229,7 @@ class _CheckCommands:
         )
 
     def _swapped_tools(self, tools: Mapping[str, _Built], inspection: Inspection) -> list[str]:
+        """A sentence for each tool that is not the pinned file, or not the one that was built."""
         program, ran = self.check.argv[0], inspection.result.executable
         swapped = []
         if ran and (pin := self.shared.pins.get(program, ran.digest)) != ran.digest:
@@ -239,7 +243,7 @@ class _CheckCommands:
 
 
 def _with_places(text: str, places: Mapping[str, str]) -> str:
-    """A user's text for a Command. Only the names of `places` are special, and `{{name}}` gives one's own text."""
+    """A user's text for a Command, with `places` filled in. Other braces are plain, and `{{name}}` gives `{name}`."""
 
     def piece(braced: re.Match[str]) -> str:
         if braced[1] not in places:

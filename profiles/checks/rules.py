@@ -1,4 +1,4 @@
-"""From one command's raw result to what is wrong with it, what is in doubt, and what was measured."""
+"""Applies a check's rules to the result of its command."""
 
 import codecs
 import json
@@ -24,7 +24,10 @@ T = TypeVar("T")
 
 @dataclass
 class Inspection:
-    """One result under one check's rules. What cannot be read is noted in the judgement, and comes back as None."""
+    """Reads one command's result for a check's rules, and notes in `judgement` what breaks them.
+
+    What cannot be read is noted there too, and comes back as None.
+    """
 
     check: Check
     result: Result
@@ -86,7 +89,7 @@ class Inspection:
         return self.parsed(rule.path, formats.TEST_READERS[rule.format])
 
     def value(self, path: str | None, pointer: str) -> Any:
-        """UNSET for one that cannot be read, since None is a JSON value."""
+        """The JSON value at `pointer`. It is UNSET if it cannot be read, since None is a JSON value."""
 
         def follow(data: bytes) -> tuple[Any]:
             if path not in self._documents:
@@ -201,7 +204,7 @@ def count_figures(counts: TestCounts) -> dict[str, int]:
 
 
 def repeated_values(inspection: Inspection) -> dict[str, str]:
-    """What must be identical in every run of a repeated check."""
+    """The hashes and values that must be identical each time a repeated check runs, by their titles."""
     check, result = inspection.check, inspection.result
     assert check.repeat
     seen = {f"SHA-256 of {named(path)}": result.measured[path].digest for path in files_compared(check)}

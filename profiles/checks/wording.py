@@ -12,6 +12,7 @@ _MAX_LISTED = 5
 
 
 def named(path: str | None, *, opening: bool = False) -> str:
+    """A file as a reason names it. None is standard output; `opening` is for the start of a sentence."""
     if path is None:
         return "Standard output" if opening else "standard output"
     return path.removeprefix(ROOT)

@@ -190,7 +190,7 @@ def read_manifest(path: str, data: bytes, shape: type[T]) -> T:
 
 
 def aliases(imports: Imports) -> dict[str, str]:
-    """Alias -> package name."""
+    """The imported packages' names, by the alias that code uses for each."""
     if isinstance(imports, dict):
         imports = [Import(path, alias) for path, alias in imports.items()]
     spelled_out = [Import(item) if isinstance(item, str) else item for item in imports]
@@ -198,6 +198,7 @@ def aliases(imports: Imports) -> dict[str, str]:
 
 
 def supports(targets: str | list[str] | None, target: str) -> bool:
+    """Whether a manifest's `supported-targets` admits `target`."""
     if not isinstance(targets, str):
         return targets is None or target in targets
     supported = False

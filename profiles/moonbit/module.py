@@ -63,6 +63,7 @@ class Module:
 
     @property
     def own_packages(self) -> list[Package]:
+        """The packages that the module itself declares, without those of its dependencies."""
         return [package for package in self.packages.values() if not package.is_dependency]
 
     def tree(self, path: str) -> SourceFile:
@@ -98,7 +99,7 @@ class Module:
         return self.closure([package.name, *package.whitebox_imports.values(), *package.blackbox_imports.values()])
 
     def linked_by_tests(self, names: Iterable[str]) -> list[Package]:
-        """The same for several packages, without what is missing from the source root."""
+        """All that these packages' tests are linked with, except what is missing from the source root."""
         linked = dict.fromkeys(each for name in dict.fromkeys(names) for each in self.tested_with(self.packages[name]))
         return [self.packages[name] for name in linked if name in self.packages]
 
@@ -144,6 +145,7 @@ def module_manifest(files: Mapping[str, bytes], root: str = "") -> ModuleManifes
 
 
 def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Module:
+    """Reads the manifests among `files`, and sorts each package's files by their part in a build for `target`."""
     by_directory: dict[str, list[str]] = defaultdict(list)
     for path in sorted(files):
         by_directory[posixpath.dirname(path)].append(path)
@@ -164,7 +166,10 @@ def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Modul
 
 
 def _module_and_dependencies(files: Mapping[str, bytes], roots: set[str]) -> dict[str, ModuleManifest]:
-    """By folder. A workspace's other members count as dependencies, and come before fetched modules of their name."""
+    """The manifests of the module and of its dependencies, by folder.
+
+    A workspace's other members count as dependencies, and come before fetched modules of their name.
+    """
     workspace = read_manifest(WORKSPACE_NAME, files.get(WORKSPACE_NAME, b""), WorkspaceManifest)
     members = [root for member in workspace.members if (root := _joined("", member)) in roots]
     fetched = [root for root in roots if root.startswith(f"{DEPENDENCIES}/") and root.count("/") == 2]

@@ -14,6 +14,8 @@ from profiles.moonbit.syntax.cfg import is_active
 
 @dataclass(frozen=True)
 class DeclaredTest:
+    """A `test` block, with the reason why it is not run, if there is one."""
+
     test: Test
     node: tree.Test
     not_run: Literal["skipped", "benchmark", "async", "example"] | None
@@ -42,6 +44,7 @@ def doc_code(module: Module, path: str) -> doctests.DocCode:
 
 
 def is_documentation(package: Package, suite: Suite, path: str) -> bool:
+    """Whether this suite takes only the doc tests from the file, and not its code."""
     return suite == "blackbox" and (path in package.sources or path.endswith(".md"))
 
 

@@ -26,7 +26,7 @@ _NAMING = frozenset(get_args(_Qualified | _Unqualified))
 
 
 class CallGraph:
-    """Of all the code that a package's tests are linked with."""
+    """Who may use whom, in all the code that a package's tests are linked with."""
 
     def __init__(self, module: Module, package: Package) -> None:
         imports = {
@@ -50,7 +50,7 @@ class CallGraph:
         return self._is_all_outside or declaration in self._outside
 
     def callers(self, declaration: tree.Declaration) -> dict[tree.Declaration, int]:
-        """With the number of calls between, nearest first. The declaration itself is among them."""
+        """All that may call a declaration, itself included, nearest first and with the number of calls between."""
         found = self._following(_names(declaration), _names)
         found.pop(declaration, None)
         return {declaration: 0} | found

@@ -28,7 +28,10 @@ _KEYWORDS = frozenset({"const", "let", "var", "return", "if", "else", "for", "of
 
 
 def acts_on_the_host(function: tree.Function) -> bool:
-    """An `extern` does, unless its JavaScript plainly only reads a plain value, or computes one from its arguments."""
+    """Whether a function's foreign body may act outside the program.
+
+    An `extern` does, unless its JavaScript plainly only reads a plain value, or computes one from its arguments.
+    """
     if not isinstance(function.body, tree.Stub):
         return function.body is None
     code = "\n".join(function.body.strings)
@@ -52,7 +55,7 @@ def _is_self_contained(parameters: str, body: str) -> bool:
 
 
 def reaches_the_host(module: Module, package_name: str) -> bool:
-    """Whether any code that the package's tests are linked with could."""
+    """Whether any code that the package's tests are linked with could act outside the program."""
     try:
         return any(_has_host_code(module, linked.name) for linked in module.linked_by_tests([package_name]))
     except Inconclusive:  # a dependency that does not parse may do anything

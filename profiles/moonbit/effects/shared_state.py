@@ -23,7 +23,7 @@ _READING_METHODS = frozenset(
 
 @lru_cache(maxsize=1024)
 def changeable_values(module: Module, package_name: str) -> frozenset[str]:
-    """The names of those in the programs of a package's tests. In doubt a value counts, which only costs time."""
+    """The top-level values that can change in a package's test programs. In doubt one counts, which only costs time."""
     found = [_values_of(module, linked.name) for linked in module.linked_by_tests([package_name])]
     names = {name for changeable, _ in found for name in changeable}
     graph = call_graph(module, package_name)
@@ -56,7 +56,7 @@ def mentions(node: tree.Node, names: frozenset[str]) -> bool:
 
 
 def tests_that_mention(module: Module, tests: Sequence[Test], names: frozenset[str]) -> set[int]:
-    """Source functions announce it at run time. Test code has no probes, so here its text decides."""
+    """The positions of the tests whose code names one of the values. Source functions have probes for this instead."""
     found: set[Test] = set()
     for name in dict.fromkeys(test.package for test in tests) if names else ():
         package = module.packages[name]

@@ -19,12 +19,12 @@ def acts(value: tree.Value) -> bool:
 
 @lru_cache(maxsize=1024)
 def acting_values(module: Module, package_name: str) -> tuple[tree.Value, ...]:
-    """In the programs of a package's tests, those that may act on shared state."""
+    """The top-level values in a package's test programs whose computation may act on shared state."""
     touching = call_graph(module, package_name).leading_to([OUTSIDE, *changeable_values(module, package_name)])
     return tuple(node for node in touching if isinstance(node, tree.Value) and acts(node))
 
 
 def deciding_the_start(module: Module, package_name: str) -> set[tree.Declaration]:
-    """Those values, and all that leads to one."""
+    """The values that act on shared state, and all declarations that lead to one."""
     values = acting_values(module, package_name)
     return {*values, *(call_graph(module, package_name).leading_to(each.name for each in values) if values else ())}

@@ -47,12 +47,13 @@ def is_on_changed_line(module: Module, changes: Changes, mutant: Mutant) -> bool
 
 
 def lines_of(data: bytes) -> list[bytes]:
-    """Neither the line endings nor a byte order mark make a difference."""
+    """A file's lines, without their endings or a byte order mark."""
     text = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return text.removesuffix(b"\n").split(b"\n") if text else []
 
 
 def changed_lines(before: bytes, after: bytes) -> list[float]:
+    """The numbers of the changed lines of `after`. 3.5 stands for a deletion between lines 3 and 4."""
     old, new = lines_of(before), lines_of(after)
     head = _shared_start(old, new)
     tail = _shared_start(old[head:][::-1], new[head:][::-1])
@@ -74,14 +75,14 @@ def _shared_start(old: list[bytes], new: list[bytes]) -> int:
 
 
 def _is_source(path: str) -> bool:
-    """By its name, since the file may be gone. Code that comes from a dependency is new here."""
+    """Whether the path names a source file of this module. Only the name is used, since the file may be gone."""
     stem = posixpath.basename(path).partition(".")[0]
     is_test = stem.endswith(("_test", "_wbtest")) or path.endswith(("_test.mbt", "_wbtest.mbt"))
     return path.endswith(".mbt") and not is_test and not path.startswith(".") and SNAPSHOTS not in path.split("/")
 
 
 def _renames(added: Mapping[str, bytes], gone: Mapping[str, bytes]) -> dict[str, str]:
-    """A new file takes the place of the removed one that shares most of its lines, if that is half or more."""
+    """The old path of each renamed file: the removed file that shares most of its lines, if that is half or more."""
     if len(added) * len(gone) > _MOST_RENAME_PAIRS:
         return {}
     lines = {path: set(lines_of(data)) for path, data in (*added.items(), *gone.items())}
@@ -100,6 +101,7 @@ def _renames(added: Mapping[str, bytes], gone: Mapping[str, bytes]) -> dict[str,
 
 
 def _retested(module: Module, before: Mapping[str, bytes]) -> frozenset[str]:
+    """The packages whose tests or snapshots have changed."""
     by_directory = {package.directory: package for package in module.own_packages}
     changed = set()
     balance: dict[str, Counter[bytes]] = defaultdict(Counter)  # a test that moves within its package is no change

@@ -39,7 +39,10 @@ def module_of(source: Source, options: Options) -> Module:
 def take_inventory(
     profile: MutationProfile, options: Options, source: Source, default_groups: Sequence[str] | None = None
 ) -> tuple[ModuleCampaign, Inventory]:
-    """`default_groups` are those of an earlier release, when an audit lists the mutants of its run."""
+    """Chooses the mutants and tests of a campaign, and lists what is left out.
+
+    `default_groups` are those of an earlier release, when an audit lists the mutants of its run.
+    """
     module = module_of(source, options)
     omissions = Omissions()
     packages = _selected_packages(module, options.packages or profile.packages, omissions)
@@ -147,7 +150,7 @@ def _changed(
     exclusions: Sequence[ExcludedMutant],
     omissions: Omissions,
 ) -> list[Mutant]:
-    """Files that have not changed are not even parsed, so they are counted as files and not as mutants."""
+    """The mutants that `--since` selects. Unchanged files are not parsed, so they count as files left out."""
     if source.base is None:
         raise Blocked("The run has --since, but its source has no merge base.")
     changes = changes_since(module, source.base)
@@ -165,7 +168,10 @@ def _changed(
 def _tested_packages(
     module: Module, mutated: Sequence[str], selected: Container[str], omissions: Omissions
 ) -> list[Package]:
-    """A missing dependency stops the run, unless only packages that the user did not select need it."""
+    """The packages whose tests are linked with a mutated package.
+
+    One that lacks a dependency is left out, unless the user selected it: then it stays, and stops the run.
+    """
     affected = [package for package in module.own_packages if set(module.tested_with(package)).intersection(mutated)]
     affected = [package for package in affected if package.is_supported or package.name in mutated]
     lacking = [package.name for package in affected if package.name not in selected and module.missing_for(package)]

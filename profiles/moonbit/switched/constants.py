@@ -1,4 +1,4 @@
-"""A `const` is computed by the compiler. To switch its mutants, its uses read a twin that is computed at start-up."""
+"""Switches the mutants of a `const`, which the compiler computes: its uses read a twin that is computed at start-up."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ TWIN_PREFIX = b"proofmark_"
 
 
 def constants(module: Module, package: Package) -> dict[str, tuple[str, tree.Value]]:
-    """By name, with the file that declares each."""
+    """The package's constants by name, each with the file that declares it."""
     return {
         node.name: (path, node)
         for path in package.sources + package.whitebox
@@ -23,6 +23,7 @@ def constants(module: Module, package: Package) -> dict[str, tuple[str, tree.Val
 
 
 def with_dependents(declared: dict[str, tuple[str, tree.Value]], names: Iterable[str]) -> set[str]:
+    """These constants, and all that are computed from them."""
     readers: dict[str, list[str]] = defaultdict(list)
     for name, (_, node) in declared.items():
         for use in uses(node, declared):
@@ -31,6 +32,7 @@ def with_dependents(declared: dict[str, tuple[str, tree.Value]], names: Iterable
 
 
 def with_dependencies(declared: dict[str, tuple[str, tree.Value]], names: Iterable[str]) -> set[str]:
+    """These constants, and all that they are computed from."""
     return set(reachable(names, lambda name: (use.name for use in uses(declared[name][1], declared))))
 
 

@@ -28,11 +28,12 @@ _WORD = re.compile(r"\w+")
 
 
 def assigns(site: Site) -> bool:
-    """The last assignment to a `mut` field cannot be deleted, as long as anything reads the field."""
+    """Whether the changed code holds an assignment. The last one to a `mut` field that is read cannot be deleted."""
     return any(isinstance(node, tree.Assign) for node in tree.walk(site.changed))
 
 
 def check_deletions(bench: Bench, step: str, package: Package, sites: Sequence[Site]) -> Plan[Objections]:
+    """Finds the deletions that do not compile, with as few type checks as will tell them apart."""
     alike: dict[object, _Deletion] = defaultdict(tuple)
     for site in sites:
         alike[site.changed if site.mutant.group == "condition" else site] += (site,)
@@ -54,6 +55,7 @@ def _check_each(bench: Bench, step: str, package: Package, groups: list[list[_De
 
 
 def _check(bench: Bench, step: str, package: Package, group: list[_Deletion]) -> Plan[Objections]:
+    """Type-checks a group of deletions at once, and then in smaller groups those that its errors leave open."""
     overlay = overlay_with(bench.module, (deletion[0].mutant for deletion in group))
     answer = yield from check(bench, step, overlay, package.name, legend=_legend(overlay, group))
     if isinstance(answer, Built) and package.whitebox and assigns(group[0][0]):
@@ -94,7 +96,10 @@ def _legend(overlay: Overlay, group: Sequence[_Deletion]) -> Legend:
 def _causes(
     bench: Bench, overlay: Overlay, group: Sequence[_Deletion], diagnostic: Diagnostic
 ) -> Iterator[tuple[_Deletion, bool]]:
-    """The one that certainly caused it, or else those that deleted a word of it. A wrong guess only costs time."""
+    """The deletions that may have caused a diagnostic, each with whether it certainly did.
+
+    Where none is certain, those that deleted a word of its message are suspected. A wrong guess only costs time.
+    """
     if diagnostic.path in overlay and (place := _place_of(overlay[diagnostic.path], diagnostic)):
         index, is_local = place
         declaration = bench.module.tree(diagnostic.path).declarations[index]
@@ -109,7 +114,7 @@ def _causes(
 
 
 def _place_of(source: bytes, diagnostic: Diagnostic) -> tuple[int, bool] | None:
-    """The number of the declaration that it stands in, and whether nothing outside that one can have caused it."""
+    """The index of the declaration that holds a diagnostic, and whether only that one can have caused it."""
     try:
         declarations = parse_file(diagnostic.path, source).declarations
     except Inconclusive:

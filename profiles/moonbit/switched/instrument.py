@@ -27,6 +27,8 @@ Owners = tuple[Site, ...]
 
 @dataclass(frozen=True)
 class Switchboard:
+    """A build with mutants behind switches, and the number that turns each on."""
+
     built: Built
     numbers: Mapping[str, int]  # by mutant id; a mutant that could not be switched is absent
 
@@ -42,7 +44,10 @@ class Switchboard:
 def build_switchboard(
     bench: Bench, step: str, sites: Sequence[Site], tests: Sequence[Test], changeable: frozenset[str], *, merge: bool
 ) -> Plan[Switchboard | None]:
-    """Drops the switches that do not compile. It does not tell whether a mutant is viable: see `viability`."""
+    """Builds the tests with a switch at each site, dropping the switches that do not compile.
+
+    That does not tell whether a mutant compiles alone: see `viability`.
+    """
     module, bench = bench.module, replace(bench, ignore_warnings=True)
     sites = _switchable(module, sites)
     linked = module.linked_by_tests(test.package for test in tests)
@@ -69,6 +74,7 @@ def instrument(
     linked: Iterable[Package],
     changeable: frozenset[str],
 ) -> dict[str, Spliced[Owners]]:
+    """The files that change when the switches, the probes and the twins of constants are inserted."""
     by_path: dict[str, list[Site]] = defaultdict(list)
     for site in sites:
         by_path[site.mutant.path].append(site)
@@ -106,6 +112,7 @@ def _switches(source: bytes, sites: Sequence[Site], numbers: Mapping[str, int]) 
 
 
 def _probes(module: Module, path: str, changeable: frozenset[str]) -> Iterator[Insertion[Owners]]:
+    """A probe at the start of each function that names a changeable top-level value."""
     for declaration in module.tree(path).declarations if changeable else ():
         match function := tree.function_of(declaration):
             case tree.Function(kind="fn", body=tree.Block() as body) if mentions(function, changeable):
@@ -115,6 +122,7 @@ def _probes(module: Module, path: str, changeable: frozenset[str]) -> Iterator[I
 def _twins(
     module: Module, package: Package, sites: Sequence[Site], numbers: Mapping[str, int]
 ) -> Iterator[tuple[str, Insertion[Owners]]]:
+    """Declares a twin for each mutated constant and for those computed from it, and makes their uses read it."""
     if not sites:
         return
     declared = constants.constants(module, package)
@@ -150,6 +158,7 @@ def _twins(
 
 
 def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:
+    """The sites at which a switch leaves the unmutated program's behaviour as it is."""
     cited: dict[str, set[int]] = defaultdict(set)
     for data in module.files.values():
         for name, first, last in _CITED_POSITION.findall(data) if b".mbt:" in data else ():
@@ -163,7 +172,7 @@ def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:
 
 
 def _moves_a_cited_position(module: Module, site: Site, cited: Mapping[str, set[int]]) -> bool:
-    """A failure's message holds its position, and a test may expect that message."""
+    """Whether the switch would move code whose position a test may expect in a failure's message."""
     lines = cited.get(posixpath.basename(site.mutant.path))
     if not lines:
         return False

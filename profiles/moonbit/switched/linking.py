@@ -27,7 +27,11 @@ class _LinkedProgram:
 def may_change_the_start(
     pristine: str, switched: str, acting: Iterable[str], numbers: Collection[int]
 ) -> set[int] | None:
-    """Those of the switches whose mutants could. None if the switches themselves have changed the start."""
+    """The switches among `numbers` whose mutants could change the values that the program starts with.
+
+    `acting` names the top-level values that act on shared state. The answer is None if the switches themselves have
+    changed the start.
+    """
     before, after = _read(pristine), _read(switched)
     endings = tuple(map(_mangled, acting))
     values = [name for name in before.texts if name.endswith(endings)]

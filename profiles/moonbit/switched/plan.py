@@ -28,6 +28,8 @@ from profiles.mutation.verdicts import unbuilt
 
 @dataclass(frozen=True)
 class _Prepared:
+    """What is found out and built while the baseline runs."""
+
     objections: Objections
     changeable: frozenset[str]
     sites: list[Site]  # of the viable mutants
@@ -73,7 +75,7 @@ def _prepare(campaign: ModuleCampaign, bench: Bench) -> Plan[_Prepared]:
 def _with_the_pristine_start(
     campaign: ModuleCampaign, bench: Bench, oracle: Oracle, prepared: _Prepared
 ) -> Plan[Switchboard | None]:
-    """Leaves out the mutants whose own builds might start in another state."""
+    """The switchboard, without the mutants that might start in another state if they were built alone."""
     switchboard = prepared.switchboard
     if switchboard is None or not prepared.unlinking:
         return switchboard
@@ -95,7 +97,7 @@ def _with_the_pristine_start(
 def _judge_by_switch(
     campaign: ModuleCampaign, toolchain: Embedded, oracle: Oracle, changeable: frozenset[str], switchboard: Switchboard
 ) -> Plan[list[Verdict]]:
-    """Gives no verdicts if the tests do not pass with every switch off."""
+    """Judges each switched mutant by the tests that reach it. None is judged if they fail with no switch on."""
     bench, tests = toolchain.bench, campaign.tests
     session = Session(
         bench,
@@ -114,7 +116,10 @@ def _judge_by_switch(
     tests_on_host = {number for number, test in enumerate(tests) if test.package in packages_on_host}
 
     def reach_of(package: str) -> Plan[Reach | None]:
-        """Through the host, what a test reaches may depend on which other packages' tests ran before it."""
+        """What each test reaches when the tests run in the order used for this package's mutants.
+
+        Through the host, that may depend on which other packages' tests ran before it.
+        """
         order = campaign.tests_for(package)
         in_order = [number for number in order if number in tests_on_host]
         if in_order == sorted(tests_on_host)[: len(in_order)]:
@@ -147,7 +152,10 @@ def _judge_by_switch(
 def _judge_starts(
     session: Session, pristine: Built, covered: list[CoveredMutant], reach: Reach
 ) -> Plan[list[Verdict | CoveredMutant]]:
-    """A failed start counts only in programs that hold the values of the mutant's own build, and no others."""
+    """Judges the mutants under which a program failed to start.
+
+    A failed start counts only in programs that hold the same values as a build of the mutant alone.
+    """
     programs, module = session.built.programs, session.bench.module
     covered = [each for each in covered if not find_site(module, each.mutant).const]
     if not covered or any(computes_more(pristine.programs[suite].text, programs[suite].text) for suite in programs):

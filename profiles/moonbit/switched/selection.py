@@ -1,4 +1,4 @@
-"""From one recorded run with no mutant on: which tests each mutant needs, and how many steps each test may take."""
+"""From one test run with no mutant on: which tests each mutant needs, and how many loop iterations each may take."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ STEP_FACTOR = 100
 
 @dataclass(frozen=True)
 class Reach:
+    """Which tests pass through which switches, and what each test costs."""
+
     step: str
     suites: dict[int, int]  # for each test, the position of its suite's first test
     reached_by: dict[int, set[int]]  # probe -> tests; what start-up reaches, every test of that suite does
@@ -29,11 +31,15 @@ class Reach:
         return (Citation("coverage", self.step, 0),)
 
     def covering(self, probe: int, candidates: Sequence[int]) -> tuple[int, ...]:
+        """The candidates that reach a probe."""
         reaching = self.reached_by.get(probe, set())
         return tuple(test for test in candidates if test in reaching)
 
     def needed(self, covering: Sequence[int], candidates: Sequence[int], always: set[int]) -> tuple[int, ...]:
-        """A test that neither reaches the mutant nor touches shared state runs as it did with no mutant."""
+        """The tests to run for a mutant: those that cover it, and those that may share state with them.
+
+        Any other test runs as it did with no mutant.
+        """
         if not (self.stateful or always):
             return tuple(covering)
         suites, chosen = {self.suites[test] for test in covering}, self.stateful.union(covering)
@@ -41,7 +47,7 @@ class Reach:
 
 
 def record_reach(session: Session, step: str, order: Sequence[int], stateful: set[int]) -> Plan[Reach | None]:
-    """None unless those tests pass with every switch off."""
+    """Runs the tests with every switch off, and records what each reaches. None if they do not pass."""
     recorded = yield from run_trials(session, step, [Trial(NO_MUTANT, tuple(order))], coverage=True)
     return read_reach(step, session.tests, order, recorded.coverage, stateful) if recorded.runs[0].passed else None
 
@@ -49,7 +55,7 @@ def record_reach(session: Session, step: str, order: Sequence[int], stateful: se
 def read_reach(
     step: str, tests: Sequence[Test], order: Sequence[int], rows: Sequence[CoverageRow], stateful: set[int]
 ) -> Reach | None:
-    """None unless there is exactly one row for each test, and one for the start of each suite."""
+    """The reach that coverage rows show. None unless there is one row for each test and for each suite's start."""
     firsts: dict[tuple[str, str], int] = {}
     suites = {number: firsts.setdefault((tests[number].package, tests[number].suite), number) for number in order}
     ran, starts = [row for row in rows if not row.starting], {row.test: row for row in rows if row.starting}

@@ -1,4 +1,4 @@
-"""For each mutant, the piece of code that a switch can choose between the original and the mutated form of."""
+"""Finds the code that each mutant's switch wraps."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from profiles.moonbit.syntax import tree
 
 @dataclass(frozen=True, eq=False)
 class Site:
+    """A mutant's place in the syntax tree, and the code that its switch wraps."""
+
     mutant: Mutant
     declaration: tree.Declaration
     region: tree.Node  # the whole body, value or default argument that holds the mutant
@@ -52,7 +54,10 @@ def find_site(module: Module, mutant: Mutant) -> Site:
 
 
 def _is_branched_on(path: list[tree.Node]) -> bool:
-    """A last operand is not, unless the whole is: a call there must stay a tail call."""
+    """Whether the last node of `path` decides what runs next.
+
+    A last operand does so only if the whole does: a call there must stay a tail call.
+    """
     whole = len(path) - 1
     while isinstance(parent := path[whole - 1], tree.Group) or (
         _is_logical(parent) and tree.children(parent)[-1] is path[whole]
@@ -87,6 +92,7 @@ def _passes_bindings_on(node: tree.Node) -> bool:
 
 
 def _lets_bindings_out(condition: tree.Node) -> bool:
+    """Whether a pattern in the condition binds a name that code after it can see."""
     pending = [condition]
     while pending:
         node = pending.pop()

@@ -35,6 +35,8 @@ class Rank(IntEnum):
 
 @dataclass(frozen=True)
 class Insertion(Generic[Owner]):
+    """Text to put into a file. An error in that text is blamed on its `owner`."""
+
     offset: int
     rank: tuple[int, ...]  # a Rank, and the order within it
     text: bytes
@@ -43,6 +45,8 @@ class Insertion(Generic[Owner]):
 
 @dataclass(frozen=True)
 class Spliced(Generic[Owner]):
+    """A file with its insertions, and the way back to positions in the original."""
+
     text: bytes
     starts: list[int]  # of its pieces
     origins: list[tuple[int, Owner | None]]  # where each piece starts in the original, and an insertion's owner
@@ -62,6 +66,7 @@ class Spliced(Generic[Owner]):
 
 
 def copy_at(text: bytes, start: int, end: int) -> Copy:
+    """The lines that a span of `text` takes, for a legend."""
     locate = positions(text).locate
     return Copy(locate(start)[0], locate(end)[0])
 

@@ -21,6 +21,8 @@ _LEAST_BATCH_MILLISECONDS = 1000
 
 @dataclass(frozen=True, eq=False)
 class CoveredMutant:
+    """A switched mutant that some tests reach, with the trial that judges it."""
+
     mutant: Mutant
     covering: tuple[int, ...]
     trial: Trial
@@ -42,7 +44,10 @@ def judge_covered(
     *,
     judges_starts: bool,
 ) -> Plan[list[Verdict | CoveredMutant]]:
-    """Unless it `judges_starts`, it gives back the covered under which a program failed to start."""
+    """Runs each mutant's trial, and states its verdict.
+
+    Unless `judges_starts` is set, a mutant under which a program failed to start comes back unjudged.
+    """
     groups = [
         *_batches([each for each in covered if not each.isolated], milliseconds, session.seconds),
         *([each] for each in covered if each.isolated),
@@ -116,7 +121,10 @@ def _confirm(
 
 
 def _observe(session: Session, step: str, trials: list[Trial]) -> Plan[dict[Trial, _Observed]]:
-    """Only the first trial of a process is blamed for its death. A later one had less time, and runs again."""
+    """Runs the trials, in as many processes as it takes.
+
+    Only the first trial of a process is blamed for its death. A later one had less time, and runs again.
+    """
     seen: dict[Trial, _Observed] = {}
     while len(seen) < len(trials):
         waiting = trials[len(seen) :][: None if session.shares_a_process else 1]

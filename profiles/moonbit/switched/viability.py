@@ -40,11 +40,14 @@ _OPERATOR_TRAITS = ("Add", "Sub", "Mul", "Div", "Neg")
 
 @dataclass(frozen=True, eq=False)
 class _BodyCopy:
+    """A copy of one body with the `applied` edits. Whether it compiles tells the same of those that it `decides`."""
+
     applied: tuple[Site, ...]
     decides: tuple[Site, ...]
 
 
 def check_viability(bench: Bench, package: Package, sites: Sequence[Site]) -> Plan[Objections]:
+    """Finds the mutants of one package that do not compile."""
     strict = has_fatal_warnings(bench, package)
     has_operators = any(
         isinstance(node, tree.Impl) and node.trait.name in _OPERATOR_TRAITS
@@ -106,7 +109,10 @@ def _check_alone(bench: Bench, package: Package, site: Site) -> Plan[Objections]
 
 
 def _check_copies(bench: Bench, step: str, package: Package, copies: list[_BodyCopy]) -> Plan[Objections]:
-    """One error can hide another, so a copy counts as viable only in a check with no error at all."""
+    """Type-checks many copies at once, and again without those that were refused.
+
+    One error can hide another, so a copy counts as viable only in a check with no error at all.
+    """
     files = _with_copies(bench, copies)
     overlay = {path: spliced.text for path, spliced in files.items()}
     legend = Legend(

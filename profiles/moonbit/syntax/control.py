@@ -134,7 +134,7 @@ def keyword_expression(cursor: Cursor) -> tree.Expression:
 
 
 def _if(cursor: Cursor) -> tree.If:
-    """An `else if` chain is read in a loop, so its length is not nesting."""
+    """Reads an `if`. An `else if` chain is read in a loop, so its length is not nesting."""
     arms: list[tree.If] = []
     otherwise: tree.Block | tree.If | None = None
     while otherwise is None:

@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 
 
 class Cursor:
-    """`kind`, `text` and `start` describe the next token; `end` is where the last one taken ended."""
+    """Steps through tokens. `kind`, `text` and `start` describe the next one; `end` is where the last one ended."""
 
     __slots__ = ("_index", "_next_end", "_tokens", "depth", "end", "kind", "start", "text")
 

@@ -108,7 +108,7 @@ def _value(cursor: Cursor, head: _Head, start: int, has_value: bool) -> tree.Val
 
 
 def _function(cursor: Cursor, head: _Head, start: int, has_body: bool) -> tree.Function:
-    """Also the method of a trait or an `impl`, where `fn` may be left out."""
+    """Reads a function, or the method of a trait or an `impl`, where `fn` may be left out."""
     is_async = cursor.accept("async")
     language = literals.string(cursor) if cursor.accept("extern") else None
     is_async = cursor.accept("async") or is_async

@@ -1,3 +1,5 @@
+"""The error that every part of the parser raises."""
+
 from ledger.errors import ProofmarkError
 
 

@@ -16,7 +16,7 @@ _EXTENDS_OPERAND = _RANGES | {"is", "as", "=~"}
 
 
 def expression(cursor: Cursor, arrows: bool = True) -> tree.Expression:
-    """Without `arrows`, a `=>` that follows belongs to the enclosing construct."""
+    """Reads one expression. Without `arrows`, a `=>` that follows belongs to the enclosing construct."""
     cursor.descend()
     found: tree.Expression
     if cursor.kind in control.KEYWORDS:

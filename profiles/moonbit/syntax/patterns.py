@@ -80,7 +80,7 @@ def _constructor(cursor: Cursor) -> tree.ConstructorPattern:
 
 
 def _argument(cursor: Cursor) -> tree.PatternArgument | None:
-    """None stands for `..`, here and in `_field` and `_entry`."""
+    """Reads a constructor's argument. None stands for `..`, here and in `_field` and `_entry`."""
     start = cursor.start
     if cursor.accept(".."):
         return None

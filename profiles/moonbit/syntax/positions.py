@@ -13,7 +13,7 @@ _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 
 
 class Positions:
-    """Lines and columns start at 1. A column counts Unicode scalars, a BOM among them."""
+    """The lines and columns of one file. Both start at 1. A column counts Unicode scalars, a BOM among them."""
 
     def __init__(self, source: bytes) -> None:
         self._source = source
@@ -39,7 +39,7 @@ class Positions:
 
 
 def _wide_line_ends(source: bytes) -> list[tuple[int, int]]:
-    """U+2028 and U+2029 end a line between tokens, but not in a comment or a string."""
+    """The spans of each U+2028 and U+2029 that ends a line: between tokens, but not in a comment or a string."""
     if not _WIDE_LINE_END.search(source):
         return []
     try:

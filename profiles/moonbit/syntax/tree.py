@@ -28,11 +28,11 @@ class Node(Struct, kw_only=True, eq=False):
 
 
 class Type(Node):
-    """Parentheses around a type leave no node."""
+    """A type as it is written. Parentheses around it leave no node."""
 
 
 class Pattern(Node):
-    """Parentheses around a pattern leave no node."""
+    """A pattern as it is written. Parentheses around it leave no node."""
 
 
 class Statement(Node):
@@ -582,7 +582,7 @@ class ConstructorPattern(Pattern):
 
 
 class TuplePattern(Pattern):
-    """With no items, `()`."""
+    """`(a, b)`, or `()` when it has no items."""
 
     items: list[Pattern]
 
@@ -794,5 +794,5 @@ def walk(node: Node) -> Iterator[Node]:
 
 @lru_cache(maxsize=1 << 15)
 def _nodes_of(declaration: Declaration) -> tuple[Node, ...]:
-    """Kept, because the call graph, the shared values and the search each go through all the code."""
+    """All nodes of a declaration. They are cached, because several analyses each go through all the code."""
     return tuple(depth_first(declaration, children))

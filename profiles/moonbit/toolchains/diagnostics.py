@@ -11,7 +11,7 @@ _WARNING_NAME = re.compile(r"Warning \((\w+)\)")
 
 
 def is_fatal(diagnostic: Diagnostic, warn_list: str) -> bool:
-    """Whether moon would stop here. `--deny-warn` is `@a` at the end of the list."""
+    """Whether moon would stop at this diagnostic. `--deny-warn` is `@a` at the end of the list."""
     warning = _WARNING_NAME.search(diagnostic.message.partition(":")[0])
     enabled, fatal = True, diagnostic.level == "error"
     for sign, low, high, name in _SETTING.findall(warn_list) if warning else ():

@@ -12,7 +12,7 @@ from profiles.moonbit.typed.types import FUNCTION, SOME, UNIT, UNKNOWN, Type, op
 
 
 class CallArgument(Struct, frozen=True):
-    """An argument. A receiver or an operand has been typed already."""
+    """An argument of a call, as it is written or, for a receiver or an operand, already typed."""
 
     value: tree.Expression | Expression
     label: str | None = None
@@ -58,7 +58,7 @@ def call(
 def piped(
     scope: TypingScope, at: tree.Pipe, callee: tree.Expression, arguments: list[CallArgument], expected: Type
 ) -> Expression:
-    """What is piped in is evaluated first, even where a labelled parameter comes before its own."""
+    """Types `value |> f(...)`. The value is evaluated first, even where a labelled parameter comes before it."""
     found = call(scope, at, callee, arguments, expected)
     if not isinstance(found, form.Call | form.External | form.Construct):
         return found
@@ -126,7 +126,7 @@ def _qualified(
 
 
 def _checked(scope: TypingScope, arguments: list[CallArgument], types: list[Type]) -> list[Expression]:
-    """Lambdas go last, as the other arguments may tell the types of their parameters."""
+    """Types the arguments. Lambdas go last, as the other arguments may tell the types of their parameters."""
     found: dict[int, Expression] = {}
     for index in sorted(range(len(arguments)), key=lambda index: isinstance(arguments[index].value, tree.Lambda)):
         value, type = arguments[index].value, types[index]
@@ -146,6 +146,7 @@ def _expecting(
 
 
 def unknown(scope: TypingScope, at: tree.Node, name: str, arguments: list[CallArgument]) -> Expression:
+    """A call of something whose signature is not known."""
     values = _checked(scope, arguments, [UNKNOWN] * len(arguments))
     # Arguments are evaluated in the order of the parameters, which we do not know.
     if any(argument.label for argument in arguments) and sum(not _is_inert(value) for value in values) > 1:

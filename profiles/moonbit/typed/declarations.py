@@ -71,6 +71,8 @@ class Declarations:
 
 
 class Namespace:
+    """The types, traits and functions that one package declares or takes in with `using`."""
+
     def __init__(self, declarations: Declarations, name: str) -> None:
         self.declarations = declarations
         self.name = name
@@ -100,7 +102,7 @@ class Namespace:
                         self._typed.append((path, declaration))
 
     def imported(self, alias: str) -> str:
-        """A package of the standard library need not be imported."""
+        """The package that an alias stands for. A package of the standard library need not be imported."""
         return self.imports.get(alias) or STANDARD_LIBRARY + alias.removeprefix(STANDARD_LIBRARY)
 
     def origin(self, alias: str | None, name: str) -> tuple[str, str]:
@@ -131,7 +133,10 @@ class Namespace:
         return UNKNOWN
 
     def named(self, alias: str | None, name: str, arguments: tuple[Type, ...] = ()) -> Type:
-        """Arguments left out, as in `Array::make`, are unknown. So is a type declared elsewhere: it may be an alias."""
+        """The type that a name stands for.
+
+        Arguments left out, as in `Array::make`, are unknown. So is a type declared elsewhere: it may be an alias.
+        """
         package, name = self.origin(alias, name)
         namespace = self.declarations.package(package)
         if namespace and (declaration := namespace.types.get(name)):
@@ -146,7 +151,7 @@ class Namespace:
         return UNKNOWN
 
     def trait_name(self, alias: str | None, name: str) -> str:
-        """The standard library's traits go by their bare name, like its types."""
+        """A trait's full name. The standard library's traits go by their bare name, like its types."""
         package, name = self.origin(alias, name)
         is_standard = package in library.HOMES or (package == self.name and name not in self.traits)
         return name if is_standard else f"{package}.{name}"
@@ -217,7 +222,7 @@ class Namespace:
 
     @cached_property
     def method_aliases(self) -> set[tuple[str, str]]:
-        """The same for methods, each with its type. `_[_]` and its like are names too."""
+        """Names that `#alias` has given to methods, each with its type. `_[_]` and its like are names too."""
         return {
             (signature.owner.name, name)
             for signature, declaration in self.functions.values()
@@ -336,7 +341,10 @@ class Namespace:
     def _as_declared(
         self, trait: str, method: tree.Function, generics: Generics
     ) -> tuple[list[Parameter], Type, Type | None]:
-        """An `impl` may leave out whatever its trait says. Where the trait is unknown, the method may raise."""
+        """A method's parameters, result and error, with what its `impl` leaves out taken from the trait.
+
+        Where the trait is unknown, the method may raise.
+        """
         parameters = [self._parameter(parameter, generics) for parameter in method.parameters or ()]
         result = self.type(method.result, generics)
         found = self.trait_method(trait, method.name)

@@ -222,7 +222,7 @@ def _interpolation(
 
 
 def _shown(scope: TypingScope, part: tree.Expression) -> Expression:
-    """Each part's `Show` runs before the next part is evaluated."""
+    """Types one hole of a string. Its `Show` runs before the next hole is evaluated."""
     value = scope.infer(part)
     is_plain = scope.types.settled(value.type).name in (*SCALARS, "String", "StringView", "Bool", "Double", "BigInt")
     return value if is_plain else scope.external(part, STRING, "Show::output", [value], "writes")

@@ -33,7 +33,7 @@ class Node(Struct, kw_only=True, eq=False):
 
 
 class Variable(Node):
-    """One for each binding, so shadowing is gone. Names repeat; those made by desugaring start with `$`."""
+    """One binding of a name, so shadowing is gone. Names repeat; those made by desugaring start with `$`."""
 
     name: str
     mutable: bool = False
@@ -88,7 +88,7 @@ class Defaulted(Pattern):
 
 
 class OpaquePattern(Pattern):
-    """Its own test is out of reach. It takes parts out of the subject, and `parts` must match those."""
+    """A pattern whose test is not modelled. It takes parts out of the subject, and `parts` must match those."""
 
     construct: str
     text: str
@@ -99,7 +99,7 @@ class OpaquePattern(Pattern):
 
 
 class Literal(Expression):
-    """An `int` for the integer types and `Char`; None for unit. Literals are overloaded, so the type may be unknown."""
+    """A constant: an `int` for the integer types and `Char`, None for unit. Its type may be unknown."""
 
     value: bool | int | float | str | bytes | None
 
@@ -196,7 +196,7 @@ class Assign(Expression):
 
 
 class Let(Expression):
-    """Only in a `Block`, to whose end it binds. It panics if the pattern does not match."""
+    """Binds a pattern's variables to the end of its `Block`. It panics if the pattern does not match."""
 
     value: Expression
     pattern: Pattern
@@ -214,7 +214,7 @@ class If(Expression):
 
 
 class Is(Expression):
-    """Its variables are bound wherever it is known to be true."""
+    """`subject is pattern`. The pattern's variables are bound wherever it is known to be true."""
 
     subject: Expression
     pattern: Pattern
@@ -227,7 +227,7 @@ class Case(Node):
 
 
 class Match(Expression):
-    """It panics if no case matches."""
+    """Takes the first case that matches, and panics if none does."""
 
     subject: Expression
     cases: list[Case]
@@ -280,7 +280,7 @@ class Panic(Expression):
 
 
 class Try(Expression):
-    """An error that no case of `catches` matches is raised again."""
+    """Evaluates `body` and handles its errors. One that no case of `catches` matches is raised again."""
 
     body: Expression
     catches: list[Case]
@@ -340,7 +340,10 @@ class Signature(Struct, frozen=True):
 
 
 class Function(Struct, eq=False):
-    """A body or a clause that cannot be typed at all is one `Opaque`, with the span of what is at fault."""
+    """A typed function or top-level value, with its contract.
+
+    A body or a clause that cannot be typed at all is one `Opaque`, with the span of what is at fault.
+    """
 
     signature: Signature
     parameters: list[Variable]

@@ -176,7 +176,10 @@ def _over_range(
 def _over_array(
     scope: TypingScope, loop: _Builder, array: Expression, width: int, before: list[Expression]
 ) -> tuple[Expression, list[Expression]]:
-    """The length is read once, and no index is checked, so an `Array` that shrinks meanwhile does not panic."""
+    """The condition and the items of a loop over an array.
+
+    The length is read once, and no index is checked, so an `Array` that shrinks meanwhile does not panic.
+    """
     length = scope.local(scope.hold(scope.make(form.Primitive, array, INT, "length", [array]), before), array)
     index = loop.count(scope.literal(array, INT, 0), "+")
     type = scope.types.head(array.type)

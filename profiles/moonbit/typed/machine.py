@@ -19,12 +19,12 @@ class Integer(Struct, frozen=True):
 
     @property
     def division_by_zero_panics(self) -> bool:
-        """Where it does not, quotient and remainder are both 0."""
+        """Whether a zero divisor panics. Where it does not, quotient and remainder are both 0."""
         return self.bits == 64
 
     @property
     def shift_mask(self) -> int:
-        """Shift counts wrap. The narrow types shift as `Int` does, and then drop the excess bits."""
+        """The bits of a shift count that matter. The narrow types shift as `Int` does, and then drop the excess."""
         return max(self.bits, 32) - 1
 
     def wrap(self, value: int) -> int:
@@ -45,6 +45,6 @@ SCALARS = INTEGERS | {"Char": INTEGERS["Int"]}
 
 
 def quotient(dividend: int, divisor: int) -> int:
-    """Division truncates towards zero. The smallest value over -1 then wraps to itself."""
+    """Divides, truncating towards zero. The smallest value over -1 then wraps to itself."""
     magnitude = abs(dividend) // abs(divisor)
     return magnitude if (dividend < 0) == (divisor < 0) else -magnitude

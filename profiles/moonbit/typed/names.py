@@ -64,7 +64,7 @@ def method(scope: TypingScope, owner: Type, name: str) -> Signature | None:
 
 
 def implementation(scope: TypingScope, owner: Type, trait: str, name: str) -> Signature | None:
-    """An `impl` may stand in the package of its type or in that of its trait."""
+    """The method that implements a trait for a type. Its `impl` may stand in the package of either."""
     if owner == UNKNOWN or owner.is_parameter:  # these names stand for many types, each with its own
         return None
     homes = filter(None, map(scope.namespace.declarations.home, (owner.name, trait)))

@@ -37,7 +37,7 @@ _PRIMITIVE = {
 
 
 def literal(scope: TypingScope, node: tree.Constant, expected: Type) -> Expression:
-    """A literal with no suffix takes the expected type, if it can have it."""
+    """Types a literal. One with no suffix takes the expected type, if it can have it."""
     expected = scope.types.head(scope.wrapped(expected) or expected)
     if expected.name == "Json":
         return scope.mention(node, expected)

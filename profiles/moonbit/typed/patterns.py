@@ -11,7 +11,7 @@ Bound = dict[str, Variable]  # by an earlier alternative of the same pattern
 
 
 def condition(scope: TypingScope, node: tree.Expression) -> Expression:
-    """Leaves in scope the variables that are bound when the condition holds."""
+    """Types a condition, and leaves in scope the variables that are bound when it holds."""
     match node:
         case tree.Group(inner) | tree.Block([tree.Expression() as inner]):
             return condition(scope, inner)

@@ -92,7 +92,7 @@ class Program:
         raise KeyError(key)
 
     def _value_type(self, signature: Signature) -> Type:
-        """A top-level value with no annotation has the type of its initialiser."""
+        """The type of a top-level value: as annotated, or else that of its initialiser."""
         if signature.result != UNKNOWN or signature.name in self._inferring or len(self._inferring) > _MAX_VALUE_CHAIN:
             return signature.result
         self._inferring.append(signature.name)
@@ -152,6 +152,7 @@ def _part(scope: TypingScope, node: tree.Expression, expected: Type) -> Expressi
 
 
 def _or_opaque(scope: TypingScope, infer: Callable[[], T]) -> T | form.Opaque:
+    """What `infer` gives, or an `Opaque` if it meets a construct that cannot be typed."""
     names = scope.names
     try:
         return infer()

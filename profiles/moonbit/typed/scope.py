@@ -20,6 +20,8 @@ MAX_DEPTH = 70  # keeps every reader of the typed form well inside Python's stac
 
 @dataclass
 class OpenLoop:
+    """A loop around the code being typed, which `break` and `continue` may name."""
+
     name: str | None
     type: Type
     carried: list[Variable]  # what `continue` gives values to
@@ -82,6 +84,7 @@ class TypingScope:
             raise self.refuse(f"code nested more than {MAX_DEPTH} deep", at)
 
     def check(self, node: tree.Expression, expected: Type) -> Expression:
+        """Types an expression where a value of the `expected` type is wanted."""
         names = self.names
         self.descend(node)
         found = self.fit(self._rule(self, node, self.types.head(expected)), expected)
@@ -103,6 +106,7 @@ class TypingScope:
         return data.member_types(type)[0] if data and is_wrapper else None
 
     def fit(self, found: Expression, expected: Type) -> Expression:
+        """Gives a typed expression the expected type, adding the conversion that the compiler would."""
         have, wanted = self.types.head(found.type), self.types.head(expected)
         if have.name != wanted.name and wanted.name[0] != "?":
             if not self.converts_to(wanted):
@@ -119,7 +123,7 @@ class TypingScope:
         return found
 
     def agree(self, left: Type, right: Type, at: Spanned) -> None:
-        """The program compiles, so a disagreement is a conversion that we do not know of."""
+        """Unifies two types, or refuses the code: it compiles, so a disagreement is an unknown conversion."""
         if not self.types.unify(left, right):
             raise self.refuse(f"{self.types.final(left)} used as {self.types.final(right)}", at)
 

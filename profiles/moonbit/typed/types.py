@@ -14,7 +14,7 @@ FUNCTION = "->"  # its arguments are the parameters, then the result
 
 
 class Type(Struct, frozen=True, cache_hash=True):
-    """The standard library's types go by their bare name (`Int`, `Option`), others by `user/module/package.Name`.
+    """A resolved type. The standard library's go by their bare name (`Int`), others by `user/module/package.Name`.
 
     A type parameter is `'T`, and a trait object `&Trait`.
     """

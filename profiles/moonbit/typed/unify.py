@@ -4,7 +4,10 @@ from profiles.moonbit.typed.types import UNKNOWN, Type
 
 
 class Unifier:
-    """A variable that meets an unknown type becomes unknown: the compiler may have learnt something there."""
+    """Solves the type variables of one declaration.
+
+    A variable that meets an unknown type becomes unknown: the compiler may have learnt something there.
+    """
 
     def __init__(self) -> None:
         self._solved: dict[str, Type] = {}

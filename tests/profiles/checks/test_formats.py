@@ -183,6 +183,17 @@ def test_pointers_follow_rfc_6901():
         (["."], "a", True),
         (["!a/b", "a"], "a/b/c", False),
         (["app/[id].ts"], "app/[id].ts", True),
+        (["app/[id]/*.[ch]"], "app/[id]/a.c", True),
+        (["[^a]"], "a", True),
+        (["[^a]"], "b", False),
+        (["[[:alpha:]]"], "a", False),
+        # A coverage report may name its files in these ways.
+        (["**/a.c"], "../a.c", True),
+        (["**/a.c"], "./a.c", True),
+        (["*/usr"], "/usr/a.c", True),
+        # A matcher that backtracks would never finish these.
+        (["*[a]" * 30 + "b"], "a" * 100, False),
+        (["**/a/" * 30 + "b"], "a/" * 100 + "c", False),
         ([], "a", False),
     ],
 )

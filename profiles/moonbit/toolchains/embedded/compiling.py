@@ -103,7 +103,7 @@ class _CompilerJob:
         self.outputs |= {(package.name, suite): output for suite in suites}
 
     def add_separate_programs(self, package: Package, suites: Sequence[Suite]) -> None:
-        """As moon lays them out."""
+        """Links one program for each suite, as moon does."""
         module = self.bench.module
         self.require([package.name])
         if "internal" in suites:
@@ -116,6 +116,7 @@ class _CompilerJob:
             del self.suites[package.name]  # the white-box unit has taken the package's name
 
     def add_one_program(self, package: Package, suites: Sequence[Suite]) -> None:
+        """Links one program that serves all the suites."""
         module = self.bench.module
         entry: Suite = "internal"
         uses = module.closure([package.name])
@@ -138,7 +139,10 @@ class _CompilerJob:
 def build(
     bench: Bench, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test], *, merge: bool = False
 ) -> Plan[Build]:
-    """With `merge`, a package's suites share one program where that is safe. Each still starts it anew."""
+    """Compiles the packages, and links the programs that run `tests`.
+
+    With `merge`, a package's suites share one program where that is safe. Each still starts it anew.
+    """
     suites: dict[str, list[Suite]] = {name: [] for name in packages}
     for name, suite in dict.fromkeys((test.package, test.suite) for test in tests):
         suites.setdefault(name, []).append(suite)
@@ -239,7 +243,7 @@ def _warn_list(bench: Bench, package: Package) -> str:
 
 
 def has_fatal_warnings(bench: Bench, package: Package) -> bool:
-    """Beyond those that are errors by default."""
+    """Whether any warning stops the package's build, beyond those that are errors by default."""
     sources = (bench.module.files[path] for path in package.sources)
     return "@" in _warn_list(bench, package) or any(map(_FATAL_BY_ATTRIBUTE.search, sources))
 

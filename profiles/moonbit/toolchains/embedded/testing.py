@@ -39,6 +39,8 @@ class Trial(msgspec.Struct, frozen=True):
 
 
 class CoverageRow(msgspec.Struct, frozen=True, tag="coverage"):
+    """The probes that one test reached, and what it cost."""
+
     trial: int
     test: int
     starting: bool  # about the start of the program, before this first test of its suite
@@ -82,6 +84,8 @@ class Session:
 
 @dataclass
 class Answers:
+    """What one process found for the trials that it was given."""
+
     runs: list[TestRun]  # of the leading trials; the rest were never started
     died: bool  # the last of them ended the process
     failed_to_start: set[int] = field(default_factory=set)
@@ -91,6 +95,7 @@ class Answers:
 def run_trials(
     session: Session, step: str, trials: Sequence[Trial], *, thorough: bool = False, coverage: bool = False
 ) -> Plan[Answers]:
+    """Runs the trials in one process. With `thorough`, a trial goes on after a test has failed."""
     bench = session.bench
     numbers = sorted({number for trial in trials for number in trial.tests})
     suites = list(dict.fromkeys((session.tests[number].package, session.tests[number].suite) for number in numbers))

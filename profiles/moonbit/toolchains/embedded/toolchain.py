@@ -41,6 +41,7 @@ def identify_embedded(bench: Bench) -> Plan[Embedded]:
 
 
 def require_buildable(module: Module, built: Collection[str], tested: Iterable[str]) -> None:
+    """Stops the run, with advice, if the embedded compiler cannot build these packages and their tests."""
     if module.target != "js":
         raise Blocked(f"The embedded toolchain builds for js only, not for {module.target}. {USE_NATIVE}")
     names = {*module.closure(built), *(each for name in tested for each in module.tested_with(module.packages[name]))}

@@ -19,6 +19,8 @@ _MAIN = re.compile(rb"^([ \t]*)((?:async )?fn) main\b", re.MULTILINE)
 
 @dataclass(frozen=True)
 class CompilationUnit:
+    """The input of one call of the compiler: a package, with the tests of one suite."""
+
     package: Package
     name: str  # the package's name as the compiler knows it
     paths: tuple[str, ...]  # read from the checkout
@@ -34,7 +36,10 @@ def entry_name(suite: Suite) -> str:
 def unit(
     module: Module, package: Package, suite: Suite, overlay: Overlay, then: Suite | None = None
 ) -> CompilationUnit:
-    """The internal unit is also what other packages link to. An entry point passes on other suites' tests to `then`."""
+    """What to compile for one suite of a package. The internal unit is also what other packages link to.
+
+    The entry point passes the tests of other suites on to that of `then`.
+    """
     paths, imports = {
         "internal": (package.sources, package.imports),
         "whitebox": (package.sources + package.whitebox, package.whitebox_imports),

@@ -33,6 +33,7 @@ class _FailureRow(msgspec.Struct):
 
 
 def check_fault(module: Module, result: Result, deny_warnings: bool) -> Refused | Broken | None:
+    """Why `moon check` failed, or None if it passed."""
     if result.succeeded:
         return None
     steps = (result.step,)
@@ -89,7 +90,7 @@ def _halt(result: Result) -> Halt | None:
 
 
 def _failures(result: Result, tests: Sequence[Test]) -> list[Failure] | Halt:
-    """moon prints its rows and its summary after every test has ended. So only the last lines are its own."""
+    """The failed tests, from the last lines of the output, which moon prints after every test has ended."""
     *lines, last = result.stdout.text.rstrip().split("\n")
     summary = _SUMMARY.search(last)
     if summary is None:
@@ -115,7 +116,7 @@ def _failures(result: Result, tests: Sequence[Test]) -> list[Failure] | Halt:
 
 
 def _before_a_limit(failures: Sequence[Failure]) -> tuple[tuple[Failure, ...], Halt | None]:
-    """moon reports an exhausted stack as a test's failure."""
+    """The failures before the first test that ran out of memory or stack, which moon reports as a failure too."""
     for position, failure in enumerate(failures):
         if _OUT_OF_MEMORY.search(failure.message):
             return tuple(failures[:position]), Halt("memory", f"in {failure.test}")

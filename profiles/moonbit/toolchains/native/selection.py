@@ -13,14 +13,14 @@ from profiles.moonbit.testlist import declared_tests
 
 @dataclass(frozen=True)
 class Selection:
-    """One command's."""
+    """The arguments of one `moon test` command, and the tests that it runs."""
 
     arguments: tuple[str, ...]
     tests: tuple[Test, ...]
 
 
 def as_argument(path: str) -> str:
-    """So that no name is taken for an option or a placeholder."""
+    """A path in a form that is taken for neither an option nor a placeholder."""
     return escape(f"./{path}") if path else "."
 
 
@@ -29,7 +29,10 @@ def package_arguments(module: Module, names: Iterable[str]) -> list[str]:
 
 
 def selections(module: Module, tests: Sequence[Test]) -> list[Selection]:
-    """Whole packages and files share one command. moon takes only one range of one file at a time."""
+    """The commands that together run exactly these tests.
+
+    Whole packages and files share one command. moon takes only one range of one file at a time.
+    """
     wanted = set(tests)
     whole: list[str] = []
     partial: set[str] = set()

@@ -40,7 +40,10 @@ class Native:
         return output.check_fault(self.bench.module, result, self._denies_warnings) or Built((step,), overlay)
 
     def test(self, step: str, built: Built, tests: Sequence[Test], seconds: float, *, thorough: bool) -> Plan[TestRun]:
-        """When a test hangs or dies, moon reports none of the failures before it. Running fewer finds them."""
+        """Runs the tests with `moon test`.
+
+        When a test hangs or dies, moon reports none of the failures before it. Running fewer tests finds them.
+        """
         run = yield from self._run(step, built, tests, seconds)
         if thorough or run.halt is None or run.halt.cause == "unclear" or run.failures or len(tests) == 1:
             return run
@@ -56,7 +59,7 @@ class Native:
         return run
 
     def require_compiled(self, step: str, packages: Sequence[str], paths: Iterable[str]) -> Plan[None]:
-        """A mutant in a file that moon does not build would survive for no fault of the tests."""
+        """Stops the run unless moon builds these files. Otherwise their mutants would survive any test."""
         module = self.bench.module
         result = yield from self._moon(
             step, {}, _BUILD_LIMITS, "test", *package_arguments(module, packages), "--dry-run"
