@@ -15,7 +15,8 @@ _START_SECONDS = 60
 
 
 class Loopback:
-    def __init__(self, scratch):
+    def __init__(self, scratch, python):
+        self._python = python
         self.address = None
         self._scratch = scratch
         self._processes = []
@@ -39,7 +40,7 @@ class Loopback:
         folder.mkdir(parents=True)
         with (folder / "log").open("wb") as log:
             process = psutil.Popen(
-                [sys.executable, "-m", f"distributed.cli.{program}", *_LOCAL, *map(str, arguments)],
+                [self._python, "-m", f"distributed.cli.{program}", *_LOCAL, *map(str, arguments)],
                 cwd=folder,
                 env=os.environ | {"TMPDIR": str(folder)} | (environment or {}),
                 stdout=log,
@@ -64,8 +65,8 @@ def _wait_for(log, text):
 
 
 @contextmanager
-def running_cluster(scratch):
-    cluster = Loopback(scratch)
+def running_cluster(scratch, python=sys.executable):
+    cluster = Loopback(scratch, python)
     try:
         cluster.start_scheduler()
         yield cluster

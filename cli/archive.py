@@ -6,7 +6,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-import ledger
 from auditor.evidence import Evidence
 from auditor.policy.archived_report import ARCHIVED_REPORT, report_to_archive
 from auditor.render.text import harmless
@@ -52,11 +51,9 @@ def archive(
 
 
 def _format_page() -> bytes:
-    """The text of format.md. A wheel has it in the package, a checkout among the docs."""
-    package = Path(ledger.__file__).parent
-    for path in (package / FORMAT_PAGE, package.parent / "docs" / FORMAT_PAGE):
-        if path.is_file():
-            return path.read_bytes()
+    path = Path(__file__).parents[1] / "docs" / FORMAT_PAGE
+    if path.is_file():
+        return path.read_bytes()
     raise ProofmarkError(f"This installation lacks {FORMAT_PAGE}, which every archive holds. Install Proofmark again.")
 
 

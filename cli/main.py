@@ -15,16 +15,16 @@ from ledger.errors import ProofmarkError
 from profiles.release import RELEASE
 
 _COMMANDS = {
-    "setup": ("cli.setup:setup", "Install the embedded MoonBit compiler, and say what else is missing."),
-    "run": ("cli.run:run", "Run a campaign, audit its ledger and write the report."),
-    "record": ("cli.record:record", "Run one command in place, as a run of its own."),
-    "audit": ("cli.audit:audit", "Check the evidence of one or more runs."),
-    "report": ("cli.report:report", "Print a run's report in a format of your choice."),
-    "log": ("cli.log:log", "List a run's events."),
-    "show": ("cli.show:show", "Show one mutant, check or event with its evidence."),
-    "archive": ("cli.archive:archive", "Write a run as one file that needs no SQLite to read."),
-    "attest": ("cli.attest:attest", "Checkpoints, inclusion proofs, countersignatures and timestamps."),
-    "keygen": ("cli.keygen:keygen", "Make a signing key: FILE and FILE.pub."),
+    "setup": "Install the embedded MoonBit compiler, and say what else is missing.",
+    "run": "Run a campaign, audit its ledger and write the report.",
+    "record": "Run one command in place, as a run of its own.",
+    "audit": "Check the evidence of one or more runs.",
+    "report": "Print a run's report in a format of your choice.",
+    "log": "List a run's events.",
+    "show": "Show one mutant, check or event with its evidence.",
+    "archive": "Write a run as one file that needs no SQLite to read.",
+    "attest": "Checkpoints, inclusion proofs, countersignatures and timestamps.",
+    "keygen": "Make a signing key: FILE and FILE.pub.",
 }
 
 
@@ -37,8 +37,8 @@ def application() -> App:
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
     )
-    for name, (target, summary) in _COMMANDS.items():
-        app.command(target, name=name, help=summary)
+    for name, summary in _COMMANDS.items():
+        app.command(f"{__package__}.{name}:{name}", name=name, help=summary)
     return app
 
 

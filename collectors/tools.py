@@ -27,7 +27,7 @@ class Located:
     path: Path  # a file, or a folder
     version: str
     probes: tuple[Probe, ...] = ()
-    parts: tuple[str, ...] = (".",)  # the folders within a folder whose files count
+    parts: tuple[str, ...] = (".",)  # of a folder: the files and folders that count, by their paths from it
 
 
 Locator = Callable[[], Located]  # raises MissingTool
@@ -40,8 +40,10 @@ def tool_digest(tool: Located) -> str:
     return digest(encode(sorted((path.relative_to(tool.path).as_posix(), file_digest(path)) for path in files)))
 
 
-def _files_below(folder: Path) -> Iterable[Path]:
-    return (path for path in folder.rglob("*") if "__pycache__" not in path.parts and path.is_file())
+def _files_below(part: Path) -> Iterable[Path]:
+    if part.is_file():
+        return [part]
+    return (path for path in part.rglob("*") if "__pycache__" not in path.parts and path.is_file())
 
 
 def on_path(name: str, remedy: str) -> Path:

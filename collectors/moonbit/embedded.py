@@ -15,6 +15,7 @@ from profiles.release import RELEASE
 OLDEST_NODE = 20
 COMPILER, LIBRARY, SOURCES, PACKAGES = "moonc-web.cjs", "library", "sources", "packages"
 
+_SEARCH_JOB = "../../../profiles/moonbit/triage/search/job.py"  # the one file that the searcher imports from elsewhere
 _INSTALL_NODE = f"Install Node {OLDEST_NODE} or later, for example with `conda install nodejs` or `brew install node`."
 
 
@@ -44,5 +45,5 @@ LOCATORS: dict[str, Locator] = {
     "library": lambda: _installed(LIBRARY, LIBRARY_VERSION),
     "driver": lambda: Located(Path(__file__).parent / "driver", RELEASE),
     "python": lambda: Located(Path(sys.executable), platform.python_version()),
-    "searcher": lambda: Located(Path(__file__).parents[2], RELEASE, parts=("collectors/moonbit/searcher",)),
+    "searcher": lambda: Located(Path(__file__).parent / "searcher", RELEASE, parts=(".", _SEARCH_JOB)),
 }

@@ -1,60 +1,54 @@
-"""A job's types and operations, and the terms that are made of them."""
+"""A job's types, operations and terms in the form that the search works on: linked, and ready for the evaluator."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-# In place of an operation's number. The last three are only for the evaluator.
-LITERAL, LIST, _BIG, _BYTES, _REAL = -1, -2, -3, -4, -5
+from profiles.moonbit.triage.search.job import LIST, LITERAL, Json, OperationRow, Term, TypeRow
 
-Json = dict[str, Any]
+_BIG, _BYTES, _REAL = -3, -4, -5  # for the evaluator, in place of an operation's number
 
 
-@dataclass(eq=False)
 class ValueType:
-    name: str  # empty unless its values are literals
-    bits: int | None
-    signed: bool | None
-    changes: bool  # a call may change an argument of this type
-    item: ValueType | None = None  # of an `Array`
-    makers: list[Callee] = field(default_factory=list)
-    changers: list[Callee] = field(default_factory=list)  # which may change their first argument
-    users: list[Callee] = field(default_factory=list)
-    texts: list[Callee] = field(default_factory=list)
+    """A type of the job, with the operations that make, change, use and show its values."""
 
-    def __post_init__(self) -> None:
+    def __init__(self, row: TypeRow) -> None:
+        self.name, self.bits, self.signed, self.changes = row["name"], row["bits"], row["signed"], row["changes"]
+        self.item: ValueType | None = None
+        self.makers: list[Callee] = []
+        self.changers: list[Callee] = []  # which may change their first argument
+        self.users: list[Callee] = []
+        self.texts: list[Callee] = []
         self.is_real = self.name in ("Double", "Float")
         self.is_text = self.name in ("String", "Bytes")
 
     @property
     def is_written(self) -> bool:
-        """As a literal or a list, and never made by a call."""
+        """Whether its values are written as literals or lists, and never made by a call."""
         return bool(self.name or self.item)
 
 
-@dataclass(eq=False)
 class Callee:
-    number: int
-    role: str
-    parameters: list[ValueType]
-    result: ValueType
-    is_public: bool
-    is_raw: bool
-    is_usable: bool
-    shorter: tuple[Callee, list[int]] | None  # the same call, with only these arguments
-    examples: list[list[Expression | None]] = field(default_factory=list)
+    """An operation of the job, linked to its types. `earlier` are the operations before it."""
 
-    @property
-    def is_text(self) -> bool:
-        return self.role in ("show", "debug")
+    def __init__(self, row: OperationRow, types: Sequence[ValueType], earlier: Sequence[Callee]) -> None:
+        self.number = len(earlier)
+        self.role, self.is_text = row["role"], row["role"] in ("show", "debug")
+        self.is_public, self.is_raw, self.is_usable = row["is_public"], row["is_raw"], row["is_usable"]
+        self.parameters, self.result = [types[each] for each in row["parameters"]], types[row["result"]]
+        # The same call, with only these arguments.
+        self.shorter: tuple[Callee, list[int]] | None = (
+            None if row["required"] is None else (earlier[-1], row["required"])
+        )
+        self.examples: list[list[Expression | None]] = []
 
 
 @dataclass(slots=True, eq=False)
 class Expression:
-    """A call, a list, or a literal: see `profiles.moonbit.triage.search.operations.Expression`."""
+    """A `Term` with its type, its size and its text for the evaluator worked out once."""
 
     type: ValueType
     wire: str  # the JSON that the evaluator reads
@@ -125,11 +119,11 @@ def number_of(text: str) -> int | float:
     return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
-def written(term: Expression) -> Json:
-    if term.value is not None:
-        return {"operation": LITERAL, "value": str(term.value)}
-    found = {"operation": term.operation.number if term.operation else LIST, "arguments": [*map(written, term.items)]}
-    return found | ({"keep": term.keep} if term.keep >= 0 else {})
+def as_term(expression: Expression) -> Term:
+    if expression.value is not None:
+        return Term(LITERAL, value=str(expression.value))
+    number = expression.operation.number if expression.operation else LIST
+    return Term(number, tuple(map(as_term, expression.items)), keep=expression.keep)
 
 
 def _wrapped(value: int, bits: int, signed: bool) -> int:
@@ -138,36 +132,34 @@ def _wrapped(value: int, bits: int, signed: bool) -> int:
 
 
 class Tables:
+    """All the types and operations of a job."""
+
     def __init__(self, job: Json) -> None:
-        self.types = [ValueType(each["name"], each["bits"], each["signed"], each["changes"]) for each in job["types"]]
+        self.types = [ValueType(row) for row in job["types"]]
         for type, row in zip(self.types, job["types"], strict=True):
             type.item = None if row["item"] is None else self.types[row["item"]]
         self.operations: list[Callee] = []
-        for number, row in enumerate(job["operations"]):
-            parameters, result = [self.types[each] for each in row["parameters"]], self.types[row["result"]]
-            shorter = None if row["required"] is None else (self.operations[-1], row["required"])
-            flags = row["is_public"], row["is_raw"], row["is_usable"]
-            self.operations.append(Callee(number, row["role"], parameters, result, *flags, shorter))
+        for row in job["operations"]:
+            self.operations.append(Callee(row, self.types, self.operations))
         for operation, row in zip(self.operations, job["operations"], strict=True):
             if operation.is_usable:
                 self._link(operation, row["examples"])
 
-    def read(self, row: Json, type: ValueType | None = None) -> Expression:
-        """`type` is needed for a literal or a list."""
-        items, value = row.get("arguments", []), row.get("value", "")
-        if row["operation"] >= 0:
-            operation = self.operations[row["operation"]]
-            return call(operation, [*map(self.read, items, operation.parameters)], -1, row.get("is_witness", False))
+    def read(self, term: Term, type: ValueType | None = None) -> Expression:
+        """The term as an expression. `type` is needed for a literal or a list."""
+        if term.operation >= 0:
+            operation = self.operations[term.operation]
+            return call(operation, [*map(self.read, term.arguments, operation.parameters)], term.keep, term.is_witness)
         assert type
-        if row["operation"] == LIST:
-            return listed(type, [self.read(item, type.item) for item in items])
-        return literal(type, value if type.is_text else float(value) if type.is_real else int(value))
+        if term.operation == LIST:
+            return listed(type, [self.read(item, type.item) for item in term.arguments])
+        return literal(type, term.value if type.is_text else float(term.value) if type.is_real else int(term.value))
 
     def _link(self, operation: Callee, examples: list[list[Json | None]]) -> None:
         parameters = operation.parameters
         for row in examples:
             pairs = zip(row, parameters, strict=True)
-            operation.examples.append([self.read(item, type) if item else None for item, type in pairs])
+            operation.examples.append([self.read(Term.from_json(item), type) if item else None for item, type in pairs])
         (parameters[0].texts if operation.is_text else operation.result.makers).append(operation)
         if operation.role == "call" and parameters and parameters[0].changes:
             parameters[0].changers.append(operation)

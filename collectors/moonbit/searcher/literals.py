@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import TypeVar
 
-from collectors.moonbit.searcher.expressions import Expression, Json, ValueType, literal, number_of
+from collectors.moonbit.searcher.expressions import Expression, ValueType, literal, number_of
+from profiles.moonbit.triage.search.job import Json
 
 T = TypeVar("T")
 

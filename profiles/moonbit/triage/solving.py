@@ -17,7 +17,7 @@ from profiles.model.plan import Inconclusive, Plan, recall, state
 from profiles.moonbit.proof.solver import run_script
 from profiles.moonbit.triage.search import seeds
 from profiles.moonbit.triage.search.catalogue import Catalogue
-from profiles.moonbit.triage.search.operations import Term
+from profiles.moonbit.triage.search.job import Term
 from profiles.moonbit.triage.solve import Questions, ask
 from profiles.moonbit.typed.program import Program
 

@@ -8,7 +8,8 @@ from typing import Literal
 
 from profiles.model.facts.mutation import Mutant, shorten
 from profiles.moonbit.triage.search.catalogue import Catalogue
-from profiles.moonbit.triage.search.operations import LIST, LITERAL, Operation, Term
+from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
+from profiles.moonbit.triage.search.operations import Operation
 from profiles.moonbit.triage.search.running import FoundDifference
 from profiles.moonbit.triage.search.spelling import OWN, literal, parses, quoted
 from profiles.moonbit.typed.types import ERROR, UNIT, Type

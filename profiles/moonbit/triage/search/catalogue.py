@@ -7,7 +7,8 @@ from profiles.moonbit.effects.callgraph import CallGraph
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.triage.search import shapes
-from profiles.moonbit.triage.search.operations import LIST, LITERAL, Operation, Term
+from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
+from profiles.moonbit.triage.search.operations import Operation
 from profiles.moonbit.triage.search.spelling import LITERALS, OWN, is_literal, type_name
 from profiles.moonbit.typed.form import Parameter, Signature
 from profiles.moonbit.typed.library import OPERATORS, admits_int

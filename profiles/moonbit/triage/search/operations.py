@@ -1,26 +1,11 @@
-"""What a generated test may do, and the terms that are made of it."""
-
-from __future__ import annotations
+"""What a generated test may do."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-from msgspec import Struct
 
 from profiles.moonbit.syntax import tree
+from profiles.moonbit.triage.search.job import Role
 from profiles.moonbit.typed.form import Signature
 from profiles.moonbit.typed.types import Type
-
-LITERAL, LIST = -1, -2  # in place of an operation's number
-
-Role = Literal[
-    "call",  # one of the user's functions or top-level values
-    "make",  # a constructor
-    "convert",  # from a literal to a view or another container
-    "part",  # takes something out of a value
-    "show",  # the text that `inspect` compares
-    "debug",  # the text that `debug_inspect` compares
-]
 
 
 @dataclass(frozen=True)
@@ -42,13 +27,3 @@ class Operation:
     @property
     def raises(self) -> Type | None:
         return self.signature.raises if self.signature else None
-
-
-class Term(Struct, frozen=True, omit_defaults=True):
-    """An expression. It is evaluated anew each time, so no two runs share a mutable value."""
-
-    operation: int
-    arguments: tuple[Term, ...] = ()
-    value: str = ""  # of a literal
-    keep: int = -1  # if not negative, the term stands for this argument as the call leaves it
-    is_witness: bool = False  # the solver says that these very arguments meet `proof_require`

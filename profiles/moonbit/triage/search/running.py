@@ -19,7 +19,7 @@ from profiles.moonbit.toolchains.embedded.testing import confined_node
 from profiles.moonbit.triage.search import seeds, shapes
 from profiles.moonbit.triage.search.catalogue import Catalogue, requirements
 from profiles.moonbit.triage.search.harness import START_STEPS, Harness
-from profiles.moonbit.triage.search.operations import Term
+from profiles.moonbit.triage.search.job import OperationRow, Term, TypeRow
 from profiles.moonbit.triage.search.spelling import LITERALS
 from profiles.moonbit.typed.machine import INTEGERS
 
@@ -89,12 +89,11 @@ class Searcher:
         result = yield from execute(
             Command(
                 step=step,
-                argv=("{python}", "-S", "-P", "-m", "collectors.moonbit.searcher", "{tmp}", *evaluator),
+                argv=("{python}", "-I", "-S", "{searcher}", "{tmp}", *evaluator),
                 limits=Limits(_SECONDS, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
                 checkout=bench.checkout,
                 stored_only=bench.stored_only,
                 inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
-                environment={"PYTHONPATH": "{searcher}"},
                 passed=bench.passed,
                 collect_exact=(RESULTS,),
                 echo=RESULTS,
@@ -127,7 +126,7 @@ class Searcher:
             "id": subject.site.mutant.id,
             "switch": self._harness.switchboard.numbers[subject.site.mutant.id],
             "inputs": subject.inputs,
-            "witnesses": subject.witnesses,
+            "witnesses": [witness.to_json() for witness in subject.witnesses],
             "public": public[:_MOST_ENTRIES],
             "private": private[:_MOST_ENTRIES],
             "banned": banned,
@@ -139,18 +138,18 @@ class Searcher:
 def _tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
     numbers = {type: number for number, type in enumerate(catalogue.types)}
 
-    def types() -> Iterator[dict[str, object]]:
+    def types() -> Iterator[TypeRow]:
         for type in catalogue.types:
             integer = INTEGERS.get(type.name)
             yield {
                 "name": type.name if type.name in LITERALS else "",
                 "item": numbers.get(type.arguments[0]) if type.name == "Array" else None,
-                "bits": integer and integer.bits,
-                "signed": integer and integer.signed,
+                "bits": integer.bits if integer else None,
+                "signed": integer.signed if integer else None,
                 "changes": shapes.may_change(catalogue.program, type),
             }
 
-    def operations() -> Iterator[dict[str, object]]:
+    def operations() -> Iterator[OperationRow]:
         for number, (each, examples) in enumerate(zip(catalogue.operations, seeds.examples(catalogue), strict=True)):
             before = catalogue.operations[number - 1]
             is_longer = number > 0 and each.signature is not None and before.signature == each.signature
@@ -161,9 +160,8 @@ def _tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
                 "is_public": each.is_public,
                 "is_raw": each.is_raw,
                 "is_usable": number not in harness.dropped and each.guard is not None,
-                # The operation before is the same call, with only these arguments.
                 "required": [each.passed.index(n) for n in before.passed] if is_longer else None,
-                "examples": examples,
+                "examples": [[term.to_json() if term else None for term in call] for call in examples],
             }
 
     constants = seeds.constants_in(seeds.package_code(catalogue))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import code_of
 from profiles.moonbit.triage.search.catalogue import Catalogue
-from profiles.moonbit.triage.search.operations import LIST, LITERAL, Term
+from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.spelling import LITERALS
 from profiles.moonbit.triage.solve import InputValue
 from profiles.moonbit.typed.form import Signature

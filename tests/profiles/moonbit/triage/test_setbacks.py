@@ -14,7 +14,7 @@ from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Answers
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage import killing, replay
 from profiles.moonbit.triage.replay import Replayed
-from profiles.moonbit.triage.search.operations import Term
+from profiles.moonbit.triage.search.job import Term
 from profiles.moonbit.triage.search.running import Searched
 from profiles.moonbit.triage.solving import EquivalenceAnswer
 from profiles.moonbit.triage.testfile import TestFile
