@@ -3,7 +3,6 @@
 import json
 import signal
 import subprocess
-import time
 
 import psutil
 import pytest
@@ -18,6 +17,7 @@ from profiles.model.source import Source
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.mutation.baseline import run_baseline
 from tests.support.running import COMMAND, copy_example, proofmark
+from tests.support.waiting import has_a_kill, while_running
 
 
 def started(tmp_path, until, *arguments):
@@ -31,7 +31,8 @@ def started(tmp_path, until, *arguments):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_keeps_its_whole_denominator(tmp_path, ending):
     root, process = started(tmp_path, "mutants:", "--exact")
-    time.sleep(0.5)
+    [ledger] = root.glob(".proofmark/**/ledger.sqlite")
+    while_running(process, lambda: has_a_kill(ledger))
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(ending)
     process.communicate()

@@ -3,7 +3,7 @@
     python -m tests.golden.make 0.2.0
 
 A set is signed with a key that is thrown away, and is never made again. To add kinds to an earlier release, make a set
-of another name: run this file by its path, with `--kinds`, and with that release's checkout as PYTHONPATH.
+of another name: give `--kinds`, and that release's checkout as PYTHONPATH.
 """
 
 import argparse
@@ -13,7 +13,6 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import time
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -30,6 +29,7 @@ from tests.support.running import COMMAND, copy_example, write_module, write_tre
 from tests.support.runs import daily, honest
 from tests.support.runs import native as native_runs
 from tests.support.runs.reviewed import as_pilot, pilot_options
+from tests.support.waiting import has_a_kill, while_running
 
 PROJECTS = GOLDEN / "projects"
 
@@ -141,20 +141,10 @@ def since(shop, name):
 def killed_after_a_verdict(shop, name):
     root = commit(shop.scratch / name, daily.FILES)
     process = shop.start("run", root, *shop.key, "--artifact-dir", f"{name}-run", "--jobs", 1)
-    while not has_verdict(shop.ledger(name)):
-        assert process.poll() is None
-        time.sleep(0.01)
+    while_running(process, lambda: has_a_kill(shop.ledger(name)))
     process.kill()
     process.wait()
     return root
-
-
-def has_verdict(ledger):
-    if not ledger.with_name("ledger.sqlite-wal").exists():
-        return False
-    with closing(sqlite3.connect(f"file:{ledger}?mode=ro", uri=True)) as database:
-        is_set_up = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'events'").fetchone()
-        return is_set_up and any(b'"KILLED"' in body for (body,) in database.execute("SELECT body FROM events"))
 
 
 def interrupted(shop, name):

@@ -47,7 +47,7 @@ def test_no_acknowledged_event_is_lost_to_kill_9_at_200_moments(tmp_path):
         os.close(writing)
         with os.fdopen(reading) as pipe:
             lines = [pipe.readline() for _ in range(moments.randint(1, APPENDS))]
-            time.sleep(moments.random() ** 2 * 0.004)
+            time.sleep(moments.random() ** 2 * 0.004)  # it only scatters the kills; any moment must do
             os.kill(pid, signal.SIGKILL)
             assert exit_status(pid) == -signal.SIGKILL
             size, acknowledged = [*lines, *pipe][-1].split()

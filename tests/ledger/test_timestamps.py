@@ -21,6 +21,7 @@ from tests.support.timestamping import (
     MIDDLE,
     ROOT,
     certify,
+    dated,
 )
 
 
@@ -47,9 +48,8 @@ def test_a_reply_that_holds_its_chain_needs_only_the_root(ledger, reply_to, embe
 
 
 def test_certificates_are_judged_at_the_tokens_time_and_the_earliest_token_comes_first(ledger, reply_to):
-    brief = certify("CN=brief", ROOT, stamps=True, lifetime=timedelta(seconds=3))
-    early = reply_to(timestamp_request(ledger), brief)
-    time.sleep(max(0, (brief.certificate.not_valid_after_utc - datetime.now(UTC)).total_seconds() + 1.1))
+    brief = certify("CN=brief", ROOT, stamps=True, until=datetime(2021, 1, 1, tzinfo=UTC))
+    early = dated(reply_to(timestamp_request(ledger), brief), brief, datetime(2020, 6, 1, tzinfo=UTC))
     attach_timestamp(ledger, reply_to(timestamp_request(ledger)), CHAIN)
     _, path = attach_timestamp(ledger, early, ROOT.pem)
     path.rename(path.with_name("read-last.tsr"))

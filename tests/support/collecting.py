@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -14,6 +13,7 @@ from ledger.chain import digest
 from profiles.model.body import to_entry
 from profiles.model.requests import Command, Limits
 from profiles.model.source import File
+from tests.support.waiting import eventually
 
 SALT = b"a salt for tests"
 PYTHON = (sys.executable, "-I", "-S", "-c")
@@ -76,14 +76,6 @@ def is_running(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return value
 
 
 def pids_in(path, count):

@@ -1,14 +1,17 @@
 """A timestamping authority: its certificates, and `openssl ts` to answer for it."""
 
+import hashlib
 import subprocess
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 import pytest
+from asn1crypto import core, tsp
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+TOMORROW = datetime.now(UTC) + timedelta(days=1)
 PEM = serialization.Encoding.PEM
 CONFIGURATION = """[tsa]
 default_tsa = local
@@ -34,15 +37,15 @@ class Party(NamedTuple):
         return self.key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
 
 
-def certify(name, issuer=None, *, stamps=False, lifetime=timedelta(days=1)):
-    key, subject, now = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(name), datetime.now(UTC)
+def certify(name, issuer=None, *, stamps=False, until=TOMORROW):
+    key, subject = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(name)
     builder = x509.CertificateBuilder(
         issuer.certificate.subject if issuer else subject,
         subject,
         key.public_key(),
         x509.random_serial_number(),
-        now - timedelta(days=2),
-        now + lifetime,
+        datetime(2020, 1, 1, tzinfo=UTC),
+        until,
     ).add_extension(x509.BasicConstraints(ca=not stamps, path_length=None), critical=True)
     if stamps:
         builder = builder.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.TIME_STAMPING]), critical=True)
@@ -53,6 +56,22 @@ ROOT = certify("CN=root")
 MIDDLE = certify("CN=middle", ROOT)
 AUTHORITY = certify("CN=authority", MIDDLE, stamps=True)
 CHAIN = MIDDLE.pem + ROOT.pem
+
+
+def dated(reply, authority, time):
+    """The reply as `authority` would have signed it at another time. `openssl ts` knows only the present."""
+    response = tsp.TimeStampResp.load(reply)
+    signed = response["time_stamp_token"]["content"]
+    info = signed["encap_content_info"]["content"].parsed
+    info["gen_time"] = time
+    content = info.dump(force=True)
+    signed["encap_content_info"]["content"] = core.ParsableOctetString(content)
+    [signer] = signed["signer_infos"]
+    for attribute in signer["signed_attrs"]:
+        if attribute["type"].native == "message_digest":
+            attribute["values"] = [hashlib.sha256(content).digest()]
+    signer["signature"] = authority.key.sign(signer["signed_attrs"].untag().dump(force=True), ec.ECDSA(hashes.SHA256()))
+    return response.dump(force=True)
 
 
 @pytest.fixture
@@ -69,8 +88,9 @@ def openssl_ts(tmp_path):
 @pytest.fixture
 def reply_to(openssl_ts):
     def reply(request, authority=AUTHORITY, embedded=b""):
+        chain = "-chain chain" if embedded else ""
         return openssl_ts(
-            "-reply -config config -queryfile request -signer signer -inkey key" + " -chain chain" * bool(embedded),
+            f"-reply -config config -queryfile request -signer signer -inkey key {chain}",
             config=CONFIGURATION.encode(),
             serial=b"01\n",
             request=request,

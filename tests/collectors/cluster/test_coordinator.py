@@ -1,6 +1,5 @@
 import os
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +20,7 @@ from profiles.moonbit.module import is_compiler_input
 from tests.support.projects import commit, run_checks, sh
 from tests.support.running import PROJECT, campaign, proofmark, write_tree
 from tests.support.runs.daily import runs_program, verdicts
+from tests.support.waiting import eventually
 
 IMPATIENT = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}
 
@@ -141,15 +141,9 @@ def test_a_worker_without_proofmark_is_refused(cluster, tmp_path):
 
 
 def test_a_worker_keeps_nothing_of_a_run_that_was_cancelled(cluster, worker, tmp_path):
-    def soon(condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
     with pytest.raises(Gone), workers_for(cluster, tmp_path) as (workers, _, _), ThreadPoolExecutor() as pool:
         waiting = pool.submit(workers.run, shell("sleep 59"))
-        soon(lambda: runs_program(worker, "sleep 59"))
+        eventually(lambda: runs_program(worker, "sleep 59"))
         workers.cancel()
         waiting.result()
-    soon(lambda: not worker.children() and not any(Path(worker.cwd()).glob("proofmark-*")))
+    eventually(lambda: not worker.children() and not any(Path(worker.cwd()).glob("proofmark-*")))

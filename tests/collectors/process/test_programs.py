@@ -5,13 +5,15 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 
 from collectors.process import posix
 from collectors.process.bounded import CANCELLED, GAP
 from collectors.process.posix import MARK, end_marked
-from tests.support.collecting import PYTHON, command, eventually, is_running, pids_in, shell, site_of, write
+from tests.support.collecting import PYTHON, command, is_running, pids_in, shell, site_of, write
+from tests.support.waiting import eventually, writer_of
 
 # Starts four sleepers that hold the output pipes and ignore SIGTERM, writes all five ids, then sleeps or exits.
 FAMILY = """
@@ -109,7 +111,8 @@ def test_nothing_outlives_proofmark_itself(tmp_path, send, first, second):
 
 
 def test_losing_the_keeper_is_an_error_and_not_a_status(site):
-    result = site.run(shell("echo $$; sleep 0.2; kill -9 $PPID; exec sleep 60"))
+    # More than a pipe holds, so it goes on only once Proofmark knows of it and is reading.
+    result = site.run(shell("echo $$; head -c 2000000 /dev/zero >&2; kill -9 $PPID; exec sleep 60"))
     assert (result.exit_code, result.signal) == (None, None)
     assert "was killed" in result.error
     assert eventually(lambda: not is_running(int(result.stdout.text)))
@@ -125,13 +128,22 @@ def test_where_orphans_are_not_adopted_they_are_found_by_their_mark():
 
 
 @pytest.mark.parametrize("portable", [False, True])
-def test_memory_is_the_resident_sum_of_the_tree(site, monkeypatch, portable):
+def test_memory_is_the_resident_sum_of_the_tree(site, monkeypatch, tmp_path, portable):
     if portable:
         monkeypatch.setattr(posix, "_LISTS_CHILDREN", False)
     script = "import os, time; os.fork() or os.setsid(); held = b'x' * (40 << 20); time.sleep(60)"
     assert site.run(command(*PYTHON, script, memory_mib=70)).limit == "memory"
-    reserving = "import mmap, time; held = mmap.mmap(-1, 1 << 30); time.sleep(0.15)"
-    assert site.run(command(*PYTHON, reserving, memory_mib=70)).succeeded
+
+    pipe, measure = tmp_path / "pipe", posix.Keeper.resident_bytes
+    os.mkfifo(pipe)
+
+    def measure_then_release(keeper):
+        with writer_of(pipe) or nullcontext():
+            return measure(keeper)
+
+    monkeypatch.setattr(posix.Keeper, "resident_bytes", measure_then_release)
+    reserving = "import mmap, sys; held = mmap.mmap(-1, 1 << 30); open(sys.argv[1]).read()"
+    assert site.run(command(*PYTHON, reserving, str(pipe), memory_mib=70)).succeeded
 
 
 def test_a_flood_is_drained_and_only_its_ends_are_kept(site):

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from profiles.model.blob import Blob
-from tests.support.collecting import PYTHON, command, eventually, is_running, site_of, write
+from tests.support.collecting import PYTHON, command, is_running, site_of, write
+from tests.support.waiting import eventually, writer_of
 
 # Runs the Python text that it finds in {tmp}/job.
 WORKER = """
@@ -78,11 +79,10 @@ def test_a_worker_that_died_while_idle_costs_no_request(site):
 
 
 def test_busy_workers_are_not_shared_and_the_latest_idle_one_is_reused(site, tmp_path):
-    waiting, go = tmp_path / "waiting", tmp_path / "go"
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
     with ThreadPoolExecutor() as pool:
-        text = f"os.mkdir({str(waiting)!r})\nwhile not os.path.exists({str(go)!r}): time.sleep(0.01)"
-        slow = pool.submit(site.run, job(text))
-        eventually(waiting.exists)
-        quick = site.run(job())
-        go.touch()
+        slow = pool.submit(site.run, job(f"open({str(pipe)!r}).read()"))
+        with eventually(lambda: writer_of(pipe)):
+            quick = site.run(job())
     assert worker_of(quick) != worker_of(slow.result()) == worker_of(site.run(job()))

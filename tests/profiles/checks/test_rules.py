@@ -150,14 +150,19 @@ CASES = {
     "committed report": (sh("true", tests=junit("old.xml")), "FAILED", "did not produce old.xml"),
 }
 
-# Each starts a child that would live on, and waits until the child has written its process id.
-CHILD = "sh -c 'echo $$ > {tmp}/pid; exec sleep 613' > /dev/null 2>&1 &"
-WAIT = "until test -s {tmp}/pid; do sleep 0.01; done; cat {tmp}/pid >> $PIDS"
+
+def leaving_a_child(launcher=""):
+    """A script that starts a child which would live on, and waits until the child has written its process id."""
+    child = "sh -c 'echo $$ > {tmp}/pipe; exec sleep 613' > /dev/null 2>&1"
+    wait = "cat {tmp}/pipe > {tmp}/pid; rm {tmp}/pipe; cat {tmp}/pid >> $PIDS"
+    return f"mkfifo {{tmp}}/pipe; {launcher} {child} & {wait}"
+
+
 STRAGGLERS = {
-    "outlives its parent": sh(f"{CHILD} {WAIT}"),
-    "ignores SIGTERM": sh(f"trap '' TERM; {CHILD} {WAIT}"),
-    "starts a session": sh(f"env -i setsid {CHILD} {WAIT}"),
-    "does all that past the limit": sh(f"trap '' TERM; setsid {CHILD} {WAIT}; wait", timeout_seconds=1),
+    "outlives its parent": sh(leaving_a_child()),
+    "ignores SIGTERM": sh(f"trap '' TERM; {leaving_a_child()}"),
+    "starts a session": sh(leaving_a_child("env -i setsid")),
+    "does all that past the limit": sh(f"trap '' TERM; {leaving_a_child('setsid')}; wait", timeout_seconds=1),
 }
 IS_GONE = "pid=$(cat {tmp}/pid) && rm {tmp}/pid && ! kill -0 $pid"
 

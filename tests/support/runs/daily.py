@@ -5,7 +5,6 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import time
 from contextlib import closing, suppress
 from functools import cache
 
@@ -18,6 +17,7 @@ from ledger.keys import default_key_path
 from ledger.verify import open_ledger
 from tests.support.projects import commit
 from tests.support.running import COMMAND, Run, campaign, proofmark
+from tests.support.waiting import while_running
 
 # `bare` has no tests, and only a test of `high` kills the mutant in `@low.half`.
 FILES = {
@@ -161,9 +161,7 @@ def _distributed(base):
     with running_cluster(scratch) as cluster:
         doomed = cluster.add_worker()
         folder, process = start(root, "distributed", "--scheduler", cluster.address)
-        while not runs_program(doomed, "test.cjs"):
-            assert process.poll() is None, process.communicate()
-            time.sleep(0.01)
+        while_running(process, lambda: runs_program(doomed, "test.cjs"))
         doomed.kill()
         cluster.add_worker(environment=other_node(scratch / "bin"))
         assert any("is refused" in line for line in process.stderr)
