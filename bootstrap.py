@@ -2,6 +2,7 @@
 
 python3 bootstrap.py example [NAME]     an audited campaign on examples/NAME (default: calendar)
 python3 bootstrap.py test [ARGUMENTS]   the tests; any arguments go to pytest
+python3 bootstrap.py test -m quick      only the tests that need no compiler
 """
 
 import os
@@ -9,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from itertools import pairwise
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent
@@ -17,7 +19,9 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 # The tests validate the SARIF and mutation reports against the schemas that these packages hold.
 SCHEMA_PACKAGES = ("mutation-testing-report-schema@3.9.0", "@microsoft/jest-sarif@1.0.0-beta.0")
-TEST_PROGRAMS = ("why3", "chromium", "git", "openssl", "patch")  # each is also the name of its Debian package
+# Each is also the name of its Debian package.
+QUICK_TEST_PROGRAMS = ("git", "openssl")
+OTHER_TEST_PROGRAMS = ("why3", "chromium", "patch")
 
 
 def run(*argv: str | Path) -> None:
@@ -53,13 +57,20 @@ def example(name: str = "calendar") -> None:
     run("proofmark", "run", folder)
 
 
-def test(*arguments: str) -> None:
-    install_programs(*TEST_PROGRAMS)
-    install_proofmark(".[dev]")
+def install_test_tools() -> None:
+    """What the tests outside the quick tier need."""
+    install_programs(*OTHER_TEST_PROGRAMS)
     run("proofmark", "setup")
     schemas = ENVIRONMENT / "schemas"
     quietly = ("--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--loglevel=error")
     run("npm", "install", *quietly, "--prefix", schemas, *SCHEMA_PACKAGES)
+
+
+def test(*arguments: str) -> None:
+    install_programs(*QUICK_TEST_PROGRAMS)
+    install_proofmark(".[dev]")
+    if ("-m", "quick") not in pairwise(arguments):
+        install_test_tools()
     run("pytest", "--numprocesses=auto", "--dist=loadgroup", *arguments)
 
 

@@ -144,6 +144,7 @@ def triaged(tmp_path):
         ("triaged", "labels", {"KILLABLE"}),
     ],
 )
+@pytest.mark.needs_tools
 def test_a_reader_of_the_page_derives_the_results_of_a_new_run(name, part, shown, request, tmp_path):
     run = request.getfixturevalue(name)
     derived = derive(Archive(archive_of(run.folder / "ledger.sqlite", tmp_path)))

@@ -74,6 +74,7 @@ def test_deletions_are_found_where_they_have_come_to_stand():
 
 
 @pytest.mark.parametrize("name", ["fast", "exact", "proved"])
+@pytest.mark.needs_tools
 def test_the_recovered_citations_are_the_recorded_ones(name, request):
     with open_ledger(request.getfixturevalue(name).folder / "ledger.sqlite") as ledger:
         recorded = read_evidence(ledger)
