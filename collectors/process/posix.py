@@ -15,7 +15,7 @@ from collectors.process import keeper
 from collectors.process.keeper import ADOPTS_ORPHANS, kill, receive, send
 from collectors.process.programs import Launch, resident_bytes_below
 
-MARK = "PROOFMARK_TREE"
+TAG = "PROOFMARK_TREE"
 _LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 
 
@@ -27,7 +27,7 @@ class Keeper:
         self.reusable = True
         self.lost = False  # something killed the keeper, so the command's status is unknown
         self._child = 0
-        self._mark = os.urandom(16).hex()
+        self._tag = os.urandom(16).hex()
         self._channel, theirs = socket.socketpair()
         with theirs:
             # In a group of its own, it outlives a signal that is sent to Proofmark's group.
@@ -42,10 +42,10 @@ class Keeper:
 
     def start(self, launch: Launch, streams: list[int]) -> None:
         self.status = None
-        marked = dict(launch.environment) if ADOPTS_ORPHANS else {**launch.environment, MARK: self._mark}
+        tagged = dict(launch.environment) if ADOPTS_ORPHANS else {**launch.environment, TAG: self._tag}
         group = os.getpgrp() if launch.in_foreground else None  # only the terminal's own group may read from it
         try:
-            send(self._channel, (launch.program, list(launch.argv), launch.directory, marked, group), streams)
+            send(self._channel, (launch.program, list(launch.argv), launch.directory, tagged, group), streams)
             child, reason = marshal.loads(receive(self._channel)[0])
         except (EOFError, ConnectionError):
             self.reusable = False
@@ -77,7 +77,7 @@ class Keeper:
         if not clean:
             self.reusable = False
         if not ADOPTS_ORPHANS:
-            end_marked(self._mark)
+            end_tagged(self._tag)
 
     def resident_bytes(self) -> int:
         if _LISTS_CHILDREN:
@@ -107,7 +107,7 @@ def _resident_pages(ancestor: int) -> Iterator[int]:
                         yield int(Path(f"/proc/{child}/statm").read_bytes().split()[1])
 
 
-def end_marked(mark: str) -> None:
+def end_tagged(tag: str) -> None:
     """Kill the processes that a command left behind.
 
     Where orphans cannot be adopted, those that left the group are known by the variable that they inherited.
@@ -116,5 +116,5 @@ def end_marked(mark: str) -> None:
 
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.environ().get(MARK) == mark:
+            if process.environ().get(TAG) == tag:
                 process.kill()

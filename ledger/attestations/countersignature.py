@@ -43,15 +43,15 @@ def attach_countersignature(ledger: Ledger, envelope: bytes) -> Path:
 
 def check_countersignatures(ledger: Ledger, trusted: Collection[bytes]) -> Countersignatures:
     """Check every attached envelope. Raises `IntegrityError` for one that is spoiled or about something else."""
-    result = Countersignatures({}, [])
+    checked = Countersignatures({}, [])
     for attestation in read_attestations(ledger, COUNTERSIGNATURE):
         with naming(attestation):
             signers, claims = _open(ledger, attestation.content, set(trusted) - {ledger.signer})
         for signer in sorted(signers):
-            result.verified.setdefault(signer, []).append(claims)
+            checked.verified.setdefault(signer, []).append(claims)
         if not signers:
-            result.unverified.append(attestation.name)
-    return result
+            checked.unverified.append(attestation.name)
+    return checked
 
 
 def _open(ledger: Ledger, envelope: bytes, keys: Collection[bytes]) -> tuple[set[bytes], dict[str, object]]:

@@ -57,15 +57,15 @@ def check_timestamps(ledger: Ledger, trusted_pems: Iterable[bytes]) -> Timestamp
     for attestation in read_attestations(ledger, CERTIFICATES):
         with naming(attestation):
             carried += rfc3161.load_certificates(attestation.content)
-    result = Timestamps([], {})
+    checked = Timestamps([], {})
     for attestation in read_attestations(ledger, TIMESTAMP):
         with naming(attestation):
             if ledger.checkpoint is None:
                 raise IntegrityError("bad-timestamp", None, "The timestamp is of a sealed ledger; this has no seal.")
             try:
                 verified = rfc3161.verify(attestation.content, ledger.checkpoint, trusted, list(dict.fromkeys(carried)))
-                result.verified.append(Timestamp(*verified))
+                checked.verified.append(Timestamp(*verified))
             except rfc3161.UnvouchedError as error:
-                result.unverified[attestation.name] = error.message
-    result.verified.sort()
-    return result
+                checked.unverified[attestation.name] = error.message
+    checked.verified.sort()
+    return checked

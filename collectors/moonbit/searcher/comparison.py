@@ -63,11 +63,9 @@ class Comparison:
         """
         found: list[Divergence] = []
         while ran:
-            results = [
-                result for term, evaluation in ran if evaluation.original for result in self._judge(term, evaluation)
-            ]
-            found += [result for result in results if isinstance(result, Divergence)]
-            ran = self.run([result for result in results if isinstance(result, Expression)])
+            judged = [each for term, evaluation in ran if evaluation.original for each in self._judge(term, evaluation)]
+            found += [each for each in judged if isinstance(each, Divergence)]
+            ran = self.run([each for each in judged if isinstance(each, Expression)])
         return sorted(found, key=lambda difference: difference.cost)
 
     def _judge(self, term: Expression, evaluation: Evaluation) -> Iterator[Divergence | Expression]:

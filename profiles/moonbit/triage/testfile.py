@@ -11,7 +11,7 @@ from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.operations import Operation
 from profiles.moonbit.triage.search.running import FoundDifference
-from profiles.moonbit.triage.search.spelling import OWN, literal, parses, quoted
+from profiles.moonbit.triage.search.spelling import PACKAGE_PREFIX, literal, parses, quoted
 from profiles.moonbit.typed.types import ERROR, UNIT, Type
 
 # What a test uses: the public interface alone, private functions or fields, or values built from private fields.
@@ -66,7 +66,7 @@ def write_test(catalogue: Catalogue, mutant: Mutant, difference: FoundDifference
         *(f"  {line}" for line in body.lines),
         "}\n",
     ]
-    text = "\n".join(lines).replace(OWN, f"@{alias}." if is_black_box else "")
+    text = "\n".join(lines).replace(PACKAGE_PREFIX, f"@{alias}." if is_black_box else "")
     return TestFile(f"mutant_{mutant.id}_{'test' if is_black_box else 'wbtest'}.mbt", text.encode(), access)
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from collectors.process import posix
 from collectors.process.bounded import CANCELLED, GAP
-from collectors.process.posix import MARK, end_marked
+from collectors.process.posix import TAG, end_tagged
 from tests.support.collecting import PYTHON, command, is_running, pids_in, shell, site_of, write
 from tests.support.waiting import eventually, writer_of
 
@@ -121,9 +121,9 @@ def test_losing_the_keeper_is_an_error_and_not_a_status(site):
 
 def test_where_orphans_are_not_adopted_they_are_found_by_their_mark():
     mine, other = os.urandom(16).hex(), os.urandom(16).hex()
-    sleepers = [subprocess.Popen(["/bin/cat"], env={MARK: mark}, stdin=subprocess.PIPE) for mark in (mine, other)]
+    sleepers = [subprocess.Popen(["/bin/cat"], env={TAG: mark}, stdin=subprocess.PIPE) for mark in (mine, other)]
     with sleepers[0], sleepers[1]:
-        eventually(lambda: end_marked(mine) or sleepers[0].poll())
+        eventually(lambda: end_tagged(mine) or sleepers[0].poll())
         assert [sleeper.poll() for sleeper in sleepers] == [-signal.SIGKILL, None]
 
 

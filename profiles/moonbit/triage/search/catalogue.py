@@ -9,7 +9,7 @@ from profiles.moonbit.syntax import tree
 from profiles.moonbit.triage.search import shapes
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.operations import Operation
-from profiles.moonbit.triage.search.spelling import LITERALS, OWN, is_literal, type_name
+from profiles.moonbit.triage.search.spelling import LITERALS, PACKAGE_PREFIX, is_literal, type_name
 from profiles.moonbit.typed.form import Parameter, Signature
 from profiles.moonbit.typed.library import OPERATORS, admits_int
 from profiles.moonbit.typed.loops import clauses
@@ -35,7 +35,7 @@ class Catalogue:
         self.program = program
         self.package = package
         imported = {name: f"@{alias}." for alias, name in package.imports.items() if name in program.module.packages}
-        self.prefixes = imported | {package.name: OWN}
+        self.prefixes = imported | {package.name: PACKAGE_PREFIX}
         self.operations: list[Operation] = []
         self.types: list[Type] = []
         self._graph = graph

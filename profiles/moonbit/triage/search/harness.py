@@ -18,7 +18,7 @@ from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded import compiling
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.operations import Operation
-from profiles.moonbit.triage.search.spelling import OWN, parses
+from profiles.moonbit.triage.search.spelling import PACKAGE_PREFIX, parses
 
 START_STEPS = 1 << 30  # for top-level values, which the campaign has already seen to finish
 
@@ -113,7 +113,7 @@ def _row(catalogue: Catalogue, operation: Operation) -> str:
     if operation.guard and operation.guard != "true":
         bindings += f"let proofmark_met = {{ {operation.guard.format(*names)} }}; "
         code = f"if proofmark_met {{ {code} }} else {{ proofmark_refuse() }}"
-    return f"proofmark_given => {{ {bindings}{code} }}".replace(OWN, "")
+    return f"proofmark_given => {{ {bindings}{code} }}".replace(PACKAGE_PREFIX, "")
 
 
 def _metered(built: Built) -> Built:

@@ -7,7 +7,7 @@ from profiles.moonbit.syntax import ParseError, parse
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import FUNCTION, TUPLE, Type
 
-OWN = "\0"  # stands before the package's own names, which only a black-box test qualifies
+PACKAGE_PREFIX = "\0"  # stands before the package's own names, which only a black-box test qualifies
 
 # The types whose values are written as one literal. The search holds each as text: see `literal`.
 LITERALS = frozenset({*INTEGERS, "BigInt", "Bool", "Char", "Double", "Float", "String", "Bytes"})
