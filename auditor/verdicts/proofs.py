@@ -116,7 +116,8 @@ def has_proof(case: Case, subject: str) -> bool:  # rule 14
         parts += len(re.findall(r"(?m)^module Q\d+$", step.command.overlay["goals.mlw"].text)) or 1
     proved = {asked.split("/")[1] for asked, said in answers.items() if asked.startswith("part/") and said == "unsat"}
     is_whole = "unsat" in (answers.get("correct"), answers.get("whole/helped"))
-    return (is_whole or len(proved) == parts > 0) and not has_refutation(answers)
+    is_shown = is_whole or len(proved) == parts > 0
+    return is_shown and not has_refutation(answers) and answers.get("contradiction") != "unsat"
 
 
 def _check_qualities(case: Case, claim: Proof) -> None:  # rule 16

@@ -57,7 +57,7 @@ function goalTable(goals) {
   const rows = goals.map((goal) => [el("code", `${goal.name} ${goal.part ?? ""}`), goal.question, goal.answer]);
   const key = el(
     "p.quiet",
-    "The good answer is unsat, but for no_input, where sat says that the precondition can be met.",
+    "The good answer is unsat, but for no_input and contradiction, where unsat says that the proof is empty.",
   );
   return goals.length > 0 && [el("h3", "Proof goals"), table(["Goal", "Question", "Solver's answer"], rows), key];
 }

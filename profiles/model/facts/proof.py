@@ -15,6 +15,7 @@ Question = Literal[
     "no_input",  # that nothing meets the precondition, so "sat" is the good answer
     "has_input",  # that something does, where the solver found no example itself
     "one_result",  # that the contract allows one result and final state only
+    "contradiction",  # that the proof's axioms contradict each other, so "unsat" is the bad answer
 ]
 
 

@@ -101,13 +101,15 @@ def _usable_lemmas(program: Program, attempts: Sequence[ProofAttempt]) -> list[s
 
 
 def _about_any(attempt: ProofAttempt) -> _Questions:
-    """The questions that a finished proof leaves open: overflow and termination."""
+    """The questions that a finished proof leaves open: overflow, termination, and whether its axioms can all hold."""
     lowered, questions = attempt.lowered, _Questions()
     if lowered and attempt.answer == "unsat":
         if lowered.obligations.of("overflow"):
             questions["no_overflow"] = lowered.no_overflow()
         if set(lowered.obligations.of("termination")) - set(lowered.correctness):
             questions["terminates"] = lowered.terminates()
+        if lowered.contradiction:
+            questions["contradiction"] = lowered.contradiction
     return questions
 
 

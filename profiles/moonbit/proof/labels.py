@@ -68,6 +68,12 @@ def _what_fails(attempt: ProofAttempt) -> str:
     return f"the contract fails in a state that {summaries} allow" if summaries else "the contract is violated"
 
 
+def _contradictory(program: Program, name: str, rests_on: list[str]) -> str:
+    trusted = [each for each in rests_on if program.signature(each).is_logic and program.function(each).axiomatized]
+    causes = [*(f"`{short(lemma)}` is false" for lemma in trusted), "this is a fault of Proofmark's model"]
+    return f"the axioms in the proof of `{short(name)}` contradict each other: {', or '.join(causes)}"
+
+
 def _proved(program: Program, attempt: ProofAttempt, others: Mapping[str, ProofAttempt]) -> ProofJudgement:
     attempts = {**others, attempt.function: attempt}
     proved = {name: each.lowered for name, each in attempts.items() if each.lowered and each.answer == "unsat"}
@@ -82,6 +88,8 @@ def _proved(program: Program, attempt: ProofAttempt, others: Mapping[str, ProofA
         is_logic, title = program.signature(name).is_logic, f"`{short(name)}`"
         if name in proved:
             found = attempts[name]
+            if found.said("contradiction") == "unsat":
+                return ProofJudgement("INCONCLUSIVE", _contradictory(program, name, reachable([name], callees)))
             assumptions += proved[name].assumptions
             overflow_ruled_out &= not _has(found, "overflow") or found.said("no_overflow") == "unsat"
             ends = not _has(found, "termination") or found.said("terminates") == "unsat"

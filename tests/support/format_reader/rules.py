@@ -139,7 +139,7 @@ class Rules:
         is_shown = "unsat" in (answers.get("correct"), answers.get("whole/helped")) or len(done) == parts > 0
         no_input = answers.get("no_input", "sat")
         has_input = no_input == "sat" or (no_input != "unsat" and answers.get("has_input") == "unsat")
-        return "PROVED" if is_shown and has_input else None
+        return "PROVED" if is_shown and has_input and answers.get("contradiction") != "unsat" else None
 
 
 def setting(manifest, key):

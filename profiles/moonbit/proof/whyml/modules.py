@@ -54,6 +54,7 @@ class Lowered:
     writes: set[Write]
     has_loops: bool
     has_objects: bool  # arrays or mutable structs
+    contradiction: Query | None  # that the axioms alone prove `false`; None where there are none
 
     def correct(self) -> Query:
         return self._query(self.correctness, [])
@@ -99,9 +100,10 @@ def lower(program: Program, name: str, edit: Mutant | None = None, lemmas: Seque
         text = _definition(subject)
         written = writes(theory.shapes, subject.frame.function, {})
         axioms = [axiom for lemma in lemmas or () for axiom in _axioms(subject, lemma)]
+        preamble = "\n".join([theory.preamble(), *axioms])
         return Lowered(
             official_name(subject.frame.function.signature),
-            "\n".join([theory.preamble(), *axioms, text]),
+            f"{preamble}\n{text}",
             subject.obligations,
             _correctness(subject),
             tuple(subject.callees),
@@ -110,6 +112,7 @@ def lower(program: Program, name: str, edit: Mutant | None = None, lemmas: Seque
             written,
             subject.has_loops,
             theory.sorts.has_objects,
+            _contradiction(subject.frame, preamble),
         )
 
 
@@ -181,6 +184,13 @@ def one_result(program: Program, name: str) -> Query:
 
     with frame.at(function.signature.start):
         return _given_precondition(frame, twice)
+
+
+def _contradiction(frame: Frame, preamble: str) -> Query | None:
+    """A goal that holds only if the axioms contradict each other."""
+    if "\naxiom " not in preamble:
+        return None
+    return Query(f"{preamble}\nlet {_NAME} () ensures {{ false }} = ()", official_name(frame.function.signature))
 
 
 def _aliasing(frame: Frame, written: set[Write]) -> tuple[str, ...]:

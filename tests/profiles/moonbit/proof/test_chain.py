@@ -48,7 +48,7 @@ def questions(proof):
         ("plain", ["correct", "one_result"]),
         ("needy", ["correct", "no_overflow", "one_result", "no_input"]),
         ("wrong", ["correct"]),
-        ("natural", ["correct"]),
+        ("natural", ["correct", "contradiction"]),
     ],
 )
 def test_only_what_is_open_is_asked(proofs, name, asked):
