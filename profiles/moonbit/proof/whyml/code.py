@@ -172,13 +172,14 @@ class Code:
 
     def trusted(self, value: str, type: Type) -> str:
         """Statements that say what is known of any value of the type."""
-        valid = self.sorts.valid(value, type)
+        valid = self.sorts.valid(value, type, throughout=self.frame.theory.folded)  # to meet a lemma's bounds
         ranges = self.subject.obligations.statement("range", "", self.sorts.valid(value, type, on_machine=True))
         return ranges if valid == "true" else f"assume {{ {valid} }}; {ranges}"
 
     def read(self, value: str, type: Type) -> str:
         """A stored value, with its range restated: a loop or a call may have made Why3 forget it."""
-        return f"({self.trusted(value, type)}{value})" if type.name in SCALARS else value
+        has_range = type.name in SCALARS or self.sorts.shapes.is_recursive(type)
+        return f"({self.trusted(value, type)}{value})" if has_range else value
 
     def _operation(self, node: form.Expression, operator: str, operands: list[str], given: Type) -> str:
         sorts, result, checks = self.sorts, self.frame.type(node), ""

@@ -28,6 +28,11 @@ def is_array(type: Type) -> bool:
     return type.name in (ARRAY, SEQUENCE)
 
 
+def is_bounded(type: Type) -> bool:
+    """Whether its model has values that it lacks: integers out of range, or arrays of negative length."""
+    return is_array(type) or (type.name in SCALARS and type.name not in UNBOUNDED)
+
+
 def may_coincide(first: Type, second: Type) -> bool:
     """Whether some choice of type arguments could make them one type."""
     if first.is_parameter or second.is_parameter:

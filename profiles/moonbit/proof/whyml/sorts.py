@@ -1,11 +1,12 @@
 """MoonBit types as WhyML types, one for each instance: a polymorphic goal never comes back SAT."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 from profiles.moonbit.proof.whyml.names import Names, short
-from profiles.moonbit.proof.whyml.shapes import UNBOUNDED, Refusal, Shapes, is_array, is_integer
+from profiles.moonbit.proof.whyml.shapes import UNBOUNDED, Refusal, Shapes, is_array, is_bounded, is_integer
 from profiles.moonbit.typed.machine import SCALARS
 from profiles.moonbit.typed.types import BOOL, UNIT, Type
 
@@ -46,6 +47,7 @@ class Sorts:
         self._cells: dict[Type, tuple[str, str]] = {}
         self._helpers: dict[tuple[Type, int, int], str] = {}
         self._orders: dict[Type, str] = {}
+        self._validities: dict[Type, str] = {}
 
     def name(self, type: Type) -> str:
         if is_integer(type):
@@ -101,22 +103,39 @@ class Sorts:
             self._orders[type] = self._names.lower("before")
         return f"({self._orders[type]} {left} {right})"
 
-    def valid(self, value: str, type: Type, *, on_machine: bool = False) -> str:
-        """What holds of every value of the type. Only `on_machine` are `Int` and `Int64` bounded."""
+    def valid(self, value: str, type: Type, *, on_machine: bool = False, throughout: bool = True) -> str:
+        """What holds of every value of the type. Only `on_machine` are `Int` and `Int64` bounded.
+
+        Looking `throughout` a recursive value takes an axiom. A fact may do without; what bounds a quantifier may not.
+        """
         if type.name in SCALARS:
             return fits(value, type) if on_machine or type.name not in UNBOUNDED else "true"
         if self.shapes.is_recursive(type):
-            return "true"
+            is_needed = throughout and not on_machine and any(map(is_bounded, self.shapes.parts(type)))
+            return f"({self._validity(type)} {value})" if is_needed else "true"
+        valid = partial(self.valid, on_machine=on_machine, throughout=throughout)
         if is_array(type):
             index, length = self._names.lower("i"), self.length(value, type)
-            item = self.valid(self.item(value, type, index), type.arguments[0], on_machine=on_machine)
-            size = self.valid(length, Type("Int"), on_machine=on_machine)
+            item, size = valid(self.item(value, type, index), type.arguments[0]), valid(length, Type("Int"))
             return conjunction([f"(0 <= {length})", size, item if item == "true" else f"(forall {index}: int. {item})"])
-        return conjunction(
-            self.valid(self.member(value, type, variant, index), member, on_machine=on_machine)
-            for variant, members in enumerate(self.shapes.variants(type))
-            for index, member in enumerate(members)
-        )
+        return self._of_members(value, type, valid)
+
+    def _of_members(self, value: str, type: Type, holds: Callable[[str, Type], str]) -> str:
+        """That something holds of each member of the value's own variant."""
+        cases = []
+        for variant, members in enumerate(self.shapes.variants(type)):
+            each = conjunction(holds(self.member(value, type, variant, at), inner) for at, inner in enumerate(members))
+            cases.append(each if each == "true" else f"({self.is_variant(value, type, variant)} -> {each})")
+        return conjunction(cases)
+
+    def _validity(self, type: Type) -> str:
+        """The predicate that every member of a recursive value, at any depth, is in its range."""
+        if type not in self._validities:
+            name = self._validities[type] = self._names.lower("valid")
+            self._definitions.append(f"predicate {name} {self.name(type)}")
+            members = self._of_members("x", type, self.valid)
+            self._definitions.append(f"axiom is_{name} : forall x [{name} x]. {name} x <-> {members}")
+        return self._validities[type]
 
     def equal(self, left: str, right: str, type: Type) -> str:
         """Equal contents. What lies past an array's end does not count."""
