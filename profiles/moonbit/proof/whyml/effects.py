@@ -10,6 +10,7 @@ from profiles.moonbit.typed import form
 from profiles.moonbit.typed.types import Type
 
 _MAX_DEPTH = 40
+_Instance = tuple[str, Mapping[str, Type]]  # a function, and what its type parameters stand for
 
 
 class Write(NamedTuple):
@@ -24,7 +25,7 @@ def instance(callee: form.Signature, arguments: list[Type], types: Mapping[str, 
 
 
 def writes(
-    shapes: Shapes, function: form.Function, types: Mapping[str, Type], callers: tuple[str, ...] = ()
+    shapes: Shapes, function: form.Function, types: Mapping[str, Type], callers: tuple[_Instance, ...] = ()
 ) -> set[Write]:
     changeable = [
         shapes.changeable_parts(shapes.canonical(parameter.type.substituted(types)))
@@ -33,6 +34,7 @@ def writes(
     if function.signature.is_logic or not any(changeable):
         return set()
     name = function.signature.name
+    callers = (*callers, (name, {each: types.get(each, Type(each)) for each in function.signature.type_parameters}))
     if function.body is None or len(callers) > _MAX_DEPTH:
         raise Refusal(f"what `{function.signature.short_name}` does to its arguments")
     nodes = [node for root in (function.body, *function.defaults) if root for node in form.walk(root)]
@@ -41,7 +43,9 @@ def writes(
     found = set()
 
     def note(target: form.Expression | None, owner: Type, field: int) -> None:
-        if isinstance(target, form.Local) and target.variable in fresh and len(list(shapes.objects(of(target)))) == 1:
+        # Only the new object itself is fresh. What it holds may be the caller's.
+        is_fresh = isinstance(target, form.Local) and target.variable in fresh
+        if target and is_fresh and of(target) == owner and not shapes.is_recursive(owner):
             return
         while isinstance(target, form.Field):
             target = target.subject
@@ -56,12 +60,10 @@ def writes(
                 note(array, of(array), 0)
             case form.SetField(subject, index):
                 note(subject, of(subject), index)
-            case form.Call(called) if called == name or called in callers:
-                pass
             case form.Call(called, arguments, type_arguments):
                 callee = shapes.program.function(called)
                 inner = instance(callee.signature, type_arguments, types)
-                for write in writes(shapes, callee, inner, (*callers, name)):
+                for write in () if (called, inner) in callers else writes(shapes, callee, inner, callers):
                     note(None if write.parameter is None else arguments[write.parameter], write.owner, write.field)
             case form.External(operator) if operator in COMPARISONS:
                 pass
