@@ -286,6 +286,8 @@ class Code:
             assumed += obligations.hole(obligation, "", f"assume {{ {formula} }};\n")
         ends = obligations.add("termination", f"the end of the loop at {frame.place(node.start)}")
         measure = ", ".join(logic.term(frame, each) for each in node.decreases) or self._distance(node.condition) or "0"
+        for each in node.decreases:  # Why3 takes the members of a value to be smaller than it
+            self.sorts.take_as_finite(self.sorts.shapes.parts(frame.type(each)))
         clauses += obligations.hole(ends, f"variant {{ {measure} }}\n")
 
         jumps = (_Jump(self.names.upper(hint)) for hint in ("leave", "update", "repeat"))

@@ -86,6 +86,13 @@ class Shapes:
     def is_recursive(self, type: Type) -> bool:
         return any(type in self.parts(member) for member in self.members(type))
 
+    def may_cycle(self, type: Type) -> bool:
+        """Whether an assignment to one of its own members could make a value lead back to itself."""
+        data = self.program.data(type)
+        declared = (member for variant in data.variants for member in variant.members) if data else ()
+        pairs = zip(declared, self.members(type), strict=False)
+        return any(member.mutable and type in self.parts(inner) for member, inner in pairs)
+
     def can_change(self, type: Type) -> bool:
         """Whether the value itself, not a part of it, has something to assign to."""
         data = self.program.data(type)

@@ -37,12 +37,13 @@ class _Sort:
 class Sorts:
     """Declares a module's WhyML types, and spells operations on them. Only what is assigned to is mutable."""
 
-    def __init__(self, shapes: Shapes, names: Names, definitions: list[str]) -> None:
+    def __init__(self, shapes: Shapes, names: Names, definitions: list[str], assume: Callable[[str], None]) -> None:
         self.shapes = shapes
         self.written: set[tuple[Type, int]] = set()  # a record and a field, or an array and 0
         self.quantified: set[Type] = set()  # the types inside those that a quantifier ranges over
         self._names = names
         self._definitions = definitions
+        self._assume = assume
         self._sorts: dict[Type, _Sort] = {}
         self._cells: dict[Type, tuple[str, str]] = {}
         self._helpers: dict[tuple[Type, int, int], str] = {}
@@ -141,6 +142,7 @@ class Sorts:
         """Equal contents. What lies past an array's end does not count."""
         if type == BOOL:
             return f"({left} <-> {right})"
+        self.take_as_finite(self.shapes.parts(type))
         if not any(map(is_array, self.shapes.parts(type))):
             return f"({left} = {right})"
         if self.shapes.is_recursive(type):
@@ -164,6 +166,7 @@ class Sorts:
         """A well-founded order: integers go down to zero, and a recursive value down to its members."""
         if is_integer(type):
             return f"(0 <= {old} && {new} < {old})"
+        self.take_as_finite([type])
         cases = []
         for variant, members in enumerate(self.shapes.variants(type) if depth else ()):
             for index in (index for index, member in enumerate(members) if member == type):
@@ -171,6 +174,11 @@ class Sorts:
                 within = f"({new} = {inner} || {self.smaller(new, inner, type, depth - 1)})"
                 cases.append(conjunction([self.is_variant(old, type, variant), within]))
         return disjunction(cases)
+
+    def take_as_finite(self, types: Iterable[Type]) -> None:
+        """Notes that the proof follows such values to their end. WhyML's always have one, and a ring has none."""
+        for type in filter(self.shapes.may_cycle, types):
+            self._assume(f"no `{short(type.name)}` leads back to itself, so a walk through one terminates")
 
     def is_written(self, type: Type) -> bool:
         """Whether the code assigns to anything inside a value of this type."""

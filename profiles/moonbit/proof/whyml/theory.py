@@ -35,7 +35,7 @@ class Theory:
         self.imports = {"use int.Int": None, "use proofmark.Prelude as P": None}
         self.definitions: list[str] = []  # each after those that it uses
         self.defined: dict[tuple[str, tuple[Type, ...]], str | None] = {}  # None while being defined
-        self.sorts = Sorts(self.shapes, self.names, self.definitions)
+        self.sorts = Sorts(self.shapes, self.names, self.definitions, self.assume)
         self.assumptions: dict[str, None] = {}
         self.unshared: list[tuple[Type, str]] = []  # types that nothing may assign to, each with the message if it does
         self.depth = 0
