@@ -36,7 +36,8 @@ def judge_pristine(program: Program, attempt: ProofAttempt, others: Mapping[str,
         return ProofJudgement("INCONCLUSIVE", "no input meets the precondition, so the contract says nothing")
     needs_input = program.function(attempt.function).requires and not program.signature(attempt.function).is_logic
     if needs_input and attempt.said("no_input") != "sat" and attempt.said("has_input") != "unsat":
-        return ProofJudgement("INCONCLUSIVE", "the solver found no input that meets the precondition")
+        assumed = _proved(program, attempt, others).assumptions  # a reviewed goal may yet stand on these
+        return ProofJudgement("INCONCLUSIVE", "the solver found no input that meets the precondition", assumed)
     return _proved(program, attempt, others)
 
 

@@ -70,7 +70,7 @@ def pristine_proof(prepared: Preparation, solved: GoalAnswers, builtin: Function
         if is_refuted(builtin) or not reviewed or prepared.fixture.options.toolchain == "embedded":
             return proof
         # `moonc prove` lowers more than Proofmark does.
-        proof = replace(proof, assumptions=(INPUT_EXISTS,))
+        proof = replace(proof, assumptions=(*builtin.assumptions, INPUT_EXISTS))
     return replace(proof, proof="PROVED", reason="its reviewed goal is UNSAT")
 
 
