@@ -17,6 +17,8 @@ from profiles.moonbit.syntax.tree import Passing, Visibility
 from profiles.moonbit.traversal import depth_first
 from profiles.moonbit.typed.types import Type
 
+COUNTER = "$index"
+
 
 class Unsupported(ProofmarkError):
     def __init__(self, construct: str, path: str, offset: int) -> None:
@@ -93,6 +95,12 @@ class OpaquePattern(Pattern):
     construct: str
     text: str
     parts: list[Pattern]
+
+
+class Items(OpaquePattern):
+    """An array pattern, with a part for each item. A reader that does not model its test takes it as opaque."""
+
+    rest: int | None  # the part that stands for `..`, and matches a view of the items between the others
 
 
 # Expressions
@@ -253,6 +261,11 @@ class Loop(Expression):
     invariants: list[Expression]
     yields: list[Postcondition]
     decreases: list[Expression]
+
+    @property
+    def counter(self) -> Variable | None:
+        """Of `for ... in` over a range or an array: the first variable, which the condition compares with its end."""
+        return self.variables[0] if self.variables and self.variables[0].name == COUNTER else None
 
 
 class Break(Expression):

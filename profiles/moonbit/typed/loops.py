@@ -36,12 +36,13 @@ class _Builder:
         self.variables: list[Variable] = []
         self.initial: list[Expression] = []
         self.header = scope.names
+        self.items: list[Expression] = []  # the statements that bind the items of `for ... in`
 
     def count(self, first: Expression, operator: str) -> Expression:
         """Adds a variable that goes up or down by one, and returns its value."""
         scope = self.scope
         type = scope.types.settled(first.type)
-        counter = scope.make(Variable, first, type, "$index")
+        counter = scope.make(Variable, first, type, form.COUNTER)
         self.variables.append(counter)
         self.initial.append(first)
         value = scope.local(counter, first)
@@ -75,6 +76,13 @@ class _Builder:
             for variable in self.open.carried
         ]
 
+    def seeing_items(self, clause: Expression) -> Expression:
+        """An invariant or a measure, in which an item is the one that the next turn would take."""
+        own = {node for item in self.items if isinstance(item, form.Let) for node in form.walk(item.pattern)}
+        if not any(isinstance(node, form.Local) and node.variable in own for node in form.walk(clause)):
+            return clause
+        return self.scope.make(form.Block, clause, clause.type, self.items, clause)
+
     def finish(
         self,
         condition: Expression | None,
@@ -84,8 +92,8 @@ class _Builder:
         where: tree.Where | None = None,
     ) -> Expression:
         scope, type = self.scope, self.open.type
-        invariants = [scope.check(formula, BOOL) for formula in clauses(where, "proof_invariant")]
-        decreases = [scope.infer(measure) for measure in clauses(where, "proof_decrease")]
+        invariants = [self.seeing_items(scope.check(formula, BOOL)) for formula in clauses(where, "proof_invariant")]
+        decreases = [self.seeing_items(scope.infer(measure)) for measure in clauses(where, "proof_decrease")]
         scope.names = self.header
         last = scope.check(otherwise, type) if otherwise else scope.literal(self.node)
         if condition and not otherwise:
@@ -139,21 +147,15 @@ def for_in(scope: TypingScope, node: tree.ForIn, expected: Type) -> Expression:
     if len(items) != len(node.patterns):
         raise scope.refuse("this form of `for ... in`", node)
     loop.carry(node.bindings)
-    bound: list[Expression] = [
+    loop.items = [
         scope.make(form.Let, written, UNIT, item, patterns.pattern(scope, written, item.type))
         for written, item in zip(node.patterns, items, strict=True)
     ]
-    body = scope.make(form.Block, node.body, UNIT, bound, loop.inside(node.body))
-    if node.updates or node.where:  # these see the items too, which are bound in the body alone
-        seen = {
-            inner.name
-            for part in (*node.updates, node.where)
-            if part
-            for inner in tree.walk(part)
-            if isinstance(inner, tree.Identifier)
-        }
-        if any(scope.names.get(name) != loop.header.get(name) for name in seen):
-            raise scope.refuse("an item of `for ... in` used in the loop's updates or clauses", node)
+    body = scope.make(form.Block, node.body, UNIT, loop.items, loop.inside(node.body))
+    later = (*node.updates, *clauses(node.where, "proof_yield"))  # these see the items too, which are not bound there
+    seen = {inner.name for part in later for inner in tree.walk(part) if isinstance(inner, tree.Identifier)}
+    if any(scope.names.get(name) != loop.header.get(name) for name in seen):
+        raise scope.refuse("an item of `for ... in` used in the loop's updates or its `proof_yield`", node)
     whole = loop.finish(condition, body, loop.updates(node.updates), node.otherwise, node.where)
     return scope.make(form.Block, node, expected, before, whole)
 

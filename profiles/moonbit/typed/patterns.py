@@ -5,7 +5,7 @@ from profiles.moonbit.typed import form, names
 from profiles.moonbit.typed.form import Expression, Pattern, Variable
 from profiles.moonbit.typed.machine import SCALARS
 from profiles.moonbit.typed.scope import TypingScope
-from profiles.moonbit.typed.types import BOOL, TUPLE, UNKNOWN, Type, element_type
+from profiles.moonbit.typed.types import ARRAYS, BOOL, TUPLE, UNKNOWN, Type
 
 Bound = dict[str, Variable]  # by an earlier alternative of the same pattern
 
@@ -94,6 +94,7 @@ def _pattern(scope: TypingScope, node: tree.Pattern, subject: Type, bound: Bound
     return (
         _range(scope, node, subject)
         or _destructure(scope, node, subject, bound)
+        or _items(scope, node, subject, bound)
         or _opaque(scope, node, subject, bound)
     )
 
@@ -153,18 +154,30 @@ def _destructure(scope: TypingScope, node: tree.Pattern, subject: Type, bound: B
     return scope.make(form.Destructure, node, subject, index, members)
 
 
+def _items(scope: TypingScope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern | None:
+    if not isinstance(node, tree.ArrayPattern) or subject.name not in ARRAYS:
+        return None
+    rests = {at: item for at, item in enumerate(node.items) if isinstance(item, tree.RestPattern)}
+    is_plain = all(isinstance(rest.inner, tree.Binder | tree.WildcardPattern | None) for rest in rests.values())
+    if len(rests) > 1 or not is_plain or any(isinstance(inner, tree.DefaultsPattern) for inner in tree.walk(node)):
+        return None
+
+    def part(item: tree.Pattern) -> Pattern:
+        if not isinstance(item, tree.RestPattern):
+            return _pattern(scope, item, subject.arguments[0], bound)
+        view = Type("ArrayView", subject.arguments)
+        return _pattern(scope, item.inner, view, bound) if item.inner else scope.make(form.Wildcard, item, view)
+
+    parts, rest = list(map(part, node.items)), next(iter(rests), None)
+    return scope.make(form.Items, node, subject, "an array pattern", scope.text(node), parts, rest)
+
+
 def _opaque(scope: TypingScope, node: tree.Pattern, subject: Type, bound: Bound) -> Pattern:
     if any(isinstance(inner, tree.DefaultsPattern | tree.Identifier) for inner in tree.walk(node)):
         raise scope.refuse("an expression inside a pattern that is out of reach", node)
     if isinstance(node, tree.MapPattern) and subject.name not in ("Map", "Json"):
         raise scope.refuse("a map pattern, which may call a method of the user's", node)
-    construct = "an array pattern" if isinstance(node, tree.ArrayPattern) else f"this pattern on {subject.name}"
-    element = element_type(subject) if subject.arguments and isinstance(node, tree.ArrayPattern) else None
-    items = node.items if element and isinstance(node, tree.ArrayPattern) else []
-    parts = [
-        _pattern(scope, inner, element if element and inner in items else UNKNOWN, bound)
-        for inner in tree.walk(node)
-        if isinstance(inner, tree.Binder)
-    ]
+    construct = f"this pattern on {subject.name}"
+    parts = [_pattern(scope, inner, UNKNOWN, bound) for inner in tree.walk(node) if isinstance(inner, tree.Binder)]
     scope.types.unify(subject, UNKNOWN)
     return scope.make(form.OpaquePattern, node, subject, construct, scope.text(node), parts)

@@ -7,15 +7,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from profiles.moonbit.proof.whyml import logic
+from profiles.moonbit.proof.whyml import library, logic
 from profiles.moonbit.proof.whyml.arithmetic import MAY_OVERFLOW
 from profiles.moonbit.proof.whyml.obligations import ObligationKind, Obligations
-from profiles.moonbit.proof.whyml.shapes import UNBOUNDED, Refusal, is_array, is_integer
+from profiles.moonbit.proof.whyml.shapes import STRINGS, UNBOUNDED, Refusal, is_array, is_integer
 from profiles.moonbit.proof.whyml.sorts import conjunction, fits
 from profiles.moonbit.proof.whyml.theory import Frame, OutOfReach
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.machine import SCALARS
-from profiles.moonbit.typed.types import Type
+from profiles.moonbit.typed.types import CHAR, INT, Type
 
 _NAME = re.compile(r"[\w']+|\(-[0-9]+\)|\(\)")
 _PATH = re.compile(r"[\w'.]+")
@@ -85,13 +85,15 @@ class Code:
         with frame.at(node.start):
             match node:
                 case form.Literal():
-                    return logic.literal(node, frame.type(node))
+                    return logic.literal(frame, node)
                 case form.Local(variable) if variable in frame.values:
                     value = frame.values[variable]
                     return value if _NAME.fullmatch(value) else self.read(value, frame.type(variable))
                 case form.Primitive(operator, operands) | form.External(operator, operands) if logic.is_operation(node):
                     opening, values = self.named(operands)
                     return f"({opening}{self._operation(node, operator, values, frame.type(operands[0]))})"
+                case form.External() if library.is_covered(node):
+                    return self._library_call(node)
                 case form.Logical(operator, left, right):
                     first, second = self.expression(left), self.expression(right)
                     return f"((not {first}) || {second})" if operator == "→" else f"({first} {operator} {second})"
@@ -191,8 +193,7 @@ class Code:
             made = self.chosen(result, f"{sorts.length('result', result)} = {size} && {items}")
             return self.check("safety", "the array's size", node, f"0 <= {size}") + made
         if is_array(given) and operator in ("get", "set"):
-            within = f"0 <= {operands[1]} < {sorts.length(operands[0], given)}"
-            checks = self.check("safety", "the index", node, within)
+            checks = self.check("safety", "the index", node, sorts.has_index(operands[0], given, operands[1]))
             if operator == "set":
                 sorts.written.add((given, 0))
                 items = f"{operands[0]}.{sorts.selector(given, 0)}"
@@ -203,6 +204,10 @@ class Code:
             return f"assume {{ 0 <= {value} }}; {self.read(value, result)}"
         if is_array(given) and operator == "get":
             return checks + self.read(value, result)
+        if given.name in STRINGS and operator == "length":
+            return self._taken(node, value)
+        if (given, result) == (INT, CHAR):  # on JS, `Some` of the `Char` -1 is `None`
+            checks += self.check("assertion", "that the character is not negative", node, f"0 <= {value}")
         if not is_integer(given) and operator != "!":
             return self.evaluated(value, result, node)
         if operator in ("/", "%"):
@@ -210,6 +215,16 @@ class Code:
         if operator in MAY_OVERFLOW and result.name in UNBOUNDED and not self.subject.is_logic:
             checks += self.check("overflow", "the result", node, fits(value, result))
         return checks + value
+
+    def _library_call(self, node: form.External) -> str:
+        opening, values = self.named(node.arguments)
+        receiver = self.frame.type(node.arguments[0])
+        value, requires = library.call(self.sorts, node.name, values, receiver)
+        if is_array(receiver):
+            opening += f"assume {{ 0 <= {self.sorts.length(values[0], receiver)} }}; "
+        if requires != "true":
+            opening += self.check("safety", f"the precondition of `{node.name}`", node, requires)
+        return f"({opening}{self._taken(node, value)})"
 
     def _statement(self, node: form.Expression) -> str:
         if not isinstance(node, form.Let):
@@ -232,10 +247,11 @@ class Code:
             )
         return test, bindings
 
-    def _taken(self, variable: form.Variable, term: str) -> str:
-        type = self.frame.type(variable)
+    def _taken(self, node: form.Node, term: str) -> str:
+        """A part of some value, in code and with its range."""
+        type = self.frame.type(node)
         known = self.trusted(term, type) if type.name in SCALARS else ""
-        return f"({known}{self.evaluated(term, type, variable)})"
+        return f"({known}{self.evaluated(term, type, node)})"
 
     def _cell(self, variable: form.Variable, value: str) -> str:
         type, name = self.frame.type(variable), self.names.lower(variable.name)
@@ -257,6 +273,10 @@ class Code:
 
     def _match(self, node: form.Match) -> str:
         text, (subject,) = self.named([node.subject])
+        if any(case.guard and form.may_write(case.guard) for case in node.cases):  # the compiler reads an item once
+            for items in (n for case in node.cases for n in form.walk(case.pattern) if isinstance(n, form.Items)):
+                construct = "a guard that may change what the patterns read"
+                self.frame.require_unshared(self.frame.type(items), construct, items.start)
         for case in node.cases:
             test, bindings = self._destructured(case.pattern, subject)
             condition = self._holds(test)
@@ -279,9 +299,10 @@ class Code:
         pairs = zip(node.variables, node.initial, strict=True)
         opening = "".join(self._cell(variable, self.expression(value)) for variable, value in pairs)
         clauses = assumed = ""
-        for invariant in node.invariants:
-            formula = logic.term(frame, invariant)
-            obligation = obligations.add("invariant", f"the invariant at {frame.place(invariant.start)}")
+        invariants = [(f"the range of the loop at {frame.place(node.start)}", each) for each in self._counted(node)]
+        invariants += [(f"the invariant at {frame.place(i.start)}", logic.term(frame, i)) for i in node.invariants]
+        for description, formula in invariants:
+            obligation = obligations.add("invariant", description)
             clauses += obligations.hole(obligation, f"invariant {{ {formula} }}\n")
             assumed += obligations.hole(obligation, "", f"assume {{ {formula} }};\n")
         ends = obligations.add("termination", f"the end of the loop at {frame.place(node.start)}")
@@ -305,6 +326,19 @@ class Code:
             for clause in node.yields
         )
         return f"({opening}let {result} = {loop.leave.caught(repeated, frame.sort(node))} in\n{yields}{result})"
+
+    def _counted(self, loop: form.Loop) -> list[str]:
+        """How far the counter of `for ... in` can have come. Why3 checks it like any invariant."""
+        if loop.counter is None or not isinstance(loop.condition, form.Primitive):
+            return []
+        type, operator = self.frame.type(loop.counter), loop.condition.operator
+        may_wrap = operator != "<" and type.name in SCALARS and type.name not in UNBOUNDED
+        if may_wrap or not is_integer(type):
+            return []
+        first, now, last = (logic.term(self.frame, each) for each in (loop.initial[0], *loop.condition.operands))
+        if operator == ">=":
+            return [f"({now} = {first} || {last} - 1 <= {now} < {first})"]
+        return [f"({now} = {first} || {first} < {now} <= {last}{' + 1' if operator == '<=' else ''})"]
 
     def _distance(self, condition: form.Expression | None) -> str | None:
         """A guess at what each turn makes smaller. Why3 checks it like any other."""

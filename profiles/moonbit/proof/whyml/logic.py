@@ -2,9 +2,10 @@
 
 import re
 
+from profiles.moonbit.proof.whyml import library
 from profiles.moonbit.proof.whyml.arithmetic import COMPARISONS, calculate
 from profiles.moonbit.proof.whyml.names import short
-from profiles.moonbit.proof.whyml.shapes import Refusal, is_array, is_integer
+from profiles.moonbit.proof.whyml.shapes import STRINGS, Refusal, is_array, is_integer
 from profiles.moonbit.proof.whyml.sorts import conjunction, disjunction, number
 from profiles.moonbit.proof.whyml.theory import Frame
 from profiles.moonbit.typed import form
@@ -37,7 +38,6 @@ _CONSTRUCTS: dict[type, str] = {
     form.Panic: "a panic in a specification",
     form.Assign: "an assignment in a specification",
     form.SetField: "an assignment in a specification",
-    form.ArrayLiteral: "an array literal in a specification",
 }
 
 
@@ -50,13 +50,16 @@ def refusal(node: form.Node) -> Refusal:
     return Refusal(_CONSTRUCTS.get(type(node), "this expression"))
 
 
-def literal(node: form.Literal, type: Type) -> str:
+def literal(frame: Frame, node: form.Literal) -> str:
+    type = frame.type(node)
     if node.value is None:
         return "()"
     if isinstance(node.value, bool):
         return str(node.value).lower()
     if isinstance(node.value, int) and is_integer(type):
         return number(node.value)
+    if isinstance(node.value, str) and type.name in STRINGS:
+        return frame.theory.sorts.string(node.value, type)
     raise Refusal(f"a literal of type {node.type}")
 
 
@@ -65,12 +68,17 @@ def term(frame: Frame, node: form.Expression) -> str:
         sorts = frame.theory.sorts
         match node:
             case form.Literal():
-                return literal(node, frame.type(node))
+                return literal(frame, node)
             case form.Local(variable) if variable in frame.values:
                 return frame.values[variable]
             case form.Primitive(operator, operands) | form.External(operator, operands) if is_operation(node):
                 values = [term(frame, operand) for operand in operands]
                 return operation(frame, operator, values, frame.type(operands[0]), frame.type(node))
+            case form.External(name, arguments) if library.is_covered(node):
+                values = [term(frame, argument) for argument in arguments]
+                return library.call(sorts, name, values, frame.type(arguments[0])).value
+            case form.ArrayLiteral(items) if is_array(frame.type(node)):
+                return sorts.array([term(frame, item) for item in items], frame.type(node))
             case form.Logical(operator, left, right):
                 return f"({term(frame, left)} {_CONNECTIVES[operator]} {term(frame, right)})"
             case form.Call() | form.Global():
@@ -105,7 +113,7 @@ def operation(frame: Frame, operator: str, operands: list[str], given: Type, res
     theory, sorts = frame.theory, frame.theory.sorts
     if operator == "!":
         return f"(not {operands[0]})"
-    if is_array(given) and operator == "length":
+    if (is_array(given) or given.name in STRINGS) and operator == "length":
         return sorts.length(operands[0], given)
     if is_array(given) and operator == "get":
         return sorts.item(operands[0], given, operands[1])
@@ -144,6 +152,8 @@ def matches(frame: Frame, pattern: form.Pattern, subject: str, bound: dict[form.
                     if not isinstance(member, form.Wildcard)
                 ]
                 return conjunction([sorts.is_variant(subject, type, variant), *tests])
+            case form.Items():
+                return _matches_items(frame, pattern, subject, bound)
             case form.Either(alternatives):
                 tests, chosen = [], dict[form.Variable, str]()
                 for alternative in reversed(alternatives):
@@ -155,6 +165,21 @@ def matches(frame: Frame, pattern: form.Pattern, subject: str, bound: dict[form.
                 bound |= chosen
                 return disjunction(reversed(tests))
         raise refusal(pattern)
+
+
+def _matches_items(frame: Frame, pattern: form.Items, array: str, bound: dict[form.Variable, str]) -> str:
+    sorts, type, rest = frame.theory.sorts, frame.type(pattern), pattern.rest
+    length, count = sorts.length(array, type), len(pattern.parts)
+    tests = [f"({length} = {count})" if rest is None else f"({length} >= {count - 1})"]
+    for at, part in enumerate(pattern.parts):
+        if isinstance(part, form.Wildcard):
+            continue
+        if at == rest:
+            value = sorts.view(array, type, at, count - 1)
+        else:
+            value = sorts.item(array, type, str(at) if rest is None or at < rest else f"({length} - {count - at})")
+        tests.append(matches(frame, part, value, bound))
+    return conjunction(tests)
 
 
 def postcondition(frame: Frame, clause: form.Postcondition, result: str) -> str:

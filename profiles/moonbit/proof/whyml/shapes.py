@@ -9,6 +9,7 @@ from profiles.moonbit.typed.types import BIGINT, BYTE, BYTES, Type
 
 ARRAY = "FixedArray"  # stands for every type whose values may be the same array, and may change
 SEQUENCE = "Seq"  # an array that never changes
+STRINGS = ("String", "StringView")
 UNBOUNDED = ("Int", "Int64", "Char")  # the other integer types wrap, as on the machine
 
 _MAX_PARTS = 500

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from profiles.moonbit.proof.whyml.names import Names, short
-from profiles.moonbit.proof.whyml.shapes import UNBOUNDED, Refusal, Shapes, is_array, is_bounded, is_integer
+from profiles.moonbit.proof.whyml.shapes import STRINGS, UNBOUNDED, Refusal, Shapes, is_array, is_bounded, is_integer
 from profiles.moonbit.typed.machine import SCALARS
 from profiles.moonbit.typed.types import BOOL, UNIT, Type
 
@@ -49,6 +49,7 @@ class Sorts:
         self._helpers: dict[tuple[Type, int, int], str] = {}
         self._orders: dict[Type, str] = {}
         self._validities: dict[Type, str] = {}
+        self._strings: dict[bytes, int] = {}  # a number for each literal
 
     def name(self, type: Type) -> str:
         if is_integer(type):
@@ -65,8 +66,47 @@ class Sorts:
             self._cells[type] = self._names.lower("cell"), self._names.lower("now")
         return self._cells[type][1]
 
-    def length(self, array: str, type: Type) -> str:
-        return f"{array}.{self.selector(type, 1)}"
+    def length(self, value: str, type: Type) -> str:
+        if type.name not in STRINGS:
+            return f"{value}.{self.selector(type, 1)}"
+        empty, other = self._sort(type).selectors
+        return f"(match {value} with {empty} -> 0 | {other} n _ -> 1 + (if n < 0 then - n else n) end)"
+
+    def string(self, text: str, type: Type) -> str:
+        """A string is the empty one, or else its length less one and a number that tells it from the others.
+
+        So every value of the model is a string, with no axiom. The length counts UTF-16 units.
+        """
+        units = text.encode("utf-16-le", "surrogatepass")
+        empty, other = self._sort(type).selectors
+        identity = self._strings.setdefault(units, len(self._strings))
+        return f"({other} {len(units) // 2 - 1} {identity})" if units else empty
+
+    def has_index(self, array: str, type: Type, index: str) -> str:
+        return f"0 <= {index} < {self.length(array, type)}"
+
+    def array(self, items: list[str], type: Type) -> str:
+        """An array with these items, as a term. Nothing is known of what lies past its end."""
+        stored = self._names.lower("unset")
+        self._definitions.append(f"constant {stored} : int -> {self.name(type.arguments[0])}")
+        for index, item in enumerate(items):
+            stored = f"(P.set {stored} {index} {item})"
+        return self._array(type, stored, str(len(items)))
+
+    def view(self, array: str, type: Type, first: int, dropped: int) -> str:
+        """The items from `first` on, of which there are `dropped` fewer than in the array."""
+        items = f"{array}.{self.selector(type, 0)}"
+        if first:
+            name, sort = self._names.lower("shifted"), f"(int -> {self.name(type.arguments[0])})"
+            self._definitions.append(
+                f"function {name} {sort} : {sort}\naxiom is_{name} : "
+                f"forall x: {sort}, i: int [P.get ({name} x) i]. P.get ({name} x) i = P.get x (i + {first})"
+            )
+            items = f"({name} {items})"
+        return self._array(type, items, f"{self.length(array, type)} - {dropped}")
+
+    def _array(self, type: Type, items: str, length: str) -> str:
+        return f"{{ {self.selector(type, 0)} = {items}; {self.selector(type, 1)} = {length} }}"
 
     def item(self, array: str, type: Type, index: str) -> str:
         return f"(P.get {array}.{self.selector(type, 0)} {index})"
@@ -208,6 +248,8 @@ class Sorts:
                 if self.shapes.is_recursive(type):
                     raise Refusal("a type that holds an array of itself")
                 selectors = [self._names.lower("items"), self._names.lower("length")]
+            elif type.name in STRINGS:
+                selectors = [self._names.upper("empty"), self._names.upper("text")]
             elif data and self.shapes.is_record(type):
                 selectors = [self._names.lower(member.name or "item") for member in data.variants[0].members]
             else:
@@ -221,6 +263,8 @@ class Sorts:
         name, selectors = self._sorts[type].name, self._sorts[type].selectors
         if type in self._orders and type not in self.quantified:
             return f"{name} = int"
+        if type.name in STRINGS:
+            return f"{name} = {selectors[0]} | {selectors[1]} int int"
         members = self.shapes.members(type)
         is_plain_record = self.shapes.is_record(type) and not self.shapes.is_recursive(type)
         if not is_plain_record and any(map(self.is_written, members)):

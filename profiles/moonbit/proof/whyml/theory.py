@@ -82,13 +82,20 @@ class Frame:
     def callee(self, node: form.Call | form.Global) -> "Frame":
         """The frame of the called function, which is always the pristine one."""
         if isinstance(node, form.Global):
-            if self.theory.shapes.changeable_parts(self.type(node)):
+            value = Frame(self.theory, self.theory.program.function(node.name))
+            if not value.is_constant(value.function.body or node):
                 raise Refusal("a top-level value that can change")
-            return Frame(self.theory, self.theory.program.function(node.name))
+            return value
         function = self.theory.program.function(node.function)
         if self.theory.program.is_replaceable(function.signature):
             raise Refusal("a call into a virtual package")
         return Frame(self.theory, function, instance(function.signature, node.type_arguments, self.types))
+
+    def is_constant(self, value: form.Expression) -> bool:
+        """Whether nothing in it can ever change. A `ReadOnlyArray` that is written out is no other array's alias."""
+        if isinstance(value, form.ArrayLiteral) and value.type.name == "ReadOnlyArray":
+            return all(map(self.is_constant, value.items))
+        return not self.theory.shapes.changeable_parts(self.type(value))
 
     def leads_to(self) -> list[str]:
         return leads_to(self.theory.program, self.function.signature.name)
