@@ -11,7 +11,7 @@ from auditor.releases.corrections import Mark
 from auditor.rules.continuity import Worker
 from auditor.verdicts.scores import Summary
 from profiles.model.citations import Citation
-from profiles.model.facts.checks import CheckOutcome, LeftOut
+from profiles.model.facts.checks import REWRITTEN, CheckOutcome, LeftOut
 from profiles.model.facts.mutation import Mutant, Omission, Outcome
 from profiles.model.facts.proof import FunctionProof, Goal, Label, MutantProof
 from profiles.model.facts.reviewed import Covered, EditMapping, RegressionStatus
@@ -144,6 +144,11 @@ class CheckResult(Struct, frozen=True):
     steps: tuple[str, ...] = ()
     figures: dict[str, int | float | str] = {}
     unmet_need: str | None = None
+
+    @property
+    def rewritten(self) -> str:
+        """The source files that earlier checks had changed before this one ran, in words. Empty for none."""
+        return str(self.figures.get(REWRITTEN, ""))
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from cyclopts import App, Parameter
 from auditor.audit import Audit
 from auditor.policy.file import iso
 from auditor.policy.trust import ACCEPTED_CLAIM, distrust
+from auditor.render.marks import passed_on_rewritten
 from auditor.render.text import harmless
 from cli.wiring.runs import Trust, accepted
 from ledger.attestations.checkpoint import checkpoint_key, signed_checkpoint
@@ -90,6 +91,8 @@ def countersign_run(
             "checked": audit.under_terms.checked,
             "not_checked": audit.under_terms.not_checked,
         }
+        if rewritten := passed_on_rewritten(report):
+            details["passed_on_rewritten_source"] = {check.name: check.rewritten for check in rewritten}
         signing_key = load_private_key(key) if key else load_or_generate_key(default_key_path())
         envelope = countersign(ledger, signing_key, claims | msgspec.json.decode(msgspec.json.encode(details)))
         if output:

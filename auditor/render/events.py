@@ -14,7 +14,7 @@ from profiles.model.blob import Blob
 from profiles.model.body import Body, Fact
 from profiles.model.continuity import RunResumed, WorkerIdentified, WorkerRechecked
 from profiles.model.events import RunStarted
-from profiles.model.facts.checks import CheckList, CheckVerdict
+from profiles.model.facts.checks import REWRITTEN, CheckList, CheckVerdict
 from profiles.model.facts.mutation import Baseline, Inventory, Verdict
 from profiles.model.facts.proof import Proof, describe
 from profiles.model.facts.reviewed import HelperVerdict, Regression
@@ -78,6 +78,8 @@ def _claim(fact: Fact) -> str:
             return plural(len(fact.tests), "test")
         case CheckList():
             return plural(len(fact.checks), "check")
+        case CheckVerdict() if REWRITTEN in fact.figures:
+            return f"{fact.outcome} on rewritten source"
         case Verdict() | CheckVerdict() | HelperVerdict():
             return fact.outcome
         case Proof():

@@ -1,4 +1,4 @@
-"""The results that a known fault of an earlier release puts in doubt, in words."""
+"""The results that rewritten source or a known fault of an earlier release puts in doubt, in words."""
 
 from collections import defaultdict
 
@@ -29,8 +29,17 @@ _NOUNS = _OF_A_MUTANT | {
 
 
 def mark_lines(report: Report) -> list[str]:
-    """A line of the summary for each mark."""
-    return [] if report.status == "rejected" else list(map(_line, report.marks))
+    """A line of the summary for each mark, and one for the checks that passed on rewritten source."""
+    if report.status == "rejected":
+        return []
+    lines = list(map(_line, report.marks))
+    if names := [shorten(check.name, 80) for check in passed_on_rewritten(report)]:
+        lines.append(f"Passed on source that an earlier check rewrote: {some(names, 3)}")
+    return lines
+
+
+def passed_on_rewritten(report: Report) -> list[CheckResult]:
+    return [check for check in report.checks if check.outcome == "PASSED" and check.rewritten]
 
 
 def _line(mark: Mark) -> str:
@@ -54,8 +63,11 @@ class Marks:
 
     def on(self, result: MutantResult | FunctionProof | CheckResult | ControlResult) -> list[tuple[str, str]]:
         """For each mark, a label, and the fault with its remedy."""
+        rewritten = []
+        if isinstance(result, CheckResult) and result.rewritten:
+            rewritten = [("On rewritten source", f"An earlier check changed {result.rewritten}.")]
         if not self._by_claim:
-            return []
+            return rewritten
         match result:
             case MutantResult():
                 claims = [(Inventory.kind, str(result)), *((kind, result.id) for kind in _OF_A_MUTANT)]
@@ -66,4 +78,4 @@ class Marks:
             case ControlResult():
                 claims = [(ControlPassed.kind, result.name)]
         found = (mark for claim in claims for mark in self._by_claim.get(claim, ()))
-        return [(_label(mark), f"{mark.fault} {mark.remedy}") for mark in found]
+        return rewritten + [(_label(mark), f"{mark.fault} {mark.remedy}") for mark in found]

@@ -26,7 +26,10 @@ _RULES = {
     "crashed": ("note", "A mutant crashed the test program, which is no kill."),
     "inconclusive": ("warning", "A mutant got no verdict."),
     "unevaluated": ("warning", "A mutant was not run."),
-    "marked": ("warning", "A known fault of the release that made the run puts a good result in doubt."),
+    "marked": (
+        "warning",
+        "Rewritten source, or a known fault of the release that made the run, puts a good result in doubt.",
+    ),
 }
 
 

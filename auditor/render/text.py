@@ -81,6 +81,8 @@ def _checks(report: Report) -> Iterator[str]:
     for check in report.checks:
         if check.outcome != "PASSED":
             yield f"  {check.outcome:<11} {check.name}: {check.reason}"
+        elif check.rewritten:
+            yield f"  {check.outcome:<11} {check.name}: on rewritten source ({check.rewritten})"
         elif len(report.checks) <= _MOST_LISTED:
             yield f"  {check.outcome:<11} {check.name}"
 

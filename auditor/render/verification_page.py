@@ -55,6 +55,8 @@ def _tally(report: Report) -> str:
 
 
 def _outcome(check: CheckResult) -> str:
+    if check.outcome == "PASSED" and check.rewritten:
+        return "passed **on rewritten source**"
     return _OUTCOMES[check.outcome] if check.outcome == "PASSED" else f"**{_OUTCOMES[check.outcome]}**"
 
 

@@ -14,7 +14,7 @@ from profiles.checks.judgement import CheckJudgement, judge_ending
 from profiles.checks.rules import Inspection, count_figures, judge_tests, repeated_values
 from profiles.checks.wording import counted, listed, named, quoted, requirements, shortened
 from profiles.model.blob import Blob
-from profiles.model.facts.checks import CheckList, CheckVerdict, ListedCheck
+from profiles.model.facts.checks import REWRITTEN, CheckList, CheckVerdict, ListedCheck
 from profiles.model.plan import Plan, execute, require_pins, state
 from profiles.model.requests import Command, Limits, escape
 from profiles.model.settings.checks import Check, ChecksProfile, Examples, RecordProfile, Repeat, TestsRule
@@ -201,7 +201,7 @@ class _CheckCommands:
             shared.built |= tools
         judgement.figures |= {f"SHA-256 of {{{name}}}": tool.digest for name, tool in tools.items()}
         if rewritten:
-            judgement.figures["source files that earlier checks changed"] = listed(rewritten)
+            judgement.figures[REWRITTEN] = listed(rewritten)
         return inspection
 
     def _command(self, tools: Mapping[str, _Built], overlay: dict[str, Blob]) -> Command:

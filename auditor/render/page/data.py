@@ -90,7 +90,8 @@ def _control(control: ControlResult) -> Json:
 
 def _check(check: CheckResult) -> Json:
     facts = [("Outcome", f"{check.outcome}. {check.reason}"), *wording.check_facts(check)]
-    return {"name": check.name, "outcome": check.outcome.lower(), "facts": facts, "steps": check.steps}
+    shown = {"name": check.name, "outcome": check.outcome.lower(), "facts": facts, "steps": check.steps}
+    return shown | {"rewritten": bool(check.rewritten)}
 
 
 def raw_evidence(audit: Audit) -> Json:

@@ -29,7 +29,8 @@ const facts = (pairs) =>
     "dl",
     pairs.map(([label, value]) => [el("dt", label), el("dd", value)]),
   );
-const doubtBadge = ({ marks }) => marks.length > 0 && badge("marked", "in doubt");
+const doubtBadge = ({ marks, rewritten }) =>
+  marks.length > 0 && badge("marked", rewritten ? "on rewritten source" : "in doubt");
 const doubts = ({ marks }) => marks.map(([label, text]) => el("p.marked.toned", `${label}: ${text}`));
 
 function groupBy(items, keyOf) {

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 from profiles.model.body import Fact, Record
 
 CheckOutcome = Literal["PASSED", "FAILED", "TIMEOUT", "UNEVALUATED"]
+REWRITTEN = "source files that earlier checks changed"  # the label of a figure
 
 
 class ListedCheck(Record, frozen=True):
