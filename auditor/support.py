@@ -1,7 +1,7 @@
 """Finds out which of a ledger's claims the evidence supports, and at which level."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from auditor.assurance import Level
 from auditor.evidence import Evidence
@@ -10,6 +10,7 @@ from auditor.findings import Finding
 from auditor.given import case_of, given_of
 from auditor.releases import format_1
 from auditor.releases.corrections import Mark, corrections_of, marks_on, withdrawn
+from auditor.releases.format_1.coverage import counting_of
 from auditor.releases.versions import is_replayable
 from auditor.replay.listing import list_again
 from auditor.replay.walk import replay
@@ -44,7 +45,7 @@ def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Sup
     given = given_of(evidence)
     if format_1.lacks_citations(evidence):
         evidence = format_1.with_citations(evidence, given)
-    case = case_of(evidence, given, unsound)
+    case = replace(case_of(evidence, given, unsound), counting=counting_of(started))
     checked, found = check(case), Support(evidence)
     is_replayed = is_replayable(started)
     if is_replayed:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from auditor.verdicts import observations
 from auditor.verdicts.observations import Answered, ObservedRun
+from profiles.checks.formats import COUNTING, Counting
 from profiles.model.body import Fact
 from profiles.model.citations import Citation, Role, Row
 from profiles.model.facts.mutation import Baseline, Inventory, Mutant
@@ -39,6 +40,7 @@ class Case:
     unanswered: Sequence[str]
     first_command: float  # its event's number
     end: int | None  # the event that closes the run; None if it was interrupted
+    counting: Counting = COUNTING  # of coverage, as the run's own release did it
 
     def claim(self, kind: type[F], subject: str = "") -> F | None:
         _, claim = self.claims.get((kind.kind, subject), (0, None))

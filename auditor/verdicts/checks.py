@@ -227,7 +227,7 @@ class _Command:
             _tests(self.seen, rule, counts)
 
     def _coverage(self, rule: CoverageRule) -> None:
-        if not (report := self.parsed(rule.path, formats.COVERAGE_READERS[rule.format])):
+        if not (report := self.parsed(rule.path, formats.coverage_reader(rule.format, self.case.counting))):
             return
         kept = [tally for name, tally in report.files.items() if not any(selects(x.files, name) for x in rule.exclude)]
         unlisted = 0 if rule.exclude else report.unlisted

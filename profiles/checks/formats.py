@@ -4,11 +4,12 @@ The messages here end up in signed verdicts that another Python must derive agai
 """
 
 import json
+import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -16,12 +17,15 @@ from profiles.model.reading import strict_json
 
 MAX_REPORT_BYTES = 32 << 20
 MAX_DEPTH = 100
+NOT_A_COUNT = "has a count that is not a whole number"
 
 _UNSEEN = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\(B)")  # colours, erasures, links
 _MOON_TESTS = re.compile(r"Total tests: ([0-9]{1,9}), passed: ([0-9]{1,9}), failed: ([0-9]{1,9})\.(?: \[([\w-]+)\])?")
 _MOON_POINTS = re.compile(r"(.*\S):\s+([0-9]{1,9})/([0-9]{1,9})")
 _NAME_FIELD = re.compile(rb'("name"\s*:\s*")([^"\n]*)"')
 _NUMBER = re.compile(r"[0-9]{1,20}")
+_HITS = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]+)?")  # JavaScript prints 1e+21, and Java 1.0E7
+_ABSOLUTE = re.compile(r"\{\w+\}|[/\\]|[A-Za-z]:")
 _NODE_TOTAL = re.compile(rb"<!-- (pass|fail|cancelled) ([0-9]{1,9}) -->")
 _SUITES = ("testsuites", "testsuite")
 _FAILURES = ("failure", "error")
@@ -51,6 +55,57 @@ class Tally:
 class Coverage:
     files: dict[str, Tally] = field(default_factory=dict)
     unlisted: int = 0  # covered points that a summary's total counts, of files that it does not name
+
+
+class Part(NamedTuple):
+    """What one class or record of a report says of a file."""
+
+    name: str
+    label: str  # of the class or the test. Parts with one name and different labels are of one file.
+    hit: frozenset[int]
+    missed: frozenset[int]
+
+
+def _is_hit(hits: str | float) -> bool:
+    """Whether a line ran. A count may have any size, and an exponent."""
+    if not _HITS.fullmatch(str(hits)) or (math.isfinite(number := float(str(hits))) and not number.is_integer()):
+        raise Unreadable(NOT_A_COUNT)
+    return number > 0
+
+
+def _each_line_once(parts: Sequence[Part], may_share_names: bool) -> dict[str, Tally]:
+    """Counts a file's line once, however many parts list it.
+
+    Where a relative name comes again with the same label, it may be another file. Its hits then cover no line of the
+    first, and add to the covered ones only if the report `may_share_names` among its source folders.
+    """
+    seen: Counter[tuple[str, str]] = Counter()
+    candidates: dict[str, dict[int, list[Part]]] = defaultdict(lambda: defaultdict(list))
+    for part in parts:
+        name = relative(part.name)
+        candidates[name][0 if _ABSOLUTE.match(part.name) else seen[name, part.label]].append(part)
+        seen[name, part.label] += 1
+    tallies = {}
+    for name, groups in candidates.items():
+        files = [(_union(p.hit for p in group), _union(p.missed for p in group)) for group in groups.values()]
+        covered = sum(len(hit) for hit, _ in files) if may_share_names else len(_union(hit for hit, _ in files))
+        uncovered = sum(len(missed - hit) for hit, missed in (files if may_share_names else set(files)))
+        tallies[name] = Tally(covered, covered + uncovered)
+    return tallies
+
+
+def _union(sets: Iterable[frozenset[int]]) -> frozenset[int]:
+    return frozenset[int]().union(*sets)
+
+
+class Counting(NamedTuple):
+    """How the lines of a coverage report are counted. A ledger is read as its own release counted."""
+
+    is_hit: Callable[[str | float], bool] = _is_hit
+    tally: Callable[[Sequence[Part], bool], dict[str, Tally]] = _each_line_once
+
+
+COUNTING = Counting()
 
 
 def plain(data: bytes) -> str:
@@ -110,7 +165,7 @@ def _status(case: Element) -> str:
     return "skipped" if "skipped" in inside or status in ("notrun", "disabled", "skipped") else "passed"
 
 
-def moon_summary(data: bytes) -> Coverage:
+def moon_summary(data: bytes, _: Counting = COUNTING) -> Coverage:
     """Reads the coverage summary that moon prints."""
     files: dict[str, Tally] = {}
     for line in plain(data).split("\n"):
@@ -127,7 +182,7 @@ def moon_summary(data: bytes) -> Coverage:
     return Coverage(files, unlisted)
 
 
-def coveralls(data: bytes) -> Coverage:
+def coveralls(data: bytes, counting: Counting = COUNTING) -> Coverage:
     # On Windows moon writes `"name": "src\new.mbt"`, which is either not JSON or JSON with a newline in the name.
     document = json_document(_NAME_FIELD.sub(lambda name: name[1] + _forward_slashes(name[2]) + b'"', data))
     entries = document.get("source_files") if isinstance(document, dict) else None
@@ -137,9 +192,10 @@ def coveralls(data: bytes) -> Coverage:
     for entry in entries:
         match entry:
             case {"name": str(name), "coverage": list(lines)} if all(
-                hits is None or (type(hits) is int and hits >= 0) for hits in lines
+                hits is None or (type(hits) in (int, float) and hits >= 0) for hits in lines
             ):
-                _add(files, name, Tally(sum(1 for hits in lines if hits), len(lines) - lines.count(None)))
+                counted = [counting.is_hit(hits) for hits in lines if hits is not None]
+                _add(files, name, Tally(sum(counted), len(counted)))
             case _:
                 raise Unreadable('has a malformed entry in "source_files"')
     return Coverage(files)
@@ -155,8 +211,8 @@ def _forward_slashes(name: bytes) -> bytes:
     return name.replace(b"\\", b"/")
 
 
-def cobertura(data: bytes) -> Coverage:
-    root, coverage = _xml(data, ("coverage",)), Coverage()
+def cobertura(data: bytes, counting: Counting = COUNTING) -> Coverage:
+    root, parts = _xml(data, ("coverage",)), []
     classes = list(root.iter("class"))
     if any(one.find(".//class") is not None for one in classes):
         raise Unreadable("has a class inside another")
@@ -165,21 +221,24 @@ def cobertura(data: bytes) -> Coverage:
     for one in classes:
         if not (name := one.get("filename")):
             raise Unreadable("has a class without a file name")
-        _add_lines(coverage, name, ((line.get("number", ""), line.get("hits", "")) for line in one.iter("line")))
+        lines = ((line.get("number", ""), line.get("hits", "")) for line in one.iter("line"))
+        parts.append(_part(name, one.get("name", ""), lines, counting))
     # Of two files with one name, older releases of coverage.py list one and count both.
     declared = _count(root.get("lines-valid", "0")) - _count(root.get("lines-covered", "0"))
-    if "lines-covered" in root.attrib and declared > sum(one.total - one.covered for one in coverage.files.values()):
+    if "lines-covered" in root.attrib and declared > sum(len(part.missed) for part in parts):
         raise Unreadable("counts uncovered lines that it does not list, perhaps of two files with one name")
-    return coverage
+    return Coverage(counting.tally(parts, len(root.findall("sources/source")) > 1))
 
 
-def lcov(data: bytes) -> Coverage:
+def lcov(data: bytes, counting: Counting = COUNTING) -> Coverage:
     _refuse_oversized(data)
-    coverage, name = Coverage(), None
+    parts, test, name = [], "", None
     lines: list[tuple[str, str]] = []
     for row in plain(data).split("\n"):
         key, _, value = row.strip().partition(":")
-        if key == "SF":
+        if key == "TN":
+            test = value
+        elif key == "SF":
             if name is not None:
                 break
             name, lines = value, []
@@ -190,22 +249,18 @@ def lcov(data: bytes) -> Coverage:
                 number, hits, *_ = f"{value},".split(",")
                 lines.append((number, hits))
             else:
-                _add_lines(coverage, name, lines)
+                parts.append(_part(name, test, lines, counting))
                 name = None
     if name is not None:
         raise Unreadable("has a record that is cut short")
-    return coverage
+    return Coverage(counting.tally(parts, False))
 
 
-def _add_lines(coverage: Coverage, name: str, lines: Iterable[tuple[str, str]]) -> None:
-    """Counts a part of a file, given as pairs of a line's number and its hits.
-
-    One part's hits never cover another's lines, since two files may have one name.
-    """
-    counted = [(_count(number), _count(hits)) for number, hits in lines]
-    covered, total = len({number for number, hits in counted if hits}), len({number for number, _ in counted})
-    before = coverage.files.get(_relative(name), Tally(0, 0))
-    coverage.files[_relative(name)] = Tally(before.covered + covered, before.total + total)
+def _part(name: str, label: str, lines: Iterable[tuple[str, str]], counting: Counting) -> Part:
+    """`lines` are pairs of a line's number and its hits."""
+    counted = [(_count(number), counting.is_hit(hits)) for number, hits in lines]
+    hit = frozenset(number for number, is_hit in counted if is_hit)
+    return Part(name, label, hit, frozenset(number for number, _ in counted) - hit)
 
 
 def json_document(data: bytes) -> Any:
@@ -278,12 +333,12 @@ def _refuse_oversized(data: bytes) -> None:
 
 def _count(text: str) -> int:
     if not _NUMBER.fullmatch(text):
-        raise Unreadable("has a count that is not a whole number")
+        raise Unreadable(NOT_A_COUNT)
     return int(text)
 
 
 def _add(files: dict[str, Tally], name: str, tally: Tally) -> None:
-    name = _relative(name)
+    name = relative(name)
     if name in files:
         raise Unreadable("lists a file twice")
     if tally.covered > tally.total:
@@ -291,11 +346,20 @@ def _add(files: dict[str, Tally], name: str, tally: Tally) -> None:
     files[name] = tally
 
 
-def _relative(name: str) -> str:
+def relative(name: str) -> str:
     """A report's file name, from the source root. An absolute path in the copy is stored as `{root}/...`."""
     return name.replace("\\", "/").removeprefix("{root}/")
 
 
 # By the `format` of a rule.
 TEST_READERS = {"moon": moon_tests, "junit": junit_tests}
-COVERAGE_READERS = {"moon-summary": moon_summary, "coveralls": coveralls, "cobertura": cobertura, "lcov": lcov}
+_COVERAGE_READERS: dict[str, Callable[[bytes, Counting], Coverage]] = {
+    "moon-summary": moon_summary,
+    "coveralls": coveralls,
+    "cobertura": cobertura,
+    "lcov": lcov,
+}
+
+
+def coverage_reader(report_format: str, counting: Counting = COUNTING) -> Callable[[bytes], Coverage]:
+    return lambda data: _COVERAGE_READERS[report_format](data, counting)

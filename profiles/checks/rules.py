@@ -122,7 +122,7 @@ class Inspection:
                 self.judgement.faults.append(f"{what} {'contains' if present else 'lacks'} {quoted(text)}.")
 
     def _coverage(self, rule: CoverageRule) -> None:
-        if (coverage := self.parsed(rule.path, formats.COVERAGE_READERS[rule.format])) is None:
+        if (coverage := self.parsed(rule.path, formats.coverage_reader(rule.format))) is None:
             return
         kept = [
             tally
