@@ -1,13 +1,10 @@
 """The mutation campaign, from its inventory to its last proof."""
 
-from dataclasses import replace
-
 from profiles.model.facts.mutation import Verdict
 from profiles.model.options import Options
 from profiles.model.plan import Blocked, Plan, require_pins, state
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Source
-from profiles.moonbit.effects.host import reaches_the_host
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.proof.plan import packages_with_contracts, prove, require_provers
@@ -47,8 +44,7 @@ def _toolchain(campaign: ModuleCampaign) -> Plan[Toolchain]:
         yield from Native(bench).require_compiled("plan", campaign.packages, (each.path for each in campaign.mutants))
         return Native(bench)
     require_buildable(module, campaign.packages, campaign.tested_packages)
-    reads_no_file = not (bench.exact or any(reaches_the_host(module, name) for name in campaign.tested_packages))
-    return (yield from identify_embedded(replace(bench, stored_only=reads_no_file)))
+    return (yield from identify_embedded(bench))
 
 
 def _judge(campaign: ModuleCampaign, toolchain: Toolchain) -> Plan[tuple[Oracle, list[Verdict]]]:

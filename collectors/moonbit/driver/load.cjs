@@ -4,7 +4,7 @@ const path = require("node:path");
 const requireFromRoot = require("node:module").createRequire(path.join(process.cwd(), "test.cjs"));
 
 // Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
-function load(linked, job, meter, reached) {
+function load(linked, job, meter, reached, watched) {
   const output = job.quiet ? { ...console, log() {} } : console;
   let text = linked
     .replace(/^import \{(.*)\} from (".*");$/gm, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
@@ -15,6 +15,12 @@ function load(linked, job, meter, reached) {
     );
   if (job.metered) {
     text = text.replace(/^ *(?:\S+: )?while \(true\) \{$/gm, (loop) => `${loop} if (--$meter.left < 0) throw $meter;`);
+  }
+  if (watched) {
+    const numbers = new Map(watched.functions.map((name, number) => [name, number]));
+    text = text
+      .replace(/^function ([\w$]+)\(.*\) \{$/gm, (head, name) => (numbers.has(name) ? `${head} $meter.entered.add(${numbers.get(name)});` : head))
+      .replace(/^return \S+;(?=\s*(?![^]))/m, (last) => `$meter.values = { ${watched.values} }; ${last}`);
   }
   if (job.switches) {
     // A switch that stays off in this process costs nothing once it is a constant.

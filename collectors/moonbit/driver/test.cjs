@@ -14,7 +14,7 @@ fs.writeFileSync(results, `${process.env.PROOFMARK_REQUEST}\n`);
 const SNAPSHOT = "!@SNAPSHOT_TESTING ";
 const MESSAGE_LENGTH = 4000;
 const reached = new Uint8Array(job.probes);
-const meter = { left: 0 };
+const meter = { left: 0, entered: new Set(), values: {} };
 
 // Null where `action` returns in the ordinary way.
 function attempt(action, steps) {
@@ -29,11 +29,29 @@ function attempt(action, steps) {
   return meter.left < 0 ? { how: "steps" } : end && { ...end, message: end.message.toWellFormed() };
 }
 
+// The kinds of thing that a value holds at any depth: arrays, functions, foreign objects, and fields other than a tuple's.
+function partsOf(value) {
+  const [parts, held] = [new Set(), new Set([value])];
+  for (const each of held) {
+    if (Object(each) !== each) continue;
+    if (Array.isArray(each) || each instanceof Uint8Array) {
+      parts.add(each === value ? "table" : "array");
+      if (Array.isArray(each)) each.forEach((item) => held.add(item));
+    } else if (/^(Object$|_M0)/.test(each.constructor?.name)) {
+      if (each.constructor !== Object || !("_0" in each)) Object.keys(each).forEach((field) => parts.add(`.${field}`));
+      Object.values(each).forEach((item) => held.add(item));
+    } else parts.add(typeof each);
+  }
+  return [...parts];
+}
+
 function measure(trial, test, starting, steps, began) {
-  const probes = [];
+  const [ms, probes, entered] = [performance.now() - began, [], [...meter.entered]];
+  const parts = Object.fromEntries(Object.entries(meter.values).map(([name, value]) => [name, partsOf(value)]));
+  Object.assign(meter, { entered: new Set(), values: {} });
   reached.forEach((hit, probe) => hit && probes.push(probe));
   reached.fill(0);
-  write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, ms: performance.now() - began });
+  write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, ms, entered, parts });
 }
 
 function run({ mutant, tests }, trial) {
@@ -61,6 +79,6 @@ function run({ mutant, tests }, trial) {
   write({ type: "finished", trial, ran });
 }
 
-const programs = job.programs.map((file) => load(fs.readFileSync(path.join(tmp, file), "utf8"), job, meter, reached));
+const programs = job.programs.map((file, n) => load(fs.readFileSync(path.join(tmp, file), "utf8"), job, meter, reached, job.watched?.[n]));
 job.trials.forEach(run);
 process.exit(0); // a timer or a handle that a test left open must not keep the process alive

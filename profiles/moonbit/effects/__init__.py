@@ -1,1 +1,1 @@
-"""What a mutant may disturb: who calls whom, shared values, the host, and a program's start."""
+"""What a mutant may disturb, read from the linked program: top-level state, the program's start, and the host."""

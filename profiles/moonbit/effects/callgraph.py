@@ -1,4 +1,7 @@
-"""Which declarations may lead to which, judged by their names alone, so that no call is missed for want of a type."""
+"""Which declarations may lead to which, by their names, for choosing what to try before any program links it.
+
+No mutant's outcome rests on this, and a call to the host that it misses is stopped by `host.cut_off_from_the_host`.
+"""
 
 import re
 from collections import defaultdict
@@ -6,7 +9,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import get_args
 
-from profiles.moonbit.effects.host import HOST_PACKAGES, acts_on_the_host
+from profiles.moonbit.effects.host import names_the_host
+from profiles.moonbit.effects.javascript import without_literals
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.syntax.cfg import is_active
@@ -16,7 +20,8 @@ from profiles.moonbit.typed.library import OPERATORS
 # A name is `f` for a function or value, `.f` for any method, `T::f` for one type's, and `::f` for any type's.
 OUTSIDE = "$outside"  # stands among the names that a declaration mentions if it leaves the program itself
 
-_OUTSIDE_PACKAGES = frozenset(STANDARD_LIBRARY + name for name in (*HOST_PACKAGES, "bench", "random", "coverage"))
+_OUTSIDE_PACKAGES = frozenset(STANDARD_LIBRARY + name for name in ("env", "argparse", "bench", "random", "coverage"))
+_PLAIN_TYPES = ("Bool", "Char", "Int", "UInt", "Double", "String")
 _CALLED_BY_SYNTAX = re.compile(r"op_\w+|iter(ator)?2?|write\w*|length|to_string")
 _Qualified = tree.Identifier | tree.Constructor | tree.NamedType | tree.ObjectType | tree.Using
 _Unqualified = (
@@ -124,7 +129,7 @@ def _other_names_for_types(declaration: tree.Declaration) -> Iterator[str]:
 
 def _mentions(declaration: tree.Declaration, imports: dict[str, str], renamed: Collection[str]) -> Iterator[str]:
     function = tree.function_of(declaration)
-    if function and acts_on_the_host(function):
+    if function and _is_foreign(function):
         yield OUTSIDE
     for node in tree.walk(declaration):
         if type(node) not in _NAMING:  # most nodes, and each case below costs as much as this test
@@ -146,6 +151,18 @@ def _mentions(declaration: tree.Declaration, imports: dict[str, str], renamed: C
         alias = node.package if isinstance(node, _Qualified) else None
         if alias and imports.get(alias, STANDARD_LIBRARY + alias.removeprefix(STANDARD_LIBRARY)) in _OUTSIDE_PACKAGES:
             yield OUTSIDE
+
+
+def _is_foreign(function: tree.Function) -> bool:
+    """Whether its body is not MoonBit, other than JavaScript that only computes with plain values."""
+    if not isinstance(function.body, tree.Stub):
+        return function.body is None
+    code = "\n".join(function.body.strings)
+    if function.language != "js":
+        return not code.startswith("%")
+    types = [function.result, *(parameter.type for parameter in function.parameters or ())]
+    is_plain = all(isinstance(each, tree.NamedType) and each.name in _PLAIN_TYPES for each in types)
+    return not is_plain or names_the_host(without_literals(code))
 
 
 def _is_method(declaration: tree.Declaration) -> bool:

@@ -1,76 +1,56 @@
-"""Which code can act outside its program: on files, the environment or JavaScript's globals."""
+"""Which code can act outside its program: on files, the clock, the environment or JavaScript's globals.
+
+It has to name something that the program does not declare, and that is not known only to compute.
+"""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 
-from profiles.model.plan import Inconclusive
-from profiles.moonbit.module import STANDARD_LIBRARY, Module
-from profiles.moonbit.syntax import tree
-from profiles.moonbit.syntax.cfg import is_active
-from profiles.moonbit.testlist import code_of
+from profiles.model.blob import Blob
+from profiles.moonbit.effects.javascript import ASSIGNED, free_names
+from profiles.moonbit.effects.linked import LinkedProgram, Statement, read_program
 
-HOST_PACKAGES = ("env", "argparse")  # of the standard library
-
-_HOST_ALIAS = re.compile(rf"@(?:{STANDARD_LIBRARY})?(?:{'|'.join(HOST_PACKAGES)})\b".encode())
-_PLAIN_TYPES = ("Bool", "Char", "Int", "UInt", "Double", "String")
-
-_FUNCTION = re.compile(r"\s*(?:function\s*\(([\w$, ]*)\)|\(([\w$, ]*)\)\s*=>)(.*)", re.DOTALL)
-_INERT_TEXT = re.compile(  # a comment, a string or a regular expression
-    r"""//[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:(?<=return )|(?<=\())/(?:[^/\\\n]|\\.)+/\w*"""
+_COMPUTING = frozenset(
+    {"Array", "ArrayBuffer", "BigInt", "Boolean", "DataView", "Error", "Infinity", "Math", "NaN", "Number", "String"}
+    | {"TextDecoder", "TextEncoder", "Uint8Array", "console", "isFinite", "isNaN", "parseFloat", "parseInt"}
 )
-# Names, and operators that neither call nor assign.
-_ONLY_READS = re.compile(r"(?:(?!new\b|delete\b)[\w$]++|[=!]==?|[<>]=?(?![<>=])|&&|\|\||[\s.!?:;{}\[\]])++")
-_PURE_CALL = re.compile(r"\b(?:String|Number|Math|parseInt|parseFloat|isNaN)(?:\.(?!random)\w+)?\(")
-_FREE_NAME = re.compile(
-    r"(?<![\w$])(?:(?<![\w$)\]]\.)[A-Za-z_$][\w$]*|constructor|prototype|__proto__)|[^\0-\x7f]|`|=>"
+_FIXED_FACT = re.compile(r"\btypeof [\w$]+(?![\w$]|\s*[.(\[?])|\bprocess\.(?:platform|arch)\b")
+_WAY_AROUND = re.compile(
+    rf"\.(?:random|constructor|prototype|__proto__)\b|\b(?:{'|'.join(sorted(_COMPUTING))})(?:\.\w+)+{ASSIGNED}"
 )
-_KEYWORDS = frozenset({"const", "let", "var", "return", "if", "else", "for", "of", "while", "true", "false", "typeof"})
+# The drivers fix the seed of hashes, and supply the names that Proofmark's own externs use.
+_SUPPLIED = re.compile(r"_M0FPB12random__seed$|.*\dproofmark__")
+# The compiler puts foreign code into constants, and calls an imported function from a short one of its own.
+_LONGEST_WRAPPER = 4
 
 
-def acts_on_the_host(function: tree.Function) -> bool:
-    """Whether a function's foreign body may act outside the program.
-
-    An `extern` does, unless its JavaScript plainly only reads a plain value, or computes one from its arguments.
-    """
-    if not isinstance(function.body, tree.Stub):
-        return function.body is None
-    code = "\n".join(function.body.strings)
-    if function.language != "js":
-        return not code.startswith("%")
-    found = _FUNCTION.fullmatch(code)
-    if found is None or not _is_plain(function.result):
-        return True
-    parameters, body = found[1] or found[2] or "", _INERT_TEXT.sub("0", found[3])
-    takes_plain_values = all(_is_plain(parameter.type) for parameter in function.parameters or ())
-    return not (_ONLY_READS.fullmatch(body) or (takes_plain_values and _is_self_contained(parameters, body)))
+def names_the_host(code: str, declared: Container[str] = ()) -> bool:
+    """Whether JavaScript without literals may itself act on the host, or depend on it."""
+    free = free_names(_FIXED_FACT.sub("0", code)) - _COMPUTING
+    return any(name not in declared for name in free) or bool(_WAY_AROUND.search(code))
 
 
-def _is_plain(written: tree.Type | None) -> bool:
-    return isinstance(written, tree.NamedType) and written.name in _PLAIN_TYPES
+@lru_cache(maxsize=128)
+def host_statements(program: LinkedProgram) -> frozenset[Statement]:
+    """The statements through which the program reaches the host. One that could not be read counts."""
+
+    def is_one(statement: Statement) -> bool:
+        is_short = statement.kind == "function" and statement.code.count("\n") <= _LONGEST_WRAPPER
+        may_be_foreign = (is_short or statement.kind in ("const", "lambda")) and not _SUPPLIED.match(statement.name)
+        return statement.kind == "unread" or (may_be_foreign and names_the_host(statement.code, program.declared))
+
+    return frozenset(filter(is_one, program.statements))
 
 
-def _is_self_contained(parameters: str, body: str) -> bool:
-    local_names = {*re.findall(r"[\w$]+", parameters), *re.findall(r"\b(?:const|let|var) ([\w$]+)", body)}
-    return (local_names | _KEYWORDS).issuperset(_FREE_NAME.findall(_PURE_CALL.sub("(", body)))
+def reaches_the_host(program: Blob) -> bool:
+    return bool(host_statements(read_program(program)))
 
 
-def reaches_the_host(module: Module, package_name: str) -> bool:
-    """Whether any code that the package's tests are linked with could act outside the program."""
-    try:
-        return any(_has_host_code(module, linked.name) for linked in module.linked_by_tests([package_name]))
-    except Inconclusive:  # a dependency that does not parse may do anything
-        return True
-
-
-@lru_cache(maxsize=1024)
-def _has_host_code(module: Module, package_name: str) -> bool:
-    package = module.packages[package_name]
-    imported = {*package.whitebox_imports.values(), *package.blackbox_imports.values()}
-    paths = package.sources + package.whitebox + package.blackbox
-    if any(STANDARD_LIBRARY + name in imported for name in HOST_PACKAGES):
-        return True
-    if any(_HOST_ALIAS.search(module.files[path]) for path in paths):
-        return True
-    declarations = (node for file in code_of(module, package) for node in file.declarations)
-    active = (node for node in declarations if is_active(node, module.target, module.platform))
-    return any(acts_on_the_host(function) for function in map(tree.function_of, active) if function)
+def cut_off_from_the_host(program: Blob) -> str:
+    """The program's text, in which a call that would reach the host refuses its input. For generated inputs."""
+    text, refusal = program.text, '{ throw { how: "refused" }; }'
+    for statement in sorted(host_statements(read_program(program)), key=lambda statement: -statement.start):
+        stand_in = f"function {statement.name}() {refusal}" if statement.name else refusal
+        text = f"{text[: statement.start]}{stand_in}\n{text[statement.start + len(statement.code) :]}"
+    return text

@@ -3,13 +3,12 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from profiles.model.plan import Plan
 from profiles.model.results import Built, Diagnostic, Refused
 from profiles.model.tests import Test
-from profiles.moonbit.effects.shared_state import mentions
 from profiles.moonbit.module import Module, Package, positions
 from profiles.moonbit.switched import constants
 from profiles.moonbit.switched.sites import Site
@@ -17,8 +16,6 @@ from profiles.moonbit.switched.splicing import SWITCH_DEFINITION, Insertion, Ran
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded import compiling
-
-STATE_PROBE = 0  # reached by each function that names a changeable top-level value; the mutants' numbers follow
 
 _CITED_POSITION = re.compile(rb"([\w.-]+\.mbt):(\d+):\d+(?:-(\d+):)?")
 
@@ -34,7 +31,7 @@ class Switchboard:
 
     @property
     def probes(self) -> int:
-        return max(self.numbers.values(), default=STATE_PROBE) + 1
+        return max(self.numbers.values(), default=0) + 1
 
     @property
     def switches(self) -> dict[int, str]:
@@ -42,7 +39,7 @@ class Switchboard:
 
 
 def build_switchboard(
-    bench: Bench, step: str, sites: Sequence[Site], tests: Sequence[Test], changeable: frozenset[str], *, merge: bool
+    bench: Bench, step: str, sites: Sequence[Site], tests: Sequence[Test], *, merge: bool
 ) -> Plan[Switchboard | None]:
     """Builds the tests with a switch at each site, dropping the switches that do not compile.
 
@@ -50,12 +47,11 @@ def build_switchboard(
     """
     module, bench = bench.module, replace(bench, ignore_warnings=True)
     sites = _switchable(module, sites)
-    linked = module.linked_by_tests(test.package for test in tests)
     attempt = 0
     while sites:
         attempt += 1
-        numbers = {site.mutant.id: number for number, site in enumerate(sites, STATE_PROBE + 1)}
-        files = instrument(module, sites, numbers, linked, changeable)
+        numbers = {site.mutant.id: number for number, site in enumerate(sites, 1)}
+        files = instrument(module, sites, numbers)
         overlay = {path: spliced.text for path, spliced in files.items()}
         packages = list(dict.fromkeys(module.package_of(path).name for path in {s.mutant.path: 0 for s in sites}))
         build = yield from compiling.build(bench, f"{step}/{attempt}", overlay, packages, tests, merge=merge)
@@ -67,24 +63,18 @@ def build_switchboard(
     return None
 
 
-def instrument(
-    module: Module,
-    sites: Sequence[Site],
-    numbers: Mapping[str, int],
-    linked: Iterable[Package],
-    changeable: frozenset[str],
-) -> dict[str, Spliced[Owners]]:
-    """The files that change when the switches, the probes and the twins of constants are inserted."""
+def instrument(module: Module, sites: Sequence[Site], numbers: Mapping[str, int]) -> dict[str, Spliced[Owners]]:
+    """The files that change when the switches and the twins of constants are inserted."""
     by_path: dict[str, list[Site]] = defaultdict(list)
     for site in sites:
         by_path[site.mutant.path].append(site)
     files: dict[str, Spliced[Owners]] = {}
-    for package in {package.name: package for package in (*map(module.package_of, by_path), *linked)}.values():
+    for package in {package.name: package for package in map(module.package_of, by_path)}.values():
         in_package = [site for path in package.sources for site in by_path.get(path, ())]
         insertions: dict[str, list[Insertion[Owners]]] = defaultdict(list)
         for path in package.sources:
             in_code = [site for site in by_path.get(path, ()) if not site.const]
-            insertions[path] += [*_switches(module.files[path], in_code, numbers), *_probes(module, path, changeable)]
+            insertions[path] += _switches(module.files[path], in_code, numbers)
         for path, insertion in _twins(module, package, [site for site in in_package if site.const], numbers):
             insertions[path].append(insertion)
         if touched := [path for path, found in insertions.items() if found]:
@@ -109,14 +99,6 @@ def _switches(source: bytes, sites: Sequence[Site], numbers: Mapping[str, int]) 
         if isinstance(value, tree.Value) and value.value and not (value.type or value.is_const):
             equals_sign = source.rindex(b"=", value.start, value.value.start)
             yield Insertion(equals_sign, (Rank.WITHIN,), b": %s " % (constants.twin_type(source, value) or b"_"))
-
-
-def _probes(module: Module, path: str, changeable: frozenset[str]) -> Iterator[Insertion[Owners]]:
-    """A probe at the start of each function that names a changeable top-level value."""
-    for declaration in module.tree(path).declarations if changeable else ():
-        match function := tree.function_of(declaration):
-            case tree.Function(kind="fn", body=tree.Block() as body) if mentions(function, changeable):
-                yield Insertion(body.start + 1, (Rank.PROBE,), b" if proofmark_on(%d) { () };" % STATE_PROBE)
 
 
 def _twins(

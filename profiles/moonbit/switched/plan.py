@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 
 from profiles.model.facts.mutation import Verdict
-from profiles.model.plan import Inconclusive, Plan, both, state, together
+from profiles.model.plan import Plan, both, state, together
 from profiles.model.results import Built, Refused
 from profiles.moonbit.effects.host import reaches_the_host
-from profiles.moonbit.effects.shared_state import changeable_values, tests_that_mention
-from profiles.moonbit.effects.start_up import acting_values, deciding_the_start
+from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
-from profiles.moonbit.switched.linking import computes_more, may_change_the_start
+from profiles.moonbit.switched.linking import StartDoubts, computes_more, doubts_about_the_start
 from profiles.moonbit.switched.objections import Objections, gather_objections
 from profiles.moonbit.switched.selection import Reach, record_reach
 from profiles.moonbit.switched.sites import Site, find_site
@@ -31,9 +30,7 @@ class _Prepared:
     """What is found out and built while the baseline runs."""
 
     objections: Objections
-    changeable: frozenset[str]
     sites: list[Site]  # of the viable mutants
-    unlinking: set[Site]  # those of them that, by the source, could change which acting values are linked
     switchboard: Switchboard | None
 
 
@@ -45,8 +42,8 @@ def judge_switched(campaign: ModuleCampaign, toolchain: Embedded) -> Plan[tuple[
     yield from state_baseline(campaign, oracle)
     verdicts = [unbuilt(mutant, why) for mutant, why in prepared.objections.items() if isinstance(why, Refused)]
     yield from state(*verdicts)
-    if switchboard := (yield from _with_the_pristine_start(campaign, toolchain.bench, oracle, prepared)):
-        verdicts += yield from _judge_by_switch(campaign, toolchain, oracle, prepared.changeable, switchboard)
+    if measured := (yield from _with_the_pristine_start(campaign, toolchain, oracle, prepared)):
+        verdicts += yield from _judge_by_switch(campaign, oracle, *measured)
     judged = {verdict.mutant for verdict in verdicts}
     rest = [mutant for mutant in campaign.mutants if mutant.id not in judged]
     return oracle, verdicts + (yield from judge_each_alone(campaign, oracle, rest))
@@ -60,60 +57,61 @@ def _prepare(campaign: ModuleCampaign, bench: Bench) -> Plan[_Prepared]:
         for name in campaign.packages
     )
     sites = [site for site in sites if site.mutant.id not in objections]
-    try:
-        changeable = frozenset(value for name in campaign.tested_packages for value in changeable_values(module, name))
-        deciding = {each for name in campaign.tested_packages for each in deciding_the_start(module, name)}
-    except Inconclusive:  # a dependency does not parse, so no such edit is known to leave the start as it is
-        changeable, deciding, sites = frozenset(), set(), [site for site in sites if not site.may_unlink]
-    if deciding:  # a constant is folded wherever it is used
-        sites = [site for site in sites if not site.const]
-    switchboard = yield from build_switchboard(bench, "switched/build", sites, campaign.tests, changeable, merge=True)
-    unlinking = {site for site in sites if site.declaration in deciding and site.may_unlink}
-    return _Prepared(objections, changeable, sites, unlinking, switchboard)
+    switchboard = yield from build_switchboard(bench, "switched/build", sites, campaign.tests, merge=True)
+    return _Prepared(objections, sites, switchboard)
 
 
 def _with_the_pristine_start(
-    campaign: ModuleCampaign, bench: Bench, oracle: Oracle, prepared: _Prepared
-) -> Plan[Switchboard | None]:
-    """The switchboard, without the mutants that might start in another state if they were built alone."""
-    switchboard = prepared.switchboard
-    if switchboard is None or not prepared.unlinking:
-        return switchboard
-    numbers = dict(switchboard.numbers)
-    doubtful = {numbers[site.mutant.id]: site for site in prepared.unlinking if site.mutant.id in numbers}
-    for (package, suite), program in switchboard.built.programs.items():
-        acting = [value.name for value in acting_values(campaign.module, package)]
-        pristine = oracle.pristine.programs[package, suite]
-        found = may_change_the_start(pristine.text, program.text, acting, doubtful) if acting else set()
-        if found is None:
-            sites = [site for site in prepared.sites if site not in prepared.unlinking]
-            step, tests = "switched/rebuild", campaign.tests
-            return (yield from build_switchboard(bench, step, sites, tests, prepared.changeable, merge=True))
-        for number in found:
-            del numbers[doubtful.pop(number).mutant.id]
-    return replace(switchboard, numbers=numbers)
+    campaign: ModuleCampaign, toolchain: Embedded, oracle: Oracle, prepared: _Prepared
+) -> Plan[tuple[Session, Reach] | None]:
+    """The switched programs and what their tests reach, without the mutants that might start in another state alone.
+
+    None if the switches do not compile, or the tests fail with all of them off.
+    """
+    tests, bench = campaign.tests, toolchain.bench
+
+    def measure(step: str, switchboard: Switchboard) -> Plan[tuple[Session, Reach | None]]:
+        built, probes, switches = switchboard.built, switchboard.probes, switchboard.switches
+        session = Session(bench, toolchain.node_version, built, tests, oracle.seconds, probes, switches)
+        return session, (yield from record_reach(session, step, range(len(tests))))
+
+    if prepared.switchboard is None:
+        return None
+    session, whole = yield from measure("switched/coverage", prepared.switchboard)
+    doubts = _doubts_in_any_program(oracle.pristine, session, whole, prepared.sites)
+    switches = {number: mutant for number, mutant in session.switches.items() if number not in doubts.switches}
+    session = replace(session, switches=switches)
+    if doubts.has_changed:
+        kept = set(switches.values())
+        sites = [site for site in prepared.sites if site.mutant.id in kept]
+        if (rebuilt := (yield from build_switchboard(bench, "switched/rebuild", sites, tests, merge=True))) is None:
+            return None
+        session, whole = yield from measure("switched/recoverage", rebuilt)
+        if _doubts_in_any_program(oracle.pristine, session, whole, sites).has_changed:
+            return None
+    return (session, whole) if whole else None
 
 
-def _judge_by_switch(
-    campaign: ModuleCampaign, toolchain: Embedded, oracle: Oracle, changeable: frozenset[str], switchboard: Switchboard
-) -> Plan[list[Verdict]]:
-    """Judges each switched mutant by the tests that reach it. None is judged if they fail with no switch on."""
-    bench, tests = toolchain.bench, campaign.tests
-    session = Session(
-        bench,
-        toolchain.node_version,
-        switchboard.built,
-        tests,
-        oracle.seconds,
-        switchboard.probes,
-        switchboard.switches,
-    )
-    stateful = tests_that_mention(campaign.module, tests, changeable)
-    whole = yield from record_reach(session, "switched/coverage", range(len(tests)), stateful)
-    if whole is None:
-        return []
-    packages_on_host = {name for name in campaign.tested_packages if reaches_the_host(campaign.module, name)}
-    tests_on_host = {number for number, test in enumerate(tests) if test.package in packages_on_host}
+def _doubts_in_any_program(pristine: Built, session: Session, reach: Reach | None, sites: list[Site]) -> StartDoubts:
+    unlinking = {site.mutant.id for site in sites if site.may_unlink or site.const}
+    numbers = {number for number, mutant in session.switches.items() if mutant in unlinking}
+    found = [
+        doubts_about_the_start(
+            read_program(pristine.programs[suite]),
+            read_program(program),
+            reach.changeable[suite] if reach else None,
+            numbers,
+        )
+        for suite, program in session.built.programs.items()
+    ]
+    return StartDoubts({n for each in found for n in each.switches}, any(each.has_changed for each in found))
+
+
+def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session, whole: Reach) -> Plan[list[Verdict]]:
+    """Judges each switched mutant by the tests that reach it."""
+    programs = session.built.programs
+    tests_on_host = {n for n, test in enumerate(session.tests) if reaches_the_host(programs[test.package, test.suite])}
+    numbers = {mutant: number for number, mutant in session.switches.items()}
 
     def reach_of(package: str) -> Plan[Reach | None]:
         """What each test reaches when the tests run in the order used for this package's mutants.
@@ -124,13 +122,13 @@ def _judge_by_switch(
         in_order = [number for number in order if number in tests_on_host]
         if in_order == sorted(tests_on_host)[: len(in_order)]:
             return whole
-        return (yield from record_reach(session, f"switched/coverage/{package}", order, stateful))
+        return (yield from record_reach(session, f"switched/coverage/{package}", order))
 
     mutated = dict.fromkeys(map(campaign.package_of, campaign.mutants))
     reaches = dict(zip(mutated, (yield from together(map(reach_of, mutated))), strict=True))
     verdicts, covered = [], []
     for mutant in campaign.mutants:
-        package, number = campaign.package_of(mutant), switchboard.numbers.get(mutant.id)
+        package, number = campaign.package_of(mutant), numbers.get(mutant.id)
         if number is None or (reach := reaches[package]) is None:
             continue
         if covering := reach.covering(number, campaign.tests_for(package)):
@@ -138,7 +136,7 @@ def _judge_by_switch(
             needed = reach.needed(covering, campaign.tests_for(package), tests_on_host if isolated else set())
             covered.append(CoveredMutant(mutant, covering, Trial(number, needed), isolated, reach.cites))
         else:
-            evidence = (*switchboard.built.steps, reach.step)
+            evidence = (*session.built.steps, reach.step)
             reason = "No test reaches it."
             verdicts.append(Verdict(mutant.id, "SURVIVED", reason, evidence, covered_by=(), cites=reach.cites))
     yield from state(*verdicts)
@@ -158,7 +156,8 @@ def _judge_starts(
     """
     programs, module = session.built.programs, session.bench.module
     covered = [each for each in covered if not find_site(module, each.mutant).const]
-    if not covered or any(computes_more(pristine.programs[suite].text, programs[suite].text) for suite in programs):
+    pairs = ((read_program(pristine.programs[suite]), read_program(programs[suite])) for suite in programs)
+    if not covered or any(computes_more(before, after) for before, after in pairs):
         return []
     if len(set(programs.values())) < len(programs):  # suites share a program, which moon would link apart
         lenient = replace(session.bench, ignore_warnings=True)

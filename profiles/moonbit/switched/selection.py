@@ -1,13 +1,13 @@
 """From one test run with no mutant on: which tests each mutant needs, and how many loop iterations each may take."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from profiles.model.citations import Citation
 from profiles.model.plan import Plan
-from profiles.model.tests import Test
-from profiles.moonbit.switched.instrument import STATE_PROBE
+from profiles.moonbit.effects.linked import read_program
+from profiles.moonbit.effects.state import changeable_values, watched_functions
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, CoverageRow, Session, Trial, run_trials
 
 # A test may pass through this many loop iterations, and this many times those of its own unmutated run.
@@ -22,7 +22,8 @@ class Reach:
     step: str
     suites: dict[int, int]  # for each test, the position of its suite's first test
     reached_by: dict[int, set[int]]  # probe -> tests; what start-up reaches, every test of that suite does
-    stateful: set[int]
+    stateful: set[int]  # the tests that entered a function which names a changeable top-level value
+    changeable: Mapping[tuple[str, str], set[str]]  # those values, by package and suite
     budgets: dict[int, tuple[int, int]]
     milliseconds: dict[int, float]
 
@@ -46,16 +47,15 @@ class Reach:
         return tuple(test for test in candidates if test in always or (test in chosen and self.suites[test] in suites))
 
 
-def record_reach(session: Session, step: str, order: Sequence[int], stateful: set[int]) -> Plan[Reach | None]:
+def record_reach(session: Session, step: str, order: Sequence[int]) -> Plan[Reach | None]:
     """Runs the tests with every switch off, and records what each reaches. None if they do not pass."""
     recorded = yield from run_trials(session, step, [Trial(NO_MUTANT, tuple(order))], coverage=True)
-    return read_reach(step, session.tests, order, recorded.coverage, stateful) if recorded.runs[0].passed else None
+    return read_reach(step, session, order, recorded.coverage) if recorded.runs[0].passed else None
 
 
-def read_reach(
-    step: str, tests: Sequence[Test], order: Sequence[int], rows: Sequence[CoverageRow], stateful: set[int]
-) -> Reach | None:
+def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence[CoverageRow]) -> Reach | None:
     """The reach that coverage rows show. None unless there is one row for each test and for each suite's start."""
+    tests = session.tests
     firsts: dict[tuple[str, str], int] = {}
     suites = {number: firsts.setdefault((tests[number].package, tests[number].suite), number) for number in order}
     ran, starts = [row for row in rows if not row.starting], {row.test: row for row in rows if row.starting}
@@ -67,14 +67,20 @@ def read_reach(
         members[suites[row.test]].append(row.test)
         for probe in row.probes:
             reached_by[probe].add(row.test)
-    stateful = stateful | reached_by[STATE_PROBE]
+    stateful: set[int] = set()
+    changeable = {}
+    for suite, first in firsts.items():
+        program = read_program(session.built.programs[suite])
+        changeable[suite] = changeable_values(program, starts[first].parts)
+        touching = {n for n, function in enumerate(watched_functions(program)) if function.names & changeable[suite]}
+        stateful.update(row.test for row in ran if suites[row.test] == first and touching.intersection(row.entered))
     for first, row in starts.items():
         for probe in row.probes:
             reached_by[probe].update(members[first])
     budgets = {row.test: (_budget(row), _budget(starts[suites[row.test]])) for row in ran}
     start_share = {first: row.ms / len(members[first]) for first, row in starts.items()}
     milliseconds = {row.test: row.ms + start_share[suites[row.test]] for row in ran}
-    return Reach(step, suites, reached_by, stateful, budgets, milliseconds)
+    return Reach(step, suites, reached_by, stateful, changeable, budgets, milliseconds)
 
 
 def _budget(row: CoverageRow) -> int:

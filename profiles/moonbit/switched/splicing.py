@@ -26,11 +26,10 @@ class Rank(IntEnum):
     """The order of insertions at one offset."""
 
     CLOSING = 0  # of a switch; inner ones first
-    PROBE = 1
-    OPENING = 2  # outer ones first
-    WITHIN = 3  # a part of the original expression
-    TWIN = 4
-    DEFINITION = 5
+    OPENING = 1  # outer ones first
+    WITHIN = 2  # a part of the original expression
+    TWIN = 3
+    DEFINITION = 4
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ _BATCH_MUTANTS = 250
 _BATCHES_WANTED = 8  # enough to share among the workers, and few enough that each process warms up
 _LEAST_BATCH_MILLISECONDS = 1000
 
+FURTHER_STEPS = 100_000_000  # for each test, in the second go of a mutant that has used up its steps
+
 
 @dataclass(frozen=True, eq=False)
 class CoveredMutant:
@@ -80,6 +82,13 @@ def _judge_batch(
     first = yield from _observe(session, step, [each.trial for each in batch])
     unstarted = [each for each in batch if first[each.trial].failed_to_start and not judges_starts]
     test_runs = {each: first[each.trial].test_run for each in batch if each not in unstarted}
+    if spent := [each for each, test_run in test_runs.items() if test_run.halt and test_run.halt.cause == "steps"]:
+        session = _with_further_steps(session)
+        # Each has a process, and so the whole time limit, to itself.
+        longer = yield from together(
+            run_trials(session, f"{step}+longer-{each.trial.mutant}", [each.trial]) for each in spent
+        )
+        test_runs |= {each: answers.runs[0] for each, answers in zip(spent, longer, strict=True)}
     in_order = {each: deciding(test_run, each.trial.tests, tests) for each, test_run in test_runs.items()}
     # The host can make a test fail by chance, and then a second try would be a second chance of a false kill.
     alone = {
@@ -92,6 +101,13 @@ def _judge_batch(
     verdicts |= yield from _confirm(session, f"{step}/in-order", {each: test_runs[each] for each in unsure}, in_order)
     yield from state(*verdicts.values())
     return [*unstarted, *verdicts.values()]
+
+
+def _with_further_steps(session: Session) -> Session:
+    budgets = (session.budgets or {}).items()
+    return replace(
+        session, budgets={test: (own + FURTHER_STEPS, start + FURTHER_STEPS) for test, (own, start) in budgets}
+    )
 
 
 def _decisive(test_run: TestRun, numbers: tuple[int, ...], tests: Sequence[Test]) -> tuple[int, ...]:

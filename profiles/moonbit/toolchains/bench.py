@@ -20,7 +20,6 @@ class Bench:
     added: Overlay = field(default_factory=dict)  # the module's files that are not the user's
     stands_alone: bool = False  # all of its files are in `added`
     ignore_warnings: bool = False  # for generated code: only the compiler's own errors stop a build
-    stored_only: bool = False  # no test can read a file, so a checkout needs only what the compiler reads
 
     @property
     def checkout(self) -> Checkout:

@@ -67,9 +67,7 @@ def _on_mutants(
 ) -> Plan[dict[Test, Replayed]]:
     """Runs each test on its mutant. A kill, as in a campaign, fails twice with it and passes alone without."""
     tests = list(sites)
-    switchboard = yield from build_switchboard(
-        bench, f"{step}/build", list(sites.values()), tests, frozenset(), merge=True
-    )
+    switchboard = yield from build_switchboard(bench, f"{step}/build", list(sites.values()), tests, merge=True)
     if switchboard is None:
         return {}
     budgets = dict.fromkeys(range(len(tests)), (_STEPS, START_STEPS))

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -14,16 +14,13 @@ from profiles.model.plan import Plan, execute, together
 from profiles.model.requests import Command, Limits, Result
 from profiles.model.results import Broken, Build, Built, Diagnostic, Overlay, Refused, ending
 from profiles.model.tests import Suite, Test
+from profiles.moonbit.effects.linked import read_program
+from profiles.moonbit.effects.state import acting_at_start
 from profiles.moonbit.module import Package
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import is_fatal
-from profiles.moonbit.toolchains.embedded.units import (
-    ENTRY_PREFIX,
-    CompilationUnit,
-    entry_name,
-    shares_one_program,
-    unit,
-)
+from profiles.moonbit.toolchains.embedded.sharing import keeps_every_meaning
+from profiles.moonbit.toolchains.embedded.units import ENTRY_PREFIX, CompilationUnit, entry_name, unit
 
 RESULTS = "{tmp}/results.jsonl"
 
@@ -146,12 +143,34 @@ def build(
     suites: dict[str, list[Suite]] = {name: [] for name in packages}
     for name, suite in dict.fromkeys((test.package, test.suite) for test in tests):
         suites.setdefault(name, []).append(suite)
+    module = bench.module
+    merged = {name for name in suites if merge and suites[name] and keeps_every_meaning(module, module.packages[name])}
+    built = yield from _build_suites(bench, step, overlay, suites, merged)
+    if not isinstance(built, Built):
+        return built
+    # A shared program starts with the values of all its suites, and one of them may leave a trace for another suite.
+    acting = {
+        name: wanted
+        for name, wanted in suites.items()
+        if name in merged and wanted != ["internal"] and acting_at_start(read_program(built.programs[name, wanted[0]]))
+    }
+    if not acting:
+        return built
+    apart = yield from _build_suites(bench, f"{step}/apart", overlay, acting, set())
+    if not isinstance(apart, Built):
+        return apart
+    return Built(built.steps + apart.steps, overlay, {**built.programs, **apart.programs})
+
+
+def _build_suites(
+    bench: Bench, step: str, overlay: Overlay, suites: Mapping[str, Sequence[Suite]], merged: Container[str]
+) -> Plan[Build]:
     jobs: list[_CompilerJob] = []
     for name, wanted in suites.items():
         if not (jobs and bench.exact):
             jobs.append(_CompilerJob(bench, overlay))
         package = bench.module.packages[name]
-        if merge and wanted and shares_one_program(bench.module, package):
+        if name in merged:
             jobs[-1].add_one_program(package, wanted)
         else:
             jobs[-1].add_separate_programs(package, wanted)

@@ -14,6 +14,9 @@ from profiles.model.plan import Plan, execute
 from profiles.model.requests import Command, Limits, Result
 from profiles.model.results import Built, Failure, Halt, TestRun, ending
 from profiles.model.tests import Test
+from profiles.moonbit.effects.host import reaches_the_host
+from profiles.moonbit.effects.linked import read_program
+from profiles.moonbit.effects.state import watched_functions, watched_values
 from profiles.moonbit.module import SNAPSHOTS, Module
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
@@ -47,6 +50,8 @@ class CoverageRow(msgspec.Struct, frozen=True, tag="coverage"):
     probes: tuple[int, ...]
     steps: int
     ms: float
+    entered: tuple[int, ...] = ()  # positions among the program's `watched_functions`
+    parts: dict[str, tuple[str, ...]] = {}  # of each of its `watched_values`, once it has started
 
 
 class _End(msgspec.Struct, frozen=True, tag="end"):
@@ -122,6 +127,7 @@ def run_trials(
         "switches": None if coverage or not session.probes else sorted({trial.mutant for trial in trials}),
         "metered": coverage or session.budgets is not None,
         "coverage": coverage,
+        "watched": list(map(_watched, programs)) if coverage else None,
         "keepsFunctions": session.shares_a_process,
         "keepGoing": thorough,
         "quiet": len(trials) > 1,
@@ -139,11 +145,19 @@ def run_trials(
             passed=bench.passed,
             collect=(RESULTS,),
             echo=RESULTS,
-            stored_only=bench.stored_only,
+            stored_only=not (bench.exact or any(map(reaches_the_host, programs))),
             legend=legend.blob,
         )
     )
     return _read_answers(session, trials, result)
+
+
+def _watched(program: Blob) -> dict[str, list[str]]:
+    linked = read_program(program)
+    return {
+        "functions": [each.name for each in watched_functions(linked)],
+        "values": [each.name for each in watched_values(linked) if each.is_value],
+    }
 
 
 def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ...]:

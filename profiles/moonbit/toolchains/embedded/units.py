@@ -5,12 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from profiles.model.plan import Inconclusive
 from profiles.model.results import Overlay
 from profiles.model.tests import Suite
-from profiles.moonbit.effects.start_up import acting_values, acts
-from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file
-from profiles.moonbit.syntax import tree
+from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package
 from profiles.moonbit.testlist import declared_tests, doc_code, is_documentation
 
 ENTRY_PREFIX = "__proofmark_"
@@ -66,45 +63,6 @@ def unit(
         {alias: name for alias, name in imports.items() if not name.startswith(STANDARD_LIBRARY)},
         library,
     )
-
-
-def shares_one_program(module: Module, package: Package) -> bool:
-    """Whether the package's test code changes nothing for its other suites, so that one link can serve them all."""
-    if set(module.tested_with(package)) != set(module.closure([package.name])):
-        return False
-    texts = {
-        path: doc_code(module, path).text if path.endswith(".md") else module.files[path]
-        for path in package.whitebox + package.blackbox
-    }
-    if any(_acts_at_start(node) for path, text in texts.items() for node in parse_file(path, text).declarations):
-        return False
-    declarations = [node for path in package.whitebox for node in module.tree(path).declarations]
-    whitebox_types = {node.name for node in declarations if isinstance(node, tree.TypeDeclaration)}
-    if not all(_stays_in_its_file(node, whitebox_types) for node in declarations):
-        return False
-    try:
-        return not acting_values(module, package.name)
-    except Inconclusive:  # a dependency that does not parse may do anything
-        return False
-
-
-def _acts_at_start(declaration: tree.Declaration) -> bool:
-    if isinstance(declaration, tree.Value):
-        return acts(declaration)
-    return isinstance(declaration, tree.Function) and declaration.parameters is None
-
-
-def _stays_in_its_file(declaration: tree.Declaration, whitebox_types: set[str]) -> bool:
-    match declaration:
-        case _ if declaration.visibility.startswith("pub"):
-            return False
-        case tree.Function(owner=None, parameters=[tree.Parameter(name="self"), *_]):
-            return False
-        case tree.Function(owner=None) | tree.Test() | tree.TypeDeclaration(package=None) | tree.Value():
-            return True
-        case tree.Function(owner=tree.NamedType(name=name)) | tree.Impl(type=tree.NamedType(name=name)):
-            return name in whitebox_types
-    return False
 
 
 def _library_aliases(imports: Mapping[str, str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from profiles.model.blob import Blob
 from profiles.model.plan import Plan
 from profiles.model.results import Built, Overlay, Refused
 from profiles.model.tests import Test
+from profiles.moonbit.effects.host import cut_off_from_the_host
 from profiles.moonbit.module import load_module
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
@@ -87,7 +88,7 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
     def build(step: str) -> Plan[Harness | None]:
         bench = extended()
         tests = [each.test for each in declared_tests(bench.module, package.name) if each.test.path == path]
-        found = yield from build_switchboard(bench, step, sites, tests, frozenset(), merge=False)
+        found = yield from build_switchboard(bench, step, sites, tests, merge=False)
         return Harness(bench, replace(found, built=_metered(found.built)), tests[0], dropped) if found else None
 
     if harness := (yield from build(f"{step}/build")):
@@ -130,4 +131,6 @@ def _metered(built: Built) -> Built:
         text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $meter.hashSeed;", text)
         return Blob.of((_PRELUDE + text).encode())
 
-    return replace(built, programs={key: rewrite(program.text) for key, program in built.programs.items()})
+    return replace(
+        built, programs={key: rewrite(cut_off_from_the_host(program)) for key, program in built.programs.items()}
+    )

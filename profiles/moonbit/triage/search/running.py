@@ -92,7 +92,7 @@ class Searcher:
                 argv=("{python}", "-I", "-S", "{searcher}", "{tmp}", *evaluator),
                 limits=Limits(_SECONDS, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
                 checkout=bench.checkout,
-                stored_only=bench.stored_only,
+                stored_only=not bench.exact,
                 inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
                 passed=bench.passed,
                 collect_exact=(RESULTS,),

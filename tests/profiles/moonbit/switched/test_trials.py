@@ -115,7 +115,12 @@ def test_a_failure_that_the_host_may_have_caused_gets_one_repeat_in_order():
 @pytest.mark.parametrize(("how", "outcome", "control"), [("steps", "TIMEOUT", (1,)), (DIES, "CRASHED", INTERNAL)])
 def test_a_halt_is_controlled_with_the_tests_that_the_limit_is_for(how, outcome, control):
     results, processes = judged(lambda mutant, test, _: mutant > 0 and test == 1 and how)
-    assert (outcomes(results), processes[1:]) == ([outcome], [[(NO_MUTANT, control)]])
+    assert (outcomes(results), processes[-1]) == ([outcome], [(NO_MUTANT, control)])
+
+
+def test_each_mutant_that_uses_up_its_steps_has_one_more_go_in_a_process_of_its_own():
+    _, processes = judged(lambda mutant, *_: mutant in (1, 3) and "steps", mutants=(1, 2, 3))
+    assert sorted(processes[1:-1]) == [[(1, INTERNAL)], [(3, INTERNAL)]]
 
 
 def test_only_the_first_trial_of_a_process_is_blamed_for_its_death():
@@ -147,19 +152,24 @@ def test_the_sizes_of_batches(count, settings, sizes):
     assert [len(trials) for trials in judged(lambda *_: None, range(1, count + 1), **settings)[1]] == sizes
 
 
-def row(test, *probes, starting=False, steps=0):
-    return CoverageRow(0, test, starting, probes, steps, 6)
+def row(test, *probes, starting=False, steps=0, entered=()):
+    return CoverageRow(0, test, starting, probes, steps, 6, entered, {"_M0F4cell": (".val",)} if starting else {})
 
 
-def reach_of(rows, stateful):
-    return read_reach("step", TESTS, range(5), rows, stateful)
+def reach_of(rows):
+    program = Blob.of(b"const _M0F4cell = new _M0T3Ref(0);\nfunction _M0F3set() {\n  _M0F4cell.val = 1;\n}\n")
+    built = Built((), {}, {("u/m", "internal"): program, ("u/m", "blackbox"): program})
+    return read_reach("step", Session(BENCH, "20.0.0", built, TESTS, 10), range(5), rows)
 
 
-ROWS = [row(0, starting=True, steps=1), row(0, 0), row(1, 1, steps=2), row(2), row(3, 2, starting=True), row(3), row(4)]
+ROWS = [
+    *(row(0, starting=True, steps=1), row(0, entered=(0,)), row(1, 1, steps=2), row(2)),
+    *(row(3, 2, starting=True), row(3), row(4, entered=(0,))),
+]
 
 
 def test_a_mutant_runs_the_tests_that_reach_it_and_those_that_share_state_with_them():
-    reach, everything = reach_of(ROWS, {4}), range(5)
+    reach, everything = reach_of(ROWS), range(5)
     assert [reach.covering(probe, everything) for probe in (1, 2, 3)] == [(1,), (3, 4), ()]
     assert reach.needed((1,), everything, set()) == (0, 1)
     assert reach.needed((3,), everything, set()) == (3, 4)
@@ -169,10 +179,10 @@ def test_a_mutant_runs_the_tests_that_reach_it_and_those_that_share_state_with_t
 
 
 def test_the_tests_that_may_act_on_the_host_run_even_where_no_value_changes():
-    reach = reach_of([ROWS[0], row(0), *ROWS[2:]], set())
+    reach = reach_of([ROWS[0], row(0), *ROWS[2:-1], row(4)])
     assert [reach.needed((1,), range(5), always) for always in (set(), {4})] == [(1,), (1, 4)]
 
 
 @pytest.mark.parametrize("missing", [0, 2, 4])
 def test_coverage_that_lacks_a_row_is_not_used(missing):
-    assert reach_of(ROWS[:missing] + ROWS[missing + 1 :], set()) is None
+    assert reach_of(ROWS[:missing] + ROWS[missing + 1 :]) is None

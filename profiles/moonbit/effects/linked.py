@@ -1,0 +1,89 @@
+"""A linked program as its top-level statements, in which every name is resolved and nothing unused is left."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from profiles.model.blob import Blob
+from profiles.moonbit.effects.javascript import NAME, without_literals
+from profiles.moonbit.traversal import reachable
+
+MANGLED = "_M0"  # starts the name of everything that the source declares
+
+_LINE_AT_THE_MARGIN = re.compile(r"\n(?=[^\s}\])])")
+_HEAD = re.compile(r"(function|class|const|let) ([\w$]+)|(export|import) |[\w$]+\.(prototype)\.\$tag = |\(\(\) => \{\n")
+_LAMBDA = re.compile(r"const \S+ = (?:\([\w$, ]*\)\s*=>|function\b.*\}\s*;\s*$)", re.DOTALL)
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """One top-level statement. Those that are no function run as the program starts."""
+
+    kind: str  # its keyword; "lambda" for a constant function such as an `extern`, "init" for `fn init`, or else ""
+    name: str  # that it declares, if any
+    start: int
+    code: str  # without literals
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(NAME.findall(self.code)) - {self.name}
+
+    @property
+    def is_value(self) -> bool:
+        return self.kind in ("const", "let")
+
+
+class LinkedProgram:
+    """Which statement uses which."""
+
+    def __init__(self, text: str) -> None:
+        self.statements = list(_statements(without_literals(text)))
+        self.declared = {statement.name: statement for statement in self.statements if statement.name}
+        self.roots = [statement for statement in self.statements if statement.kind in ("export", "init")]
+        # The compiler spreads the computation of a value over several statements, which share its local variables.
+        self._filling: dict[str, list[Statement]] = {}
+        for statement in self.statements:
+            for name in statement.names & self.declared.keys() if not statement.kind else ():
+                if self.declared[name].kind == "let" or (self.declared[name].is_value and is_local(name)):
+                    self._filling.setdefault(name, []).append(statement)
+
+    def reached(self, roots: Iterable[Statement], without: Collection[Statement] = ()) -> set[Statement]:
+        """The roots and all that they lead to, other than through the statements in `without`."""
+        return set(reachable(roots, lambda statement: () if statement in without else self._used_by(statement)))
+
+    def _used_by(self, statement: Statement) -> list[Statement]:
+        named = [self.declared[name] for name in statement.names if name in self.declared]
+        return named + self._filling.get(statement.name, [])
+
+
+def is_local(name: str) -> bool:
+    """Whether a top-level name is only a variable within the computation of some value."""
+    return not name.startswith((MANGLED, "$"))
+
+
+@lru_cache(maxsize=128)
+def read_program(program: Blob) -> LinkedProgram:
+    return LinkedProgram(program.text)
+
+
+def _statements(code: str) -> Iterator[Statement]:
+    """Splits where a line starts at the margin outside all brackets. An `extern` may have lines there too."""
+    start = depth = 0
+    for begin, end in pairwise([0, *(found.end() for found in _LINE_AT_THE_MARGIN.finditer(code)), len(code)]):
+        line = code[begin:end]
+        depth += sum(map(line.count, "({[")) - sum(map(line.count, ")}]"))
+        if depth == 0 and (line.rstrip().endswith((";", "}")) or end == len(code)):
+            yield _statement(start, code[start:end])
+            start = end
+    if start < len(code):
+        yield Statement("unread", "", start, code[start:])
+
+
+def _statement(start: int, code: str) -> Statement:
+    head = _HEAD.match(code)
+    if head is None:
+        return Statement("", "", start, code)
+    kind = "lambda" if _LAMBDA.match(code) else head[1] or head[3] or head[4] or "init"
+    return Statement(kind, head[2] or "", start, code)
