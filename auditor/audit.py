@@ -124,7 +124,8 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
     if is_part and shard and status == "complete":
         status = "inconclusive"
         reason = f"Shard {shard.number} of {shard.of} has done its share. For a result, audit all {shard.of} together."
-    summary = results.summarise(mutants, scored=run.sealed and not (lies or changes or doubts or stopped or is_part))
+    is_scored = run.sealed and not (lies or changes or doubts or stopped or is_part)
+    summary = results.summarise(mutants, scope.changed_lines, scored=is_scored)
     is_passed = results.reaches(summary, scope, started.fail_under) and all(each.outcome == "PASSED" for each in checks)
     baseline, listed = facts.one(Baseline), facts.one(CheckList)
     report = Report(

@@ -12,7 +12,7 @@ from auditor.rules.continuity import Worker
 from auditor.verdicts.scores import Summary
 from profiles.model.citations import Citation
 from profiles.model.facts.checks import REWRITTEN, CheckOutcome, LeftOut
-from profiles.model.facts.mutation import Mutant, Omission, Outcome
+from profiles.model.facts.mutation import ChangedLines, Mutant, Omission, Outcome
 from profiles.model.facts.proof import FunctionProof, Goal, Label, MutantProof
 from profiles.model.facts.reviewed import Covered, EditMapping, RegressionStatus
 from profiles.model.facts.triage import Label as TriageLabel
@@ -71,6 +71,7 @@ class Scope(Struct, frozen=True):
     operators: tuple[str, ...] = ()
     since: str | None = None
     base: str | None = None  # the merge base with `since`
+    changed_lines: ChangedLines | None = None
     shard: Shard | None = None
     left_out: tuple[Omission, ...] = ()
     unmatched: tuple[str, ...] = ()  # the profile's exclusions that match nothing

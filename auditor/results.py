@@ -20,7 +20,7 @@ from auditor.tools import identified_tools, is_known
 from auditor.verdicts import scores
 from auditor.verdicts.scores import Summary
 from profiles.model.facts.checks import CheckList, CheckVerdict
-from profiles.model.facts.mutation import Baseline, Inventory, Mutant, Verdict
+from profiles.model.facts.mutation import Baseline, ChangedLines, Inventory, Mutant, Verdict
 from profiles.model.facts.proof import MutantProof
 from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression, Review
 from profiles.model.facts.triage import Triage
@@ -62,6 +62,7 @@ def scope(facts: Facts, options: Options, source: Source | None) -> Scope:
         operators=inventory.operators,
         since=options.since,
         base=source.base.commit if source and source.base and options.since is not None else None,
+        changed_lines=inventory.changed_lines,
         shard=options.shard,
         left_out=inventory.left_out,
         unmatched=inventory.unmatched,
@@ -138,17 +139,27 @@ def generated_test_path(made: Triage | Regression) -> str | None:
     return made.test_name and f"tests/{made.test_name}"
 
 
-def summarise(mutants: Sequence[MutantResult], *, scored: bool) -> Summary:
+def summarise(mutants: Sequence[MutantResult], changed: ChangedLines | None = None, *, scored: bool) -> Summary:
     summary = scores.summarise((mutant.outcome, mutant.triage) for mutant in mutants)
+    if changed and not (summary.inconclusive or summary.unevaluated):
+        ids = set(changed.mutants)
+        of_lines = scores.summarise((mutant.outcome, mutant.triage) for mutant in mutants if mutant.id in ids)
+        summary = replace(summary, changed_lines_score=of_lines.score_with(changed.newly_left_out))
     return summary if scored else summary.unscored
 
 
 def reaches(summary: Summary, scope: Scope, least: float | None) -> bool:
-    """Whether the score is at least `least`.
+    """Whether the score is at least `least`, and with `--since` that of the changed lines too.
 
     No score is high enough where there is none, unless no change was there to be mutated.
     """
-    if least is None or (scope.since is not None and not summary.mutants):
+    if least is None:
+        return True
+    if changed := scope.changed_lines:
+        with_left_out = summary.score_with(changed.newly_left_out + changed.newly_left_out_elsewhere)
+        if any(score is not None and score < least for score in (summary.changed_lines_score, with_left_out)):
+            return False
+    if scope.since is not None and not summary.mutants:
         return True
     return summary.runtime_score is not None and summary.runtime_score >= least
 

@@ -43,7 +43,8 @@ def joined(audits: Sequence[Audit]) -> Audit:
     tests = tuple(sorted(dict.fromkeys(test for each in reports for test in each.tests), key=lambda test: test.package))
     mutants = _mutants(reports, {test: number for number, test in enumerate(tests)})
     status, reason = (faults[0][0], faults[0][1].message) if faults else status_of_mutants(mutants, reports[0].scope)
-    summary, least = results.summarise(mutants, scored=not faults), first.started.fail_under
+    summary = results.summarise(mutants, reports[0].scope.changed_lines, scored=not faults)
+    least = first.started.fail_under
     limit = max(filter(None, (each.scope.limit_seconds for each in reports)), default=None)
     scope = amend(reports[0].scope, shard=None, limit_seconds=limit)
     each_under_terms = [shard.under_terms for shard in shards if shard.under_terms]

@@ -31,6 +31,7 @@ from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
 from profiles.kinds import read_by
 from profiles.model.reading import MAX_BYTES
+from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import DEFAULT_NAME, Profile, read_profile
 
 
@@ -97,9 +98,10 @@ def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Checkout:
     folders = [run.parent for run in runs if run.name == LEDGER_NAME]
     skip = [path for path in (*runs, *folders) if path.resolve() != root.resolve()]
     snapshot = take_snapshot(root, read_by(evidence.started.profile), salt=b"", skip=skip)
-    if base := evidence.source and evidence.source.base:
+    base, profile = evidence.source and evidence.source.base, evidence.started.profile
+    if base and isinstance(profile, MutationProfile):
         with suppress(ProofmarkError):  # the audit then says that it could not check the changes
-            snapshot = with_base(snapshot, base.commit)
+            snapshot = with_base(snapshot, base.commit, profile)
     return Checkout(snapshot.source, _profile_of_checkout(root / DEFAULT_NAME))
 
 

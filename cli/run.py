@@ -105,7 +105,7 @@ def run(
         only=only or None,
     )
     chosen = MutationProfile() if resumed and not profile else _profile(profile, source_root)
-    order = Order(chosen, source_root, options, fail_under, artifact_dir, key, jobs)
+    order = Order(chosen, source_root, options, fail_under, artifact_dir, key, jobs, profile_file=profile)
     kind, root_files = kind_of(chosen), None if resumed else os.listdir(source_root)  # noqa: PTH208  only the names
     kind.require_runnable(
         Invocation(

@@ -75,7 +75,7 @@ def _check_expectations(
             differences=differences,
         )
     if checkout and evidence.source:
-        expectations.check_checkout(evidence.source, checkout.source, found)
+        expectations.check_checkout(evidence.source, checkout.source, evidence.started.profile, found)
 
 
 def _run_again(evidence: Evidence, report: Report, terms: Terms, found: Examination, *, is_trusted: bool) -> None:

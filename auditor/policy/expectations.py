@@ -17,7 +17,7 @@ from auditor.tools import is_known, programs
 from profiles.model.phrases import some
 from profiles.model.settings.checks import RecordProfile
 from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_FILE
-from profiles.model.settings.profile import Profile
+from profiles.model.settings.profile import DEFAULT_NAME, Profile
 from profiles.model.source import Base, File, Source
 from profiles.release import RELEASE
 
@@ -81,7 +81,7 @@ def tool_standings(evidence: Evidence, policy: Policy | None) -> dict[str, Stand
     return standings
 
 
-def check_checkout(recorded: Source, yours: Source, found: Examination) -> None:
+def check_checkout(recorded: Source, yours: Source, profile: Profile, found: Examination) -> None:
     """Holds the recorded source to the auditor's checkout.
 
     Stored bytes are compared too: the listing says nothing of what a link leads to.
@@ -102,7 +102,7 @@ def check_checkout(recorded: Source, yours: Source, found: Examination) -> None:
     found.require(not differing, checked, "checkout-differs", 1, message)
     found.settled.add(OPEN_SOURCE)
     if recorded.base and not differing:
-        _check_base(recorded.base, yours.base, found)
+        _check_base(recorded.base, yours.base, profile, found)
     claimed = recorded.origin
     if differing or claimed is None or claimed.commit is None:
         return
@@ -118,12 +118,14 @@ def check_checkout(recorded: Source, yours: Source, found: Examination) -> None:
     found.require(is_same and not hidden, checked, "origin-false", 1, f"{message}.")
 
 
-def _check_base(recorded: Base, yours: Base | None, found: Examination) -> None:
+def _check_base(recorded: Base, yours: Base | None, profile: Profile, found: Examination) -> None:
     """Holds the recorded changes since the merge base to those that the auditor's checkout has."""
     if yours is None or yours.commit != recorded.commit:
         found.not_checked.append(f"The changes since {recorded.commit}: your HEAD does not descend from it.")
         return
     differing = sorted({path for path, _ in recorded.files.items() ^ yours.files.items()})
+    if recorded.profile and yours.profile not in (profile, recorded.profile):  # only the usual file is known here
+        differing.append(DEFAULT_NAME)
     message = f"The recorded changes since {yours.commit} are not those of your checkout: see {some(differing)}."
     found.require(
         not differing, f"The changes are those of your checkout since {yours.commit}.", "base-false", 1, message

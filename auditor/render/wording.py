@@ -81,8 +81,11 @@ def score_text(report: Report) -> str:
     score = report.summary.runtime_score
     if score is None:
         return "none"
-    percent = f"{int(score * 10) / 10:.1f}%"  # never rounded up to 100
-    return percent if report.ok else f"{percent}, {report.status}"
+    return _percent(score) if report.ok else f"{_percent(score)}, {report.status}"
+
+
+def _percent(score: float) -> str:
+    return f"{int(score * 10) / 10:.1f}%"  # never rounded up to 100
 
 
 def tally(report: Report) -> str:
@@ -137,7 +140,12 @@ def gate_text(report: Report) -> str | None:
     asked = [least for least in (report.gate.fail_under, auditors) if least is not None]
     if not asked or not report.ok:
         return None
-    return f"{'met' if is_gate_met(report) else 'missed'} (at least {max(asked):g}%)"
+    detail, changed = f"at least {max(asked):g}%", report.scope.changed_lines
+    if changed and report.summary.changed_lines_score is not None:
+        detail += f"; the changed lines by themselves have {_percent(report.summary.changed_lines_score)}"
+    if changed and (count := changed.newly_left_out + changed.newly_left_out_elsewhere):
+        detail += f"; counted as not killed: {plural(count, 'mutant')} that the change itself leaves out"
+    return f"{'met' if is_gate_met(report) else 'missed'} ({detail})"
 
 
 def is_gate_met(report: Report) -> bool:

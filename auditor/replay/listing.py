@@ -27,6 +27,8 @@ from profiles.model.kind import RecordedProofs
 from profiles.model.phrases import some
 from profiles.release import GENERATORS
 
+_NARROW_SINCE = "Its --since selected too little, and its gate could be met with the changed lines untested."
+
 
 @dataclass
 class Relisting:
@@ -43,6 +45,8 @@ def list_again(evidence: Evidence, case: Case) -> Relisting:
             return Relisting(findings=[Finding(Inventory.if_false, claim.seq, f"The source has no mutants. {error}")])
         return Relisting()
     listing = Relisting(outline.facts)
+    if (base := case.source.base) and base.profile is None:
+        listing.marks.append(Mark(_NARROW_SINCE, "Run the campaign again.", Inventory.kind, (base.commit,)))
     for listed in outline.facts:
         if claim := evidence.claims.get((listed.kind, "")):
             _compare(evidence, listing, claim.body, _parts(claim.body), _parts(listed))
@@ -83,6 +87,7 @@ def _parts(listed: Fact) -> Iterator[Hashable]:
     """All that a list states. Its order counts, since shards are cut by it."""
     if isinstance(listed, Inventory):
         yield from (listed.module, listed.target, listed.packages, listed.operators, listed.unmatched)
+        yield listed.changed_lines
         yield from (*listed.mutants, *listed.left_out)
     elif isinstance(listed, CheckList):
         yield from (listed.title, *listed.checks, *listed.left_out)

@@ -21,10 +21,16 @@ class Summary(Struct, frozen=True):
     unevaluated: int = 0
     runtime_score: float | None = None  # the share that a test killed
     detection_score: float | None = None  # the share under which the tests would not pass, of those that can differ
+    changed_lines_score: float | None = None  # with `--since`, the share that a test killed on the changed lines
+
+    def score_with(self, left_out: int) -> float | None:
+        """The runtime score, if that many more mutants had survived."""
+        viable = self.killed + self.timeout + self.crashed + self.survived + left_out
+        return 100 * self.killed / viable if viable else None
 
     @property
     def unscored(self) -> "Summary":
-        return replace(self, runtime_score=None, detection_score=None)
+        return replace(self, runtime_score=None, detection_score=None, changed_lines_score=None)
 
 
 def summarise(results: Iterable[tuple[Outcome, Label | None]]) -> Summary:
@@ -34,10 +40,9 @@ def summarise(results: Iterable[tuple[Outcome, Label | None]]) -> Summary:
     if summary.inconclusive or summary.unevaluated:
         return summary
     detected = summary.killed + summary.timeout + summary.crashed
-    viable = detected + summary.survived
-    differing = viable - sum(label == "EQUIVALENT" for _, label in results)
+    differing = detected + summary.survived - sum(label == "EQUIVALENT" for _, label in results)
     return replace(
         summary,
-        runtime_score=100 * summary.killed / viable if viable else None,
+        runtime_score=summary.score_with(0),
         detection_score=100 * detected / differing if differing else None,
     )

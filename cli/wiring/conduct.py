@@ -50,6 +50,7 @@ class Order:
     jobs: int | None = None
     locators: Mapping[str, Locator] = field(default_factory=dict)
     scheduler: Scheduler | None = None
+    profile_file: Path | None = None  # if the user named one
 
     @property
     def started(self) -> RunStarted:
@@ -79,7 +80,10 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
 
 def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapshot:
     snapshot = take_snapshot(order.root, read_by(order.profile), salt, skip)
-    return snapshot if order.options.since is None else with_base(snapshot, order.options.since)
+    if order.options.since is None:
+        return snapshot
+    assert isinstance(order.profile, MutationProfile)
+    return with_base(snapshot, order.options.since, order.profile, order.profile_file)
 
 
 @contextmanager

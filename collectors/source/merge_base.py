@@ -16,7 +16,11 @@ from collectors.scan import printable
 from collectors.source.git import names_in, run_git
 from collectors.source.snapshot import Snapshot
 from ledger.errors import ProofmarkError
+from ledger.files import read_bounded
 from profiles.model.blob import Blob
+from profiles.model.reading import MAX_BYTES
+from profiles.model.settings.mutation import MutationProfile
+from profiles.model.settings.profile import DEFAULT_NAME, read_profile
 from profiles.model.source import Base, Probe
 
 FETCH_HISTORY = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
@@ -37,8 +41,11 @@ class _Repository:
         return answer if re.fullmatch("[0-9a-f]{40,64}", answer) else None
 
 
-def with_base(snapshot: Snapshot, revision: str) -> Snapshot:
-    """The snapshot, its source also holding what differs from the merge base of `revision` and HEAD."""
+def with_base(snapshot: Snapshot, revision: str, profile: MutationProfile, file: Path | None = None) -> Snapshot:
+    """The snapshot, its source also holding what differs from the merge base of `revision` and HEAD.
+
+    `file` is where the profile was read from, if the user named it.
+    """
     if snapshot.git.top is None:
         raise ProofmarkError(f"--since needs a git repository, and {snapshot.given_root} is not part of one.")
     repository, now = _Repository(snapshot.root), snapshot.source.contents
@@ -50,7 +57,32 @@ def with_base(snapshot: Snapshot, revision: str) -> Snapshot:
         # A file that git ignores, such as a fetched dependency, is in no commit and is nobody's change.
         if before.get(path) != now.get(path) and (path in before or not snapshot.git.ignores(path))
     }
-    return replace(snapshot, source=amend(snapshot.source, base=Base(commit, files, tuple(repository.probes))))
+    earlier = _profile_at(repository, commit, snapshot, profile, file)
+    base = Base(commit, files, tuple(repository.probes), earlier)
+    return replace(snapshot, source=amend(snapshot.source, base=base))
+
+
+def _profile_at(
+    repository: _Repository, commit: str, snapshot: Snapshot, profile: MutationProfile, named: Path | None
+) -> MutationProfile:
+    """The profile as it was at the commit. One that the repository does not hold is nobody's change."""
+    assert snapshot.git.top
+    usual = snapshot.root / DEFAULT_NAME
+    is_usual = _settings(read_bounded(usual, MAX_BYTES, "profile") if usual.is_file() else b"") == profile
+    file = (usual if is_usual or named is None else named).resolve()
+    if not (is_usual or named) or not file.is_relative_to(snapshot.git.top):
+        return profile
+    data = repository.ask("cat-file", "blob", f"{commit}:{file.relative_to(snapshot.git.top).as_posix()}")
+    if data is None and snapshot.git.ignores(Path(os.path.relpath(file, snapshot.root)).as_posix()):
+        return profile
+    return _settings(data or b"") or MutationProfile()
+
+
+def _settings(data: bytes) -> MutationProfile | None:
+    with suppress(ProofmarkError):
+        if isinstance(profile := read_profile(data, DEFAULT_NAME), MutationProfile):
+            return profile
+    return None
 
 
 def _merge_base(repository: _Repository, revision: str) -> str:

@@ -10,6 +10,7 @@ from ledger.chain import digest
 from ledger.strict_json import require_strict_json
 from profiles.model.blob import Blob
 from profiles.model.body import Body, Record, encode
+from profiles.model.settings.mutation import MutationProfile
 
 # A ledger holds its blobs compressed, so a small one could otherwise keep an auditor's memory and parser busy.
 MAX_LISTING_BYTES = 64 << 20
@@ -47,6 +48,7 @@ class Base(Record, frozen=True):
     commit: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
     files: dict[str, Blob | None]  # None for a file that is new
     probes: tuple[Probe, ...] = ()
+    profile: MutationProfile | None = None  # the run's profile as it was at that commit; 0.1.0 did not record it
 
 
 class Source(Body, frozen=True, dict=True):

@@ -33,7 +33,8 @@ def require_module(asked: Invocation, *, runs_turtles: bool) -> None:
 
 def outline(facts: tuple[Fact, ...], tested: ModuleCampaign, proved: ModuleCampaign) -> Outline:
     """`proved` has the contracts: for a reviewed profile, it is the fixture."""
-    return Outline(facts, tested.mutants, tested.tests if tested.packages else None, partial(_proof_faults, proved))
+    tests = tested.tests if tested.packages else tested.other_tests if tested.passed_over else None
+    return Outline(facts, tested.mutants, tests, partial(_proof_faults, proved))
 
 
 def _proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator[ProofFault]:

@@ -20,15 +20,22 @@ from profiles.mutation.toolchain import Oracle, Toolchain
 
 
 def plan_mutation(profile: MutationProfile, options: Options, source: Source) -> Plan[None]:
+    if source.base and source.base.profile is None:
+        raise Blocked("The run has --since, but its source lacks the merge base's profile.")
     whole, inventory = take_inventory(profile, options, source)
     yield from state(inventory)
     campaign = share_of(whole)
-    if not campaign.packages:  # nothing has changed, or this shard's share is empty
+    if not campaign.packages and not campaign.passed_over:  # this shard's share is empty
         return
-    toolchain = yield from _toolchain(campaign)
+    everything = (campaign.packages + campaign.passed_over, campaign.tests + campaign.other_tests)
+    toolchain = yield from _toolchain(replace(campaign, packages=everything[0], tests=everything[1]))
     if not whole.tests and options.since is None and not packages_with_contracts(whole):
         raise Blocked(f"There are no tests to run for {', '.join(whole.packages)}, so no mutant could be killed.")
     yield from require_pins(profile.pins)
+    if campaign.passed_over:
+        yield from _test_the_rest(campaign, toolchain)
+    if not campaign.packages:
+        return
     yield from require_provers(campaign)
     oracle, judged = yield from _judge(campaign, toolchain)
     verdicts = {verdict.mutant: verdict for verdict in judged}
@@ -45,6 +52,19 @@ def _toolchain(campaign: ModuleCampaign) -> Plan[Toolchain]:
         return Native(bench)
     require_buildable(module, campaign.packages, campaign.tested_packages)
     return (yield from identify_embedded(bench))
+
+
+def _test_the_rest(campaign: ModuleCampaign, toolchain: Toolchain) -> Plan[None]:
+    """Builds and tests what `--since` passes over, since a change can break what it gives no mutant.
+
+    Where there is nothing to mutate, this is the baseline.
+    """
+    rest = replace(campaign, packages=campaign.passed_over, tests=campaign.other_tests)
+    if isinstance(toolchain, Embedded) and not campaign.options.exact:
+        toolchain = replace(toolchain, merge=True)
+    oracle = yield from run_baseline(rest, toolchain, "passed-over" if campaign.packages else "baseline")
+    if not campaign.packages:
+        yield from state_baseline(rest, oracle)
 
 
 def _judge(campaign: ModuleCampaign, toolchain: Toolchain) -> Plan[tuple[Oracle, list[Verdict]]]:

@@ -21,6 +21,8 @@ class Campaign:
     tests: tuple[Test, ...]  # of those packages and of all that depend on them
     packages_by_path: Mapping[str, str]  # for each file that may be mutated
     linked: Mapping[str, Sequence[str]]  # for each package, all that its tests are linked with
+    passed_over: tuple[str, ...] = ()  # with `--since`, the packages that have nothing to mutate
+    other_tests: tuple[Test, ...] = ()  # the tests that only those need, which must pass all the same
 
     @cached_property
     def tested_packages(self) -> tuple[str, ...]:

@@ -46,7 +46,7 @@ def without_excluded(
     for exclusion in exclusions:
         given = {key: getattr(exclusion, key) for key in exclusion.__struct_fields__ if key != "reason"}
         wanted = {key: value for key, value in given.items() if value is not None}
-        wanted["path"] = _path_of(exclusion)
+        wanted["path"] = path_of(exclusion)
         in_file = by_path[wanted["path"]]
         matched = [item for item in in_file if all(getattr(item, key) == value for key, value in wanted.items())]
         if not matched:
@@ -61,8 +61,8 @@ def without_excluded(
 
 def exclusions_in(paths: Container[str], exclusions: Sequence[E]) -> list[E]:
     """The exclusions about these files. One in a file that `--since` passes over does not count as unmatched."""
-    return [exclusion for exclusion in exclusions if _path_of(exclusion) in paths]
+    return [exclusion for exclusion in exclusions if path_of(exclusion) in paths]
 
 
-def _path_of(exclusion: ExcludedMutant | ExcludedTest) -> str:
+def path_of(exclusion: ExcludedMutant | ExcludedTest) -> str:
     return exclusion.path.replace("\\", "/").removeprefix("./")

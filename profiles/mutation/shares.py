@@ -39,4 +39,6 @@ def share_of(whole: C) -> C:
         packages=tuple(name for name in whole.packages if name in chosen),
         mutants=mutants,
         tests=tuple(test for test in whole.tests if test.package in tested),
+        passed_over=whole.passed_over if shard.number == 1 else (),
+        other_tests=whole.other_tests if shard.number == 1 else (),
     )

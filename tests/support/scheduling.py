@@ -40,6 +40,7 @@ QUICK = (
     "profiles/moonbit/effects/test_callgraph.py",
     "profiles/moonbit/effects/test_linked.py",
     "profiles/moonbit/mutants/test_discovery.py",
+    "profiles/moonbit/mutants/test_since.py",
     "profiles/moonbit/proof/test_why3.py",
     "profiles/moonbit/reviewed/test_decisions.py",
     "profiles/moonbit/reviewed/test_refusals.py",

@@ -39,6 +39,14 @@ class Omission(Record, frozen=True):
     names: tuple[str, ...] = ()
 
 
+class ChangedLines(Record, frozen=True):
+    """With `--since`: the mutants of the lines that changed, which must reach the gate by themselves."""
+
+    mutants: tuple[str, ...]
+    newly_left_out: int  # how many more there would be, but for settings and skip markers that the change brings
+    newly_left_out_elsewhere: int  # likewise, in the rest of what is selected
+
+
 class Inventory(Fact, frozen=True):
     """The whole denominator, signed before any mutant runs."""
 
@@ -53,6 +61,7 @@ class Inventory(Fact, frozen=True):
     mutants: tuple[Mutant, ...]
     left_out: tuple[Omission, ...]
     unmatched: tuple[str, ...]  # the profile's exclusions that match nothing
+    changed_lines: ChangedLines | None = None
 
 
 class Baseline(Fact, frozen=True):

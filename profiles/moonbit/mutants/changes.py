@@ -1,4 +1,4 @@
-"""What `--since` selects, from the bytes of the files now and at the merge base."""
+"""Which lines and tests have changed, from the bytes of the files now and at the merge base."""
 
 import posixpath
 from bisect import bisect_left

@@ -5,7 +5,7 @@ Unlike turtles, it leaves `test` blocks, contracts, proofs, `derive` options and
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -59,11 +59,21 @@ def fnv1a(data: bytes) -> str:
 
 
 def discover(
-    path: str, source: bytes, tree: syntax.SourceFile, groups: Collection[str], target: str, platform: str
+    path: str,
+    source: bytes,
+    tree: syntax.SourceFile,
+    groups: Collection[str],
+    target: str,
+    platform: str,
+    unmarked_lines: Container[float] = (),
 ) -> Discovery:
-    """The mutants of a source file, outer nodes first. Telling source from test and proof files is the caller's job."""
-    positions = Positions(source)
-    marked = _marked_by_comment(tree)
+    """The mutants of a source file, outer nodes first. Telling source from test and proof files is the caller's job.
+
+    A skip marker on one of `unmarked_lines` has no effect.
+    """
+    positions, markers = Positions(source), _skip_markers(tree)
+    marked = {index for index, start in markers if positions.locate(start)[0] not in unmarked_lines}
+    ever_marked = {index for index, _ in markers}
     trait_methods = _trait_methods(tree)
     mutants = []
     left_out: Counter[str] = Counter()
@@ -73,11 +83,11 @@ def discover(
             continue
         if not is_active(declaration, target, platform):
             left_out[INACTIVE] += len(edits)
-        elif index in marked or any((a.name, a.payload) == ("turtles.skip", "") for a in declaration.attributes):
+        elif index in marked:
             left_out[SKIPPED] += len(edits)
         else:
             function = _name(declaration, source)
-            if len(edits) > MAX_IN_DECLARATION:
+            if len(edits) > MAX_IN_DECLARATION and index not in ever_marked:
                 raise Blocked(
                     f"{path}: {function} has {len(edits):,} mutants, and the limit for one declaration is "
                     f"{MAX_IN_DECLARATION:,}. Split it, or mark it #turtles.skip."
@@ -90,11 +100,16 @@ def discover(
     return Discovery(mutants, dict(left_out))
 
 
-def _marked_by_comment(file: syntax.SourceFile) -> set[int]:
-    """The index of each declaration that a skip comment stands in or before."""
+def _skip_markers(file: syntax.SourceFile) -> list[tuple[int, int]]:
+    """For each skip comment or attribute: the index of the declaration that it stands in or before, and its offset."""
     ends = [declaration.end for declaration in file.declarations]
-    markers = (comment for comment in file.comments if comment.text[2:].strip() == "turtles: skip")
-    return {bisect_right(ends, marker.start) for marker in markers}
+    comments = (comment for comment in file.comments if comment.text[2:].strip() == "turtles: skip")
+    return [(bisect_right(ends, comment.start), comment.start) for comment in comments] + [
+        (index, attribute.start)
+        for index, declaration in enumerate(file.declarations)
+        for attribute in declaration.attributes
+        if (attribute.name, attribute.payload) == ("turtles.skip", "")
+    ]
 
 
 def _distinct(edits: Iterator[_Edit], groups: Collection[str], source: bytes) -> list[_Edit]:

@@ -74,13 +74,13 @@ def test_the_recipe_for_pull_requests_takes_the_base_branchs_profile(module, tmp
     assert "the base says so" in comment.read_text()
 
 
-def test_nothing_to_mutate_is_said_and_exits_0(module):
+def test_with_nothing_to_mutate_the_tests_still_run_and_the_gate_is_met(module):
     write_tree(module, {"README.md": "Words.\n", "low/low.mbt": LOW + "// A remark.\n"})
     run = campaign(module, "--since", "HEAD", "--fail-under", "100")
     for done in (run.process, proofmark("audit", run.folder, "--fail-under", "100")):
         assert done.returncode == 0
         assert done.stdout.startswith("complete: There is nothing to mutate in what has changed since HEAD.")
-    assert [tool["name"] for tool in run.report["tools"]] == ["proofmark"]
+    assert [test["name"] for test in run.report["tests"]] == ["rest", "less"]
 
 
 def test_committed_staged_unstaged_and_untracked_changes_count_and_the_base_branch_does_not(module):

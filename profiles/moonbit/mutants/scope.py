@@ -1,0 +1,80 @@
+"""The packages, files and operators that a campaign's settings allow, and their mutants."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from profiles.model.facts.mutation import Mutant, Omission
+from profiles.model.options import Options
+from profiles.model.plan import Blocked
+from profiles.model.reading import nearest
+from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_FILE, MutationProfile
+from profiles.moonbit.module import Module, Package
+from profiles.moonbit.mutants import turtles_config
+from profiles.moonbit.mutants.discovery import discover
+from profiles.moonbit.mutants.operators import GROUPS
+from profiles.mutation.inventory import MAX_MUTANTS, Omissions
+
+
+def allowed_scope(
+    module: Module,
+    profile: MutationProfile,
+    options: Options,
+    files: Mapping[str, bytes],
+    default_groups: Sequence[str] | None,
+    omissions: Omissions,
+) -> tuple[list[Package], list[str], tuple[str, ...]]:
+    """The packages, source files and operator groups that the profile and the turtles.toml among `files` allow."""
+    packages = _selected_packages(module, options.packages or profile.packages, omissions)
+    config = turtles_config.parse_turtles_config(files.get(TURTLES_FILE, b""))
+    operators = _operators(profile.operators or config.operators or default_groups or DEFAULT_GROUPS)
+    paths = [path for package in packages for path in package.sources]
+    omissions.omit("files", f"excluded by {TURTLES_FILE}", (path for path in paths if not config.selects(path)))
+    return packages, sorted(filter(config.selects, paths)), operators
+
+
+def _selected_packages(module: Module, wanted: Sequence[str], omissions: Omissions) -> list[Package]:
+    packages = module.own_packages
+    if not packages:
+        raise Blocked(f"The module {module.name} has no package: no folder of its source holds a moon.pkg.")
+    spellings = {
+        spelling: package.name
+        for package in packages
+        for spelling in (package.directory or ".", package.name.removeprefix(f"{module.name}/"), package.name)
+    }
+    chosen = set()
+    for name in wanted:
+        spelling = name.replace("\\", "/").removeprefix("./").rstrip("/") or "."
+        if spelling not in spellings:
+            raise Blocked(f"The module {module.name} has no package {name!r}. {nearest(spelling, spellings)}")
+        chosen.add(spellings[spelling])
+    if chosen:
+        omissions.omit("packages", "not selected", (package.name for package in packages if package.name not in chosen))
+        packages = [package for package in packages if package.name in chosen]
+    elif any(package.is_supported for package in packages):
+        unsupported = (package.name for package in packages if not package.is_supported)
+        omissions.omit("packages", f"they do not support the {module.target} target", unsupported)
+        packages = [package for package in packages if package.is_supported]
+    omissions.omit(
+        "files", f"not built for {module.target}", (path for package in packages for path in package.inactive)
+    )
+    return packages
+
+
+def _operators(names: Iterable[str]) -> tuple[str, ...]:
+    wanted = set(names)
+    for name in sorted(wanted.difference(GROUPS)):
+        raise Blocked(f"There is no operator group {name!r}. {nearest(name, GROUPS)}")
+    return tuple(group for group in GROUPS if group in wanted)
+
+
+def discovered(module: Module, paths: Iterable[str], operators: Sequence[str], omissions: Omissions) -> list[Mutant]:
+    mutants: list[Mutant] = []
+    left_out: Counter[str] = Counter()
+    for path in paths:
+        found = discover(path, module.files[path], module.tree(path), operators, module.target, module.platform)
+        mutants += found.mutants
+        left_out.update(found.left_out)
+        if len(mutants) > MAX_MUTANTS:
+            raise Blocked(f"There are over {MAX_MUTANTS:,} mutants. Run fewer packages at a time, with --package.")
+    omissions.left_out += [Omission("mutants", count, reason) for reason, count in sorted(left_out.items())]
+    return mutants
