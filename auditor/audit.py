@@ -44,6 +44,9 @@ from profiles.model.settings.profile import tag_of
 
 __all__ = ["Audit", "Terms", "audited", "refusal", "status_of_mutants"]
 
+# A ledger that cannot be opened for one of these causes is no forgery. A run may end before its first event.
+_UNREAD: dict[str, Status] = {"newer-format": "inconclusive", "empty-ledger": "interrupted"}
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -66,7 +69,7 @@ def audited(path: Path, terms: Terms) -> Iterator[Audit]:
         try:
             ledger = stack.enter_context(open_ledger(path))
         except IntegrityError as error:
-            status: Status = "inconclusive" if error.code == "newer-format" else "rejected"
+            status = _UNREAD.get(error.code, "rejected")
             audit = Audit(refusal(status, Finding(error.code, error.seq, error.message)))
         else:
             plain = _audit(ledger, terms)

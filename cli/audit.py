@@ -25,7 +25,7 @@ from auditor.render.wording import level, limits
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
 from cli.wiring.exit_codes import Exit, exit_code
-from cli.wiring.runs import LEDGER_NAME, Trust, ledger_of
+from cli.wiring.runs import LEDGER_NAME, Trust, latest_run, ledger_of
 from cli.wiring.toolchains import ToolPaths
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
@@ -119,6 +119,11 @@ def _exit_code(result: Audit) -> Exit:
 
 
 def _audit_one(run: Path | None, terms: Terms, json: bool) -> Exit:
+    if run is None and not json:
+        run = latest_run()
+        code = _audit_one(run, terms, json)
+        print(harmless(f"\nThis was the audit of {run}, the latest run in that folder."))
+        return code
     with audited(ledger_of(run), terms) as result:
         return _print_one(result, json)
 

@@ -19,6 +19,7 @@ from auditor.shards import are_shards, joined
 from cli.wiring.exit_codes import Exit, exit_code
 from cli.wiring.runs import LEDGER_NAME, Trust, ledger_of
 from ledger.errors import ProofmarkError
+from ledger.files import write_whole
 
 Format = Literal["json", "html", "markdown", "junit", "sarif", "stryker"]
 
@@ -53,7 +54,7 @@ def report(
     if output or not audit.report.ok:
         print(verdict_text(audit.report), *map(one_line, scope_lines(audit.report)), sep="\n", file=sys.stderr)
     if output:
-        output.write_bytes(data)
+        write_whole(output, data)
     else:
         sys.stdout.buffer.write(data)
     return exit_code(qualifies=audit.report.ok, gate_met=audit.gate_met)

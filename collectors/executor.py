@@ -22,8 +22,8 @@ from collectors.process.masking import Mask, possible_secrets
 from collectors.process.programs import Launch, allowed_environment, file_digest
 from collectors.process.warm import WarmPool
 from collectors.scan import printable
-from collectors.scratch import discard, scratch_folder
 from collectors.source.snapshot import Snapshot
+from ledger.scratch import discard, scratch_folder
 from profiles.model.blob import Blob
 from profiles.model.requests import Command, Executable, Result, expand
 from profiles.model.source import File, Probe

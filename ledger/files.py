@@ -1,5 +1,8 @@
-"""Reading a small file that someone else chose."""
+"""Reading a small file that someone else chose, and writing files and folders that outlast a fault."""
 
+import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from ledger.errors import ProofmarkError
@@ -15,3 +18,38 @@ def read_bounded(path: Path, limit: int, what: str) -> bytes:
     if len(content) > limit:
         raise ProofmarkError(f"{path} is longer than {limit:,} bytes, which no {what} is. Check the file's name.")
     return content
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Writes all of a file or, as on a full disk, leaves it as it was."""
+    if path.exists() and not path.is_file():  # a pipe or a device
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".draft-{os.urandom(8).hex()}")
+    try:
+        draft.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def make_lasting_folder(folder: Path) -> None:
+    """Makes a new folder, and any that it lies in, so that a power cut does not lose them."""
+    new = [each for each in (folder, *folder.parents) if not each.exists()]
+    folder.mkdir(parents=True)
+    for each in new:
+        sync_folder(each.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some file systems cannot, and SQLite does without it there too
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -17,6 +17,7 @@ from sqlalchemy.exc import DBAPIError
 from ledger.chain import FORMAT_VERSION, MAX_BLOB_BYTES, NO_PREVIOUS, Entry, Head, digest, require_name, sign_entries
 from ledger.database import TABLES
 from ledger.errors import ProofmarkError
+from ledger.files import sync_folder
 from ledger.keys import fingerprint, public_bytes
 from ledger.seal import SEAL_KIND, seal_entry
 from ledger.standards.merkle import Tree
@@ -29,6 +30,10 @@ _INSERT_EVENT = str(insert(_EVENTS).compile(dialect=sqlite.dialect()))
 _INSERT_BLOB = str(insert(_BLOBS).prefix_with("OR IGNORE").compile(dialect=sqlite.dialect()))
 _COUNT_EVENTS = select(func.coalesce(func.max(_EVENTS.c.seq) + 1, 0))
 _COMPRESSION_LEVEL = 3
+
+
+class CannotWrite(ProofmarkError):
+    """The ledger's file has failed. What is to be done next depends on the run."""
 
 
 class _State(NamedTuple):
@@ -70,6 +75,7 @@ class Writer:
             for statement in (*TABLES.values(), f"PRAGMA user_version = {FORMAT_VERSION}"):
                 writer._connection.exec_driver_sql(statement)
             writer._commit()
+        sync_folder(path.parent)
         return writer
 
     @classmethod
@@ -210,9 +216,9 @@ class Writer:
             cause = (
                 "the disk is full or failing" if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) else "it failed"
             )
-            raise ProofmarkError(
+            raise CannotWrite(
                 f"Cannot write the ledger {self.path}: {cause} ({error.orig}). The {self.head.size} events recorded "
-                "so far are safe; keep any -wal file with it. Make room or mend the cause, then resume the run."
+                "so far are safe; keep any -wal file with it."
             ) from error
 
     def _in_use(self) -> ProofmarkError:

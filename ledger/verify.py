@@ -10,7 +10,6 @@ Whether the signer deserves trust is the caller's question.
 
 import os
 import stat
-import tempfile
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,6 +23,7 @@ from ledger.chain import MAX_BLOB_BYTES, NO_PREVIOUS, Event, Head, Record, check
 from ledger.container import Container
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.pipes import save_pipe
+from ledger.scratch import scratch_folder
 from ledger.seal import SEAL_KIND, check_seal
 from ledger.standards.merkle import Tree
 
@@ -81,7 +81,7 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
     with ExitStack() as stack:
         is_piped = _is_pipe(path)
         try:
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="proofmark-")))
+            scratch, _ = stack.enter_context(scratch_folder())
             file = save_pipe(path, scratch / "piped", (database.MAGIC, bag.MAGIC)) if is_piped else path
             start = _first_bytes(file)
             if start == database.MAGIC:
@@ -90,6 +90,8 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
                 archive = stack.enter_context(bag.open_bag(file, scratch))
                 ledger = _verify(path, archive)
                 archive.check_contents(ledger.run_id, ledger.checkpoint)
+            elif not start:
+                raise IntegrityError("empty-ledger", None, f"{path} is empty.")
             else:
                 raise IntegrityError("not-a-ledger", None, f"{path} is neither a ledger nor an archive of one.")
         except OSError as error:

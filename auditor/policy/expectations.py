@@ -2,7 +2,8 @@
 
 import shlex
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from unicodedata import normalize
 
 from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested, Standing
@@ -14,6 +15,7 @@ from auditor.policy.terms import Examination
 from auditor.releases.versions import default_groups
 from auditor.report import Report
 from auditor.tools import is_known, programs
+from profiles.kinds import kind_of
 from profiles.model.phrases import some
 from profiles.model.settings.checks import RecordProfile
 from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_FILE
@@ -151,8 +153,22 @@ def _check_tools(evidence: Evidence, policy: Policy, found: Examination) -> None
                 message = f"The tool {name[:100]} has the hash {digest[:64]}, which your policy does not allow."
                 checked = f"The tool {name} has a hash that your policy allows."
                 found.require(digest in allowed.get(name, ()), checked, "tool-not-allowed", seq, message)
+    _check_absent_tools(evidence, allowed, found)
     if "signer's word" not in tool_standings(evidence, policy).values():
         found.settled.add(OPEN_TOOLS)
+
+
+def _check_absent_tools(evidence: Evidence, allowed: Collection[str], found: Examination) -> None:
+    """A policy may serve runs with different tools. But a name that matches none may be meant for an unlisted one."""
+    used = programs(evidence)
+    unlisted = sorted(used.keys() - allowed)
+    for name in sorted(set(allowed).difference(used)):
+        meant = get_close_matches(name.lower(), unlisted, 1) or [each for each in unlisted if each != "proofmark"]
+        if meant and name not in kind_of(evidence.started.profile).tool_names:
+            message = f"Your policy lists the tool {name}, which the run has not, and leaves out {some(meant)}."
+            found.doubts.append(Finding("tool-unmatched", None, f"{message} Mend the name, or list that too."))
+        else:
+            found.not_checked.append(f"Your policy's hashes of {name}: the run did not use it.")
 
 
 def _check_source(source: Source | None, policy: Policy, found: Examination) -> None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 from msgspec.structs import force_setattr
 
+from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
 from ledger.keys import load_public_key
 from profiles.model.body import Record
@@ -89,7 +90,10 @@ class Policy:
 
 
 def load_policy(path: Path) -> Policy:
-    written, folder = read_settings(read_bounded(path, MAX_BYTES, "policy"), str(path), Written), path.parent
+    data, folder = read_bounded(path, MAX_BYTES, "policy"), path.parent
+    written = read_settings(data, str(path), Written)
+    if all(value in ({}, []) for value in read_settings(data, str(path), dict[str, Any]).values()):
+        raise ProofmarkError(f"The policy {path} is empty, so it would enforce nothing. Check how it was written.")
     return Policy(
         written,
         [(load_public_key(folder / key.file), key) for key in written.key],

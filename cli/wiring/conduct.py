@@ -1,6 +1,7 @@
 """A whole run: collect a ledger, audit it, and write what is derived from it."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -19,7 +20,9 @@ from collectors.source.merge_base import with_base
 from collectors.source.snapshot import Snapshot, take_snapshot
 from collectors.tools import Locator, new_toolbox
 from ledger.errors import ProofmarkError
+from ledger.files import make_lasting_folder, write_whole
 from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes
+from ledger.store import CannotWrite
 from profiles.kinds import kind_of, read_by
 from profiles.model.events import RunStarted
 from profiles.model.options import Options
@@ -67,13 +70,13 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
     snapshot = snapshot_of(order, secret_salt(key, run_id), skip=[folder])
     note = HeadNote.beside(key_path(order), run_id) if isinstance(order.profile, MutationProfile) else None
     with workers_for(order) as (open_workers, jobs):
-        folder.mkdir(parents=True)
+        make_lasting_folder(folder)
         if order.artifact_dir is None:
             (folder.parent / ".gitignore").write_text("*\n")
         collection = Collection(
             run_id, key, order.started, snapshot, new_toolbox(order.locators), jobs, open_workers, note
         )
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), advising(note, folder):
             collect(collection, folder / LEDGER_NAME, observe)
     return concluded(folder, key), folder
 
@@ -102,11 +105,29 @@ def workers_for(order: Order) -> Iterator[tuple[OpenWorkers, int]]:
         yield cluster.open_workers, order.jobs or max(2 * threads, _LEAST_CLUSTER_JOBS)
 
 
+@contextmanager
+def advising(note: HeadNote | None, folder: Path) -> Iterator[None]:
+    """Says what to do after the ledger could not be written. A run can be resumed only from a noted event."""
+    try:
+        yield
+    except CannotWrite as error:
+        step = "start a new run."
+        if note and note.read():
+            step = f"run the same command again with: --resume {shlex.quote(str(folder))}"
+        raise ProofmarkError(f"{error} Make room or mend the cause, then {step}") from error
+
+
 def concluded(folder: Path, key: Ed25519PrivateKey) -> Report:
     with audited(folder / LEDGER_NAME, Terms({public_bytes(key)})) as audit:
-        for name, data in derived_files(audit):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(data)
+        try:
+            for name, data in derived_files(audit):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                write_whole(folder / name, data)
+        except OSError as error:
+            raise ProofmarkError(
+                f"Cannot write {error.filename}: {error.strerror}. The ledger is safe. "
+                f"Make room or mend the cause; `proofmark report {shlex.quote(str(folder))}` then gives the report."
+            ) from error
         return audit.report
 
 

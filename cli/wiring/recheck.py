@@ -9,10 +9,10 @@ from cli.wiring.toolchains import ToolPaths
 from collectors.executor import Executor
 from collectors.moonbit.provers import prover_locators
 from collectors.runner import carry_out
-from collectors.scratch import scratch_folder
 from collectors.source.snapshot import take_snapshot
 from collectors.tools import Toolbox
 from ledger.errors import ProofmarkError
+from ledger.scratch import scratch_folder
 from profiles.model.body import Body
 from profiles.model.plan import Plan
 from profiles.model.requests import Identified

@@ -17,9 +17,9 @@ from cli.wiring.runs import LEDGER_NAME
 from cli.wiring.toolchains import ToolPaths, locators_for
 from collectors.checkout.copying import write_file
 from collectors.runner import carry_out
-from collectors.scratch import scratch_folder
 from collectors.tools import new_toolbox
 from ledger.keys import generate_key, public_bytes
+from ledger.scratch import scratch_folder
 from profiles.kinds import kind_of
 from profiles.model.facts.triage import Triage
 from profiles.model.phrases import some

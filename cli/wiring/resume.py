@@ -7,7 +7,7 @@ from pathlib import Path
 from auditor.audit import Terms, audited
 from auditor.report import Report
 from auditor.resumable import require_same_choices, resumable
-from cli.wiring.conduct import Order, concluded, key_path, workers_for
+from cli.wiring.conduct import Order, advising, concluded, key_path, workers_for
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.collection import Collection, Observer, secret_salt
 from collectors.head_note import HeadNote
@@ -37,5 +37,6 @@ def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> 
         with workers_for(replace(asked, profile=started.profile)) as (open_workers, jobs), suppress(KeyboardInterrupt):
             toolbox = new_toolbox(asked.locators)
             collection = Collection(ledger.run_id, key, started, snapshot, toolbox, jobs, open_workers, note)
-            take_up(collection, folder / LEDGER_NAME, ledger, bodies, observe)
+            with advising(note, folder):
+                take_up(collection, folder / LEDGER_NAME, ledger, bodies, observe)
     return concluded(folder, key), folder

@@ -1,5 +1,6 @@
 """Finding the run that a command names, and the terms on which it is audited."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from cyclopts import Parameter
 
 from auditor.audit import Audit, Terms, audited
 from auditor.policy.file import load_policy
+from auditor.render.text import harmless
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path, load_public_key, public_key_path
 from ledger.verify import Ledger
@@ -33,13 +35,20 @@ class Trust:
         return Terms({load_public_key(path) for path in paths}, policy, policy.profile if policy else None)
 
 
+def latest_run() -> Path:
+    """The newest run folder here, even if its run ended before it had a ledger: an older one must not stand for it."""
+    ledgers = Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}")
+    latest = max((*Path(RUNS_FOLDER).glob("????????T*Z-*/"), *(each.parent for each in ledgers)), default=None)
+    if latest is None:
+        raise ProofmarkError(f"There is no run in {RUNS_FOLDER} here. Name a run folder, a ledger or an archive.")
+    return latest
+
+
 def ledger_of(run: Path | None) -> Path:
     """The file to open for a run folder, a ledger file or an archive; by default that of the latest run here."""
     if run is None:
-        latest = max(Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}"), default=None)
-        if latest is None:
-            raise ProofmarkError(f"There is no run in {RUNS_FOLDER} here. Name a run folder, a ledger or an archive.")
-        run = latest.parent
+        run = latest_run()
+        print(harmless(f"The latest run in {RUNS_FOLDER} is {run.name}."), file=sys.stderr)
     if (run / LEDGER_NAME).is_fifo():  # nobody asked for this pipe, and it would be waited on for ever
         raise ProofmarkError(f"The folder {run} holds no ledger: its {LEDGER_NAME} is a pipe.")
     return run / LEDGER_NAME if run.is_dir() else run

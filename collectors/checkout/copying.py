@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from collectors.scan import link_identity, look, walk
-from collectors.scratch import remove
 from collectors.source.snapshot import Snapshot
+from ledger.scratch import remove
 from profiles.model.source import File
 
 # What a link may bring in from outside the source root. Past this, the link dangles in a checkout.

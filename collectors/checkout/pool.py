@@ -9,8 +9,8 @@ from pathlib import Path
 
 from collectors.checkout.copying import Copier
 from collectors.checkout.workspace import Workspace
-from collectors.scratch import discard
 from collectors.source.snapshot import Snapshot, stored_part
+from ledger.scratch import discard
 from profiles.model.requests import Command
 from profiles.model.source import Probe
 

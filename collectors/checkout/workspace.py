@@ -10,9 +10,9 @@ from collectors.checkout.contents import FolderContents
 from collectors.checkout.copying import Copier, write_file
 from collectors.process.masking import Mask
 from collectors.scan import Prune, printable
-from collectors.scratch import remove
 from collectors.source.git import copy_repository, ignored_among
 from collectors.source.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted
+from ledger.scratch import remove
 from profiles.model.blob import Blob
 from profiles.model.source import File, Probe, tree_identity
 

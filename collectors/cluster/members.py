@@ -1,9 +1,10 @@
 """A Dask cluster's workers as they come and go, and calls to one of them."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -106,13 +107,18 @@ class Members:
 
     def wait_for(self, member: RemoteWorker, future: Any) -> object:
         """A task's value, or `Gone` once its worker is lost: Dask itself would wait for ever."""
-        while not (member.lost or self.cancelled):
-            try:
-                return future.result(timeout=_POLL_SECONDS)
-            except TimeoutError:
+        # `future.result(timeout)` would abandon the fetch at each timeout, so that a slow one never ended.
+        fetching = self._client.gather(future, asynchronous=True)
+        value = asyncio.run_coroutine_threadsafe(fetching, self._client.loop.asyncio_loop)
+        try:
+            while not (member.lost or self.cancelled):
+                if wait([value], _POLL_SECONDS).done or value.cancelled():
+                    return value.result()
                 self._poll()
-            except (KilledWorker, CancelledError) as error:
-                raise Gone from error
+        except (KilledWorker, CancelledError) as error:
+            raise Gone from error
+        finally:
+            value.cancel()
         raise Gone
 
     def start(

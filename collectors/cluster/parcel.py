@@ -11,10 +11,10 @@ from secrets import token_bytes
 
 from collectors.checkout.copying import Copier
 from collectors.scan import Seen, link_identity
-from collectors.scratch import scratch_folder
 from collectors.source.git import GitView
 from collectors.source.snapshot import Snapshot
 from ledger.errors import ProofmarkError
+from ledger.scratch import scratch_folder
 from profiles.model.blob import Blob
 from profiles.model.source import File, Source
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from collectors.cluster.parcel import Parcel, unpack
 from collectors.executor import Executor
 from collectors.process.bounded import CANCELLED
-from collectors.scratch import scratch_folder
 from collectors.tools import Locator, Toolbox, new_toolbox
 from ledger.chain import digest
+from ledger.scratch import scratch_folder
 from profiles.model.body import decode
 from profiles.model.continuity import Digests
 from profiles.model.requests import Command, Identify, Result

@@ -1,6 +1,5 @@
 """Where attestations are kept: in `attestations/` beside a ledger file, or inside an archive."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from ledger import bag
 from ledger.chain import digest
 from ledger.errors import IntegrityError, ProofmarkError
-from ledger.files import read_bounded
+from ledger.files import read_bounded, write_whole
 from ledger.verify import Ledger
 
 FOLDER = "attestations"
@@ -56,10 +55,10 @@ def store_attestation(ledger: Ledger, suffix: str, content: bytes) -> Path:
     _choose(_sizes_in(path.parent) | {path.name: len(content)}, _SUFFIXES)  # or no audit could read them afterwards
     try:
         path.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-            draft = Path(scratch, "draft")
-            draft.write_bytes(content)
-            return draft.replace(path)
+        if path.is_symlink():  # it is replaced, and what it leads to is left alone
+            path.unlink()
+        write_whole(path, content)
+        return path
     except OSError as error:
         raise ProofmarkError(f"Cannot write {path}: {error.strerror}. Copy the run's folder elsewhere.") from error
 

@@ -74,6 +74,7 @@ class Kind:
     given: Callable[[Any, Options, Source, Inventory | None], Given]
     # The hashes of the tools that Proofmark ships or installs. Without any, every program comes from the PATH.
     known_tools: Mapping[str, Collection[str]] = field(default_factory=dict)
+    tool_names: Collection[str] = ()  # all that its runs may have, where that is fixed
     runs_in_place: bool = False  # in the user's own tree, which it may change
     why_not_resumed: str | None = None
     # For second runs: the goals behind the claims; and each stored test's outcome on its mutant, within some seconds.

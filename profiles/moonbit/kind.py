@@ -18,6 +18,7 @@ from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.outline import given, outline, require_module
 from profiles.moonbit.plan import plan_mutation
 from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
+from profiles.moonbit.toolchains.names import TOOL_NAMES
 from profiles.mutation.shares import share_of
 from profiles.release import MOONBIT_GENERATORS
 
@@ -58,6 +59,7 @@ MUTATION = Kind(
     outline=_outline,
     given=_given,
     known_tools=KNOWN_DIGESTS,
+    tool_names=TOOL_NAMES,
     recheck=_recheck,
     retest=_retest,
 )

@@ -21,6 +21,7 @@ QUICK = (
     "auditor/render/test_marks.py",
     "auditor/rules/*",
     "auditor/verdicts/*",
+    "cli/test_mishaps.py",
     "cli/test_record.py",
     "cli/test_signals.py",
     "collectors/checkout/*",

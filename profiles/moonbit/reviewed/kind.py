@@ -19,6 +19,7 @@ from profiles.moonbit.reviewed.procedure import procedure_of
 from profiles.moonbit.reviewed.recheck import plan_recheck
 from profiles.moonbit.reviewed.run_folder import reviewed_files
 from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
+from profiles.moonbit.toolchains.names import TOOL_NAMES
 from profiles.release import MOONBIT_GENERATORS
 
 
@@ -67,6 +68,7 @@ REVIEWED = Kind(
     outline=_outline,
     given=_given,
     known_tools=KNOWN_DIGESTS,
+    tool_names=TOOL_NAMES,
     why_not_resumed="A run under a reviewed profile cannot be resumed: it must be made in one go. Run it again.",
     recheck=plan_recheck,
     derived_files=reviewed_files,

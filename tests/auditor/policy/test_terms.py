@@ -9,14 +9,18 @@ from auditor.assurance import OPEN_CHANGES, OPEN_TIME, OPEN_TOOLS, Attested, Sta
 from auditor.findings import Finding
 from auditor.policy import enforcement
 from auditor.policy.expectations import check_checkout, check_policy
-from auditor.policy.file import Key, Policy, Written
+from auditor.policy.file import Key, Policy, Written, load_policy
 from auditor.policy.terms import Checkout, Examination, Terms
 from auditor.policy.trust import Witnessed, _countersigners, distrust
+from auditor.tools import programs
+from cli.wiring.toolchains import ToolPaths, moonbit_locators
+from ledger.errors import ProofmarkError
 from profiles.model.blob import Blob
 from profiles.model.body import encode
 from profiles.model.facts.mutation import Omission
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Base, File, Origin, Source
+from profiles.moonbit.toolchains.names import TOOL_NAMES
 from tests.support.retold import again, codes, failing, options, profile, source
 from tests.support.running import write_tree
 
@@ -25,6 +29,7 @@ KEY, NOON = bytes(32), datetime(2026, 1, 31, 12, tzinfo=UTC)
 PLAIN = File(OTHER, 1, 0o644)
 CLEAN = Origin(COMMIT, "tree", "", ())
 NOTHING_NEW, ALL_NEW = Base(COMMIT, {}), Base(COMMIT, {"a": None})
+SAME_PROFILE = Base(COMMIT, {}, (), MutationProfile())
 
 
 def policy(**keys):
@@ -49,13 +54,15 @@ def tree(file=PLAIN, origin=None, base=None):
         (tree(base=ALL_NEW), tree(base=ALL_NEW), None, 0),
         (tree(base=NOTHING_NEW), tree(base=ALL_NEW), "base-false", 0),
         (tree(base=NOTHING_NEW), tree(), None, 1),
+        (tree(base=SAME_PROFILE), tree(base=SAME_PROFILE), None, 0),
+        (tree(base=SAME_PROFILE), tree(base=Base(COMMIT, {}, (), MutationProfile(packages=("a",)))), "base-false", 0),
         (tree(base=NOTHING_NEW), tree(base=replace(ALL_NEW, commit=OTHER)), None, 1),
         (tree(replace(PLAIN, size=2), base=NOTHING_NEW), tree(base=ALL_NEW), "checkout-differs", 0),
     ],
 )
 def test_a_checkout(recorded, yours, code, unchecked):
     found = Examination()
-    check_checkout(recorded, yours, found)
+    check_checkout(recorded, yours, MutationProfile(), found)
     assert ([each.code for each in found.objections], len(found.not_checked)) == ([code] * bool(code), unchecked)
     assert (OPEN_CHANGES in found.settled) == bool(recorded.base and not unchecked and code != "checkout-differs")
 
@@ -63,7 +70,8 @@ def test_a_checkout(recorded, yours, code, unchecked):
 def test_a_file_on_one_side_only_is_told_so_and_another_unicode_form_is_named():
     def message(recorded, yours):
         found = Examination()
-        check_checkout(*(Source(Blob.of(encode({name: PLAIN})), {}, None, None) for name in (recorded, yours)), found)
+        sources = (Source(Blob.of(encode({name: PLAIN})), {}, None, None) for name in (recorded, yours))
+        check_checkout(*sources, MutationProfile(), found)
         return found.objections[0].message
 
     assert message("a", "b").endswith("in a (not in yours), b (only in yours).")
@@ -124,6 +132,32 @@ def test_checks_that_the_signers_profile_leaves_out_narrow_a_run(checked, told):
     assert codes(audit) == ["scope-narrowed"]
     assert audit.under_terms.tools == {"proofmark": "signer's word", "sh": "signer's word"}
     assert codes(told(checked, policy=policy(), profile=audit.evidence.started.profile)) == []
+
+
+@pytest.mark.parametrize(
+    ("run", "name", "is_doubted"),
+    [("exact", "nodejs", True), ("exact", "why3", False), ("checked", "Sh", True), ("checked", "/bin/bash", True)],
+)
+def test_a_tool_that_the_run_has_not_may_be_a_misspelt_one(request, told, run, name, is_doubted):
+    audit = told(request.getfixturevalue(run), policy=policy(tools={name: (OTHER,)}, allow_narrowed_scope=True))
+    assert (codes(audit), audit.report.ok) == ((["tool-unmatched"], False) if is_doubted else ([], True))
+
+
+def test_a_policy_may_list_more_tools_than_a_run_has_if_it_lists_them_all(checked, told):
+    tools = {name: tuple(digests) for name, digests in programs(told(checked).evidence).items() if name == "sh"}
+    audit = told(checked, policy=policy(tools=tools | {"ruff": (OTHER,)}, allow_narrowed_scope=True))
+    assert audit.report.ok
+    assert "Your policy's hashes of ruff: the run did not use it." in audit.under_terms.not_checked
+
+
+def test_every_tool_that_can_be_located_has_a_name_that_a_policy_may_list(tmp_path):
+    assert {*moonbit_locators(ToolPaths(moon_home=tmp_path, turtles_bin=tmp_path)), "cc"} == TOOL_NAMES
+
+
+@pytest.mark.parametrize(("name", "text"), [("p.toml", ""), ("p.toml", "# Soon.\n[tools]\n"), ("p.json", "{}")])
+def test_an_empty_policy_is_refused(tmp_path, name, text):
+    with pytest.raises(ProofmarkError, match="would enforce nothing"):
+        load_policy(write_tree(tmp_path, {name: text}) / name)
 
 
 def test_an_unexpected_profile_is_told_by_its_keys(exact, checked, told):
