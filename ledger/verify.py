@@ -90,7 +90,7 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
                 archive = stack.enter_context(bag.open_bag(file, scratch))
                 ledger = _verify(path, archive)
                 archive.check_contents(ledger.run_id, ledger.checkpoint)
-            elif not start:
+            elif not start and path.suffix == ".sqlite":  # as its writer first makes it
                 raise IntegrityError("empty-ledger", None, f"{path} is empty.")
             else:
                 raise IntegrityError("not-a-ledger", None, f"{path} is neither a ledger nor an archive of one.")

@@ -43,10 +43,10 @@ def test_killing_an_audit_leaves_no_copy_of_the_ledger(tmp_path):
     scratch, pipe = tmp_path / "scratch", tmp_path / "pipe"
     scratch.mkdir()
     os.mkfifo(pipe)
-    with subprocess.Popen([*COMMAND, "audit", pipe], env=os.environ | {"TMPDIR": str(scratch)}) as audit:
-        with eventually(lambda: writer_of(pipe)):
-            while_running(audit, lambda: any(scratch.glob("*/piped")))
-            audit.kill()
+    env = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen([*COMMAND, "audit", pipe], env=env) as audit, eventually(lambda: writer_of(pipe)):
+        while_running(audit, lambda: any(scratch.glob("*/piped")))
+        audit.kill()
     assert eventually(lambda: not any(scratch.iterdir()))
 
 
@@ -64,7 +64,7 @@ def test_a_file_that_cannot_be_written_whole_is_left_as_it_was(tmp_path, monkeyp
 
     report = write_tree(tmp_path, {"report": "before"}) / "report"
     monkeypatch.setattr(Path, "write_bytes", fill_up)
-    with pytest.raises(OSError, match="No space left.*report"):
+    with pytest.raises(OSError, match=r"No space left.*report"):
         write_whole(report, b"after")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report": "before"}
 

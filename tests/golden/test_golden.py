@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from cli.main import dispatch
-from profiles.moonbit.mutants import inventory, operators
+from profiles.moonbit.mutants import operators, scope
 from profiles.moonbit.reviewed import pilots
 from tests.support import pilot
 from tests.support.forgery import in_a_later_release
@@ -40,7 +40,7 @@ def test_released_evidence_keeps_its_exit_code_and_its_report(entry):
 def test_and_so_it_will_when_every_generator_has_changed(entry, monkeypatch, capsysbinary):
     monkeypatch.setitem(operators.SWAPS, "new", {"==": "<=", "+": "%"})
     for name in ("GROUPS", "DEFAULT_GROUPS"):
-        monkeypatch.setattr(inventory, name, (*getattr(inventory, name), "new"))
+        monkeypatch.setattr(scope, name, (*getattr(scope, name), "new"))
     paths = [GOLDEN / name for name in entry.split()]
     if paths[0].stem == "pilot":
         monkeypatch.setitem(pilots.PILOTS, pilot.REVISION, pilot.reviewed_as(paths[0]))

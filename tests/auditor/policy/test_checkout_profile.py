@@ -59,7 +59,8 @@ def test_no_profile_or_the_same_in_other_words_is_no_difference(own):
 
 def audited(run, policy=None, *options):
     if policy is not None:
-        options += ("--policy", write_tree(run.root.parent, {"policy.toml": policy}) / "policy.toml")
+        files = {"policy.toml": policy or "allow_narrowed_scope = false"}
+        options += ("--policy", write_tree(run.root.parent, files) / "policy.toml")
     process = proofmark("audit", run.folder, "--source-root", run.root, "--json", *options)
     report = json.loads(process.stdout)
     said = [line for line in report["audit"]["not_checked"] if "proofmark.toml" in line]

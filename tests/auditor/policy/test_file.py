@@ -119,7 +119,7 @@ def test_a_narrowed_scope_needs_leave_unless_the_auditors_own_profile_narrows_it
 
     path = forge(fast.folder, narrow, tmp_path / "narrow.sqlite")
     (tmp_path / "own.toml").write_text('[[exclude_mutant]]\npath = "lib.mbt"\nreason = "slow"\n')
-    assert under_policy(path, "").codes == ["scope-narrowed"]
+    assert under_policy(path, "allow_narrowed_scope = false").codes == ["scope-narrowed"]
     assert under_policy(path, "allow_narrowed_scope = true").codes == []
     assert under_policy(path, 'profile = "own.toml"').codes == []
 
