@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from profiles.model.body import Fact
 from profiles.model.events import RunStarted
 from profiles.model.facts.checks import CheckVerdict
-from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.mutation import Baseline, Verdict
 from profiles.model.facts.proof import MutantProof, Proof
 from profiles.model.facts.reviewed import HelperVerdict
-from profiles.model.facts.triage import Triage
+from profiles.model.facts.triage import Label, Triage
 
 F = TypeVar("F", bound=Fact)
 
@@ -26,6 +26,7 @@ class Correction:
     fault: str
     remedy: str  # how to settle a result that it concerns
     misreads: bool = False  # it read raw output otherwise, so the checker may object to an honest claim
+    applies: Callable[[RunStarted], bool] = lambda _: True
 
 
 class Mark(Struct, frozen=True):
@@ -37,7 +38,37 @@ class Mark(Struct, frozen=True):
     subjects: tuple[str, ...]  # ids of mutants, or names of functions or checks
 
 
-CORRECTIONS: tuple[Correction, ...] = ()
+def _is_proved(claim: object) -> bool:
+    return isinstance(claim, Proof) and claim.proof == "PROVED"
+
+
+def _is_labelled(label: Label) -> Callable[[object], bool]:
+    return lambda claim: isinstance(claim, Triage) and claim.triage == label
+
+
+_KNOWN_FAULTS = "It was made by a model with known faults, and not put to the test of real runs."
+_AGAIN = "Run the campaign again."
+
+CORRECTIONS: tuple[Correction, ...] = (
+    Correction("whyml", 2, _is_proved, _KNOWN_FAULTS, _AGAIN),
+    Correction("whyml", 2, _is_labelled("EQUIVALENT_UNDER_DECLARED_CONTRACT"), _KNOWN_FAULTS, _AGAIN),
+    Correction("smt", 2, _is_labelled("EQUIVALENT"), _KNOWN_FAULTS, _AGAIN),
+    Correction(
+        "plan",
+        2,
+        _is_labelled("KILLABLE"),
+        "Its test was not run together with the module's own.",
+        "Copy it in, and run all the tests.",
+    ),
+    Correction(
+        "instrumentation",
+        2,
+        lambda claim: isinstance(claim, Baseline),  # one mark for the run, since no verdict shows the fault
+        "The default mode could misjudge a mutant where tests share aliased state or a name, or in a long loop.",
+        "Audit it with --reproduce, or run the campaign again.",
+        applies=lambda started: not started.options.exact and started.options.toolchain == "embedded",
+    ),
+)
 
 
 def corrections_of(started: RunStarted, concerned: object) -> list[Correction]:
@@ -45,7 +76,9 @@ def corrections_of(started: RunStarted, concerned: object) -> list[Correction]:
     return [
         each
         for each in CORRECTIONS
-        if versions.get(each.generator, each.fixed_in) < each.fixed_in and each.concerns(concerned)
+        if versions.get(each.generator, each.fixed_in) < each.fixed_in
+        and each.applies(started)
+        and each.concerns(concerned)
     ]
 
 

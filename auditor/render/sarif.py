@@ -8,7 +8,7 @@ import msgspec
 from auditor.audit import Audit
 from auditor.render import wording
 from auditor.render.marks import Marks, mark_lines
-from auditor.render.sources import SourceFile, source_files
+from auditor.render.sources import ShownFile, source_files
 from auditor.render.text import harmless
 from auditor.report import MutantResult, Report
 from profiles.release import RELEASE
@@ -84,7 +84,7 @@ def _mutant_results(audit: Audit, marks: Marks) -> Iterator[Json]:
         }
 
 
-def _region(file: SourceFile, mutant: MutantResult) -> Json:
+def _region(file: ShownFile, mutant: MutantResult) -> Json:
     region: Json = {}
     for edge, offset in (("start", mutant.offset), ("end", mutant.end)):
         line, before = file.locate(offset)

@@ -14,7 +14,7 @@ _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\\x7f]')
 
 
-class SourceFile:
+class ShownFile:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._starts = [0, *(found.end() for found in re.finditer(rb"\n", data))]
@@ -52,9 +52,9 @@ class SourceFile:
         return self.data[start:end]
 
 
-def source_files(audit: Audit, mutants: Iterable[MutantResult]) -> dict[str, SourceFile]:
+def source_files(audit: Audit, mutants: Iterable[MutantResult]) -> dict[str, ShownFile]:
     contents = audit.evidence.source.contents if audit.evidence and audit.evidence.source else {}
-    return {path: SourceFile(contents[path].data) for path in dict.fromkeys(mutant.path for mutant in mutants)}
+    return {path: ShownFile(contents[path].data) for path in dict.fromkeys(mutant.path for mutant in mutants)}
 
 
 def generated_tests(audit: Audit) -> dict[str, str]:

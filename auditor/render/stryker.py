@@ -7,7 +7,7 @@ import msgspec
 from auditor.audit import Audit
 from auditor.render import wording
 from auditor.render.marks import Marks, mark_lines
-from auditor.render.sources import SourceFile, source_files
+from auditor.render.sources import ShownFile, source_files
 from auditor.report import MutantResult, Report
 from ledger.errors import ProofmarkError
 from profiles.release import RELEASE
@@ -59,7 +59,7 @@ def _require_whole_campaign(report: Report) -> None:
         raise ProofmarkError("The stryker format describes mutants, and this run has checks. Use --format junit.")
 
 
-def _mutant(file: SourceFile, mutant: MutantResult, marks: Marks) -> Json:
+def _mutant(file: ShownFile, mutant: MutantResult, marks: Marks) -> Json:
     entry: Json = {
         "id": mutant.id,
         "mutatorName": mutant.group,
@@ -75,6 +75,6 @@ def _mutant(file: SourceFile, mutant: MutantResult, marks: Marks) -> Json:
     return entry
 
 
-def _position(file: SourceFile, offset: int) -> Json:
+def _position(file: ShownFile, offset: int) -> Json:
     line, before = file.locate(offset)
     return {"line": line, "column": len(before.encode("utf-16-le")) // 2 + 1}

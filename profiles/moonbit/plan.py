@@ -1,5 +1,7 @@
 """The mutation campaign, from its inventory to its last proof."""
 
+from dataclasses import replace
+
 from profiles.model.facts.mutation import Verdict
 from profiles.model.options import Options
 from profiles.model.plan import Blocked, Plan, require_pins, state
@@ -27,8 +29,8 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
     campaign = share_of(whole)
     if not campaign.packages and not campaign.passed_over:  # this shard's share is empty
         return
-    everything = (campaign.packages + campaign.passed_over, campaign.tests + campaign.other_tests)
-    toolchain = yield from _toolchain(replace(campaign, packages=everything[0], tests=everything[1]))
+    built, tested = campaign.packages + campaign.passed_over, campaign.tests + campaign.other_tests
+    toolchain = yield from _toolchain(replace(campaign, packages=built, tests=tested))
     if not whole.tests and options.since is None and not packages_with_contracts(whole):
         raise Blocked(f"There are no tests to run for {', '.join(whole.packages)}, so no mutant could be killed.")
     yield from require_pins(profile.pins)

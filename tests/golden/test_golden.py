@@ -63,6 +63,16 @@ def test_it_can_be_reported_archived_and_countersigned(name, tmp_path):
     assert (again["status"], again["mutants"]) == ("complete", audit(name)["report"]["mutants"])
 
 
+@pytest.mark.parametrize("entry", ["0.1.0/contracts.sqlite", "0.1.0/calendar.sqlite", "0.1.0-more/proofs.sqlite"])
+def test_its_proofs_and_equivalences_are_marked_as_made_by_a_model_with_known_faults(entry):
+    report = audit(entry)["report"]
+    claims = {("function.proved", each["function"]) for each in report["proofs"] if each["proof"] == "PROVED"}
+    claims |= {("mutant.proved", each["id"]) for each in report["mutants"] if each["proof"] == "PROVED"}
+    claims |= {("survivor.triaged", each["id"]) for each in report["mutants"] if "EQUIVALENT" in str(each["triage"])}
+    marks = [mark for mark in report["marks"] if "a model with known faults" in mark["fault"]]
+    assert {(mark["kind"], subject) for mark in marks for subject in mark["subjects"]} == claims != set()
+
+
 def test_all_golden_evidence_has_a_stored_report():
     assert {entry for key in GOLDEN.glob("*/signer.pub") for entry in entries(key.parent)} == STORED.keys()
 

@@ -30,6 +30,7 @@ QUICK = (
     "collectors/test_executor.py",
     "docs/test_audit_page.py",
     "docs/test_format_page.py",
+    "docs/test_links.py",
     "golden/*",
     "ledger/*",
     "lies/test_checks.py",

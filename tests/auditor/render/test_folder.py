@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from auditor.facts import Facts
 from auditor.render.folder import derived_files
-from auditor.render.sources import SourceFile
+from auditor.render.sources import ShownFile
 from auditor.report import MutantResult
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
@@ -52,7 +52,7 @@ def test_any_edit_of_any_text_gives_a_patch_that_applies(tmp_path_factory, name,
     folder = tmp_path_factory.mktemp("patched")
     for argv in APPLY.values():
         (folder / name).write_bytes(source)
-        subprocess.run(argv, input=SourceFile(source).patch(mutant), cwd=folder, check=True, capture_output=True)
+        subprocess.run(argv, input=ShownFile(source).patch(mutant), cwd=folder, check=True, capture_output=True)
         assert (folder / name).read_bytes() == (before + new + after).encode()
 
 
