@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from profiles.moonbit.module import STANDARD_LIBRARY
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.typed import form, library, names
+from profiles.moonbit.typed import form, library, names, order
 from profiles.moonbit.typed.declarations import Namespace, type_in
 from profiles.moonbit.typed.form import Expression, Signature
 from profiles.moonbit.typed.scope import TypingScope
@@ -149,18 +149,9 @@ def unknown(scope: TypingScope, at: tree.Node, name: str, arguments: list[CallAr
     """A call of something whose signature is not known."""
     values = _checked(scope, arguments, [UNKNOWN] * len(arguments))
     # Arguments are evaluated in the order of the parameters, which we do not know.
-    if any(argument.label for argument in arguments) and sum(not _is_inert(value) for value in values) > 1:
+    if any(argument.label for argument in arguments) and sum(not order.is_inert(value) for value in values) > 1:
         return scope.opaque("an unknown call whose arguments have no known order", [at])
     return scope.external(at, UNKNOWN, name, values, labels=_labels(arguments))
-
-
-def _is_inert(value: Expression) -> bool:
-    """Whether it neither has an effect nor can see one."""
-    if isinstance(value, form.Local):
-        return not value.variable.mutable
-    if isinstance(value, form.Primitive) and value.operator in ("+", "-", "*", "neg"):
-        return all(map(_is_inert, value.operands))
-    return isinstance(value, form.Literal | form.Global | form.Lambda)
 
 
 def _labels(arguments: list[CallArgument]) -> list[str | None]:
@@ -240,7 +231,10 @@ def constructor(
             declared = data.member_types(type, index)
             types = [declared[slots.index(slot)] for slot in range(len(arguments))]
             values = _expecting(scope, arguments, types, type, expected)
-            return scope.make(form.Construct, at, type, index, [values[slot] for slot in slots if slot is not None])
+            members = [values[slot] for slot in slots if slot is not None]
+            if order.may_be_reordered(scope, members):
+                return scope.opaque("a constructor whose arguments have no known order", [at])
+            return scope.make(form.Construct, at, type, index, members)
     if at is node:
         return scope.mention(node)
     return unknown(scope, at, scope.text(node), arguments)

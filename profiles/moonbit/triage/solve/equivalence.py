@@ -12,7 +12,7 @@ one of those expressions does. Saying so lets the solver stop at the smallest th
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from profiles.moonbit.triage.solve import calls, loops, rules
+from profiles.moonbit.triage.solve import backend, calls, loops, rules
 from profiles.moonbit.triage.solve.alignment import Numbering, Pair, changes_unknown_types
 from profiles.moonbit.triage.solve.endings import Endings, alike, observe
 from profiles.moonbit.triage.solve.execution import Execution, State
@@ -38,7 +38,7 @@ def differences(
     """Formulas that every real difference satisfies. Each says more than the one before, and is larger."""
     if changes_unknown_types(numbering, original, path[-1]):
         raise CannotAsk("the edit may change a type that is not known")
-    execution = Execution(program, numbering, original, rules.rule, seeks_witness=False, sees_identity=sees_identity)
+    execution = Execution(program, numbering, original, _rule, seeks_witness=False, sees_identity=sees_identity)
     barriers = [index for index in range(len(path) - 1) if _repeats(path[index][0], path[index + 1][0])]
     for index in barriers:
         inner = path[index + 1 :] if index == barriers[-1] else None
@@ -58,6 +58,11 @@ def differences(
     except _Compared as compared:
         return compared.formulas
     raise CannotAsk("the edit was not reached")
+
+
+def _rule(execution: Execution, node: Expression) -> SmtTerm:
+    backend.require_one_form(execution, node)
+    return rules.rule(execution, node)
 
 
 def _repeats(node: Node, child: Node) -> bool:
@@ -146,7 +151,7 @@ def _compare(
 
 
 def _as_typed(execution: Execution, node: Expression) -> SmtTerm:
-    value = rules.rule(execution, node)
+    value = _rule(execution, node)
     return execution.smt.unit if node.type.name == "Unit" else coerced(execution.smt, value, execution.sort(node))
 
 

@@ -1,6 +1,6 @@
 """What some functions of the standard library compute, so that they need not be abstracted."""
 
-from profiles.moonbit.triage.solve import arithmetic, primitives, values
+from profiles.moonbit.triage.solve import arithmetic, backend, primitives, values
 from profiles.moonbit.triage.solve.arithmetic import sort_of
 from profiles.moonbit.triage.solve.execution import CUT, STOP, Execution
 from profiles.moonbit.triage.solve.formulas import INTEGER, SmtTerm
@@ -41,7 +41,7 @@ def value(
     if owner == "BigInt":
         return _on_big_integers(execution, name, type, arguments)
     if owner == type.name and element_type(type):
-        return _on_sequences(execution, name, type, arguments)
+        return _on_sequences(execution, node, name, type, arguments)
     return _on_numbers(execution, node.name, type, arguments)
 
 
@@ -75,14 +75,17 @@ def _on_numbers(execution: Execution, name: str, type: Type, arguments: list[Smt
     return None
 
 
-def _on_sequences(execution: Execution, name: str, type: Type, arguments: list[SmtTerm]) -> SmtTerm | None:
+def _on_sequences(
+    execution: Execution, node: form.External, name: str, type: Type, arguments: list[SmtTerm]
+) -> SmtTerm | None:
     smt, sequence, element = execution.smt, arguments[0], element_type(type)
     assert element is not None
     if name == "is_empty":
         return smt.equal(primitives.length(execution, type, sequence), smt.constant(0, 32))
     if name == "get":
         option = BUILTIN_DATA["Option"]
-        found = values.made(smt, option, SOME, [primitives.item(execution, type, sequence, arguments[1], element)])
+        item = primitives.item(execution, type, sequence, arguments[1], element)
+        found = backend.wrapped(execution, node, values.made(smt, option, SOME, [item]), item)
         is_there = primitives.in_range(execution, type, sequence, arguments[1])
         return None if execution.sees_identity else smt.choice(is_there, found, values.made(smt, option, NONE, []))
     if execution.seeks_witness and name in ("unsafe_get", "unsafe_set"):

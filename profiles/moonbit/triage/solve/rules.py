@@ -2,13 +2,13 @@
 
 from itertools import product
 
-from profiles.moonbit.triage.solve import arithmetic, calls, loops, matching, primitives, values
+from profiles.moonbit.triage.solve import arithmetic, backend, calls, loops, matching, primitives, values
 from profiles.moonbit.triage.solve.execution import CUT, RAISE, RETURN, STOP, Execution
 from profiles.moonbit.triage.solve.formulas import OBJECT, CannotAsk, SmtTerm
 from profiles.moonbit.triage.solve.heap import Place
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Expression
-from profiles.moonbit.typed.types import DataType
+from profiles.moonbit.typed.types import SOME, DataType
 
 MAX_LENGTH = 4  # of an array in a witness
 _MAX_TEXT = 500  # a longer literal is left opaque
@@ -20,10 +20,11 @@ def rule(execution: Execution, node: Expression) -> SmtTerm:
         case form.Local(variable):
             return execution.load(variable)
         case form.Literal():
-            return _literal(execution, node)
+            return backend.checked(execution, node, _literal(execution, node))
         case form.Primitive(operator, operands):
             computed = [execution.evaluate(operand) for operand in operands]
-            return primitives.apply(execution, operator, execution.type(operands[0]), computed, execution.type(node))
+            value = primitives.apply(execution, operator, execution.type(operands[0]), computed, execution.type(node))
+            return backend.checked(execution, node, value)
         case form.Block(statements, result):
             outer = execution.state.variables
             for statement in statements:
@@ -57,9 +58,10 @@ def rule(execution: Execution, node: Expression) -> SmtTerm:
                 execution.test(left), lambda: execution.test(right), lambda: smt.truth(operator == "→")
             )
         case form.Construct(variant, members):
-            return construct(
-                execution, execution.data(node), variant, [execution.evaluate(member) for member in members]
-            )
+            computed = [execution.evaluate(member) for member in members]
+            value = construct(execution, execution.data(node), variant, computed)
+            is_some = node.type.name == "Option" and variant == SOME
+            return backend.wrapped(execution, node, value, computed[0]) if is_some else value
         case form.Assign(variable, value_node):
             value = execution.evaluate(value_node)
             if execution.is_live:

@@ -1,0 +1,58 @@
+"""Holds the solver's model, the lowering to WhyML and the default mode to the real compiler, on generated programs.
+
+It prints each program on which they differ, and then exits 1.
+"""
+
+import argparse
+import sys
+from collections import Counter, defaultdict
+
+from benchmarks.differential import contracts, model, modes
+from benchmarks.differential.comparison import DIFFERED, OUTCOMES
+from benchmarks.differential.compiled import plan_runner, results_of
+from benchmarks.differential.programs import generate
+
+_IN_ONE_BUILD = 1000
+_IN_ONE_CAMPAIGN = 40
+_OF_A_CAMPAIGN = ("mutants, against plain builds", "mutants, against --exact", "killed mutants, against the solver")
+
+
+def comparisons(seed, programs, contracted, mutated, builds, exact):
+    """Yields the title of what was compared, with some of its comparisons."""
+    with plan_runner() as run:
+
+        def batches(count, size, for_proof=False):
+            for start in range(0, count, size):
+                batch = [generate(seed, number, for_proof) for number in range(start, min(start + size, count))]
+                yield batch, run(results_of(batch))
+
+        for batch in batches(programs, _IN_ONE_BUILD):
+            yield "programs, in the solver's model", model.compare(*batch)
+        for batch in batches(contracted, _IN_ONE_BUILD, for_proof=True):
+            yield "programs, under contract", contracts.compare(run, *batch)
+        for batch in batches(mutated, _IN_ONE_CAMPAIGN):
+            yield from zip(_OF_A_CAMPAIGN, modes.compare(run, *batch, builds, exact), strict=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--programs", type=int, default=2000, help="for the solver's model")
+    parser.add_argument("--contracted", type=int, help="programs for WhyML; by default one for every 10")
+    parser.add_argument("--mutated", type=int, help="programs for campaigns; by default one for every 250")
+    parser.add_argument("--builds", type=int, default=10, help="plain builds for each campaign")
+    parser.add_argument("--exact", type=int, default=5, help="mutants of each campaign that --exact judges")
+    given = parser.parse_args()
+    contracted = given.programs // 10 if given.contracted is None else given.contracted
+    mutated = given.programs // 250 if given.mutated is None else given.mutated
+    counts = defaultdict(Counter)
+    for title, found in comparisons(given.seed, given.programs, contracted, mutated, given.builds, given.exact):
+        counts[title].update(each.outcome for each in found)
+        print("".join(f"{each.difference}\n\n" for each in found if each.difference), end="", flush=True)
+    for title, count in counts.items():
+        print(f"{count.total()} {title}: {', '.join(f'{count[outcome]} {outcome}' for outcome in OUTCOMES)}")
+    sys.exit(any(count[DIFFERED] for count in counts.values()))
+
+
+if __name__ == "__main__":
+    main()
