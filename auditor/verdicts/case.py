@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import msgspec
 
 from auditor.verdicts import observations
 from auditor.verdicts.observations import Answered, ObservedRun
@@ -123,3 +125,10 @@ class Case:
             if step.command.argv[0] == "{z3}":
                 by_subject[found[1]][found[2]] = observations.solver_answer(step)
         return by_subject
+
+    @cached_property
+    def contract_rows(self) -> dict[str, dict[str, Any]]:
+        """By function or mutant, what the searcher wrote of its test on generated inputs, and in which step."""
+        steps = self.named(r"contracts/.+/test/\d+\+*")
+        rows = (msgspec.json.decode(row, type=dict) | {"step": found[0]} for found, step in steps for row in step.rows)
+        return {str(row["subject"]): row for row in rows}

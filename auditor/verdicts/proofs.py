@@ -7,7 +7,7 @@ from auditor.verdicts.case import Case, require
 from auditor.verdicts.observations import solver_answer
 from profiles.model.body import Fact
 from profiles.model.facts.mutation import Verdict
-from profiles.model.facts.proof import FunctionProof, Goal, MutantProof, Proof
+from profiles.model.facts.proof import ContractTest, FunctionProof, Goal, MutantProof, Proof
 from profiles.model.facts.reviewed import HelperVerdict, Review
 from profiles.model.facts.stop import Stopped
 
@@ -54,7 +54,7 @@ def check_mutant(case: Case, claim: MutantProof) -> None:
         outcomes = case.needed(Verdict, mutant.id).outcome, case.needed(HelperVerdict, mutant.id).outcome
         holds = false_goals == set() and not is_refuted and "KILLED" not in outcomes
         is_proved, is_refuted = holds, false_goals == own_goals and not is_proved  # the lowerings must agree
-    elif claim.proof == "INCONCLUSIVE":
+    elif claim.proof == "INCONCLUSIVE" and function.proof == "PROVED":
         require(not is_refuted, "it hides a counterexample")
     if claim.proof != "INCONCLUSIVE":  # rules 14 and 15
         require(function.proof == "PROVED", "the unmutated function is not proved")
@@ -79,7 +79,20 @@ def _own_answers(case: Case, claim: Proof, reviewed_prefix: str) -> Mapping[str,
     shown = {(goal.question, goal.answer) for goal in claim.goals}
     if not case.is_reviewed:
         require(("correct", "sat") in shown or not has_refutation(answers), "it leaves out a goal that is sat")
+    _check_test(case, claim)
     return answers
+
+
+def _check_test(case: Case, claim: Proof) -> None:  # rules 14 and 16
+    """A proof states its test on generated inputs as the searcher's row has it, and does not outlive a failure."""
+    row, test = case.contract_rows.get(claim.subject, {}), claim.tested or ContractTest()
+    found = row.get("inputs", 0), "failure" in row, "difference" in row
+    require((test.inputs, bool(test.failure), bool(test.difference)) == found, "its test gave another result")
+    require(not row or (test.step == row["step"] and test.step in claim.steps), "it does not cite its test")
+    require(not test.failure or claim.proof == "INCONCLUSIVE", "a generated input breaks its contract")
+    if isinstance(claim, MutantProof) and claim.equivalent_if_survived:
+        differing = (case.needed(MutantProof, name) for name, row in case.contract_rows.items() if "difference" in row)
+        require(all(other.function != claim.function for other in differing), "its contract allowed another result")
 
 
 def check_reviewed_goals(case: Case, goals: Iterable[Goal], prefix: str) -> None:  # rule 13

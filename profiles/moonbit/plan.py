@@ -7,6 +7,7 @@ from profiles.model.options import Options
 from profiles.model.plan import Blocked, Plan, require_pins, state
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Source
+from profiles.moonbit.contract_tests.tester import tester_on
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.proof.plan import packages_with_contracts, prove, require_provers
@@ -41,7 +42,7 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
     yield from require_provers(campaign)
     oracle, judged = yield from _judge(campaign, toolchain)
     verdicts = {verdict.mutant: verdict for verdict in judged}
-    proofs = yield from prove(campaign, verdicts)
+    proofs = yield from prove(campaign, verdicts, tester_on(toolchain))
     yield from triage(campaign, oracle, verdicts, proofs)
 
 

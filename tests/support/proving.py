@@ -10,6 +10,7 @@ from profiles.model.options import Options
 from profiles.model.settings.mutation import MutationProfile
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.proof.plan import prove, require_provers
+from profiles.moonbit.proof.withdrawal import NO_TESTS
 from tests.support.running import drive, write_module
 
 
@@ -42,7 +43,7 @@ def proved(root, code, logic="", *, mutated=(), outcome="SURVIVED", files=None, 
         mutants.extend(campaign.mutants)
         verdicts = {m.id: Verdict(m.id, outcome, "", ()) for m in mutants if m.function in mutated}
         yield from require_provers(campaign)
-        return (yield from prove(campaign, verdicts))
+        return (yield from prove(campaign, verdicts, NO_TESTS))
 
     proofs, bodies = drive(plan, root, prover_locators(**tools))
     return Proofs(tuple(mutants), proofs, bodies)

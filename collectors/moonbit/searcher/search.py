@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from collectors.moonbit.searcher.comparison import Comparison, Divergence
+from collectors.moonbit.searcher.contracts.testing import ContractJob
 from collectors.moonbit.searcher.evaluator import NO_MUTANT, Evaluator
 from collectors.moonbit.searcher.exploration import NEARNESS, Exploration
 from collectors.moonbit.searcher.expressions import Expression, Tables, as_term, call, literal
@@ -85,7 +86,7 @@ def _row(found: Divergence) -> Json:
 def main(tmp: Path, evaluator_argv: list[str]) -> None:
     job = json.loads((tmp / "job.json").read_bytes())
     evaluator = Evaluator(evaluator_argv)
-    search = SearchJob(job, evaluator)
+    search = ContractJob(job, evaluator) if "definitions" in job else SearchJob(job, evaluator)
     with (tmp / "results.jsonl").open("w", encoding="utf-8", newline="\n") as results:
         print(os.environ["PROOFMARK_REQUEST"], file=results, flush=True)
         for subject in job["subjects"]:

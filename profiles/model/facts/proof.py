@@ -27,6 +27,16 @@ class Goal(Record, frozen=True):
     part: str = ""  # what a piece of a split goal is about
 
 
+class ContractTest(Record, frozen=True):
+    """What came of running a proved function, or a proved mutant, on generated inputs that meet its precondition."""
+
+    inputs: int = 0  # the calls on which the contract was evaluated, with one that broke it
+    why_none: str = ""
+    failure: str = ""  # the call that broke the contract, and how
+    difference: str = ""  # a call on which a mutant that was to be equivalent differs from the original
+    step: str = ""  # the command whose output has a row about it
+
+
 class Proof(Fact, frozen=True, kw_only=True):
     function: str  # `user/module/package.name`
     proof: Label
@@ -36,6 +46,7 @@ class Proof(Fact, frozen=True, kw_only=True):
     integer_model: Literal["unbounded"]
     overflow_ruled_out: bool = False  # by the precondition, in this function and in all that it calls
     steps: tuple[str, ...] = ()
+    tested: ContractTest | None = None  # None where the solver proved nothing, and in ledgers of 0.1.0
 
 
 class FunctionProof(Proof, frozen=True, kw_only=True):
@@ -77,4 +88,15 @@ def describe(proof: Proof) -> str:
     if proof.proof != "PROVED":
         return f"{proof.proof.lower()}: {proof.reason}"
     text = "proved" if proof.overflow_ruled_out else "proved for unbounded integers only"
-    return f"{text}, assuming that {'; and that '.join(proof.assumptions)}" if proof.assumptions else text
+    if proof.assumptions:
+        text += f", assuming that {'; and that '.join(proof.assumptions)}"
+    return f"{text}; {_describe_test(proof.tested)}" if proof.tested else text
+
+
+def _describe_test(test: ContractTest) -> str:
+    if not test.inputs:
+        return f"tried on no input: {test.why_none}"
+    text = "tried on 1 input" if test.inputs == 1 else f"tried on {test.inputs} inputs"
+    if test.difference:
+        text += f"; its equivalence is withdrawn, since {test.difference}: this is a fault of Proofmark's model"
+    return text

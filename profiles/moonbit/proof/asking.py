@@ -31,6 +31,7 @@ class Reply:
     goal: Goal
     steps: tuple[str, ...]
     problem: str | None = None
+    task: Blob | None = None  # what the solver was given
 
     @property
     def answer(self) -> Answer:
@@ -47,7 +48,7 @@ def answered(step: str, task: Task, question: Question, part: str = "", *setting
     if task.file is None:
         return Reply(Goal(task.goal, question, "missing", task.steps[-1], part), task.steps, task.problem)
     answer = yield from solve(step, task.file, *SETTINGS, *settings, *(MODELS_ONLY if question == "no_input" else ()))
-    return Reply(Goal(task.goal, question, answer, step, part), (*task.steps, step))
+    return Reply(Goal(task.goal, question, answer, step, part), (*task.steps, step), task=task.file)
 
 
 def asked(step: str, queries: Sequence[tuple[str, Question, Query]]) -> Plan[list[Reply]]:

@@ -13,21 +13,22 @@ from profiles.moonbit.proof.labels import ProofJudgement, judge_mutant, judge_pr
 from profiles.moonbit.proof.whyml import modules
 from profiles.moonbit.proof.whyml.modules import Query
 from profiles.moonbit.proof.whyml.theory import OutOfReach
+from profiles.moonbit.proof.withdrawal import NO_TESTS, Tester, put_to_the_test
 from profiles.moonbit.typed.program import Program
 
 _Questions = dict[Question, Query]
 
 
 def prove_packages(
-    program: Program, packages: Sequence[str], mutants: Sequence[Mutant]
+    program: Program, packages: Sequence[str], mutants: Sequence[Mutant], tester: Tester = NO_TESTS
 ) -> Plan[dict[str, MutantProof]]:
-    functions, proofs = yield from proofs_of(program, packages, mutants)
+    functions, proofs = yield from proofs_of(program, packages, mutants, tester)
     yield from state(*functions, *proofs)
     return {proof.mutant: proof for proof in proofs}
 
 
 def proofs_of(
-    program: Program, packages: Sequence[str], mutants: Sequence[Mutant]
+    program: Program, packages: Sequence[str], mutants: Sequence[Mutant], tester: Tester = NO_TESTS
 ) -> Plan[tuple[list[FunctionProof], list[MutantProof]]]:
     """The proofs of the packages' functions and of their mutants, not yet stated."""
     by_package = yield from together(_pristine(program, package) for package in packages)
@@ -63,7 +64,8 @@ def proofs_of(
         proofs.append(
             MutantProof(mutant=attempt.edit.id, equivalent_if_survived=is_equivalent, **_fields(attempt, judgement))
         )
-    return [_function_proof(program, pristine[name], judgement) for name, judgement in judged.items()], proofs
+    functions = [_function_proof(program, pristine[name], judgement) for name, judgement in judged.items()]
+    return (yield from put_to_the_test(tester, program, [*pristine.values(), *attempts], functions, proofs))
 
 
 def _pristine(program: Program, package: str) -> Plan[list[ProofAttempt]]:

@@ -1,12 +1,16 @@
 """The proof stage of a campaign. Where there is no contract it asks for nothing, and loads nothing heavy."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from profiles.model.facts.mutation import Verdict
 from profiles.model.facts.proof import MutantProof
 from profiles.model.plan import Plan, identify
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.proof.why3 import TOOLS
+
+if TYPE_CHECKING:
+    from profiles.moonbit.proof.withdrawal import Tester
 
 
 def require_provers(campaign: ModuleCampaign) -> Plan[None]:
@@ -15,7 +19,7 @@ def require_provers(campaign: ModuleCampaign) -> Plan[None]:
         yield from identify("proof/tools", *TOOLS)
 
 
-def prove(campaign: ModuleCampaign, verdicts: Mapping[str, Verdict]) -> Plan[dict[str, MutantProof]]:
+def prove(campaign: ModuleCampaign, verdicts: Mapping[str, Verdict], tester: "Tester") -> Plan[dict[str, MutantProof]]:
     """Proves the functions under contract and their viable mutants. `require_provers` must come first."""
     packages = packages_with_contracts(campaign)
     if not packages:
@@ -30,7 +34,7 @@ def prove(campaign: ModuleCampaign, verdicts: Mapping[str, Verdict]) -> Plan[dic
         and verdicts[mutant.id].outcome not in ("UNVIABLE", "UNEVALUATED")
         and campaign.package_of(mutant) in packages
     ]
-    return (yield from prove_packages(Program(campaign.module), packages, viable))
+    return (yield from prove_packages(Program(campaign.module), packages, viable, tester))
 
 
 def packages_with_contracts(campaign: ModuleCampaign) -> list[str]:

@@ -18,6 +18,7 @@ from profiles.moonbit.proof.attempts import ProofAttempt, prepare
 from profiles.moonbit.proof.labels import INPUT_EXISTS, judge_mutant, judge_pristine
 from profiles.moonbit.proof.whyml.modules import lower, under_contract
 from profiles.moonbit.proof.whyml.theory import OutOfReach
+from profiles.moonbit.proof.withdrawal import failure_beneath
 from profiles.moonbit.typed.program import Program
 
 
@@ -32,7 +33,10 @@ def proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator
         if kind == FunctionProof.kind and name not in functions:
             yield FunctionProof, name, "it has no contract"
     pristine = {name: _attempt(recorded, program, name, None) for name in names}
+    failed = {name for name, claim in functions.items() if claim.tested and claim.tested.failure}
     for name, claim in functions.items():
+        if claim.proof == "PROVED" and failure_beneath(claim, pristine, failed):
+            yield FunctionProof, name, "it rests on a proof that is withdrawn"
         signature = program.signature(name)
         if not claim.path.endswith(signature.path) or claim.is_lemma != (signature.kind == "lemma"):
             yield FunctionProof, name, "it stands elsewhere"

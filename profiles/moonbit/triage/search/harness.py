@@ -88,7 +88,9 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
     def build(step: str) -> Plan[Harness | None]:
         bench = extended()
         tests = [each.test for each in declared_tests(bench.module, package.name) if each.test.path == path]
-        found = yield from build_switchboard(bench, step, sites, tests, merge=False)
+        plain = None if sites else (yield from compiling.build(bench, step, {}, [], tests))
+        found = Switchboard(plain, {}) if isinstance(plain, Built) else None
+        found = found or (yield from build_switchboard(bench, step, sites, tests, merge=False))
         return Harness(bench, replace(found, built=_metered(found.built)), tests[0], dropped) if found else None
 
     if harness := (yield from build(f"{step}/build")):

@@ -71,7 +71,7 @@ class Searcher:
         self._node_version = node_version
         self._catalogue = catalogue
         self._graph = graph
-        self._tables = _tables(catalogue, harness)
+        self._tables = job_tables(catalogue, harness)
 
     def search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
         batches = -(-len(subjects) // _BATCH)
@@ -135,7 +135,7 @@ class Searcher:
         }
 
 
-def _tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
+def job_tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
     numbers = {type: number for number, type in enumerate(catalogue.types)}
 
     def types() -> Iterator[TypeRow]:
