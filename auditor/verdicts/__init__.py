@@ -22,8 +22,7 @@ Proofs (`proofs`)
 14. `PROVED`: every goal of correctness is `unsat`, none was ever `sat`, some input meets the precondition, and no
     generated input broke the contract. The claim has the number of those inputs that the searcher wrote.
 15. `COUNTEREXAMPLE`: a goal of correctness is `sat`, in a function that is proved.
-16. A proof rules out overflow, ends, or makes a mutant equivalent only if those goals are `unsat` too, and no
-    generated input told a mutant of its function from the original.
+16. A proof rules out overflow, ends, or makes a mutant equivalent only if those goals are `unsat` and no call differs.
 Survivors (`survivors`)
 17. `KILLABLE`: the stored test passed on unmutated source, and killed the mutant by rule 7.
 18. An equivalence has the solver's `unsat` or a proof by rule 16, and no generated test killed the mutant.

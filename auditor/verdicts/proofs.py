@@ -79,12 +79,11 @@ def _own_answers(case: Case, claim: Proof, reviewed_prefix: str) -> Mapping[str,
     shown = {(goal.question, goal.answer) for goal in claim.goals}
     if not case.is_reviewed:
         require(("correct", "sat") in shown or not has_refutation(answers), "it leaves out a goal that is sat")
-    _check_test(case, claim)
+    _check_contract_test(case, claim)
     return answers
 
 
-def _check_test(case: Case, claim: Proof) -> None:  # rules 14 and 16
-    """A proof states its test on generated inputs as the searcher's row has it, and does not outlive a failure."""
+def _check_contract_test(case: Case, claim: Proof) -> None:  # rules 14 and 16
     row, test = case.contract_rows.get(claim.subject, {}), claim.tested or ContractTest()
     found = row.get("inputs", 0), "failure" in row, "difference" in row
     require((test.inputs, bool(test.failure), bool(test.difference)) == found, "its test gave another result")

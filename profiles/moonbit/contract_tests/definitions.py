@@ -10,7 +10,7 @@ from profiles.moonbit.triage.search.shapes import may_change
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.machine import SCALARS
 from profiles.moonbit.typed.program import Program
-from profiles.moonbit.typed.types import Type
+from profiles.moonbit.typed.types import ARRAYS, TEXTS, Type
 
 RESULT = -1  # the number of the variable that holds what a function returned
 RANGES = {name: (each.low, each.high, each.shift_mask) for name, each in SCALARS.items()} | {"Bool": (0, 1, 0)}
@@ -19,6 +19,13 @@ _DEEPEST = 100
 _UNKNOWN: Json = {"kind": "Opaque"}
 _LEFT_OUT = ("start", "end", "invariants", "yields", "decreases", "message")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_LIBRARY = {
+    **{f"{owner}::clamp": "clamp" for owner in SCALARS},
+    **{f"{owner}::is_empty": "is_empty" for owner in (*ARRAYS, *TEXTS)},
+    **{f"{owner}::unsafe_get": "get" for owner in (*ARRAYS, "Bytes")},
+    **dict.fromkeys(("Option::unwrap", "Option::unwrap_or"), "unwrap_option"),
+    **dict.fromkeys(("Result::unwrap", "Result::unwrap_or"), "unwrap_result"),
+}
 _THEORIES = ("int.Int", "int.ComputerDivision", "int.NumOf", "seq.Seq", "prelude.Int", "prelude.Bytes")
 _IMPORTED = {"=": "==", "div": "/", "mod": "%", "numof": "count", "model": "convert", "of_int": "convert"}
 _CONSTANTS = {"zero": 0, "one": 1}
@@ -74,8 +81,12 @@ class Definitions:
                 return {"kind": "Literal", "value": 0}
             case form.Quantifier(kind, variable):
                 fields |= {"quantifier": kind, "over": variable.type.name}
-            case form.External(name) if name in _COMPARISONS:
-                return {"kind": "Primitive", "type": "Bool", "operator": name, "operands": fields["arguments"]}
+            case form.External(name, _, labels, effect) if name in _COMPARISONS or effect != "unknown":
+                operands = fields["arguments"]
+                if labels == [None, "max", "min"]:
+                    operands[1:] = operands[:0:-1]
+                operator = _LIBRARY.get(name, name if name in _COMPARISONS else "")
+                return {"kind": "Primitive", "type": node.type.name, "operator": operator, "operands": operands}
             case form.Global(name) if not may_change(self._program, node.type):
                 return self._call(name, {"type": node.type.name, "arguments": [], "type_arguments": []})
             case form.Call(name):

@@ -114,7 +114,7 @@ def test_without_a_contract_nothing_is_asked_for(tmp_path):
 
 
 def test_the_plan_loads_the_lowering_only_when_needed():
-    code = "import sys, profiles.proof.plan; print([name for name in sys.modules if 'whyml' in name])"
+    code = "import sys, profiles.moonbit.plan; print([name for name in sys.modules if 'whyml' in name])"
     assert subprocess.run([sys.executable, "-c", code], cwd=PROJECT, capture_output=True, text=True).stdout == "[]\n"
 
 

@@ -80,7 +80,7 @@ class Interpreter:
             raise OutOfFuel
         try:
             return _EXPRESSIONS[node["kind"]](self, node, scope)
-        except (TypeError, KeyError, OverflowError):  # an unknown construct, or a value that is not known
+        except (TypeError, LookupError, OverflowError):  # an unknown construct, or a value that is not known
             raise Undecided from None
 
     def matches(self, pattern: Json, subject: Any, scope: Scope) -> bool:
@@ -100,6 +100,12 @@ class Interpreter:
                 members = zip(pattern["members"], subject[1:], strict=True)
                 is_variant = bool(subject[0] == pattern["variant"])
                 return is_variant and all(self.matches(*member, scope) for member in members)
+            case "Items" if isinstance(subject, list):
+                parts, rest = pattern["parts"], pattern["rest"]
+                if rest is not None and (end := rest + len(subject) - len(parts) + 1) >= rest:
+                    subject = [*subject[:rest], subject[rest:end], *subject[end:]]
+                pairs = zip(parts, subject, strict=False)
+                return len(subject) == len(parts) and all(self.matches(*pair, scope) for pair in pairs)
             case "Either":
                 return any(self.matches(each, subject, scope) for each in pattern["alternatives"])
         raise Undecided

@@ -2,16 +2,24 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from collectors.moonbit.searcher.contracts.spans import Span, Undecided
 
 _LONGEST_ARRAY = 10_000
-_LONGEST_SHIFT = 4096
+_MOST_BITS = 4096
+_SOME, _OK = 1, 0  # the numbers of these variants
 
 
 class Panicked(Undecided):
     """The code panics here. In a contract, the value is undefined."""
+
+
+def _product(left: Any, right: Any) -> Any:
+    """Repeated squaring would fill the memory long before the fuel ran out."""
+    _at_most(sum(each.bit_length() for each in (left, right) if isinstance(each, int)), _MOST_BITS)
+    return left * right
 
 
 def _quotient(dividend: int, divisor: int) -> int:
@@ -35,6 +43,18 @@ def _set(items: list[Any], index: int, value: Any) -> int:
 def _push(items: list[Any], value: Any) -> int:
     items.append(value)
     return 0
+
+
+def _clamped(value: int, low: int, high: int) -> int:
+    if low > high:
+        raise Panicked
+    return min(max(value, low), high)
+
+
+def _unwrapped(variant: int, value: list[Any], *otherwise: Any) -> Any:
+    if value[0] != variant and not otherwise:
+        raise Panicked
+    return value[1] if value[0] == variant else otherwise[0]
 
 
 def _at_most(count: int, most: int) -> int:
@@ -64,15 +84,15 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "!": operator.not_,
     "+": operator.add,
     "-": operator.sub,
-    "*": operator.mul,
+    "*": _product,
     "/": _quotient,
     "%": lambda dividend, divisor: dividend - _quotient(dividend, divisor) * divisor,
     "neg": operator.neg,
     "&": operator.and_,
     "|": operator.or_,
     "^": operator.xor,
-    "<<": lambda value, count: value << _at_most(count, _LONGEST_SHIFT),
-    ">>": lambda value, count: value >> _at_most(count, _LONGEST_SHIFT),
+    "<<": lambda value, count: value << _at_most(count, _MOST_BITS),
+    ">>": lambda value, count: value >> _at_most(count, _MOST_BITS),
     "lnot": operator.invert,
     "abs": lambda value: -value if value < 0 else value,
     "min": min,
@@ -84,5 +104,9 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "set": _set,
     "push": _push,
     "make": lambda length, value: [value for _ in range(_at_most(length, _LONGEST_ARRAY))],
+    "clamp": _clamped,
+    "is_empty": lambda items: len(items) == 0,
+    "unwrap_option": partial(_unwrapped, _SOME),
+    "unwrap_result": partial(_unwrapped, _OK),
     "count": lambda test, low, high: sum(bool(test(number)) for number in range(low, high)),
 }

@@ -22,7 +22,7 @@ _BATCH, _MOST_BATCHES = 50, 40
 _FUEL_FOR_A_FUNCTION, _FUEL_FOR_AN_INPUT = 400_000, 30_000
 _FUEL_FOR_A_LONG_CALL = 2000  # most are only long, and many inputs make them
 _LARGEST_TERM = 50
-_UNKNOWN = (Undecided, OutOfFuel, RecursionError)
+_UNKNOWN = (Undecided, OutOfFuel, RecursionError, ValueError)  # the last: a number too long to read or to write
 
 
 class ContractJob:

@@ -44,6 +44,16 @@ pub fn false_found(xs : Bytes, x : Byte) -> Bool where { proof_ensure: r => r �
 pub fn false_pay(a : Account, sum~ : Int64) -> Unit where { proof_ensure: _ => a.balance >= 0L } { a.balance = sum }
 pub fn false_step(x : Int) -> Int where { proof_require: 0 <= x && x < 9, proof_ensure: r => r == x + 1 } { x + 1 }
 
+pub fn false_ends(xs : Array[Int]) -> Int where { proof_ensure: r => xs.is_empty() || r == xs[0] } {
+  match xs { [only] => only; [_, .., last] => last + 0; [] => 0 }
+}
+pub fn false_level(x : Int?, name : String) -> Int where { proof_ensure: r => r < 9 || name == "" } {
+  x.unwrap_or(0).clamp(max=9, min=0) + 0
+}
+
+pub fn everyday(xs : Array[Int], x : Int?) -> Int where { proof_ensure: r => r == expected(xs, x) } {
+  if xs.length() < 2 { x.unwrap_or(3).clamp(min=0, max=9) } else { xs[xs.length() - 1] + xs.length() - 2 }
+}
 pub fn wraps(x : Int, y : Int) -> Int where { proof_ensure: r => r == x * y + 1 } { x * y + 1 }
 pub fn long(n : Int) -> Int where { proof_require: n >= 0, proof_ensure: r => r == n } {
   for i = 0; i < n; i = i + 1 { } nobreak { i } where { proof_invariant: i <= n }
@@ -70,6 +80,9 @@ predicate sorted(xs : FixedArray[Int]) {
 }
 predicate has(xs : Bytes, x : Byte) { ∃ i : Int, 0 <= i && i < xs.length() && xs[i] == x }
 predicate covers(n : Int) { ∀ k : Int, k == 100000 → k - 99995 < n }
+fn expected(xs : Array[Int], x : Int?) -> Int {
+  match xs { [_, .. middle, last] => last + middle.length(); _ => x.unwrap_or(3).clamp(max=9, min=0) }
+}
 lemma plain(n : Int) where { proof_ensure: n == n } {}
 """
 
@@ -92,6 +105,8 @@ def proofs(tmp_path_factory):
         ("false_needle", "`false_needle(Cursors::{ first: 123457, second: Some(370371) }, ["),
         ("false_sort", "breaks the postcondition"),
         ("false_found", "returns true, which breaks"),
+        ("false_ends", "breaks the postcondition"),
+        ("false_level", "returns 9, which breaks"),
         ("false_pay", "sum=-"),
     ],
 )
@@ -126,7 +141,7 @@ def test_a_false_assumption_is_named_as_a_possible_cause(proofs):
     assert proofs.function("trusting").reason.endswith(f"an assumption of the proof is false, or {FAULT}")
 
 
-@pytest.mark.parametrize("function", ["wraps", "long", "least", "far", "most", "false_stamp"])
+@pytest.mark.parametrize("function", ["everyday", "wraps", "long", "least", "far", "most", "false_stamp"])
 def test_a_true_proof_stands(proofs, function):
     proof = proofs.function(function)
     assert proof.proof == "PROVED", proof.reason
