@@ -13,13 +13,15 @@ from typing import Self
 
 import platformdirs
 
-from collectors.checkout.command_files import clear, collect, confined, measure_files
+from collectors.checkout.command_files import clear, collect, confined, guard, measure_files
 from collectors.checkout.copying import write_file
+from collectors.checkout.misreading import with_masking_noted
 from collectors.checkout.pool import Checkouts
 from collectors.checkout.workspace import Workspace
 from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launcher
-from collectors.process.masking import Mask, possible_secrets
+from collectors.process.masking import Mask
 from collectors.process.programs import Launch, allowed_environment, file_digest
+from collectors.process.spellings import possible_secrets
 from collectors.process.warm import WarmPool
 from collectors.scan import printable
 from collectors.source.snapshot import Snapshot
@@ -47,6 +49,7 @@ class _Progress:
     measured: dict[str, File] = field(default_factory=dict)
     probes: list[Probe] = field(default_factory=list)
     errors: list[str | None] = field(default_factory=list)
+    unmasked: dict[str, bytes] = field(default_factory=dict)  # of `files`
 
     def result(self, command: Command) -> Result:
         (stdout, dropped), (stderr, also_dropped) = [capture.stored() for capture in self.captures] or [(b"", 0)] * 2
@@ -124,7 +127,8 @@ class Executor:
             with self._activity:
                 self._running -= 1
                 self._activity.notify_all()
-        return progress.result(command)
+        result, salt = progress.result(command), self._snapshot.salt
+        return with_masking_noted(result, command, progress.captures, progress.unmasked, progress.mask, salt)
 
     def _outer_places(self) -> list[tuple[str, str]]:
         home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
@@ -156,10 +160,11 @@ class Executor:
             progress.ending.limit or progress.ending.error
         ):  # a build that was cut short may leave half a file
             discard(kept["kept"])
-        progress.files, problem = collect(command, roots, directory, progress.mask)
+        progress.files, problem = collect(command, roots, directory, progress.mask, progress.unmasked)
         progress.errors.append(problem)
         asked = {path: directory / expand(path, places) for path in command.measure}
         progress.measured = measure_files(asked, roots.values())
+        guard(progress.measured, {path: asked[path] for path in command.guarded}, progress.mask, self._snapshot.salt)
         progress.changes = workspace.changes(progress.mask, progress.probes)
 
     def _launch(

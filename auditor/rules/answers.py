@@ -96,4 +96,6 @@ def _contradiction(command: Command, result: Result) -> str | None:
         return "claims a limit that the command did not have"
     if (result.files and not (command.collect or command.collect_exact)) or result.measured.keys() - command.measure:
         return "holds files that were not asked for"
+    if not all(0 <= number < len(command.readings) for number in result.misread):
+        return "tells of a reading that was not asked for"
     return None

@@ -43,6 +43,7 @@ class Case:
     first_command: float  # its event's number
     end: int | None  # the event that closes the run; None if it was interrupted
     counting: Counting = COUNTING  # of coverage, as the run's own release did it
+    tells_masking: bool = True  # whether that release noted what masking changed
 
     def claim(self, kind: type[F], subject: str = "") -> F | None:
         _, claim = self.claims.get((kind.kind, subject), (0, None))

@@ -15,6 +15,7 @@ from profiles.checks import formats
 from profiles.checks.globs import selects
 from profiles.checks.wording import listed, named, quoted, shortened, value_named
 from profiles.model.facts.checks import CheckOutcome, CheckVerdict
+from profiles.model.requests import Command
 from profiles.model.settings.checks import ROOT, Check, CoverageRule, FieldRule, Repeat, SizeRule, TestsRule
 from profiles.model.source import File
 
@@ -72,14 +73,27 @@ def _own_steps(case: Case, claim: CheckVerdict, number: int, check: Check) -> li
         is_same = len(check.argv) == len(command.argv) and all("{" in asked or asked == ran for asked, ran in words)
         place = (command.directory, command.limits.seconds)
         require(is_same and (case.given.is_record or place == (check.directory, check.timeout_seconds)), "another ran")
+        require(not case.tells_masking or _watches_masking(check, command), "masking was not watched for its rules")
     return steps
+
+
+def _watches_masking(check: Check, command: Command) -> bool:
+    """Whether the collector was asked to tell if masking changes anything that a rule reads."""
+    texts = [*check.output_contains, *check.output_lacks, *(t for f in check.file for t in (*f.contains, *f.lacks))]
+    needed = {("text", text) for text in texts} | {(rule.format, "") for rule in (check.tests, check.coverage) if rule}
+    needed |= {("json", at) for rule in check.field for at in (rule.at, rule.smaller_than) if at}
+    if repeat := check.repeat:
+        needed |= {("json", at) for each in repeat.same_fields for at in each.at}
+        needed |= {("bytes", "")} if repeat.same_stdout and not check.stdout else set()
+    return needed <= {(each.format, each.text) for each in (*command.readings, *command.compared)}
 
 
 def _repeated(repeat: Repeat, commands: list["_Command"]) -> _Seen:
     prints = [{} if command.seen.faults else command.fingerprint(repeat) for command in commands]
     seen = _Seen({fault for command in commands for fault in command.seen.faults})
     seen.figures = {label: shortened(text) for label, text in prints[0].items()} | commands[0].seen.figures
-    if not seen.faults and seen.expect(all(each == prints[0] for each in prints)):
+    are_alike = all(each == prints[0] for each in prints) and len({each.result.compared for each in commands}) == 1
+    if not seen.faults and seen.expect(are_alike):
         seen.expect(len(commands) == repeat.runs, "UNEVALUATED")
         seen.figures["identical runs"] = repeat.runs
     return seen
@@ -119,9 +133,10 @@ class _Command:
         if not seen.expect(self._ran_its_own_programs(built), "UNEVALUATED"):
             return
         has_started = result.executable and (result.exit_code, result.signal) != (None, None)
+        is_in_doubt = result.error or result.misread
         if result.limit or not has_started:
             seen.faults.add("TIMEOUT" if result.limit in ("time", "memory") else "UNEVALUATED")
-        elif seen.expect(result.exit_code == check.exit_code) and seen.expect(not result.error, "UNEVALUATED"):
+        elif seen.expect(result.exit_code == check.exit_code) and seen.expect(not is_in_doubt, "UNEVALUATED"):
             self._apply_rules()
         if seen.faults and check.tests and result.exit_code is not None:  # the counts tell how bad it is
             faults = set(seen.faults)

@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from collectors.checkout.workspace import GUESSABLE_BYTES
 from collectors.process.masking import Mask
 from collectors.scan import look, printable
+from collectors.source.snapshot import salted
 from profiles.model.blob import Blob
 from profiles.model.requests import Command
-from profiles.model.source import File
+from profiles.model.source import SALTED, File
 
 # For all the files of one command together.
 COLLECTED_BYTES = 64 << 20
@@ -39,10 +41,20 @@ def measure_files(paths: Mapping[str, Path], roots: Collection[Path]) -> dict[st
     return files
 
 
+def guard(measured: dict[str, File], paths: Mapping[str, Path], mask: Mask, salt: bytes) -> None:
+    """Salts the hash of each of these files that is small and holds a secret, which could be guessed from it."""
+    for name, path in paths.items():
+        if (file := measured.get(name)) and file.size <= GUESSABLE_BYTES and mask.holds_secret(path.read_bytes()):
+            measured[name] = File(SALTED + salted(salt, file.digest.encode()), file.size, file.mode)
+
+
 def collect(
-    command: Command, roots: Mapping[str, Path], directory: Path, mask: Mask
+    command: Command, roots: Mapping[str, Path], directory: Path, mask: Mask, unmasked: dict[str, bytes]
 ) -> tuple[dict[str, Blob], str | None]:
-    """The files that match, and why the first one that is left out could not be taken. No match is no error."""
+    """The files that match, and why the first one that is left out could not be taken. No match is no error.
+
+    Their true bytes are put into `unmasked`.
+    """
     files: dict[str, Blob] = {}
     errors: list[str] = []
     room = COLLECTED_BYTES
@@ -61,6 +73,7 @@ def collect(
                 errors.append(f"{name} was not collected: {error.strerror or error}.")
             else:
                 room -= len(data)
+                unmasked[name] = data
                 files[name] = Blob.of(data if pattern in command.collect_exact else mask.apply(data))
     return files, errors[0] if errors else None
 

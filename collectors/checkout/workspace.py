@@ -14,7 +14,7 @@ from collectors.source.git import copy_repository, ignored_among
 from collectors.source.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted
 from ledger.scratch import remove
 from profiles.model.blob import Blob
-from profiles.model.source import File, Probe, tree_identity
+from profiles.model.source import SALTED, File, Probe, tree_identity
 
 GUESSABLE_BYTES = 1 << 16  # a new file up to this size is searched for secrets before its plain hash is recorded
 _FOLDER_MODE = 0o777 if os.name == "nt" else 0o755
@@ -145,7 +145,7 @@ class Workspace:
 
     def _told(self, path: str, file: File, private: bool) -> File:
         if private:
-            return File(salted(self._snapshot.salt, file.digest.encode()), file.size, file.mode, file.link)
+            return File(SALTED + salted(self._snapshot.salt, file.digest.encode()), file.size, file.mode, file.link)
         return self._listed.get(path, file) if file == self._pristine.get(path) else file
 
     def _private_among(self, files: Mapping[str, File], mask: Mask, probes: list[Probe]) -> Collection[str]:

@@ -49,6 +49,11 @@ class Capture:
     def overflowed(self) -> bool:
         return self._total > self._copy_limit
 
+    @property
+    def unmasked(self) -> bytes | None:
+        """All that was written, unless it was cut."""
+        return bytes(self._head) if self._total <= self._limit else None
+
     def add(self, data: bytes) -> None:
         self._total += len(data)
         self._head += data[: self._room - len(self._head)]

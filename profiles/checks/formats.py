@@ -113,6 +113,12 @@ def plain(data: bytes) -> str:
     return _UNSEEN.sub("", data.decode("utf-8-sig", errors="replace")).replace("\r\n", "\n")
 
 
+def holds_text(streams: Sequence[bytes], text: str) -> bool:
+    """Whether a text is in any of the streams, with or without their colours."""
+    raw = text.encode(errors="surrogateescape")
+    return any(raw in data for data in streams) or any(text in plain(data) for data in streams)
+
+
 def moon_tests(data: bytes) -> TestCounts:
     """The sum of the summaries that `moon test` prints, one for each backend."""
     rows = [_MOON_TESTS.fullmatch(line.rstrip()) for line in plain(data).split("\n") if line.startswith("Total tests:")]

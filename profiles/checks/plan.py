@@ -11,8 +11,9 @@ from profiles.checks.files import files_measured, files_produced, files_read
 from profiles.checks.formats import TestCounts
 from profiles.checks.globs import selects, unmatched
 from profiles.checks.judgement import CheckJudgement, judge_ending
+from profiles.checks.readings import compared_readings, readings
 from profiles.checks.rules import Inspection, count_figures, judge_tests, repeated_values
-from profiles.checks.wording import counted, listed, named, quoted, requirements, shortened
+from profiles.checks.wording import counted, listed, misread, named, quoted, requirements, shortened
 from profiles.model.blob import Blob
 from profiles.model.facts.checks import REWRITTEN, CheckList, CheckVerdict, ListedCheck
 from profiles.model.plan import Plan, execute, require_pins, state
@@ -122,11 +123,12 @@ class _CheckCommands:
     def _repeated(self, repeat: Repeat) -> Plan[CheckJudgement]:
         whole = CheckJudgement()
         first: dict[str, str] = {}
+        masked = None
         for number in range(1, repeat.runs + 1):
             inspection = yield from self._run()
             seen = repeated_values(inspection) if inspection.judgement.outcome == "PASSED" else {}
             if number == 1:
-                first = seen
+                first, masked = seen, inspection.result.compared
                 whole.figures = {title: shortened(text) for title, text in seen.items()} | inspection.judgement.figures
             elif inspection.judgement.outcome == "PASSED":
                 inspection.judgement.faults += [
@@ -134,6 +136,8 @@ class _CheckCommands:
                     for title, text in first.items()
                     if seen[title] != text
                 ]
+                if seen == first and inspection.result.compared != masked:
+                    inspection.judgement.faults.append("It differs from run 1 in a value that is masked.")
             whole.absorb(inspection.judgement, f"Run {number}")
             if whole.outcome != "PASSED":
                 return whole
@@ -188,6 +192,8 @@ class _CheckCommands:
             inspection.judgement = CheckJudgement(doubts=swapped)  # whatever it did, it was not this check
             return inspection
         if judgement.outcome == "PASSED":
+            judgement.doubts += (misread(command.readings[number]) for number in result.misread)
+        if judgement.outcome == "PASSED":
             inspection.apply_rules()
             if changed := [path for path in shared.differing(after) if selects(check.unchanged, path)]:
                 who = "It" if any(path in result.changes for path in changed) else "An earlier check"
@@ -226,6 +232,9 @@ class _CheckCommands:
             clear=produced,
             collect=files_read(check),
             measure=tuple(dict.fromkeys([*measured, *(tool.path for tool in tools.values())])),
+            guarded=tuple(path for path in measured if path not in check.builds.values()),
+            readings=readings(check),
+            compared=compared_readings(check),
         )
 
     def _swapped_tools(self, tools: Mapping[str, _Built], inspection: Inspection) -> list[str]:

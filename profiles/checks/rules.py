@@ -115,9 +115,8 @@ class Inspection:
         if any(data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) for data in streams):
             self.judgement.doubts.append(f"{what} is UTF-16, in which no text would be found. Write it as UTF-8.")
             return
-        shown = [formats.plain(data) for data in streams]
         for text in (*contains, *lacks):
-            present = any(text in view for view in shown) or any(text.encode() in data for data in streams)
+            present = formats.holds_text(streams, text)
             if text in (lacks if present else contains):
                 self.judgement.faults.append(f"{what} {'contains' if present else 'lacks'} {quoted(text)}.")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
+from profiles.model.requests import Reading
 from profiles.model.settings.checks import ROOT, Check, FieldRule, SizeRule, TestsRule
 
 _MAX_QUOTED = 120
@@ -37,6 +38,14 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
     return ", ".join(names[:_MAX_LISTED]) + more
+
+
+def misread(reading: Reading) -> str:
+    what = {"text": f"whether {quoted(reading.text)} is", "json": f"the value at {reading.text}"}
+    return (
+        f"Masking a folder or a secret changed {what.get(reading.format, 'the counts')} in "
+        f"{' or '.join(map(named, reading.sources))}. Set a variable that is no secret in `environment`."
+    )
 
 
 def requirements(check: Check) -> Iterator[str]:

@@ -18,6 +18,8 @@ Checkout = Literal[
 ]
 LimitHit = Literal["time", "memory", "output"]  # "output": only a `stdout_file` that outgrows its limit
 
+STDOUT, STDERR = "standard output", "standard error"
+
 _NAME = r"[A-Za-z][\w.-]*"
 
 
@@ -37,6 +39,15 @@ class Limits(Record, frozen=True):
     seconds: float | None
     memory_mib: int | None = None  # resident memory of the whole process tree
     output_bytes: int = 1 << 20  # kept of each stream; the rest is counted and dropped
+
+
+class Reading(Record, frozen=True):
+    """One thing that a check's rule takes from what a command wrote."""
+
+    sources: tuple[str, ...]  # STDOUT, STDERR, or paths as in `collect`
+    format: Literal["text", "bytes", "json", "moon", "junit", "moon-summary", "coveralls", "cobertura", "lcov"]
+    text: str = ""  # the text that is sought, or a JSON Pointer
+    exclude: tuple[tuple[str, ...], ...] = ()  # the patterns of each exclusion from coverage
 
 
 class Command(Body, frozen=True, kw_only=True):
@@ -63,6 +74,9 @@ class Command(Body, frozen=True, kw_only=True):
     stdout_file: str | None = None  # stdout is also written here, whole and unmasked
     clear: tuple[str, ...] = ()  # files deleted just before the start, after `input_tree` is measured
     measure: tuple[str, ...] = ()  # files whose hash and size are recorded afterwards
+    guarded: tuple[str, ...] = ()  # those of `measure` whose hash is salted if they hold a secret
+    readings: tuple[Reading, ...] = ()  # the result tells which of these masking changed
+    compared: tuple[Reading, ...] = ()  # those that are only compared with another command's
     echo: str | None = None  # a collected file whose first line repeats this request's hash
     warm: bool = False
     kept: bool = False  # `{kept}` is a build folder that lasts as long as the checkout, and is never measured
@@ -98,6 +112,8 @@ class Result(Body, frozen=True, kw_only=True):
     files: dict[str, Blob] = {}  # by path as in `collect`, such as "{tmp}/results.jsonl"
     changes: dict[str, File | None] = {}  # what the command did to the checkout
     measured: dict[str, File] = {}  # by path as in `measure`; a missing file is absent
+    misread: tuple[int, ...] = ()  # the `readings` that masking changed, by index
+    compared: str | None = None  # a salted digest of the true values of those in `compared` that masking changed
     inherited: tuple[str, ...] = ()  # in place only: the names in the user's environment
     probes: tuple[Probe, ...] = ()
     worker: str | None = None  # on a cluster only

@@ -15,6 +15,7 @@ from profiles.model.settings.mutation import MutationProfile
 # A ledger holds its blobs compressed, so a small one could otherwise keep an auditor's memory and parser busy.
 MAX_LISTING_BYTES = 64 << 20
 MAX_SOURCE_BYTES = 256 << 20
+SALTED = "salted:"  # begins a digest that only the signer's key gives, so that a secret cannot be guessed from it
 
 
 class File(Record, frozen=True, array_like=True, omit_defaults=False):  # its encoding is hashed, so it must not vary

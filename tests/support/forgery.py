@@ -200,9 +200,7 @@ def assert_refused(honest_folder, told, scratch):
     assert told.code in [finding.code for finding in report.findings], report.findings
     with in_a_later_release():
         later = audit(path)
-    old = later
-    if report.run.profile not in ("checks", "record"):  # their generator is still that of the first release
-        old = audit(forge(honest_folder, lambda events: (tell(events), as_released_first(events)), scratch / "old"))
+    old = audit(forge(honest_folder, lambda events: (tell(events), as_released_first(events)), scratch / "old"))
     if told.only_replay:
         assert edits_more_than_claims[0]
         assert told.only_replay in (PROJECT / "docs" / "audit.md").read_text().partition("### Only a replay")[2]

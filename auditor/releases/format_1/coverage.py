@@ -3,12 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from profiles.checks.formats import COUNTING, NOT_A_COUNT, Counting, Part, Tally, Unreadable, relative
-from profiles.model.events import RunStarted
-
-
-def counting_of(started: RunStarted) -> Counting:
-    return Counting(_is_hit, _each_part_apart) if started.generators.get("checks") == 1 else COUNTING
+from profiles.checks.formats import NOT_A_COUNT, Counting, Part, Tally, Unreadable, relative
 
 
 def _is_hit(hits: str | float) -> bool:
@@ -23,3 +18,6 @@ def _each_part_apart(parts: Sequence[Part], _: bool) -> dict[str, Tally]:
         before = files.get(relative(part.name), Tally(0, 0))
         files[relative(part.name)] = Tally(before.covered + len(part.hit), before.total + len(part.hit | part.missed))
     return files
+
+
+FIRST_COUNTING = Counting(_is_hit, _each_part_apart)

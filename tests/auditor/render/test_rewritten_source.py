@@ -55,4 +55,4 @@ def test_a_countersignature_says_so(run, tmp_path):
     assert dispatch(["keygen", key]) == 0
     assert dispatch(["attest", "countersign", str(run.folder), "--key", key, "-o", str(tmp_path / "envelope")]) == 0
     statement = json.loads(base64.b64decode(json.loads((tmp_path / "envelope").read_bytes())["payload"]))
-    assert statement["predicate"]["passed_on_rewritten_source"] == {"tests": "f"}
+    assert statement["predicate"]["claims"]["passed_on_rewritten_source"] == {"tests": "f"}

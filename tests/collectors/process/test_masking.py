@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.process.bounded import Capture
-from collectors.process.masking import Mask, possible_secrets
+from collectors.process.masking import Mask
+from collectors.process.spellings import possible_secrets
 from profiles.model.requests import escape, expand
 
 

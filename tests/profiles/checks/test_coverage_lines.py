@@ -2,13 +2,8 @@
 
 import pytest
 
-from auditor.releases.format_1.coverage import counting_of
+from auditor.releases.format_1.coverage import FIRST_COUNTING
 from profiles.checks.formats import COUNTING, Tally, Unreadable, coverage_reader
-from profiles.model.events import RunStarted
-from profiles.model.options import Options
-from profiles.model.settings.checks import RecordProfile
-
-FIRST = counting_of(RunStarted("0.1.0", {"checks": 1}, RecordProfile(("true",)), Options(platform="linux"), None))
 
 
 def cobertura(*parts, name="a", sources=1):
@@ -48,7 +43,7 @@ def tally(report, counting=COUNTING):
 )
 def test_a_line_counts_once_but_not_in_a_ledger_of_the_first_release(write, parts, name, today, first):
     report = write(*parts, name=name)
-    assert (tally(report), tally(report, FIRST)) == (Tally(*today), Tally(*first))
+    assert (tally(report), tally(report, FIRST_COUNTING)) == (Tally(*today), Tally(*first))
 
 
 def test_files_of_one_name_in_two_source_folders_count_apart():
@@ -60,7 +55,7 @@ def test_files_of_one_name_in_two_source_folders_count_apart():
 def test_a_large_count_is_a_hit(write, hits):
     assert tally(write(("A", {1: hits, 2: "0.0"}))) == Tally(1, 2)
     with pytest.raises(Unreadable):
-        tally(write(("A", {1: hits, 2: "0.0"})), FIRST)
+        tally(write(("A", {1: hits, 2: "0.0"})), FIRST_COUNTING)
 
 
 @pytest.mark.parametrize("write", [cobertura, lcov, coveralls])
