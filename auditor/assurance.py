@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from auditor.confinement import Held, confined_lines, held_commands, unconfined_lines
 from auditor.evidence import Evidence
 from auditor.facts import Facts
 from auditor.rules.continuity import Continuity, open_points
@@ -23,6 +24,7 @@ class Assurance(Struct, frozen=True):
     not_checked: tuple[str, ...]
     does_not_prove: tuple[str, ...]
     level: Level | None = None  # None where the run was too short or too disturbed for either
+    confinement: tuple[Held, ...] = ()
 
 
 class Stamp(Struct, frozen=True):
@@ -58,6 +60,7 @@ class Reproduction(Struct, frozen=True):
     other_tools: tuple[str, ...]
     tests: tuple[Compared, ...] = ()  # the sample's killable survivors, each under its stored test alone
     helpers: tuple[Compared, ...] = ()  # under a reviewed profile, the sample's outcomes in the extracted helpers
+    confinement: tuple[Held, ...] = ()  # of the auditor's own commands
 
 
 class AuditorsFindings(Assurance, frozen=True):
@@ -92,7 +95,7 @@ _OPEN_COMMANDS = (
 )
 _FOR_EVERY_RUN = (
     "That the signer published every run, and not only the best of many.",
-    "That nobody else held the signer's key, the recorded commands included.",
+    "That nobody else held the signer's key.",
     "That Proofmark is free of faults: the signer and the auditor share its parser and its readers of reports.",
 )
 _FOR_MUTATION = (
@@ -126,7 +129,9 @@ def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, continui
         checked.append("The seal, and the hashes of the source and the tools at the run's end.")
     else:
         not_checked.append("How the run ended: the ledger has no seal.")
-    not_checked += open_points(continuity)
+    held = held_commands(evidence)
+    checked += confined_lines(held)
+    not_checked += (*unconfined_lines(held, evidence), *open_points(continuity))
     if level == "supported":
         not_checked += (OPEN_REQUESTS if mutates else _OPEN_COMMANDS, "The wording of each reason: it is the signer's.")
     elif evidence.started.release != RELEASE:
@@ -143,4 +148,4 @@ def assurance_of(evidence: Evidence, facts: Facts, level: Level | None, continui
     limits = list(_FOR_MUTATION) if mutates else [_FOR_CHECKS]
     if facts.one(FunctionProof):
         limits.append(_FOR_PROOFS)
-    return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN), level)
+    return Assurance(tuple(checked), tuple(not_checked), (*limits, *_FOR_EVERY_RUN), level, held)

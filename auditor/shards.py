@@ -9,6 +9,7 @@ from msgspec.structs import replace as amend
 from auditor import results
 from auditor.assurance import Assurance, AuditorsFindings
 from auditor.audit import Audit, refusal, status_of_mutants
+from auditor.confinement import summed
 from auditor.evidence import Evidence
 from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding
@@ -50,7 +51,7 @@ def joined(audits: Sequence[Audit]) -> Audit:
     each_under_terms = [shard.under_terms for shard in shards if shard.under_terms]
     lists = _lists(shards, each_under_terms)
     under_terms = AuditorsFindings(
-        *(lists.checked, lists.not_checked, lists.does_not_prove, lists.level),
+        *(lists.checked, lists.not_checked, lists.does_not_prove, lists.level, lists.confinement),
         tools=dict(sorted(tool for each in each_under_terms for tool in each.tools.items())),
         fail_under=each_under_terms[0].fail_under,
         gate_met=results.reaches(summary, scope, each_under_terms[0].fail_under),
@@ -180,4 +181,5 @@ def _lists(shards: Sequence[Audit], each: Sequence[Assurance]) -> Assurance:
         merged([lists.not_checked for lists in each]),
         merged([lists.does_not_prove for lists in each]),
         levels.pop() if len(levels) == 1 else None,
+        summed(held for lists in each for held in lists.confinement),
     )

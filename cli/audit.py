@@ -30,6 +30,7 @@ from cli.wiring.toolchains import ToolPaths
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
 from profiles.kinds import read_by
+from profiles.model.confinement import Strictness
 from profiles.model.reading import MAX_BYTES
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import DEFAULT_NAME, Profile, read_profile
@@ -41,6 +42,7 @@ def audit(
     profile: Path | None = None,
     recheck: bool = False,
     reproduce: str | None = None,
+    confinement: Strictness | None = None,
     fail_under: Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))] = None,
     json: bool = False,
     trust: Trust | None = None,
@@ -60,6 +62,8 @@ def audit(
         Export and solve the goals again, with your own Why3 and Z3.
     reproduce
         A number of mutants to draw at random and run again, or "all". This runs the evidence's code.
+    confinement
+        What the commands of --recheck and --reproduce are kept from; by default the strictest that the system has.
     fail_under
         Exit with status 1 unless the score reaches this percentage, as well as the run's own gate.
     json
@@ -75,11 +79,11 @@ def audit(
     if recheck:
         from cli.wiring.recheck import recheck_solvers
 
-        terms = replace(terms, recheck=partial(recheck_solvers, tools or ToolPaths()))
+        terms = replace(terms, recheck=partial(recheck_solvers, tools or ToolPaths(), strictness=confinement))
     if reproduce is not None:
         from cli.wiring.reproduce import Reproducer
 
-        reproducer = Reproducer(_sample_size(reproduce), source_root, terms.profile, tools or ToolPaths())
+        reproducer = Reproducer(_sample_size(reproduce), source_root, terms.profile, tools or ToolPaths(), confinement)
         terms = replace(terms, reproduce=reproducer.reproduce)
     return _audit_many(runs, terms, json) if len(runs) > 1 else _audit_one(runs[0] if runs else None, terms, json)
 

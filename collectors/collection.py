@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from collectors.executor import Executor
 from collectors.head_note import HeadNote
+from collectors.process.safeguards import Safeguards
 from collectors.runner import NOTHING_YET, Commit, Earlier, Workers, carry_out
 from collectors.source.snapshot import Snapshot, recheck_snapshot
 from collectors.tools import Toolbox
@@ -25,8 +26,8 @@ Observer = Callable[[Body], None]
 OpenWorkers = Callable[[Snapshot, Toolbox, Commit], AbstractContextManager[Workers]]
 
 
-def local_workers(snapshot: Snapshot, toolbox: Toolbox, _: Commit) -> Executor:
-    return Executor(snapshot, toolbox.paths)
+def local_workers(safeguards: Safeguards, snapshot: Snapshot, toolbox: Toolbox, _: Commit) -> Executor:
+    return Executor(snapshot, toolbox.paths, safeguards)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Collection:
     snapshot: Snapshot
     toolbox: Toolbox
     jobs: int
-    open_workers: OpenWorkers = local_workers
+    open_workers: OpenWorkers
     note: HeadNote | None = None  # only for a run that can be resumed
 
 

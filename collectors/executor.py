@@ -21,12 +21,14 @@ from collectors.checkout.workspace import Workspace
 from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launcher
 from collectors.process.masking import Mask
 from collectors.process.programs import Launch, allowed_environment, file_digest
+from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards
 from collectors.process.spellings import possible_secrets
 from collectors.process.warm import WarmPool
 from collectors.scan import printable
 from collectors.source.snapshot import Snapshot
 from ledger.scratch import discard, scratch_folder
 from profiles.model.blob import Blob
+from profiles.model.confinement import Confinement
 from profiles.model.requests import Command, Executable, Result, expand
 from profiles.model.source import File, Probe
 
@@ -39,6 +41,7 @@ class _Progress:
 
     request: str
     mask: Mask
+    confinement: Confinement
     ending: Ending = field(default_factory=lambda: Ending(None))
     input_tree: str = ""
     executable: Executable | None = None
@@ -73,6 +76,7 @@ class _Progress:
             measured=self.measured,
             inherited=tuple(map(printable, sorted(os.environ))) if command.checkout == "in_place" else (),
             probes=tuple(self.probes),
+            confinement=self.confinement,
         )
 
 
@@ -82,7 +86,8 @@ class Executor:
     A context manager. `run` and `cancel` may be called from any thread; `tools` may grow meanwhile.
     """
 
-    def __init__(self, snapshot: Snapshot, tools: Mapping[str, Path]) -> None:
+    def __init__(self, snapshot: Snapshot, tools: Mapping[str, Path], safeguards: Safeguards = NO_SAFEGUARDS) -> None:
+        self._safeguards = safeguards
         self._snapshot = snapshot
         self._tools = tools
         self._activity = threading.Condition()
@@ -93,7 +98,7 @@ class Executor:
             self._scratch, lifeline = stack.enter_context(scratch_folder(_scratch_parent(self._snapshot.root)))
             self._checkouts = stack.enter_context(closing(Checkouts(self._snapshot, self._scratch)))
             self._warm_folder = self._checkouts.new_surroundings()
-            self._launcher = stack.enter_context(closing(Launcher(lifeline)))
+            self._launcher = stack.enter_context(closing(Launcher(lifeline, self._safeguards, self._scratch)))
             self._workers = stack.enter_context(closing(WarmPool(self._launcher)))
             self._closing = stack.pop_all()
         return self
@@ -113,7 +118,7 @@ class Executor:
 
         `request` is the hash of a command that has travelled: a copy need not encode to the same bytes.
         """
-        progress = _Progress(request or command.hash, Mask({}, self._outer_places()))
+        progress = _Progress(request or command.hash, Mask({}, self._outer_places()), self._launcher.confinement)
         with self._activity:
             self._running += 1
         try:
@@ -141,7 +146,7 @@ class Executor:
         places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
         passed = {name: os.environ[name] for name in command.passed if name in os.environ}
         secrets = possible_secrets(os.environ) | passed if command.checkout == "in_place" else passed
-        progress.mask = Mask(secrets, [*places.items(), *self._outer_places()])
+        progress.mask = Mask({**secrets, **self._safeguards.secrets}, [*places.items(), *self._outer_places()])
         progress.input_tree = workspace.prepare(command.overlay, dated=command.kept)
         for path, blob in command.inputs.items():
             write_file(roots["tmp"], path, blob.data)

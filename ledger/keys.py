@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import os
+import shlex
+import stat
 import tempfile
 from pathlib import Path
 
@@ -73,6 +75,12 @@ def load_private_key(path: Path) -> Ed25519PrivateKey:
         raise ProofmarkError(
             f"{path} is not an unencrypted Ed25519 private key in PEM form, saved as ASCII or UTF-8. "
             "Make one with `proofmark keygen FILE`."
+        )
+    mode = path.stat().st_mode
+    if os.name == "posix" and stat.S_ISREG(mode) and mode & (stat.S_IRWXG | stat.S_IRWXO):
+        raise ProofmarkError(
+            f"The key {path} is open to other users (mode {stat.S_IMODE(mode):o}). If one of them may have read it, "
+            f"make a new key. Otherwise run: chmod 600 {shlex.quote(str(path))}"
         )
     return key
 

@@ -122,6 +122,7 @@ def _auditors_findings(
         not_checked=(*(line for line in plain.not_checked if line not in found.settled), *found.not_checked),
         does_not_prove=plain.does_not_prove,
         level=plain.level,
+        confinement=plain.confinement,
         tools=expectations.tool_standings(evidence, terms.policy) if evidence else {},
         fail_under=least,
         gate_met=reaches(report.summary, report.scope, least),

@@ -64,6 +64,8 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
         yield f"Gate: {gate}"
     if continuity := wording.continuity_text(report):
         yield f"It was {continuity}."
+    if report.assurance and any(held.by == "nothing" for held in report.assurance.confinement):
+        yield "Some commands ran unconfined, and could have reached the signing key."
     yield from _checks(report)
     yield from _proofs(report)
     yield from _review(report)

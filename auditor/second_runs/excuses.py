@@ -1,16 +1,36 @@
 """Why a second run may differ from the evidence though the signer was honest."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from auditor.confinement import Held, held_commands
 from auditor.evidence import Evidence
 from auditor.releases.corrections import corrections_of
 from auditor.tools import identified_tools, is_known
 from profiles.kinds import kind_of
+from profiles.model.confinement import GUARDS
 from profiles.model.phrases import some
+from profiles.model.settings.profile import runs_any_program
 
 _PARTS_OF_PROOFMARK = ("driver", "why3_config", "why3_driver", "why3_prelude")
+_FOREIGN_CODE = re.compile(rb'extern\s+"js"')  # without it, embedded tests have no way to the network
+
+
+def of_confinement(evidence: Evidence, yours: Collection[Held]) -> list[str]:
+    """The excuse of commands that were held otherwise than the signer's. A program may hide that it was stopped."""
+    stored = evidence.source.contents.values() if evidence.source else ()
+    if not (
+        runs_any_program(evidence.started.profile, evidence.started.options)
+        or any(_FOREIGN_CODE.search(blob.data) for blob in stored)
+    ):
+        return []
+    signers = {held.guards for held in held_commands(evidence)}
+    if not (yours and signers - {held.guards for held in yours}):
+        return []
+    same = next((name for name, guards in GUARDS.items() if guards in signers), "none")
+    return [f"the commands were confined otherwise than the signer's (--confinement {same} runs them alike)"]
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from auditor.assurance import OPEN_OUTPUT, Agreement, Compared, Reproduction
+from auditor.confinement import held_commands
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.policy.terms import Examination
 from auditor.report import CheckResult, MutantResult, Report
-from auditor.second_runs.excuses import Excuses
+from auditor.second_runs.excuses import Excuses, of_confinement
 from auditor.tools import PROVERS, differing_tools, programs
 from profiles.model.facts.checks import CheckVerdict
 from profiles.model.facts.mutation import Verdict
@@ -44,7 +45,8 @@ def compare_reproduction(
 ) -> None:
     second, auditors_programs = again.report, programs(again.evidence) if again.evidence else {}
     other_tools = tuple(filter(_decides_outcomes, differing_tools(evidence, auditors_programs)))
-    excuses = Excuses(evidence, other_tools, again.handicaps)
+    held = held_commands(again.evidence) if again.evidence else ()
+    excuses = Excuses(evidence, other_tools, [*again.handicaps, *of_confinement(evidence, held)])
     if second.status not in ("complete", "inconclusive"):
         reasons = "".join(f"; {excuse}" for excuse in excuses.of_any_difference)
         message = f"The reproduction did not finish{reasons}. {second.reason}"
@@ -73,9 +75,11 @@ def compare_reproduction(
     tests = _compare_tests(evidence, drawn, again, excuses, found)
     least = least_caught(len(recorded), len(sample))
     found.reproduction = Reproduction(
-        len(recorded), tuple(sample), CONFIDENCE, least, other_tools, tests, tuple(helpers)
+        len(recorded), tuple(sample), CONFIDENCE, least, other_tools, tests, tuple(helpers), held
     )
     found.settled.add(OPEN_OUTPUT)
+    if any(not each.guards for each in held):
+        found.not_checked.append("What the commands did to your machine when they were run again: nothing held them.")
     _describe(found.reproduction, "mutants" if report.mutants else "checks", found)
 
 

@@ -5,7 +5,8 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -14,13 +15,17 @@ from auditor.audit import Terms, audited
 from auditor.render.folder import derived_files
 from auditor.report import Report
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
+from cli.wiring.safeguards import hiding, require_no_link_to_key, safeguards_of
 from collectors.collection import Collection, Observer, OpenWorkers, collect, local_workers, new_run_id, secret_salt
+from collectors.executor import Executor
 from collectors.head_note import HeadNote
+from collectors.process.safeguards import Safeguards
 from collectors.source.merge_base import with_base
 from collectors.source.snapshot import Snapshot, take_snapshot
 from collectors.tools import Locator, new_toolbox
 from ledger.errors import ProofmarkError
 from ledger.files import make_lasting_folder, write_whole
+from ledger.key_forms import secret_forms
 from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes
 from ledger.store import CannotWrite
 from profiles.kinds import kind_of, read_by
@@ -54,6 +59,7 @@ class Order:
     locators: Mapping[str, Locator] = field(default_factory=dict)
     scheduler: Scheduler | None = None
     profile_file: Path | None = None  # if the user named one
+    safeguards: Safeguards | None = None  # in place of the profile's
 
     @property
     def started(self) -> RunStarted:
@@ -69,7 +75,12 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
     key = (load_private_key if order.key else load_or_generate_key)(key_path(order))
     snapshot = snapshot_of(order, secret_salt(key, run_id), skip=[folder])
     note = HeadNote.beside(key_path(order), run_id) if isinstance(order.profile, MutationProfile) else None
-    with workers_for(order) as (open_workers, jobs):
+    require_no_link_to_key(snapshot, key_path(order))
+    safeguards = safeguards_for(order, key, folder, run_id)
+    if safeguards.is_required and safeguards.strictness != "none" and order.scheduler is None:
+        with Executor(snapshot, {}, safeguards):  # a refusal must come before there is a run to leave behind
+            pass
+    with workers_for(order, safeguards) as (open_workers, jobs):
         make_lasting_folder(folder)
         if order.artifact_dir is None:
             (folder.parent / ".gitignore").write_text("*\n")
@@ -89,18 +100,24 @@ def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapsho
     return with_base(snapshot, order.options.since, order.profile, order.profile_file)
 
 
+def safeguards_for(order: Order, key: Ed25519PrivateKey, folder: Path, run_id: str) -> Safeguards:
+    asked, note = order.safeguards or safeguards_of(order.started), HeadNote.beside(key_path(order), run_id)
+    return replace(hiding(asked, key_path(order), note.path, folder), secrets=secret_forms(key))
+
+
 @contextmanager
-def workers_for(order: Order) -> Iterator[tuple[OpenWorkers, int]]:
+def workers_for(order: Order, safeguards: Safeguards) -> Iterator[tuple[OpenWorkers, int]]:
     """Who carries out the commands, and how many are under way at once."""
     if order.scheduler is None:
-        yield local_workers, order.jobs or _cores()
+        yield partial(local_workers, safeguards), order.jobs or _cores()
         return
     from collectors.cluster.coordinator import Cluster
     from collectors.cluster.members import connected
 
     assert isinstance(order.profile, MutationProfile)
     with connected(order.scheduler.address) as members:
-        cluster = Cluster(members, order.scheduler.make_locators, order.profile.pass_environment, order.scheduler.warn)
+        scheduler, passed = order.scheduler, order.profile.pass_environment
+        cluster = Cluster(members, scheduler.make_locators, passed, scheduler.warn, safeguards)
         threads = members.wait_for_threads()
         yield cluster.open_workers, order.jobs or max(2 * threads, _LEAST_CLUSTER_JOBS)
 

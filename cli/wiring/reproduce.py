@@ -14,6 +14,7 @@ from auditor.second_runs.sample import Means, draw
 from cli.wiring.conduct import PLATFORM, Order, conduct, snapshot_of, workers_for
 from cli.wiring.progress import progress
 from cli.wiring.runs import LEDGER_NAME
+from cli.wiring.safeguards import for_a_strangers_code
 from cli.wiring.toolchains import ToolPaths, locators_for
 from collectors.checkout.copying import write_file
 from collectors.runner import carry_out
@@ -21,6 +22,7 @@ from collectors.tools import new_toolbox
 from ledger.keys import generate_key, public_bytes
 from ledger.scratch import scratch_folder
 from profiles.kinds import kind_of
+from profiles.model.confinement import Strictness
 from profiles.model.facts.triage import Triage
 from profiles.model.phrases import some
 from profiles.model.plan import Plan
@@ -36,6 +38,7 @@ class Reproducer:
     source_root: Path | None
     profile: Profile | None
     tools: ToolPaths
+    strictness: Strictness | None = None
 
     def reproduce(self, evidence: Evidence, report: Report, found: Examination) -> None:
         assert evidence.source, "a finished run has one"
@@ -55,7 +58,13 @@ class Reproducer:
             root = self.source_root or _restore(evidence.source, scratch / "source", handicaps)
             key = public_bytes(generate_key(scratch / "key"))
             order = Order(
-                profile, root, options, None, scratch / "run", scratch / "key", None, locators_for(profile, self.tools)
+                profile,
+                root,
+                options,
+                artifact_dir=scratch / "run",
+                key=scratch / "key",
+                locators=locators_for(profile, self.tools),
+                safeguards=for_a_strangers_code(self.strictness),
             )
             with progress() as observe:
                 conduct(order, observe)
@@ -75,7 +84,11 @@ def _run_stored_tests(order: Order, seconds: float | None, labels: Mapping[str, 
     def plan() -> Plan[None]:
         outcomes.update((yield from retest(order.profile, order.options, snapshot.source, labels, seconds)))
 
-    with workers_for(order) as (open_workers, jobs), open_workers(snapshot, toolbox, _unrecorded) as workers:
+    assert order.safeguards
+    with (
+        workers_for(order, order.safeguards) as (open_workers, jobs),
+        open_workers(snapshot, toolbox, _unrecorded) as workers,
+    ):
         carry_out(plan(), workers, toolbox, jobs, _unrecorded)
     return outcomes
 

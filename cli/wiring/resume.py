@@ -7,7 +7,7 @@ from pathlib import Path
 from auditor.audit import Terms, audited
 from auditor.report import Report
 from auditor.resumable import require_same_choices, resumable
-from cli.wiring.conduct import Order, advising, concluded, key_path, workers_for
+from cli.wiring.conduct import Order, advising, concluded, key_path, safeguards_for, workers_for
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.collection import Collection, Observer, secret_salt
 from collectors.head_note import HeadNote
@@ -34,7 +34,9 @@ def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> 
         ledger, bodies = audit.evidence.ledger, [event.body for event in audit.evidence.events]
         snapshot = take_snapshot(asked.root, read_by(started.profile), secret_salt(key, ledger.run_id), skip=[folder])
         note = HeadNote.beside(key_path(asked), ledger.run_id)
-        with workers_for(replace(asked, profile=started.profile)) as (open_workers, jobs), suppress(KeyboardInterrupt):
+        order = replace(asked, profile=started.profile, options=started.options)
+        safeguards = safeguards_for(order, key, folder, ledger.run_id)
+        with workers_for(order, safeguards) as (open_workers, jobs), suppress(KeyboardInterrupt):
             toolbox = new_toolbox(asked.locators)
             collection = Collection(ledger.run_id, key, started, snapshot, toolbox, jobs, open_workers, note)
             with advising(note, folder):

@@ -1,5 +1,6 @@
 """Sends a run's commands to a Dask cluster. Tools are identified here, and each worker is held to them."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +13,13 @@ from collectors.cluster import worker as remote
 from collectors.cluster.members import Members, RemoteWorker
 from collectors.cluster.parcel import Parcel, pack
 from collectors.cluster.worker import Gone, MakeLocators
+from collectors.process.masking import Mask
+from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards
 from collectors.runner import Commit, Workers
 from collectors.source.snapshot import Snapshot
 from collectors.tools import Toolbox
 from ledger.errors import ProofmarkError
+from profiles.model.blob import Blob
 from profiles.model.body import encode
 from profiles.model.continuity import Digests, WorkerIdentified, WorkerRechecked
 from profiles.model.requests import Command, Identify, Result
@@ -31,6 +35,7 @@ class Cluster:
     make_locators: MakeLocators
     passed: Sequence[str]  # the names of the environment variables that tests get
     warn: Callable[[str], None]
+    safeguards: Safeguards = NO_SAFEGUARDS
 
     @contextmanager
     def open_workers(self, snapshot: Snapshot, toolbox: Toolbox, commit: Commit) -> Iterator[Workers]:
@@ -80,7 +85,7 @@ class _Dispatcher:
         sent = {blob.digest: blob.data for blob in blobs if blob.digest not in held}
         result = self.cluster.members.call(member, remote.run, member.name, encode(command), sent, held)
         member.blobs.update(sent)
-        return replace(result, worker=member.name)
+        return replace(_masked(result, Mask(self.cluster.safeguards.secrets, ())), worker=member.name)
 
     def _is_admitted(self, member: RemoteWorker) -> bool:
         """Whether the worker has the same tools as this machine; if so, it is sent the source.
@@ -96,7 +101,8 @@ class _Dispatcher:
             if not member.refusal and (names := tuple(name for name in wanted if name not in member.digests)):
                 self._compare(member, members.call(member, remote.identify, member.name, names), wanted)
             if not (member.refusal or member.has_source):
-                members.call(member, remote.receive, member.name, self.parcel)
+                without_key = dataclasses.replace(self.cluster.safeguards, secrets={})
+                members.call(member, remote.receive, member.name, self.parcel, without_key)
                 member.has_source = True
         return not member.refusal
 
@@ -130,3 +136,13 @@ class _Dispatcher:
         member.lost = True
         if not self.cluster.members.cancelled:
             self.cluster.warn(f"The worker at {member.address} ({member.name}) was lost. Its command runs again.")
+
+
+def _masked(result: Result, mask: Mask) -> Result:
+    """A worker is never sent the key, so cannot mask it; yet it may share a disk with this machine."""
+
+    def masked(blob: Blob) -> Blob:
+        return Blob.of(mask.apply(blob.data)) if mask.holds_secret(blob.data) else blob
+
+    files = {path: masked(blob) for path, blob in result.files.items()}
+    return replace(result, stdout=masked(result.stdout), stderr=masked(result.stderr), files=files)

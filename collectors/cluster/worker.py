@@ -5,14 +5,16 @@ import threading
 import weakref
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from collectors.cluster.parcel import Parcel, unpack
 from collectors.executor import Executor
 from collectors.process.bounded import CANCELLED
+from collectors.process.safeguards import Safeguards
 from collectors.tools import Locator, Toolbox, new_toolbox
 from ledger.chain import digest
+from ledger.keys import default_key_path
 from ledger.scratch import scratch_folder
 from profiles.model.body import decode
 from profiles.model.continuity import Digests
@@ -68,12 +70,14 @@ def identify(name: str, tools: tuple[str, ...]) -> Digests:
     return {tool: found[tool].digest if tool in found else None for tool in tools}
 
 
-def receive(name: str, parcel: Parcel) -> None:
+def receive(name: str, parcel: Parcel, safeguards: Safeguards) -> None:
     state = _state(name)
     folder, _ = state.stack.enter_context(scratch_folder())
     state.blobs = folder / "blobs"
     state.blobs.mkdir()
-    state.executor = state.stack.enter_context(Executor(unpack(parcel, folder / "source"), state.toolbox.paths))
+    safeguards = replace(safeguards, hidden=(*safeguards.hidden, default_key_path()))
+    executor = Executor(unpack(parcel, folder / "source"), state.toolbox.paths, safeguards)
+    state.executor = state.stack.enter_context(executor)
     if name not in _states:  # the lease ended meanwhile
         state.stack.close()
 

@@ -9,9 +9,11 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 from collectors.process.masking import Mask
-from collectors.process.programs import Launch
+from collectors.process.programs import Launch, Restriction
+from collectors.process.safeguards import Safeguards
 from profiles.model.requests import LimitHit, Limits
 
 if sys.platform == "win32":
@@ -85,19 +87,33 @@ class Capture:
 class Launcher:
     """Starts process trees, from any thread, and can end them all."""
 
-    def __init__(self, lifeline: int) -> None:
+    def __init__(self, lifeline: int, safeguards: Safeguards, scratch: Path) -> None:
         """`lifeline` is a descriptor that is held open until every tree has ended."""
         self.cancelled = False
         self._lifeline = lifeline
         self._lock = threading.RLock()  # `cancel` may be called from a signal handler
-        self._idle = [Keeper(lifeline)]  # it starts up while the first checkout is made
+        self._idle = [self._first_keeper(safeguards, scratch)]
         self._keepers = set(self._idle)
+
+    def _first_keeper(self, safeguards: Safeguards, scratch: Path) -> Keeper:
+        """Finds the best confinement that works. It then stands, so that no command can bring about a weaker one."""
+        failures, hidden = [], safeguards.hidden_here()
+        for choice in safeguards.choices():
+            self.confinement = choice
+            self._restriction = Restriction(choice.by, choice.guards, hidden, str(scratch)) if choice.guards else None
+            try:
+                return Keeper(self._lifeline, self._restriction)
+            except OSError as error:
+                if not choice.guards:
+                    raise
+                failures.append(str(error))
+        raise safeguards.refusal(failures)
 
     def take(self) -> Keeper:
         with self._lock:
             if self.cancelled:
                 raise OSError(CANCELLED)
-            keeper = self._idle.pop() if self._idle else Keeper(self._lifeline)
+            keeper = self._idle.pop() if self._idle else Keeper(self._lifeline, self._restriction)
             self._keepers.add(keeper)
             return keeper
 

@@ -3,6 +3,8 @@
 On Linux it is a subreaper, so every orphan of its command becomes its own child, and "no children" proves that the
 whole tree has ended. When Proofmark closes the channel or dies, even by `kill -9`, the keeper ends the tree and exits.
 
+Asked to confine its commands, it confines itself once, so that a command costs nothing more.
+
 It runs as a script in a bare interpreter: it may import only the standard library, and little of that.
 """
 
@@ -109,8 +111,22 @@ def _wait(child: int, channel: socket.socket, wakeup: int, owner: int) -> int | 
                 os.read(wakeup, 4096)
 
 
+def _confine(channel: socket.socket) -> None:
+    """Take on the confinement that the first message asks for, and answer it. Ends the keeper if that fails."""
+    asked = marshal.loads(receive(channel)[0])
+    try:
+        sys.path.append(os.path.dirname(__file__))  # noqa: PTH120
+        __import__("restriction").restrict(*asked)
+    except OSError as error:
+        send(channel, (error.strerror or str(error),))
+        os._exit(0)
+    send(channel, (None,))
+
+
 def _serve(channel: socket.socket) -> None:
     owner = os.getppid()
+    if sys.argv[2] == "confined":
+        _confine(channel)
     if ADOPTS_ORPHANS:
         import ctypes
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from collectors.process import keeper
 from collectors.process.keeper import ADOPTS_ORPHANS, kill, receive, send
-from collectors.process.programs import Launch, resident_bytes_below
+from collectors.process.programs import Launch, Restriction, allowed_environment, resident_bytes_below
 
 TAG = "PROOFMARK_TREE"
 _LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
@@ -22,7 +22,8 @@ _LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 class Keeper:
     """Holds one process tree at a time. Only `stop` may be called from another thread."""
 
-    def __init__(self, lifeline: int) -> None:
+    def __init__(self, lifeline: int, restriction: Restriction | None = None) -> None:
+        """Raises OSError if the system refuses the restriction."""
         self.status: int | None = None  # of the last command, once its tree has ended; negative for a signal
         self.reusable = True
         self.lost = False  # something killed the keeper, so the command's status is unknown
@@ -32,13 +33,40 @@ class Keeper:
         with theirs:
             # In a group of its own, it outlives a signal that is sent to Proofmark's group.
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, str(lifeline)],
+                [
+                    sys.executable,
+                    "-I",
+                    "-S",
+                    "-B",
+                    keeper.__file__,
+                    str(lifeline),
+                    "confined" if restriction else "free",
+                ],
+                env=allowed_environment(),
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 pass_fds=[lifeline],
                 cwd="/",
                 process_group=0,
             )
+        try:
+            if restriction:
+                self._confine(restriction)
+        except BaseException:
+            self.close()
+            raise
+
+    def _confine(self, restriction: Restriction) -> None:
+        from collectors.process.restriction import close_memory
+
+        close_memory()  # this process may hold the key
+        try:
+            send(self._channel, tuple(restriction))
+            [failure] = marshal.loads(receive(self._channel)[0])
+        except (EOFError, ConnectionError):
+            failure = "the process that asked for it was ended"
+        if failure:
+            raise OSError(f"confinement by {restriction.mechanism} failed: {failure}")
 
     def start(self, launch: Launch, streams: list[int]) -> None:
         self.status = None

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from collectors.scan import Seen, look
 from profiles.model.source import Probe
@@ -35,6 +35,15 @@ class Launch:
     @property
     def in_foreground(self) -> bool:
         return self.stdin == "inherited"
+
+
+class Restriction(NamedTuple):
+    """What a keeper needs in order to confine itself."""
+
+    mechanism: str
+    guards: tuple[str, ...]
+    hidden: list[str]
+    scratch: str  # always writable
 
 
 def allowed_environment() -> dict[str, str]:

@@ -17,7 +17,7 @@ from ctypes import wintypes
 
 import psutil
 
-from collectors.process.programs import Launch, resident_bytes_below
+from collectors.process.programs import Launch, Restriction, resident_bytes_below
 
 _CREATE_SUSPENDED = 0x4
 _KILL_ON_JOB_CLOSE = 0x2000
@@ -60,7 +60,8 @@ def _readable(pipe: int) -> bool:
 class Keeper:
     """The counterpart of `posix.Keeper`. A job serves one command, and ends with Proofmark."""
 
-    def __init__(self, lifeline: int) -> None:
+    def __init__(self, lifeline: int, restriction: Restriction | None = None) -> None:
+        assert restriction is None, "only Linux is offered one"
         self.status: int | None = None
         self.reusable = True
         self.lost = False

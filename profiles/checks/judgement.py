@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from profiles.model.confinement import possible_cause
 from profiles.model.facts.checks import CheckOutcome
 from profiles.model.requests import Limits, Result
 
@@ -49,7 +50,8 @@ def judge_ending(result: Result, limits: Limits, exit_code: int = 0) -> CheckJud
     elif result.signal is not None:
         judgement.faults.append(f"It was ended by signal {result.signal}.")
     elif result.exit_code != exit_code:
-        judgement.faults.append(f"It exited with status {result.exit_code}, not {exit_code}.")
+        cause = possible_cause(result.confinement, result.stderr.text + result.stdout.text)
+        judgement.faults.append(f"It exited with status {result.exit_code}, not {exit_code}.{cause}")
     elif result.error is not None:
         judgement.doubts.append(f"Its results could not be collected: {result.error}")
     return judgement

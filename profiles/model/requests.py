@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 from ledger.chain import digest
 from profiles.model.blob import Blob
 from profiles.model.body import Body, Record, encode
+from profiles.model.confinement import Confinement
 from profiles.model.source import File, Probe
 
 Checkout = Literal[
@@ -117,6 +118,7 @@ class Result(Body, frozen=True, kw_only=True):
     inherited: tuple[str, ...] = ()  # in place only: the names in the user's environment
     probes: tuple[Probe, ...] = ()
     worker: str | None = None  # on a cluster only
+    confinement: Confinement | None = None
 
     @property
     def succeeded(self) -> bool:

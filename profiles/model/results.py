@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from profiles.model.blob import Blob
 from profiles.model.citations import Row
+from profiles.model.confinement import possible_cause
 from profiles.model.requests import Result
 from profiles.model.tests import Test
 
@@ -100,4 +101,6 @@ def ending(result: Result) -> str:
     how = f"signal {result.signal}" if result.exit_code is None else f"exit status {result.exit_code}"
     lines = result.stderr.text.strip().splitlines()
     telling = next((line for line in lines if "error" in line.lower()), lines[-1] if lines else "")
-    return f"it ended with {how}" + (f": {telling.strip()[:300]}" if telling else "")
+    words = f"it ended with {how}" + (f": {telling.strip()[:300]}" if telling else "")
+    cause = possible_cause(result.confinement, result.stderr.text)
+    return f"{words.removesuffix('.')}.{cause.removesuffix('.')}" if cause else words

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from profiles.model.body import Record
+from profiles.model.confinement import Strictness
 from profiles.model.options import Seconds
 from profiles.model.settings.values import Argv, Count, Percent, Sha256, Text
 
@@ -132,6 +133,7 @@ class ChecksProfile(Record, frozen=True, tag_field="profile", tag="checks"):
     environment: dict[Name, str] = {}
     pass_environment: tuple[Name, ...] = ()
     pins: dict[Text, Sha256] = {}  # a program, by its name on PATH or as argv has it -> the hash that it must have
+    confinement: Strictness | None = None
 
 
 class RecordProfile(Record, frozen=True, tag_field="profile", tag="record"):

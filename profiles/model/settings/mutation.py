@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from profiles.model.body import Record
+from profiles.model.confinement import Strictness
 from profiles.model.options import Seconds
 from profiles.model.settings.values import Sha256, Text
 
@@ -39,5 +40,6 @@ class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     memory_mib: Annotated[int, Meta(ge=64, le=1 << 20)] = 1024
     pass_environment: tuple[str, ...] = ()
     pins: dict[str, Sha256] = {}  # by tool name
+    confinement: Strictness | None = None
     exclude_test: Annotated[tuple[ExcludedTest, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
     exclude_mutant: Annotated[tuple[ExcludedMutant, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from profiles.model.body import Record
+from profiles.model.confinement import Strictness
 from profiles.model.options import Seconds
 from profiles.model.settings.mutation import TURTLES_DEFAULT_GROUPS
 from profiles.model.settings.values import Sha256, Text
@@ -72,6 +73,7 @@ class ReviewedProfile(Record, frozen=True, kw_only=True, tag_field="profile", ta
     models: tuple[Model, ...] = field(default=(), name="model")
     properties: tuple[Property, ...] = field(default=(), name="property")
     pins: dict[str, Sha256] = {}  # by tool; pinning turtles makes it the helpers' oracle
+    confinement: Strictness | None = None
 
 
 class PilotProfile(Record, frozen=True, tag_field="profile", tag="moonbit-composition-helpers-v1"):
