@@ -122,7 +122,9 @@ def test_a_failed_check_with_an_invented_exit_status(tmp_path):
         assert events.find(CheckVerdict).outcome == "PASSED"
 
     options = ("--reproduce", "all", "--profile", tmp_path / "run.json", "--source-root", root)
-    assert audit_with(forged(run, tell, tmp_path), *options)[1] == ["reproduction-mismatch"]
+    forgery = forged(run, tell, tmp_path)
+    assert audit_with(forgery, *options)[1] == ["reproduction-not-comparable"]
+    assert audit_with(forgery, *options, "--confinement", "key")[1] == ["reproduction-mismatch"]
     assert audit_with(run.folder, *options)[1] == []
 
 
