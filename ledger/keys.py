@@ -108,6 +108,18 @@ def public_bytes(private_key: Ed25519PrivateKey) -> bytes:
     return private_key.public_key().public_bytes_raw()
 
 
+def secret_forms(key: Ed25519PrivateKey) -> dict[str, str]:
+    """The texts to mask, by name, from which the usual encodings of the key follow. Bytes are given as in a file name.
+
+    A name with "key" in it would have a few bytes between two line feeds masked alone, and those turn up by chance.
+    """
+    seed = key.private_bytes_raw()
+    der = key.private_bytes(serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    halves = (seed[:16], seed[16:])  # the lines of a hex dump
+    forms = (base64.b64encode(der), seed, *halves, seed.hex(":").encode())
+    return {f"signing seed {number}": os.fsdecode(form) for number, form in enumerate(forms, 1)}
+
+
 def fingerprint(public: bytes) -> str:
     """What `ssh-keygen -l` prints for this key."""
     return "SHA256:" + base64.b64encode(hashlib.sha256(_SSH_WIRE_PREFIX + public).digest()).decode().rstrip("=")

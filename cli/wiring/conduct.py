@@ -25,8 +25,7 @@ from collectors.source.snapshot import Snapshot, take_snapshot
 from collectors.tools import Locator, new_toolbox
 from ledger.errors import ProofmarkError
 from ledger.files import make_lasting_folder, write_whole
-from ledger.key_forms import secret_forms
-from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes
+from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes, secret_forms
 from ledger.store import CannotWrite
 from profiles.kinds import kind_of, read_by
 from profiles.model.events import RunStarted
