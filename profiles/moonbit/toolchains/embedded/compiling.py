@@ -144,7 +144,9 @@ def build(
     for name, suite in dict.fromkeys((test.package, test.suite) for test in tests):
         suites.setdefault(name, []).append(suite)
     module = bench.module
-    merged = {name for name in suites if merge and suites[name] and keeps_every_meaning(module, module.packages[name])}
+    merged = {
+        name for name in suites if merge and suites[name][1:] and keeps_every_meaning(module, module.packages[name])
+    }
     built = yield from _build_suites(bench, step, overlay, suites, merged)
     if not isinstance(built, Built):
         return built
@@ -152,7 +154,7 @@ def build(
     acting = {
         name: wanted
         for name, wanted in suites.items()
-        if name in merged and wanted != ["internal"] and acting_at_start(read_program(built.programs[name, wanted[0]]))
+        if name in merged and acting_at_start(read_program(built.programs[name, wanted[0]]))
     }
     if not acting:
         return built

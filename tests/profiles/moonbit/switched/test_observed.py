@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.exact_mode import built_alone
+from tests.support.exact_mode import built_alone, steps_of
 from tests.support.running import campaign, write_tree
 
 FILES = {
@@ -43,6 +43,13 @@ FILES = {
         test { assert_eq(nudge(1.0), 1.0009765625) }""",
     "hidden/a_wbtest.mbt": """fn assert_eq(a : Double, b : Double) -> Unit raise { assert_true((a - b).abs() < 0.01) }
         test { assert_eq(nudge(1.0), 1.0) }""",
+    "fixed/moon.pkg": "",
+    "fixed/a.mbt": """pub(all) enum Doc { Gap(Int); Both(Doc, Doc) }
+        pub fn gap(n : Int) -> Doc { Gap(n + 1) }
+        pub let narrow : Doc = gap(0)
+        pub let wide : Doc = Both(narrow, gap(1))
+        test { assert_true(wide is Both(Gap(1), _)) }""",
+    "fixed/a_test.mbt": "test { assert_true(@fixed.narrow is Gap(1)) }",
     "long/moon.pkg": "",
     "long/a.mbt": """pub fn sum_to(n : Int) -> Int { let mut s = 0; for i = 1; i <= n; i = i + 1 { s += i }; s }
         fn mixed(count : Int) -> Int { let mut s = 0; for i in 0..<count { s = s ^ i }; s }
@@ -79,3 +86,7 @@ def test_outcome(run, function, original, replacement, outcome):
 
 def test_the_audit_accepts_them_all_from_one_build(run):
     assert (run.report["status"], built_alone(run)) == ("complete", set())
+
+
+def test_values_that_are_computed_from_fixed_ones_need_no_further_build(run):
+    assert not [step for step in steps_of(run) if "apart" in step or "rebuild" in step]
