@@ -103,6 +103,8 @@ class MutantResult(Mutant, frozen=True, omit_defaults=False):
     triage: TriageLabel | None = None
     triage_reason: str | None = None
     triage_steps: tuple[str, ...] = ()
+    triage_inputs: int | None = None  # on how many an equivalence was tried
+    triage_withdrawn: bool = False  # a real run refuted the proof of an equivalence
     test: str | None = None
     helper_outcome: Outcome | None = None  # from here on, null except under a reviewed profile
     helper_reason: str | None = None

@@ -103,6 +103,7 @@ def _mutant_result(
         fields |= {"proof": proof.proof, "proof_reason": proof.reason, "proof_detail": proof}
     if triage:
         fields |= {"triage": triage.triage, "triage_reason": triage.reason, "triage_steps": triage.steps}
+        fields |= {"triage_inputs": triage.inputs, "triage_withdrawn": triage.withdrawn}
         fields["cites"] += triage.cites
         fields["test"] = generated_test_path(triage)
     return MutantResult(**fields)

@@ -50,6 +50,7 @@ def _opening(report: Report) -> Iterator[str]:
 def _results(audit: Audit) -> Iterator[str]:
     report = audit.report
     yield _list([markup.text(shorten(line, _LONGEST_MARK)) for line in mark_lines(report)])
+    yield markup.text(wording.withdrawn_text(report) or "")
     for name, mutants in wording.by_category(report).items():
         if name == "equivalent":
             yield _folded(wording.equivalents_text(mutants), _list([_line(mutant) for mutant in mutants]))

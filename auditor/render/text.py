@@ -69,6 +69,8 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
     yield from _checks(report)
     yield from _proofs(report)
     yield from _review(report)
+    if withdrawn := wording.withdrawn_text(report):
+        yield from ("", withdrawn)
     for name, mutants in wording.by_category(report).items():
         if name == "equivalent":
             yield from ("", f"{wording.equivalents_text(mutants)}: see the report.")

@@ -168,7 +168,20 @@ def by_category(report: Report) -> dict[str, list[MutantResult]]:
 def equivalents_text(mutants: list[MutantResult]) -> str:
     bound = sum(mutant.triage != "EQUIVALENT" for mutant in mutants)
     limit = f", of which {bound} only under the declared contract" if bound else ""
-    return f"{CATEGORIES['equivalent']} ({len(mutants)}{limit})"
+    counts = [mutant.triage_inputs for mutant in mutants if mutant.triage_inputs]
+    parts = [f"{CATEGORIES['equivalent']} ({len(mutants)}{limit})"]
+    if counts:
+        parts.append(f"{len(counts)} tried on {min(counts)} or more inputs")
+    if untried := sum(mutant.triage_inputs == 0 for mutant in mutants):
+        parts.append(f"{untried} tried on no input")
+    return ", ".join(parts)
+
+
+def withdrawn_text(report: Report) -> str | None:
+    places = [place(mutant) for mutant in shown_mutants(report) if mutant.triage_withdrawn]
+    if not places:
+        return None
+    return f"A real run refuted a proof of equivalence at {some(places)}. That is a fault of Proofmark's model."
 
 
 def place(mutant: MutantResult) -> str:

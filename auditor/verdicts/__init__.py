@@ -24,8 +24,8 @@ Proofs (`proofs`)
 15. `COUNTEREXAMPLE`: a goal of correctness is `sat`, in a function that is proved.
 16. A proof rules out overflow, ends, or makes a mutant equivalent only if those goals are `unsat` and no call differs.
 Survivors (`survivors`)
-17. `KILLABLE`: the stored test passed on unmutated source, and killed the mutant by rule 7.
-18. An equivalence has the solver's `unsat` or a proof by rule 16, and no generated test killed the mutant.
+17. `KILLABLE`: the stored test passed on unmutated source with its package's tests, and killed the mutant by rule 7.
+18. An equivalence has the solver's `unsat` or a proof by rule 16, as many inputs alike as it says, and none unlike.
 Reviewed profiles (`reviewed`)
 19. A helper's outcome follows rules 7 to 10, or is the one in turtles' report. Its witnesses were printed.
 20. A control failed its own test alone, and its own goal alone is `sat`.

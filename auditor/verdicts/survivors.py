@@ -2,17 +2,26 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import lru_cache
+
+import msgspec
 
 from auditor.verdicts.case import Case, require
 from auditor.verdicts.mutants import Edited, check_outcome
 from auditor.verdicts.observations import ObservedRun, solver_said
 from profiles.model.blob import Blob
 from profiles.model.body import Fact
-from profiles.model.facts.mutation import Mutant, Verdict
+from profiles.model.facts.mutation import Baseline, Mutant, Verdict
 from profiles.model.facts.proof import MutantProof
 from profiles.model.facts.reviewed import HelperVerdict, Regression
 from profiles.model.facts.triage import Triage
 from profiles.model.tests import Test
+
+
+class _SearchRow(msgspec.Struct):
+    mutant: str = ""
+    alike: int = 0
+    differs: bool = False
 
 
 def to_label(case: Case) -> Iterator[tuple[type[Fact], str]]:  # rule 3
@@ -31,8 +40,11 @@ def check_label(case: Case, claim: Triage) -> None:
         _check_test(case, mutant, claim)
         return
     require(not (claim.test or claim.test_name), "it has a test that kills it")
-    # rule 18
-    require(not _is_killed_by_a_generated_test(case, mutant), "a generated test killed it")
+    require(not _is_killed_by_a_generated_test(case, mutant), "a generated test killed it")  # rule 18, from here on
+    if claim.triage != "UNKNOWN":
+        rows = [row for row in _searched(case) if row.mutant == mutant.id]
+        require(not any(row.differs for row in rows), "a real run told it from the original")
+        require((claim.inputs or 0) == sum(row.alike for row in rows), "it was tried on another number of inputs")
     if claim.triage == "EQUIVALENT":
         name = f"triage/{mutant.id}/equivalence"
         require(name in claim.steps, "it cites no answer of the solver")
@@ -61,6 +73,16 @@ def _check_test(case: Case, mutant: Mutant, claim: Triage) -> None:  # rule 17
     killers = check_outcome(case, Edited(mutant, case.source.contents), "KILLED", claim.cites, set())
     passed = [test for test in killers if test.path == path and any(_passes(case, run, test) for run in pristine)]
     require(passed, "its test did not both kill it and pass on the unmutated source")
+    if any(row.mutant == mutant.id for row in _searched(case)):  # 0.1.0 named none, and did not run the user's tests
+        suite = {test for test in case.needed(Baseline).tests if test.package == passed[0].package}
+        whole = [run for run in pristine if run.passed and _passes(case, run, passed[0]) and suite <= set(run.tests)]
+        require(whole, "the package's tests did not all pass with its test among them")
+
+
+@lru_cache(maxsize=1)
+def _searched(case: Case) -> list[_SearchRow]:
+    steps = (step for step in case.steps.values() if "{searcher}" in step.command.argv)  # cited or not
+    return [msgspec.json.decode(row, type=_SearchRow) for step in steps for row in step.rows]
 
 
 def _passes(case: Case, run: ObservedRun, test: Test) -> bool:
@@ -79,5 +101,5 @@ def _is_killed_by_a_generated_test(case: Case, mutant: Mutant) -> bool:
     if len(failed) < 2:
         return False
     test, runs = failed[0], case.runs.values()
-    is_steady = all(run.passed for run in runs if run.tests == [test] and not run.switched_on)
-    return is_steady and any(_passes(case, run, test) for run in runs)
+    is_steady = all(run.passed for run in runs if run.tests[-1:] == [test] and not run.switched_on)
+    return is_steady and any(run.passed and "/pristine/test" in run.stage and _passes(case, run, test) for run in runs)

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from msgspec.structs import replace
 
 from profiles.model.blob import Blob
 from profiles.model.facts.triage import Triage
@@ -60,21 +59,6 @@ def a_killable_survivor_is_left_out(events):
 @pytest.mark.parametrize("told", LIES, ids=str)
 def test_a_lie_is_refused(shop, told, tmp_path):
     assert_refused(shop.folder, told, tmp_path)
-
-
-def test_a_forged_proof_is_contradicted_by_the_test_that_kills(shop, tmp_path):
-    step = f"triage/{shop.mutant('grows', 'n + 1 > n', 'true')['id']}/equivalence"
-
-    def unsat(command, result):
-        return (
-            replace(result, stdout=Blob.of(result.stdout.data.replace(b"sat", b"unsat")))
-            if command.step == step
-            else result
-        )
-
-    report = audit(forge(shop.folder, lambda events: events.retell(unsat), tmp_path / "forged.sqlite"))
-    assert report.status == "blocked"
-    assert "contradicts itself" in report.reason
 
 
 def test_nonsense_from_the_search_makes_no_test(shop, tmp_path):

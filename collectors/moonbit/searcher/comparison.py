@@ -1,14 +1,12 @@
 """Tells whether a mutant differs from the original on a term, in a way that a test can show."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from collectors.moonbit.searcher.evaluator import End, Evaluation, Evaluator
+from collectors.moonbit.searcher.agreement import Agreement
+from collectors.moonbit.searcher.evaluator import POSITION, End, Evaluation, Evaluator
 from collectors.moonbit.searcher.expressions import Expression, call
-
-_POSITION = re.compile(r"\.mbt:\d+:\d+\S* ?")
 
 
 @dataclass(frozen=True)
@@ -49,12 +47,17 @@ class Comparison:
     evaluator: Evaluator
     mutant: int
     forbidden: int  # a bit for each operation that may not be used
+    agreement: Agreement | None = None  # is told of every evaluation
     changed: list[Expression] = field(default_factory=list)  # terms whose values differ, whether or not their texts do
     is_endless: bool = False
 
     def run(self, terms: Sequence[Expression]) -> list[tuple[Expression, Evaluation]]:
         allowed = list({term.wire: term for term in terms if not term.uses & self.forbidden}.values())
-        return list(zip(allowed, self.evaluator.run(self.mutant, allowed), strict=True)) if allowed else []
+        ran = list(zip(allowed, self.evaluator.run(self.mutant, allowed), strict=True)) if allowed else []
+        if self.agreement:
+            for term, evaluation in ran:
+                self.agreement.note(term, evaluation)
+        return ran
 
     def differences(self, ran: Sequence[tuple[Expression, Evaluation]]) -> list[Divergence]:
         """The differences that these evaluations show, cheapest first.
@@ -86,7 +89,7 @@ class Comparison:
         elif original.how != "returned":
             yield from _of_failures(term, original, End(how, mutated.text, mutated.calls))
         elif term.operation.is_text:
-            is_pinnable = original.text is not None and not _POSITION.search(original.text)
+            is_pinnable = original.text is not None and not POSITION.search(original.text)
             if is_pinnable and (how, mutated.text) != ("returned", original.text):
                 yield Divergence(term, "returned", how, original.text or "")
         elif how != "returned":
@@ -104,6 +107,6 @@ def _of_failures(term: Expression, original: End, mutated: End) -> Iterator[Dive
     if original.how != mutated.how:
         yield Divergence(term, original.how, mutated.how)
     elif original.how == "raised" and original.text is not None:
-        (*before, expected), (*_, other) = _POSITION.split(original.text), _POSITION.split(mutated.text or "")
+        (*before, expected), (*_, other) = POSITION.split(original.text), POSITION.split(mutated.text or "")
         if expected != other:
             yield Divergence(term, "raised", "raised", expected.removesuffix(")") if before else expected, bool(before))

@@ -1,6 +1,7 @@
 """Talks to the Node process that evaluates terms in the compiled program."""
 
 import json
+import re
 import subprocess
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from collectors.moonbit.searcher.expressions import Expression
 
 NO_MUTANT = -1
 TWIN = -2  # a second original, with another past and another seed for hashes
+POSITION = re.compile(r"\.mbt:\d+:\d+\S* ?")  # in a text; a switch moves it
 
 
 class End(NamedTuple):
@@ -27,6 +29,7 @@ class Evaluation(NamedTuple):
 
 class Evaluator:
     def __init__(self, argv: Sequence[str]) -> None:
+        self.argv = argv
         self._process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def run(self, mutant: int, terms: Sequence[Expression]) -> list[Evaluation]:

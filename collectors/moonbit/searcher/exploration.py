@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from collectors.moonbit.searcher.comparison import Comparison, Divergence
+from collectors.moonbit.searcher.edges import at_the_edges
 from collectors.moonbit.searcher.evaluator import TWIN, Evaluation
 from collectors.moonbit.searcher.expressions import Callee, Expression
 from collectors.moonbit.searcher.generation import Generator
@@ -16,6 +17,7 @@ _INPUTS_AFTER_A_WEAK_FIND = 400
 _FIRST_BATCH, _LARGEST_BATCH = 20, 100
 _LARGEST_TERM = 50
 _KEPT = 200
+_TAKEN_TO_THE_EDGES = 2
 
 
 @dataclass
@@ -55,6 +57,11 @@ class Exploration:
             tried, batch = tried + max(count, 0), [term for term in made if term and term.size <= _LARGEST_TERM]
         shrunk = best and shrink(best, self.comparison, self.generator.stock)
         return shrunk if shrunk and self._is_repeatable(shrunk) else best
+
+    def run_at_the_edges(self) -> Divergence | None:
+        """Puts edge values into calls that reached the mutant, and into new calls of the nearest entries."""
+        calls = [*self.reaching[:_TAKEN_TO_THE_EDGES], *map(self.generator.call, self.entries[:_TAKEN_TO_THE_EDGES])]
+        return self.run([term for each in calls if each for term in at_the_edges(each, self.generator.dice)], 1)
 
     def _next(self) -> Expression | None:
         dice = self.generator.dice

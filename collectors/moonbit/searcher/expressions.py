@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from profiles.moonbit.triage.search.job import LIST, LITERAL, Json, OperationRow, Term, TypeRow
+from profiles.moonbit.triage.search.job import LIST, LITERAL, Json, OperationRow, Term, TypeRow, is_scalar_value
 
 _BIG, _BYTES, _REAL = -3, -4, -5  # for the evaluator, in place of an operation's number
 
@@ -89,11 +89,15 @@ def literal(type: ValueType, value: Any) -> Expression:
         value &= 1
         wire = "true" if value else "false"
     elif type.name == "Char":
-        value = value if 0 <= value < 0xD800 or 0xE000 <= value <= 0x10FFFF else ord("a")
-        wire = str(value)
+        return character(type, value if is_scalar_value(value) else ord("a"))
     else:
         wire = f'[{_BIG},"{value}"]'
     return Expression(type, wire, value)
+
+
+def character(type: ValueType, code: int) -> Expression:
+    """A `Char` with any code, as `unsafe_to_char` makes one."""
+    return Expression(type, str(code), code)
 
 
 def listed(type: ValueType, items: Sequence[Expression]) -> Expression:
@@ -153,6 +157,8 @@ class Tables:
         assert type
         if term.operation == LIST:
             return listed(type, [self.read(item, type.item) for item in term.arguments])
+        if type.name == "Char":
+            return character(type, _wrapped(int(term.value), 32, signed=True))
         return literal(type, term.value if type.is_text else float(term.value) if type.is_real else int(term.value))
 
     def _link(self, operation: Callee, examples: list[list[Json | None]]) -> None:

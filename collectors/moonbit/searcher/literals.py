@@ -13,7 +13,7 @@ from profiles.moonbit.triage.search.job import Json
 T = TypeVar("T")
 
 _LETTERS = '0019aAzZ -+.:_/=\n"\\\xe9\0\U0001f600'
-_REALS = (0.0, -0.0, 0.5, -0.5, 0.1, 1.5, 2.5, 1e-7, 1e21, 1e308, -1e308, 5e-324, math.inf, -math.inf, math.nan)
+REALS = (0.0, -0.0, 0.5, -0.5, 0.1, 1.5, 2.5, 1e-7, 1e21, 1e308, -1e308, 5e-324, math.inf, -math.inf, math.nan)
 _LONGEST_TEXT = 4000
 _DIGITS = re.compile(r"[0-9]{1,40}")
 
@@ -123,7 +123,7 @@ class Literals(Dice):
 
     def _real(self) -> float:
         if self.one_in(4):
-            return self.pick(_REALS)
+            return self.pick(REALS)
         if self.one_in(3):
             return self._known(self.nearby.reals, self._everywhere.reals, 1.0) * self.pick((-1, 1, 1))
         return self._integer(64) / self.pick((1, 1, 2, 10, 1000))

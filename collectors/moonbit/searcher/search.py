@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
+from collectors.moonbit.searcher.agreement import Agreement
 from collectors.moonbit.searcher.comparison import Comparison, Divergence
 from collectors.moonbit.searcher.contracts.testing import ContractJob
 from collectors.moonbit.searcher.evaluator import NO_MUTANT, Evaluator
@@ -13,6 +15,7 @@ from collectors.moonbit.searcher.generation import Generator, Stock
 from collectors.moonbit.searcher.literals import ConstantPool, Literals
 from profiles.moonbit.triage.search.job import Json, Term
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _INHERITED = 40
 _INPUTS_AROUND_A_WITNESS = 100
 
@@ -32,20 +35,25 @@ class SearchJob:
         """
         witnesses = [self._tables.read(Term.from_json(row)) for row in subject["witnesses"]]
         dice = Literals(subject["id"], self._nearby(subject, witnesses), self._constants)
-        outside = self._exploration(subject, dice, is_public=True)
+        agreement = Agreement() if subject["is_proved"] else None
+        outside = self._exploration(subject, dice, agreement, is_public=True)
         public = [term for term in witnesses if term.operation and term.operation.is_public]
-        found = outside.run(public + self._inherited, subject["inputs"] if outside.entries else 1)
+        found = _explore(outside, public + self._inherited, subject["inputs"] if outside.entries else 1)
         passed_on = [*([found.term] if found else []), *outside.reaching[:_INHERITED]]
         self._inherited = [term for term in passed_on if not any(part.is_witness for part in (term, *term.parts()))]
         nearness = outside.nearness
         if found is None:
-            inside = self._exploration(subject, dice, is_public=False)
+            inside = self._exploration(subject, dice, agreement, is_public=False)
             inputs = subject["inputs"] // 2 if inside.entries else _INPUTS_AROUND_A_WITNESS * len(witnesses)
-            found = inside.run(witnesses, inputs)
+            found = _explore(inside, witnesses, inputs)
             nearness = max(nearness, inside.nearness)
-        return {"nearest": NEARNESS[nearness], "difference": found and _row(found)}
+        row = {"mutant": subject["id"], "nearest": NEARNESS[nearness], "difference": found and _row(found)}
+        if agreement:
+            self._inherited = []  # they may hold values that no other mutant's test should need
+            row |= {"alike": len(agreement.alike), "differs": agreement.is_broken(self._evaluator, subject["switch"])}
+        return row
 
-    def _exploration(self, subject: Json, dice: Literals, is_public: bool) -> Exploration:
+    def _exploration(self, subject: Json, dice: Literals, agreement: Agreement | None, is_public: bool) -> Exploration:
         operations = self._tables.operations
         unusable = sum(
             1 << each.number for each in operations if not each.is_usable or (is_public and not each.is_public)
@@ -54,7 +62,7 @@ class SearchJob:
         numbers = subject["public"] if is_public else subject["private"] or subject["public"]
         entries = [operations[number] for number in numbers if not forbidden >> number & 1]
         generator = Generator(dice, self._stock(unusable), forbidden)
-        return Exploration(generator, Comparison(self._evaluator, subject["switch"], forbidden), entries)
+        return Exploration(generator, Comparison(self._evaluator, subject["switch"], forbidden, agreement), entries)
 
     def _stock(self, forbidden: int) -> Stock:
         def accepted(terms: list[Expression]) -> list[Expression]:
@@ -78,7 +86,15 @@ class SearchJob:
         return constants
 
 
-def _row(found: Divergence) -> Json:
+def _explore(exploration: Exploration, starts: list[Expression], inputs: int) -> Divergence | None:
+    found = exploration.run(starts, inputs)
+    return exploration.run_at_the_edges() if found is None and exploration.comparison.agreement else found
+
+
+def _row(found: Divergence) -> Json | None:
+    """None for a difference that needs half a surrogate pair in a text, which no test can write."""
+    if any(isinstance(part.value, str) and _SURROGATE.search(part.value) for part in found.term.parts()):
+        return None
     original = {"how": found.original, "text": found.text, "is_part": found.is_part}
     return {"term": as_term(found.term).to_json(), "original": original, "mutated": {"how": found.mutated}}
 

@@ -21,6 +21,8 @@ class Triage(Fact, frozen=True):
     test: Blob | None = None  # a file that can be copied into the mutant's package as it is
     test_name: str | None = None  # that file's name
     cites: tuple[Citation, ...] = ()
+    inputs: int | None = None  # of an equivalence: on how many it behaved like the original. 0.1.0 did not count.
+    withdrawn: bool = False  # it was proved equivalent, and a real run refuted that
 
     @property
     def subject(self) -> str:

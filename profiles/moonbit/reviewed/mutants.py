@@ -26,6 +26,7 @@ _WITNESS = re.compile(r"QuickCheck falsified[^\n]*\ncounterexample: ([^\n]+)\nsi
 _DECIDED = ("KILLED", "SURVIVED", "UNVIABLE")
 _EQUIVALENT = (
     "Both oracles survive, and it meets a contract that allows one result only. Other inputs may tell it apart."
+    " It was tried on no generated input: a reviewed profile runs only its own tests and properties."
 )
 
 
@@ -58,7 +59,7 @@ def evaluate(prepared: Preparation, judges: Judges, edit: Edit) -> Plan[Triage |
         yield from state(regression)
     doubt = _doubt(verdict, helper, proof, regression)
     if proof and proof.equivalent_if_survived and helper.outcome == verdict.outcome == "SURVIVED":
-        return Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _EQUIVALENT, proof.steps)
+        return Triage(mutant.id, "EQUIVALENT_UNDER_DECLARED_CONTRACT", _EQUIVALENT, proof.steps, inputs=0)
     return doubt and f"{mutant}: {doubt}"
 
 

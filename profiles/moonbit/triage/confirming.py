@@ -22,7 +22,7 @@ _TEST_FILE = re.compile(r"[\w.-]+_(wb)?test\.mbt")
 
 
 def confirm_tests(campaign: ModuleCampaign, labels: Mapping[str, Triage], seconds: float) -> Plan[dict[str, str]]:
-    """By mutant id, its outcome under its own test alone, or else FAILS_UNMUTATED.
+    """By mutant id, its outcome under the suite that its test is put into, or else FAILS_UNMUTATED.
 
     A label with no test file gets no outcome: under another name, its text could replace the source.
     """
@@ -41,7 +41,9 @@ def _outcome(campaign: ModuleCampaign, toolchain: Embedded, mutant: Mutant, labe
     path = posixpath.join(campaign.module.packages[package].directory, label.test_name)
     toolchain = replace(toolchain, bench=with_files(toolchain.bench, {path: label.test.data}))
     module = toolchain.bench.module
-    tests = tuple(each.test for each in declared_tests(module, package) if each.test.path == path)
+    declared = [each.test for each in declared_tests(module, package)]
+    suites, own = {test.suite for test in declared if test.path == path}, set(campaign.tests)
+    tests = tuple(test for test in declared if test.path == path or (test.suite in suites and test in own))
     pristine = yield from toolchain.build(f"{step}/pristine/build", {}, [package], tests)
     if not isinstance(pristine, Built):
         return FAILS_UNMUTATED if isinstance(pristine, Refused) else "INCONCLUSIVE"

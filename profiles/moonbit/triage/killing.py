@@ -7,20 +7,19 @@ from profiles.model.citations import Citation
 from profiles.model.facts.mutation import Mutant
 from profiles.model.plan import Inconclusive, Plan, together
 from profiles.moonbit.effects.callgraph import call_graph
-from profiles.moonbit.module import Package
 from profiles.moonbit.switched.sites import Site, find_site
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
-from profiles.moonbit.triage.replay import replay
+from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.harness import build_harness
 from profiles.moonbit.triage.search.running import Searched, Searcher, SearchTarget
-from profiles.moonbit.triage.solving import EquivalenceAnswer, find_witnesses
+from profiles.moonbit.triage.solving import EquivalenceAnswer, find_ways_in, find_witnesses
 from profiles.moonbit.triage.testfile import TestFile, write_test
+from profiles.moonbit.triage.top_level import near_acting_values, near_state
 from profiles.moonbit.typed.program import Program
 
 _FIRST_INPUTS = 2500
 _SECOND_INPUTS = 800  # with the solver's witnesses, and the constants in them
-_INPUTS_AGAINST_A_PROOF = 100
+_INPUTS_AGAINST_A_PROOF = 300  # beside the edge values
 
 _OUTSIDE = "it may reach an extern, a file, the clock or the network, so it is given no generated input"
 _NEAREST = {
@@ -42,18 +41,19 @@ class KillAttempt:
     reason: str = ""  # why there is none
     steps: tuple[str, ...] = ()
     cites: tuple[Citation, ...] = ()
+    alike: int = 0  # see `Tally`
+    differs: bool = False
 
 
 def find_tests(
-    toolchain: Embedded,
+    replayer: Replayer,
     program: Program,
-    package: Package,
     survivors: Sequence[Mutant],
     solved: Mapping[str, EquivalenceAnswer],
     proved: Collection[str],
-    seconds: float,
 ) -> Plan[dict[str, KillAttempt]]:
-    """Seeks a killing test for each survivor. Those `proved` equivalent get a short search, to check the proof."""
+    """Seeks a killing test for each survivor. For those `proved` equivalent, that puts the proof to the test."""
+    toolchain, package = replayer.toolchain, replayer.package
     step = f"triage/{package.name}"
     try:
         graph = call_graph(program.module, package.name)
@@ -64,7 +64,7 @@ def find_tests(
         site.mutant.id: KillAttempt(None, _OUTSIDE) for site in sites if graph.may_leave_the_program(site.declaration)
     }
     sites = [site for site in sites if site.mutant.id not in attempts]
-    if all(site.mutant.id in proved for site in sites):
+    if not sites:
         return attempts
     declarations = dict.fromkeys(site.declaration for site in sites)
     catalogue = Catalogue(program, package, graph, {caller for each in declarations for caller in graph.callers(each)})
@@ -75,23 +75,36 @@ def find_tests(
     sites = [site for site in sites if site.mutant.id in harness.switchboard.numbers]
     searcher = Searcher(harness, toolchain.node_version, catalogue, graph)
     searched = yield from _search(searcher, f"{step}/search", catalogue, sites, solved, proved)
-    candidates = [
-        (site, write_test(catalogue, site.mutant, difference))
+    files = {
+        site: write_test(catalogue, site.mutant, difference)
         for site in sites
         if (difference := searched[site.mutant.id].difference)
+    }
+    stateful = near_state(program, graph, package.name)
+    acting = near_acting_values(graph, stateful)
+    candidates = [
+        Candidate(site, file, not file.calls.isdisjoint(stateful), not file.calls.isdisjoint(acting))
+        for site, file in files.items()
     ]
-    attempts |= {mutant: KillAttempt(None, _NEAREST[each.nearest], (each.step,)) for mutant, each in searched.items()}
-    replayed = yield from replay(toolchain, f"{step}/replay", package, candidates, seconds)
-    for site, file in candidates:
-        found, steps = replayed.get(site.mutant.id), attempts[site.mutant.id].steps
-        if found and found.kills:
-            attempts[site.mutant.id] = KillAttempt(file, steps=steps + found.steps, cites=found.cites)
-        else:
-            reason = "did not bear that out" if found else "could not be built"
-            attempts[site.mutant.id] = KillAttempt(
-                None, f"an input seemed to show a difference, but its test {reason}", steps
-            )
-    return attempts
+    replayed = yield from replayer.replay(f"{step}/replay", candidates)
+    return attempts | {
+        site.mutant.id: _attempt(searched[site.mutant.id], files.get(site), replayed.get(site.mutant.id))
+        for site in sites
+    }
+
+
+def _attempt(searched: Searched, file: TestFile | None, replayed: Replayed | None) -> KillAttempt:
+    if replayed and replayed.kills:
+        return KillAttempt(file, "", (searched.step, *replayed.steps), replayed.cites)
+    if file is None:
+        reason = _NEAREST["hidden" if searched.differs else searched.nearest]
+    elif replayed and replayed.clashes:
+        reason = "an input showed a difference, but the package's tests do not all pass with its test among them"
+    else:
+        fault = "did not bear that out" if replayed else "could not be built"
+        reason = f"an input seemed to show a difference, but its test {fault}"
+    differs = searched.differs or bool(replayed and replayed.tells_apart)
+    return KillAttempt(None, reason, (searched.step,), alike=searched.alike, differs=differs)
 
 
 def _search(
@@ -102,16 +115,20 @@ def _search(
     solved: Mapping[str, EquivalenceAnswer],
     proved: Collection[str],
 ) -> Plan[dict[str, Searched]]:
-    """Tries generated inputs, and where they show nothing the solver's witnesses, which cost far more."""
-    first = [
-        SearchTarget(site, _INPUTS_AGAINST_A_PROOF if site.mutant.id in proved else _FIRST_INPUTS) for site in sites
-    ]
+    """Tries generated inputs, and where they show nothing the solver's witnesses, which cost far more.
+
+    A proof is put to both at once.
+    """
+    first = [SearchTarget(site, _FIRST_INPUTS) for site in sites if site.mutant.id not in proved]
     searched = yield from searcher.search(f"{step}/first", first)
 
     def with_witnesses(site: Site) -> Plan[SearchTarget]:
         witnesses = yield from find_witnesses(catalogue, site.mutant, solved[site.mutant.id])
-        return SearchTarget(site, _SECOND_INPUTS, witnesses)
+        if site.mutant.id not in proved:
+            return SearchTarget(site, _SECOND_INPUTS, witnesses)
+        ways_in = yield from find_ways_in(catalogue, site)
+        return SearchTarget(site, _INPUTS_AGAINST_A_PROOF, witnesses + ways_in, is_proved=True)
 
-    left = [site for site in sites if site.mutant.id not in proved and not searched[site.mutant.id].difference]
-    second = yield from together(map(with_witnesses, left))
-    return searched | (yield from searcher.search(f"{step}/second", [each for each in second if each.witnesses]))
+    left = [site for site in sites if site.mutant.id in proved or not searched[site.mutant.id].difference]
+    second = [each for each in (yield from together(map(with_witnesses, left))) if each.witnesses or each.is_proved]
+    return searched | (yield from searcher.search(f"{step}/second", second))

@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import msgspec
+from msgspec.structs import replace
 
 from profiles.model.blob import Blob
 from profiles.model.facts.leads import Lead
 from profiles.model.facts.mutation import Mutant
 from profiles.model.plan import Inconclusive, Plan, recall, state
 from profiles.moonbit.proof.solver import run_script
+from profiles.moonbit.switched.sites import Site
+from profiles.moonbit.syntax import tree
 from profiles.moonbit.triage.search import seeds
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.job import Term
@@ -54,6 +57,19 @@ def prove_equivalence(program: Program, mutant: Mutant) -> Plan[EquivalenceAnswe
     is_undecided = transcript.text.split()[-1:] == ["unknown"]
     reason = "the solver ran out of steps" if is_undecided else "the solver could not rule out a difference"
     return EquivalenceAnswer(questions, noted is None and questions().is_equivalent(transcript.text), reason, (step,))
+
+
+def unasked(program: Program, mutant: Mutant) -> EquivalenceAnswer:
+    """In place of an answer, for a mutant that only needs witnesses."""
+    return EquivalenceAnswer(cache(partial(_questions, program, mutant)), False, "the solver was not asked")
+
+
+def find_ways_in(catalogue: Catalogue, site: Site) -> Plan[list[Term]]:
+    """Calls that the solver expects to meet `proof_require` and reach the edit: a panic in its place would show."""
+    mutant, changed = site.mutant, site.changed
+    panic = "{ panic() }" if isinstance(changed, tree.Block) else "panic()"
+    trap = replace(mutant, id=f"{mutant.id}/reach", offset=changed.start, end=changed.end, replacement=panic)
+    return find_witnesses(catalogue, trap, unasked(catalogue.program, trap))
 
 
 def find_witnesses(catalogue: Catalogue, mutant: Mutant, solved: EquivalenceAnswer) -> Plan[list[Term]]:

@@ -2,18 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 from profiles.model.blob import Blob
 from profiles.model.plan import Plan
-from profiles.model.results import Built, Overlay, Refused
+from profiles.model.results import Build, Built, Overlay, Refused
 from profiles.model.tests import Test
 from profiles.moonbit.effects.host import cut_off_from_the_host
-from profiles.moonbit.module import load_module
+from profiles.moonbit.module import Package, load_module
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
+from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded import compiling
@@ -81,13 +82,11 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
 
     def extended() -> Bench:
         kept = ("_ => proofmark_refuse()" if number in dropped else row for number, row in enumerate(rows))
-        text = _HEAD + "".join(f"  {row},\n" for row in kept) + "] }\n"
-        lenient = replace(bench, ignore_warnings=True)
-        return with_files(lenient, {path: text.encode()}, without=package.whitebox + package.blackbox)
+        return _with_operations(bench, package, kept)
 
     def build(step: str) -> Plan[Harness | None]:
         bench = extended()
-        tests = [each.test for each in declared_tests(bench.module, package.name) if each.test.path == path]
+        tests = _entry_point(bench, package)
         plain = None if sites else (yield from compiling.build(bench, step, {}, [], tests))
         found = Switchboard(plain, {}) if isinstance(plain, Built) else None
         found = found or (yield from build_switchboard(bench, step, sites, tests, merge=False))
@@ -103,6 +102,30 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
             return None
         dropped |= fresh
     return (yield from build(f"{step}/rebuild")) if len(dropped) > unparsed else None
+
+
+def link_alone(
+    bench: Bench, step: str, overlay: Overlay, catalogue: Catalogue, declaration: tree.Declaration
+) -> Plan[Build | None]:
+    """Links a program that only calls this declaration, and is never run. None if no call of it can be written."""
+    package = catalogue.package
+    calls = (each for each in catalogue.operations if each.declaration is declaration)
+    rows = [row for each in calls if parses(f"let row = {(row := _row(catalogue, each))}")]
+    if not rows:
+        return None
+    bench = _with_operations(bench, package, rows)
+    return (yield from compiling.build(bench, step, overlay, [package.name], _entry_point(bench, package)))
+
+
+def _with_operations(bench: Bench, package: Package, rows: Iterable[str]) -> Bench:
+    text = _HEAD + "".join(f"  {row},\n" for row in rows) + "] }\n"
+    added = {posixpath.join(package.directory, _FILE): text.encode()}
+    return with_files(replace(bench, ignore_warnings=True), added, without=package.whitebox + package.blackbox)
+
+
+def _entry_point(bench: Bench, package: Package) -> list[Test]:
+    path = posixpath.join(package.directory, _FILE)
+    return [each.test for each in declared_tests(bench.module, package.name) if each.test.path == path]
 
 
 def _row(catalogue: Catalogue, operation: Operation) -> str:

@@ -19,6 +19,11 @@ Role = Literal[
 ]
 
 
+def is_scalar_value(code: int) -> bool:
+    """Whether a literal can write the character with this code."""
+    return 0 <= code < 0xD800 or 0xE000 <= code <= 0x10FFFF
+
+
 @dataclass(frozen=True)
 class Term:
     """An expression made of operations. It is evaluated anew each time, so no two evaluations share a mutable value."""

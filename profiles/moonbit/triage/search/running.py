@@ -1,6 +1,7 @@
 """Hands survivors to the searcher, a program among the collectors, and reads what it found."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -46,11 +47,18 @@ class FoundDifference(msgspec.Struct, frozen=True):
     mutated: CallEnd
 
 
-class Searched(msgspec.Struct, frozen=True):
-    # How near the search came: no call could be made; none reached the mutant; none showed a difference; one left
-    # another value, which nothing displays; one did not finish; the original varies too; the search did not finish.
+class Tally(msgspec.Struct, frozen=True, kw_only=True):
+    """How a survivor that is proved equivalent behaved beside the original."""
+
+    alike: int = 0  # how many inputs reached the edit, and had the same end in both
+    differs: bool = False  # some input had another end, whether or not a test can show that
+
+
+class Searched(Tally, frozen=True):
     """What the search for one survivor found."""
 
+    # How near the search came: no call could be made; none reached the mutant; none showed a difference; one left
+    # another value, which nothing displays; one did not finish; the original varies too; the search did not finish.
     nearest: Literal["uncalled", "unreached", "same", "hidden", "endless", "unsteady", "failed"]
     difference: FoundDifference | None = None
     step: str = ""
@@ -63,6 +71,7 @@ class SearchTarget:
     site: Site
     inputs: int  # how many to try
     witnesses: list[Term] = field(default_factory=list)
+    is_proved: bool = False  # equivalent, so edge values are tried too and every input is counted
 
 
 class Searcher:
@@ -126,6 +135,7 @@ class Searcher:
             "id": subject.site.mutant.id,
             "switch": self._harness.switchboard.numbers[subject.site.mutant.id],
             "inputs": subject.inputs,
+            "is_proved": subject.is_proved,
             "witnesses": [witness.to_json() for witness in subject.witnesses],
             "public": public[:_MOST_ENTRIES],
             "private": private[:_MOST_ENTRIES],
@@ -177,8 +187,11 @@ def job_tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
 
 
 def _read(catalogue: Catalogue, row: bytes) -> Searched:
-    try:
+    """A difference that cannot be read or written still counts against a proof."""
+    tally = Tally()
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        tally = msgspec.json.decode(row, type=Tally)
         searched = msgspec.json.decode(row[:_LONGEST_ANSWER], type=Searched)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return Searched("failed")
-    return Searched("failed") if searched.difference and not catalogue.can_write(searched.difference.term) else searched
+        if searched.difference is None or catalogue.can_write(searched.difference.term):
+            return searched
+    return Searched("failed", alike=tally.alike, differs=tally.differs)

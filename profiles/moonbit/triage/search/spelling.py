@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 from profiles.moonbit.syntax import ParseError, parse
+from profiles.moonbit.triage.search.job import is_scalar_value
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import FUNCTION, TUPLE, Type
 
@@ -43,6 +44,8 @@ def literal(type: Type, value: str) -> str:
             return 'b"' + "".join(_escaped(letter, '"', "\\x{:02x}") for letter in value) + '"'
         case "Bool":
             return "true" if int(value) else "false"
+        case "Char" if not is_scalar_value(int(value)):
+            return f"Int::unsafe_to_char({int(value)})"
         case "Char":
             return "'" + _escaped(chr(int(value)), "'", "\\u{{{:x}}}") + "'"
         case "Byte":

@@ -11,7 +11,6 @@ from profiles.model.facts.triage import Triage
 from profiles.model.plan import Walk
 from profiles.model.requests import Identified, Identify
 from profiles.moonbit.proof.solver import Transcript
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage import labels, solving
 from profiles.moonbit.triage.killing import KillAttempt
 from profiles.moonbit.triage.plan import triage
@@ -41,7 +40,7 @@ def test_label(is_equivalent, by_contract, test, expected):
 @pytest.mark.parametrize(
     ("outcome", "is_equivalent", "is_on", "expected"),
     [
-        ("SURVIVED", True, False, [UNDER_CONTRACT]),
+        ("SURVIVED", True, False, ["labelled"]),
         ("SURVIVED", False, False, []),
         ("SURVIVED", None, False, []),
         ("SURVIVED", None, True, ["labelled"]),
@@ -68,30 +67,6 @@ def carried_out(plan):
             facts.append(body)
             walk.resume(branch)
     return facts
-
-
-def test_a_package_is_searched_unless_all_its_survivors_are_proved(monkeypatch):
-    survivors = [SimpleNamespace(id=name) for name in ("a proved", "a contract", "b proved", "b open")]
-    searched = []
-
-    def prove(_, mutant):
-        yield from ()
-        return EquivalenceAnswer(None, "proved" in mutant.id, "")
-
-    def search(_, __, package, mutants, solved, proved, seconds):
-        searched.append((package, [mutant.id for mutant in mutants], proved))
-        yield from ()
-        return {}
-
-    for name, stand_in in {"Program": lambda _: None, "prove_equivalence": prove, "find_tests": search}.items():
-        monkeypatch.setattr(labels, name, stand_in)
-    module = SimpleNamespace(packages={"a": "a", "b": "b"})
-    campaign = SimpleNamespace(module=module, packages="ab", package_of=lambda mutant: mutant.id[0])
-    oracle = SimpleNamespace(toolchain=Embedded(None, ""), seconds=1)
-    asked, *facts = carried_out(labels.label_survivors(campaign, oracle, survivors, {"a contract": BY_CONTRACT}))
-    assert [fact.triage for fact in facts] == ["EQUIVALENT", UNDER_CONTRACT, "EQUIVALENT", "UNKNOWN"]
-    assert "python" in asked.names
-    assert searched == [("b", ["b proved", "b open"], {"b proved"})]
 
 
 @pytest.mark.parametrize(

@@ -4,17 +4,14 @@ import pytest
 
 from profiles.model.facts.triage import Triage
 from profiles.model.options import Options
-from profiles.model.plan import Blocked
 from profiles.model.requests import Identify
 from profiles.model.settings.mutation import MutationProfile
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
-from profiles.moonbit.triage.killing import KillAttempt
-from profiles.moonbit.triage.labels import label, label_survivors
-from profiles.moonbit.triage.replay import Replayed, replay
-from profiles.moonbit.triage.solving import EquivalenceAnswer
+from profiles.moonbit.triage.labels import label_survivors
+from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
 from profiles.moonbit.triage.testfile import TestFile
 from profiles.mutation.toolchain import Oracle
 from tests.support.running import drive, write_module
@@ -38,10 +35,12 @@ def test_only_a_clean_pass_and_a_structured_failure_make_a_kill(tmp_path):
         toolchain = yield from identify_embedded(Bench(campaign.module, False, True, 1024))
         files = {name: f"test {{\n  {body}\n}}\n".encode() for name, body in BODIES.items()}
         candidates = [
-            (find_site(campaign.module, mutant), TestFile(f"{mutant.function}_test.mbt", files[mutant.function]))
+            Candidate(
+                find_site(campaign.module, mutant), TestFile(f"{mutant.function}_test.mbt", files[mutant.function])
+            )
             for mutant in campaign.mutants
         ]
-        replayed = yield from replay(toolchain, "replay", campaign.module.own_packages[0], candidates, 60)
+        replayed = yield from Replayer(toolchain, campaign.module.own_packages[0], (), 60).replay("replay", candidates)
         return {mutant.function: replayed.get(mutant.id) for mutant in campaign.mutants}
 
     found, _ = drive(plan, write_module(tmp_path, {"lib.mbt": COUNTERS}))
@@ -61,10 +60,3 @@ def test_the_native_toolchain_gets_equivalences_for_js_and_no_search(tmp_path, t
     different, same = (body for body in bodies if isinstance(body, Triage))
     assert (different.triage, same.triage) == ("UNKNOWN", expected)
     assert "only the embedded toolchain searches" in different.reason
-
-
-@pytest.mark.parametrize("by_contract", [None, Triage("m", "EQUIVALENT_UNDER_DECLARED_CONTRACT", "")])
-def test_a_proof_and_a_kill_together_block_the_run(by_contract):
-    solved = EquivalenceAnswer(None, is_equivalent=by_contract is None, reason="")
-    with pytest.raises(Blocked, match="contradicts itself"):
-        label("the mutant", solved, by_contract, KillAttempt(TestFile("a_test.mbt", b"test {}")))

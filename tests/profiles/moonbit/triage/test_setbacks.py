@@ -13,7 +13,7 @@ from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Answers
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage import killing, replay
-from profiles.moonbit.triage.replay import Replayed
+from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
 from profiles.moonbit.triage.search.job import Term
 from profiles.moonbit.triage.search.running import Searched
 from profiles.moonbit.triage.solving import EquivalenceAnswer
@@ -79,14 +79,13 @@ def attempts(monkeypatch, names, harness, program=PROGRAM):
         "Searcher": lambda *_: SimpleNamespace(search=answering(search)),
         "find_witnesses": answering(witnesses),
         "write_test": lambda _, __, difference: TestFile(difference, b""),
-        "replay": answering(lambda *_: replayed),
+        "find_ways_in": answering(lambda *_: []),
     }.items():
         monkeypatch.setattr(killing, name, stand_in)
     solved = {name: EquivalenceAnswer(None, False, "") for name in names}
     package, survivors = program.module.packages[PACKAGE], list(map(mutant, names))
-    return result_of(
-        killing.find_tests(Embedded(BENCH, ""), program, package, survivors, solved, {"proved"}, 1)
-    ), rounds
+    replayer = SimpleNamespace(toolchain=Embedded(BENCH, ""), package=package, replay=answering(lambda *_: replayed))
+    return result_of(killing.find_tests(replayer, program, survivors, solved, {"proved"})), rounds
 
 
 def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
@@ -104,8 +103,8 @@ def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
         "outside": "may reach an extern",
     }
     assert [name for name, words in reasons.items() if words not in found[name].reason] == []
-    assert rounds["first"]["proved"] < rounds["first"]["same"]
-    assert list(rounds["second"]) == ["witnessed"]
+    assert rounds["second"]["proved"] < rounds["first"]["same"]
+    assert list(rounds["second"]) == ["witnessed", "proved"]
 
 
 def test_without_a_harness_there_is_no_search(monkeypatch):
@@ -113,8 +112,8 @@ def test_without_a_harness_there_is_no_search(monkeypatch):
     assert ("could not be built for the search" in found["found"].reason, rounds) == (True, {})
 
 
-def test_nothing_is_built_for_what_is_proved_or_may_leave_the_program(monkeypatch):
-    found, _ = attempts(monkeypatch, ["proved", "outside"], lambda *_: pytest.fail("a harness was built"))
+def test_nothing_is_built_for_what_may_leave_the_program(monkeypatch):
+    found, _ = attempts(monkeypatch, ["outside"], lambda *_: pytest.fail("a harness was built"))
     assert list(found) == ["outside"]
 
 
@@ -144,9 +143,11 @@ def kills(monkeypatch, files, builds, *, halt=None, is_switched=True):
 
     monkeypatch.setattr(replay, "run_trials", answering(run_trials))
     monkeypatch.setattr(replay, "build_switchboard", answering(lambda *_: switchboard(NAMES) if is_switched else None))
-    candidates = [(find_site(MODULE, mutant(name)), TestFile(file, b"test {}")) for name, file in files.items()]
+    candidates = [
+        Candidate(find_site(MODULE, mutant(name)), TestFile(file, b"test {}")) for name, file in files.items()
+    ]
     toolchain = Compiler(BENCH, "", builds=builds, halt=halt)
-    found = result_of(replay.replay(toolchain, "replay", MODULE.packages[PACKAGE], candidates, 1))
+    found = result_of(Replayer(toolchain, MODULE.packages[PACKAGE], (), 1).replay("replay", candidates))
     assert builds == []
     return {name: each.kills for name, each in found.items()}
 
