@@ -36,15 +36,15 @@ def to_label(case: Case) -> Iterator[tuple[type[Fact], str]]:  # rule 3
 def check_label(case: Case, claim: Triage) -> None:
     mutant = case.mutant(claim.mutant)
     require(case.needed(Verdict, mutant.id).outcome == "SURVIVED", "it is no survivor", "claim-extra")
+    rows, is_proved = [row for row in _searched(case) if row.mutant == mutant.id], claim.triage.startswith("EQUIVALENT")
+    require(claim.withdrawn or not any(row.differs for row in rows), "a real run told it from the original")  # rule 18
+    require(not claim.withdrawn or (rows and not is_proved), "no equivalence was withdrawn")
+    require((claim.inputs or 0) == sum(row.alike for row in rows if is_proved), "it was tried on other inputs")
     if claim.triage == "KILLABLE":
-        _check_test(case, mutant, claim)
+        _check_test(case, mutant, claim, with_suite=bool(rows))  # 0.1.0 ran none, and its rows name no mutant
         return
     require(not (claim.test or claim.test_name), "it has a test that kills it")
-    require(not _is_killed_by_a_generated_test(case, mutant), "a generated test killed it")  # rule 18, from here on
-    if claim.triage != "UNKNOWN":
-        rows = [row for row in _searched(case) if row.mutant == mutant.id]
-        require(not any(row.differs for row in rows), "a real run told it from the original")
-        require((claim.inputs or 0) == sum(row.alike for row in rows), "it was tried on another number of inputs")
+    require(not _is_killed_by_a_generated_test(case, mutant), "a generated test killed it")  # rule 18
     if claim.triage == "EQUIVALENT":
         name = f"triage/{mutant.id}/equivalence"
         require(name in claim.steps, "it cites no answer of the solver")
@@ -65,7 +65,7 @@ def stored_test(mutant: Mutant, claim: Triage | Regression) -> tuple[str, Blob]:
     return posixpath.join(posixpath.dirname(mutant.path), claim.test_name), claim.test
 
 
-def _check_test(case: Case, mutant: Mutant, claim: Triage) -> None:  # rule 17
+def _check_test(case: Case, mutant: Mutant, claim: Triage, *, with_suite: bool) -> None:  # rule 17
     path, text = stored_test(mutant, claim)
     pristine = case.cited(claim.cites, "pristine")
     for run in (*pristine, *case.cited(claim.cites, "run"), *case.cited(claim.cites, "repeat")):
@@ -73,10 +73,9 @@ def _check_test(case: Case, mutant: Mutant, claim: Triage) -> None:  # rule 17
     killers = check_outcome(case, Edited(mutant, case.source.contents), "KILLED", claim.cites, set())
     passed = [test for test in killers if test.path == path and any(_passes(case, run, test) for run in pristine)]
     require(passed, "its test did not both kill it and pass on the unmutated source")
-    if any(row.mutant == mutant.id for row in _searched(case)):  # 0.1.0 named none, and did not run the user's tests
-        suite = {test for test in case.needed(Baseline).tests if test.package == passed[0].package}
-        whole = [run for run in pristine if run.passed and _passes(case, run, passed[0]) and suite <= set(run.tests)]
-        require(whole, "the package's tests did not all pass with its test among them")
+    suite = {test for test in case.needed(Baseline).tests if test.package == passed[0].package}
+    whole = [run for run in pristine if run.passed and _passes(case, run, passed[0]) and suite <= set(run.tests)]
+    require(whole or not with_suite, "the package's tests did not all pass with its test among them")
 
 
 @lru_cache(maxsize=1)

@@ -56,7 +56,7 @@ def an_easier_script_is_noted_and_called_a_proof(events):
 
 @lie(LIES, "request-not-planned", UNCITED)  # the search is planned as for a survivor with no proof
 def the_script_of_a_proof_is_noted(events):
-    [step] = proof(events).steps
+    step = proof(events).steps[0]
     note(events, Lead(step, events.find(Command, lambda command: command.step == step).overlay["task.smt2"]))
 
 
@@ -162,6 +162,6 @@ def test_only_the_scripts_of_proofs_are_made_again_and_the_results_are_the_same(
     assert sorted(asked) == sorted(mutant.id for mutant in noted.mutants if mutant.triage == "EQUIVALENT")
     asked.clear()
     bare = report_after(shop, drop_notes, tmp_path)
-    assert sorted(asked) == sorted(mutant.id for mutant in noted.mutants if mutant.triage)
+    assert {each.partition("/")[0] for each in asked} == {mutant.id for mutant in noted.mutants if mutant.triage}
     assert bare.ok and noted.ok
     assert bare.mutants == noted.mutants

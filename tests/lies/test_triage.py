@@ -66,7 +66,10 @@ def test_nonsense_from_the_search_makes_no_test(shop, tmp_path):
     row = {"nearest": "same", "difference": {"term": {"operation": 9999}, **ends}}
 
     def nonsense(command, result):
-        return with_rows(result, *[row] * 100) if command.argv[0] == "{python}" else result
+        if command.argv[0] != "{python}":
+            return result
+        subjects = json.loads(command.inputs["job.json"].data)["subjects"]
+        return with_rows(result, *(row | {"mutant": each["id"]} for each in subjects))
 
     report = audit(forge(shop.folder, lambda events: events.retell(nonsense), tmp_path / "forged.sqlite"))
     assert report.ok

@@ -4,13 +4,13 @@ The linker drops a value that no code names, and with it all that computing the 
 alone, with and without the edit, and what the two programs do as they start is compared.
 """
 
-import re
 from collections.abc import Sequence
 
 from profiles.model.facts.mutation import Mutant
 from profiles.model.plan import Inconclusive, Plan, together
 from profiles.model.results import Build, Built, Overlay
 from profiles.moonbit.effects.callgraph import call_graph
+from profiles.moonbit.effects.linked import MANGLED, read_program
 from profiles.moonbit.module import Package
 from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.syntax import tree
@@ -24,9 +24,7 @@ from profiles.mutation.toolchain import Toolchain
 _CHANGES = "the edit changes which top-level values a program computes as it starts"
 _MAY_CHANGE = "the edit may change which top-level values are linked, and no build could show that it does not"
 
-_STATEMENT = re.compile(r"^(?=[^\s}\])])", re.MULTILINE)
-_DOES_NOTHING = re.compile(r"function |class |export |[\w$]+\.prototype\.|const [\w$]+ = [^(]*\Z")
-_NAME = re.compile(r"\b_M0\w+")
+_ONLY_DECLARING = ("function", "lambda", "class", "prototype", "import", "export")
 
 
 def linking_doubts(
@@ -68,5 +66,6 @@ def _start_of(build: Build | None) -> list[list[str]] | None:
     if not isinstance(build, Built):
         return None
     [program] = build.programs.values()
-    statements = (text for text in _STATEMENT.split(program.text) if not _DOES_NOTHING.match(text))
-    return [names for text in statements if (names := _NAME.findall(text))]
+    running = (each for each in read_program(program).statements if each.kind not in _ONLY_DECLARING)
+    acting = (each for each in running if not each.is_value or "(" in each.code)  # any other is a literal
+    return [sorted(name for name in (each.name, *each.names) if name.startswith(MANGLED)) for each in acting]

@@ -50,6 +50,7 @@ class FoundDifference(msgspec.Struct, frozen=True):
 class Tally(msgspec.Struct, frozen=True, kw_only=True):
     """How a survivor that is proved equivalent behaved beside the original."""
 
+    mutant: str = ""
     alike: int = 0  # how many inputs reached the edit, and had the same end in both
     differs: bool = False  # some input had another end, whether or not a test can show that
 
@@ -111,10 +112,9 @@ class Searcher:
         rows = result.files[RESULTS].data.split(b"\n")[1:-1] if RESULTS in result.files else []
         # A search that ends its process does not take the later ones with it, unless two in a row do.
         rows += [b""] * (len(subjects) if step.endswith("+") and not rows else 1)
-        found = {
-            subject.site.mutant.id: replace(_read(self._catalogue, row), step=step)
-            for subject, row in zip(subjects, rows, strict=False)
-        }
+        read = {each.mutant: each for each in (_read(self._catalogue, row) for row in rows)}
+        asked = (subject.site.mutant.id for subject in subjects[: len(rows)])
+        found = {mutant: replace(read.get(mutant, Searched("failed")), step=step) for mutant in asked}
         if rest := subjects[len(rows) :]:
             found |= yield from self._search(f"{step}+", rest)
         return found
@@ -194,4 +194,4 @@ def _read(catalogue: Catalogue, row: bytes) -> Searched:
         searched = msgspec.json.decode(row[:_LONGEST_ANSWER], type=Searched)
         if searched.difference is None or catalogue.can_write(searched.difference.term):
             return searched
-    return Searched("failed", alike=tally.alike, differs=tally.differs)
+    return Searched("failed", mutant=tally.mutant, alike=tally.alike, differs=tally.differs)
