@@ -191,7 +191,7 @@ def test_the_run_goes_on_and_names_the_fault(tmp_path):
         "lib.mbt": SOURCE.partition("pub fn has_a_sign")[0],
         "lib_test.mbt": "test { assert_eq(@module.before('b', 'x'), 1) }",
     }
-    run = campaign(write_module(tmp_path / "module", files), "--z3", tmp_path / "z3")
+    run = campaign(write_module(tmp_path / "module", files), "--solver", tmp_path / "z3")
     found = run.mutant("before", "previous is Some(_)", "true")
     assert (run.process.returncode, found["triage"], found["triage_withdrawn"]) == (0, "KILLABLE", True)
     assert "A real run refuted a proof of equivalence at lib.mbt:" in run.process.stdout
