@@ -80,7 +80,7 @@ def _check_test(case: Case, mutant: Mutant, claim: Triage, *, with_suite: bool) 
 
 @lru_cache(maxsize=1)
 def _searched(case: Case) -> list[_SearchRow]:
-    steps = (step for step in case.steps.values() if "{searcher}" in step.command.argv)  # cited or not
+    steps = (step for _, step in case.named("triage/.*") if "{searcher}" in step.command.argv)  # cited or not
     return [msgspec.json.decode(row, type=_SearchRow) for step in steps for row in step.rows]
 
 
