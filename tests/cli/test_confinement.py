@@ -127,6 +127,17 @@ def test_by_default_only_the_key_and_the_ledger_are_out_of_reach(machine, server
     assert "namespaces kept the commands from the key and the ledger" in machine.proofmark("audit", run.folder).stdout
 
 
+def test_everyday_tools_work_as_before(machine):
+    write_tree(machine.root, {"test_a.py": "def test_a(tmp_path):\n    (tmp_path / 'a').touch()\n"})
+    as_root = "--no-sandbox" if os.geteuid() == 0 else ""
+    quiet = "--disable-background-networking --disable-component-update --no-first-run --disable-gpu"
+    scripts = {
+        "pytest": '"$PYTHON" -m pytest -q test_a.py',
+        "browser": f"TMPDIR=/tmp chromium --headless {as_root} {quiet} --dump-dom data:text/html,shown | grep shown",
+    }
+    assert passed(machine.check(scripts)) == {*scripts}
+
+
 def test_landlock_holds_where_namespaces_are_forbidden(machine, servers):
     run = machine.check(FORBIDDEN | ORDINARY | servers, system="container", confinement="key")
     assert passed(run) == {*ORDINARY, *servers}

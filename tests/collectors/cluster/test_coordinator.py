@@ -10,6 +10,7 @@ from benchmarks.loopback import running_cluster
 from collectors.cluster.coordinator import Cluster
 from collectors.cluster.members import connected
 from collectors.cluster.worker import Gone
+from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards
 from collectors.source.snapshot import take_snapshot
 from collectors.tools import new_toolbox
 from ledger.errors import ProofmarkError
@@ -87,11 +88,11 @@ def worker(cluster):
 
 
 @contextmanager
-def workers_for(cluster, root, passed=()):
+def workers_for(cluster, root, passed=(), safeguards=NO_SAFEGUARDS):
     snapshot = take_snapshot(root, is_compiler_input, salt=b"secret")
     with (
         connected(cluster.address) as members,
-        Cluster(members, dict, passed, print).open_workers(snapshot, new_toolbox({}), [].extend) as workers,
+        Cluster(members, dict, passed, print, safeguards).open_workers(snapshot, new_toolbox({}), [].extend) as workers,
     ):
         yield workers, members, snapshot.source
 
@@ -120,6 +121,15 @@ def test_a_worker_gets_all_that_a_checkout_holds_and_each_blob_once(cluster, wor
     for result in results:
         assert (result.stdout.text, result.stderr.text, result.changes) == (expected, "", {})
         assert (result.input_tree, result.worker) == (tree_identity(source, {}), members.all[0].name)
+
+
+def test_a_workers_commands_are_confined_and_their_output_is_masked_here(cluster, worker, tmp_path):
+    keys = write_tree(tmp_path / "keys", {"key": "the-whole-secret", "copy": "the-whole-secret"})
+    safeguards = Safeguards(hidden=(keys / "key",), secrets={"the seed": "the-whole-secret"})
+    with workers_for(cluster, write_tree(tmp_path / "module", {"a": ""}), (), safeguards) as (workers, _, _):
+        result = workers.run(shell(f"cat {keys}/key {keys}/copy"))
+    assert (result.stdout.text, result.confinement.guards) == ("{the seed}", ("key",))
+    assert "key: Permission denied" in result.stderr.text
 
 
 def test_a_worker_that_lacks_a_passed_variable_is_refused(cluster, worker, tmp_path, monkeypatch):
