@@ -130,7 +130,7 @@ def test_by_default_only_the_key_and_the_ledger_are_out_of_reach(machine, server
 def test_everyday_tools_work_as_before(machine):
     write_tree(machine.root, {"test_a.py": "def test_a(tmp_path):\n    (tmp_path / 'a').touch()\n"})
     as_root = "--no-sandbox" if os.geteuid() == 0 else ""
-    quiet = "--disable-background-networking --disable-component-update --no-first-run --disable-gpu"
+    quiet = "--disable-background-networking --no-first-run --disable-gpu --host-resolver-rules='MAP * ~NOTFOUND'"
     scripts = {
         "pytest": '"$PYTHON" -m pytest -q test_a.py',
         "browser": f"TMPDIR=/tmp chromium --headless {as_root} {quiet} --dump-dom data:text/html,shown | grep shown",

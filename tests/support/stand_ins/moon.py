@@ -38,8 +38,9 @@ def main(words):
     module = load_module(files, options.target, "linux")
     tests = _selected(module, options) if options.command == "test" and not options.dry_run else []
     call = {"words": words, "work": os.environ.get("MOON_WORK"), "rebuilt": rebuilt, "ran": [t.name for t in tests]}
-    with (home / "calls.jsonl").open("a") as log:
-        print(json.dumps(call), file=log)
+    if os.access(home, os.W_OK):  # not in a reproduction
+        with (home / "calls.jsonl").open("a") as log:
+            print(json.dumps(call), file=log)
     if options.dry_run:
         return _print_plan(module)
 
@@ -108,6 +109,8 @@ def _remembered(cache, module, deny_warnings):
     """One compile for each content keeps the tests quick."""
     entry = cache / hashlib.sha256(repr((module.files, deny_warnings)).encode()).hexdigest()
     if not entry.exists():
+        if not os.access(cache.parent, os.W_OK):
+            return _compiled_and_run(module, deny_warnings)
         cache.mkdir(exist_ok=True)
         own = entry.with_suffix(f".{os.getpid()}")
         own.write_bytes(pickle.dumps(_compiled_and_run(module, deny_warnings)))
