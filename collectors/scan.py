@@ -29,6 +29,7 @@ class Seen(NamedTuple):
 
     file: File  # its digest is empty if it cannot be read, or is a socket, pipe or device
     stamp: Stamp | None  # None when the status cannot vouch for the bytes
+    object_name: str = ""  # git's name for a regular file's bytes, if it was asked for
 
 
 @dataclass
@@ -80,19 +81,28 @@ def walk(root: Path, prune: Prune | None = None, below: str = "") -> FolderEntri
     return listing
 
 
-def look(path: str, status: os.stat_result, earlier: Seen | None) -> Seen:
+def look(path: str, status: os.stat_result, earlier: Seen | None, object_format: str | None = None) -> Seen:
     """A file's identity: the earlier one if its status is unchanged, or else from its bytes."""
     stamp = (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode)
     if earlier and earlier.stamp == stamp:
         return earlier
     changed = max(status.st_ctime_ns, status.st_mtime_ns) if os.name == "nt" else status.st_ctime_ns
     settled = time.time_ns() - changed > (_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS)
-    return Seen(_identify(path, status), stamp if settled else None)
+    if object_format is None:
+        return Seen(_identify(path, status), stamp if settled else None)
+    as_object = hashlib.new(object_format, b"blob %d\0" % status.st_size)
+    return Seen(_identify(path, status, as_object.update), stamp if settled else None, as_object.hexdigest())
 
 
-def measure(root: Path, files: Mapping[str, os.stat_result], earlier: Mapping[str, Seen]) -> dict[str, Seen]:
-    prefix = f"{root}/"
-    return {path: look(prefix + path, status, earlier.get(path)) for path, status in files.items()}
+def measure(
+    root: Path,
+    files: Mapping[str, os.stat_result],
+    earlier: Mapping[str, Seen],
+    object_formats: Mapping[str, str] | None = None,
+) -> dict[str, Seen]:
+    """Each file's identity. Those in `object_formats` also get git's name, from the same reading."""
+    prefix, formats = f"{root}/", object_formats or {}
+    return {path: look(prefix + path, status, earlier.get(path), formats.get(path)) for path, status in files.items()}
 
 
 def link_identity(target: str) -> File:
@@ -107,7 +117,7 @@ def printable(path: str) -> str:
     return "".join(f"\ufffd{ord(char) & 0xFF:02x}" if "\ud800" <= char <= "\udfff" else char for char in path)
 
 
-def _identify(path: str, status: os.stat_result) -> File:
+def _identify(path: str, status: os.stat_result, also_hash: Callable[[bytes], None] | None = None) -> File:
     mode = status.st_mode & _MODE_BITS
     try:
         if stat.S_ISLNK(status.st_mode):
@@ -118,6 +128,8 @@ def _identify(path: str, status: os.stat_result) -> File:
             try:
                 while chunk := os.read(descriptor, 1 << 16):
                     hasher.update(chunk)
+                    if also_hash:
+                        also_hash(chunk)
                     size += len(chunk)
             finally:
                 os.close(descriptor)

@@ -9,7 +9,7 @@ from profiles.model.settings.checks import ChecksProfile, RecordProfile
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import Profile
 from profiles.model.settings.reviewed import PilotProfile, ReviewedProfile
-from profiles.model.source import Source
+from profiles.model.source import Narrowing, Source
 
 
 def kind_of(profile: Profile) -> Kind:
@@ -34,8 +34,13 @@ def kind_of(profile: Profile) -> Kind:
 
 
 def read_by(profile: Profile) -> Callable[[str], bool]:
-    """Which source files' bytes the ledger must hold."""
+    """Which source files' bytes the ledger may hold, by their names."""
     return kind_of(profile).reads(profile)
+
+
+def narrowing_of(profile: Profile) -> Narrowing | None:
+    """Which of those it must hold, unless that is all of them."""
+    return kind_of(profile).narrows(profile)
 
 
 def plan_of(started: RunStarted, source: Source) -> Plan[None]:

@@ -4,6 +4,7 @@ import shlex
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from pathlib import PurePosixPath
 from unicodedata import normalize
 
 from auditor.assurance import OPEN_CHANGES, OPEN_SOURCE, OPEN_TOOLS, Attested, Standing
@@ -112,7 +113,9 @@ def check_checkout(recorded: Source, yours: Source, profile: Profile, found: Exa
         found.not_checked.append(f"That the source is that of commit {claimed.commit[:64]}: yours is not at it.")
         return
     is_same = (claimed.tree, claimed.prefix) == (yours.origin.tree, yours.origin.prefix)
-    hidden = sorted(recorded.files.keys() & set(yours.origin.uncommitted) - set(claimed.uncommitted))
+    named = set(claimed.uncommitted)  # a folder among them stands for all that it holds
+    edited = (path for path in yours.origin.uncommitted if path in recorded.files and path not in named)
+    hidden = [path for path in edited if named.isdisjoint(map(str, PurePosixPath(path).parents))]
     message = f"The recorded source is not that of commit {claimed.commit}"
     if hidden:
         message += f": see {some(hidden)}"

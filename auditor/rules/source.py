@@ -7,7 +7,7 @@ import msgspec
 
 from auditor.evidence import Evidence
 from auditor.findings import Finding, Rejection, Unauditable
-from profiles.kinds import kind_of, read_by
+from profiles.kinds import kind_of, narrowing_of, read_by
 from profiles.model.blob import Blob
 from profiles.model.phrases import some
 from profiles.model.source import MAX_LISTING_BYTES, MAX_SOURCE_BYTES, File, Source
@@ -23,9 +23,13 @@ def check_stored_source(evidence: Evidence, source: Source) -> Iterator[Finding]
     if unsafe := [path for path in files if "\0" in path or not {"", ".", "..", ".git"}.isdisjoint(path.split("/"))]:
         raise Rejection("source-path-unsafe", 1, f"The source lists {some(unsafe)}, which no source root can hold.")
     is_read = read_by(evidence.started.profile)
-    if withheld := [
-        path for path, file in files.items() if not file.link and path not in source.contents and is_read(path)
-    ]:
+    needed = set(filter(is_read, files))
+    if narrow := narrowing_of(evidence.started.profile):
+        narrowed = narrow(needed, lambda path: source.contents[path].data if path in source.contents else b"")
+        # 0.1.0 stored every file with such a name. With only some of the rest, a module could look like another.
+        if source.contents.keys() <= narrowed:
+            needed = narrowed
+    if withheld := sorted(path for path in needed - source.contents.keys() if not files[path].link):
         yield Finding("source-withheld", 1, f"The ledger lacks the bytes of {some(withheld)}.")
     if foreign := [
         path

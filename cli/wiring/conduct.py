@@ -27,7 +27,7 @@ from ledger.errors import ProofmarkError
 from ledger.files import make_lasting_folder, write_whole
 from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes, secret_forms
 from ledger.store import CannotWrite
-from profiles.kinds import kind_of, read_by
+from profiles.kinds import kind_of, narrowing_of, read_by
 from profiles.model.events import RunStarted
 from profiles.model.options import Options
 from profiles.model.settings.mutation import MutationProfile
@@ -92,7 +92,7 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
 
 
 def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapshot:
-    snapshot = take_snapshot(order.root, read_by(order.profile), salt, skip)
+    snapshot = take_snapshot(order.root, read_by(order.profile), salt, skip, narrowing_of(order.profile))
     if order.options.since is None:
         return snapshot
     assert isinstance(order.profile, MutationProfile)

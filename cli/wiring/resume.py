@@ -16,7 +16,7 @@ from collectors.source.snapshot import take_snapshot
 from collectors.tools import new_toolbox
 from ledger.errors import ProofmarkError
 from ledger.keys import load_private_key, public_bytes
-from profiles.kinds import read_by
+from profiles.kinds import narrowing_of, read_by
 
 
 def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> tuple[Report, Path]:
@@ -32,7 +32,8 @@ def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> 
         require_same_choices(asked.started, started, has_profile=has_profile)
         assert audit.evidence
         ledger, bodies = audit.evidence.ledger, [event.body for event in audit.evidence.events]
-        snapshot = take_snapshot(asked.root, read_by(started.profile), secret_salt(key, ledger.run_id), skip=[folder])
+        salt = secret_salt(key, ledger.run_id)
+        snapshot = take_snapshot(asked.root, read_by(started.profile), salt, [folder], narrowing_of(started.profile))
         note = HeadNote.beside(key_path(asked), ledger.run_id)
         order = replace(asked, profile=started.profile, options=started.options)
         safeguards = safeguards_for(order, key, folder, ledger.run_id)

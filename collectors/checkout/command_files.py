@@ -8,10 +8,10 @@ from pathlib import Path
 from collectors.checkout.workspace import GUESSABLE_BYTES
 from collectors.process.masking import Mask
 from collectors.scan import look, printable
-from collectors.source.snapshot import salted
+from collectors.source.snapshot import salted_file
 from profiles.model.blob import Blob
 from profiles.model.requests import Command
-from profiles.model.source import SALTED, File
+from profiles.model.source import File
 
 # For all the files of one command together.
 COLLECTED_BYTES = 64 << 20
@@ -45,7 +45,7 @@ def guard(measured: dict[str, File], paths: Mapping[str, Path], mask: Mask, salt
     """Salts the hash of each of these files that is small and holds a secret, which could be guessed from it."""
     for name, path in paths.items():
         if (file := measured.get(name)) and file.size <= GUESSABLE_BYTES and mask.holds_secret(path.read_bytes()):
-            measured[name] = File(SALTED + salted(salt, file.digest.encode()), file.size, file.mode)
+            measured[name] = salted_file(salt, file)
 
 
 def collect(

@@ -11,10 +11,11 @@ from collectors.checkout.copying import Copier, write_file
 from collectors.process.masking import Mask
 from collectors.scan import Prune, printable
 from collectors.source.git import copy_repository, ignored_among
-from collectors.source.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted
+from collectors.source.secret_names import is_named_as_secret
+from collectors.source.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted_file
 from ledger.scratch import remove
 from profiles.model.blob import Blob
-from profiles.model.source import SALTED, File, Probe, tree_identity
+from profiles.model.source import File, Probe, tree_identity
 
 GUESSABLE_BYTES = 1 << 16  # a new file up to this size is searched for secrets before its plain hash is recorded
 _FOLDER_MODE = 0o777 if os.name == "nt" else 0o755
@@ -144,8 +145,9 @@ class Workspace:
         return {path: self._current.get(path) for path in _differing(before, self._current)}
 
     def _told(self, path: str, file: File, private: bool) -> File:
-        if private:
-            return File(SALTED + salted(self._snapshot.salt, file.digest.encode()), file.size, file.mode, file.link)
+        is_new_secret = is_named_as_secret(path) and file != self._pristine.get(path) and not self._snapshot.keep(path)
+        if private or is_new_secret:
+            return salted_file(self._snapshot.salt, file)
         return self._listed.get(path, file) if file == self._pristine.get(path) else file
 
     def _private_among(self, files: Mapping[str, File], mask: Mask, probes: list[Probe]) -> Collection[str]:

@@ -5,21 +5,36 @@ import os
 import stat
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import msgspec
 
 from collectors.scan import FolderEntries, Seen, measure, printable, walk
+from collectors.source.commit import edited_files, ignored_by_user, read_commits
 from collectors.source.git import GitView, add_ignore_rules, ask_git
+from collectors.source.secret_names import is_named_as_secret
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
+from ledger.files import read_bounded
 from profiles.model.blob import Blob
-from profiles.model.source import MAX_LISTING_BYTES, MAX_SOURCE_BYTES, File, Source, SourceRechecked
+from profiles.model.source import (
+    MAX_LISTING_BYTES,
+    MAX_SOURCE_BYTES,
+    SALTED,
+    File,
+    Narrowing,
+    Origin,
+    Source,
+    SourceRechecked,
+)
 
 NEVER_LISTED = (".git", ".proofmark")
 BUILD_FOLDER = "_build"
+FETCHED_FOLDER = ".mooncakes"  # dependencies, which a commit names and does not hold
 KEPT_FILE_BYTES = 64 << 20
+_FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
 
 
 @dataclass(frozen=True)
@@ -36,24 +51,39 @@ class Snapshot:
     seen: dict[str, Seen]  # the listed files and the private ones
     folders: frozenset[str]
     installed: tuple[str, ...]  # ignored folders of installed packages: known by their files' status, never read
+    narrow: Narrowing | None = None
 
 
-def take_snapshot(root: Path, keep: Callable[[str], bool], salt: bytes, skip: Collection[Path] = ()) -> Snapshot:
+def take_snapshot(
+    root: Path,
+    keep: Callable[[str], bool],
+    salt: bytes,
+    skip: Collection[Path] = (),
+    narrow: Narrowing | None = None,
+    like: Source | None = None,
+) -> Snapshot:
+    """Measures a source root. It stores the files that `keep` accepts by name, less those that `narrow` finds unread.
+
+    `like` is a recorded source to compare with: what that lists or stores is not left out, whatever rules made it.
+    """
     if not root.is_dir():
         raise ProofmarkError(f"The source root {root} is not a folder.")
     real = root.resolve()
     inside = (path.relative_to(real) for path in map(Path.resolve, skip) if path.is_relative_to(real))
-    return _take(root.absolute(), keep, salt, frozenset(path.as_posix() for path in inside), {})
+    return _take(root.absolute(), keep, narrow, salt, frozenset(path.as_posix() for path in inside), like)
 
 
 def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
-    before = snapshot.source
-    after = _take(snapshot.root, snapshot.keep, snapshot.salt, snapshot.skipped, snapshot.seen).source
+    before, salt = snapshot.source, snapshot.salt
+    after = _take(snapshot.root, snapshot.keep, snapshot.narrow, salt, snapshot.skipped, before, snapshot.seen).source
     changes = {
         path: after.files.get(path)
         for path in before.files | after.files
         if before.files.get(path) != after.files.get(path)
     }
+    for path, file in changes.items():
+        if file and is_named_as_secret(path) and path not in after.contents:
+            changes[path] = salted_file(salt, file)
     for path in before.contents | after.contents:  # a link's target can change while the link does not
         blob = after.contents.get(path)
         if path not in changes and blob != before.contents.get(path):
@@ -67,7 +97,7 @@ def stored_part(snapshot: Snapshot) -> Snapshot:
     It stays whole if one of them is a link, which may lead to any other.
     """
     seen = {path: seen for path, seen in snapshot.seen.items() if snapshot.keep(path)}
-    if len(seen) == len(snapshot.seen) or any(file.link for file, _ in seen.values()):
+    if len(seen) == len(snapshot.seen) or any(each.file.link for each in seen.values()):
         return snapshot
     folders = frozenset(str(folder) for path in seen for folder in PurePosixPath(path).parents[:-1])
     return replace(snapshot, seen=seen, folders=folders, installed=())
@@ -77,27 +107,56 @@ def salted(salt: bytes, data: bytes) -> str:
     return hmac.digest(salt, data, "sha256").hex()
 
 
+def salted_file(salt: bytes, file: File) -> File:
+    """The identity of a file that may hold a secret, from which its bytes cannot be guessed."""
+    return File(SALTED + salted(salt, file.digest.encode()), file.size, file.mode, file.link)
+
+
 def _take(
-    given: Path, keep: Callable[[str], bool], salt: bytes, skipped: frozenset[str], earlier: Mapping[str, Seen]
+    given: Path,
+    may_keep: Callable[[str], bool],
+    narrow: Narrowing | None,
+    salt: bytes,
+    skipped: frozenset[str],
+    like: Source | None,
+    earlier: Mapping[str, Seen] | None = None,
 ) -> Snapshot:
+    """`earlier` is given for a recheck, which need not compare with the commit again."""
     root = given.resolve()
     git = ask_git(root)
     listing = _list(root, git, skipped)
+    unread = _unread(root, listing, git, may_keep, narrow).difference(like.contents if like else ())
+
+    def keep(path: str) -> bool:
+        return path not in unread and may_keep(path)
+
     installed = _installed_folders(root, listing, git, keep)
     fingerprints = _set_aside(listing, installed)
     for folder in listing.unreadable:
         if not git.ignores(folder):
             raise _unreadable(root / folder)
-    seen = measure(root, listing.files, earlier)
+    commits = read_commits(git, root) if earlier is None else []
+    committed = {path: commit.object_format for commit in commits for path in commit.files}
+    seen = measure(root, listing.files, earlier or {}, committed)
+    as_git_says = bool(like and like.origin and not like.origin.compared)
+    edited = {path for commit in commits for path in edited_files(git, root, commit, seen, as_git_says=as_git_says)}
+
+    def is_private(path: str) -> bool:
+        if like and path in like.files:
+            return False
+        if is_named_as_secret(path):
+            return path in edited or path not in committed
+        return path not in committed and git.ignores(path)
+
     files: dict[str, File] = {}
     contents: dict[str, Blob] = {}
     stored_bytes = 0
     for path in sorted(seen):
         file, mode = seen[path].file, listing.files[path].st_mode
-        if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
+        if stat.S_IFMT(mode) not in _FILE_TYPES:
             continue
         kept = keep(path)
-        if not kept and git.ignores(path):
+        if not kept and is_private(path):
             fingerprints.append(f"{path}\0{file.digest} {file.mode} {file.link}")
             continue
         _require_recordable(root, path, file)
@@ -110,13 +169,47 @@ def _take(
     names = msgspec.json.encode(files)
     if len(names) > MAX_LISTING_BYTES:
         raise _too_large(root, f"{MAX_LISTING_BYTES >> 20} MiB of file names and hashes")
-    origin = git.origin
-    if origin:
-        edits = tuple(printable(path) for path in origin.uncommitted if not _left_out(path, skipped))
-        origin = msgspec.structs.replace(origin, prefix=printable(origin.prefix), uncommitted=edits)
+    origin = None
+    if git.origin and earlier is None:
+        edited.update(
+            path for path in seen if path not in committed and not git.ignores(path) and seen[path].file.digest
+        )
+        if not as_git_says:
+            edited |= _ignored_additions(root, listing, git, contents, committed)
+        edits = tuple(printable(path) for path in sorted(edited) if not _left_out(path, skipped))
+        origin = Origin(git.origin.commit, git.origin.tree, printable(git.origin.prefix), edits, compared=True)
     ignored = salted(salt, os.fsencode("\0".join(sorted(fingerprints)))) if fingerprints else None
     source = Source(Blob.of(names), contents, ignored, origin, tuple(git.probes))
-    return Snapshot(root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed)
+    return Snapshot(root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed, narrow)
+
+
+def _unread(
+    root: Path, listing: FolderEntries, git: GitView, may_keep: Callable[[str], bool], narrow: Narrowing | None
+) -> frozenset[str]:
+    """The files that have the name of an input, and that nothing reads."""
+    if narrow is None:
+        return frozenset()
+
+    def read(path: str) -> bytes:
+        with suppress(OSError, ProofmarkError):
+            if (root / path).is_file():
+                return read_bounded(root / path, KEPT_FILE_BYTES, "manifest")
+        return b""
+
+    files = (path for path, status in listing.files.items() if stat.S_IFMT(status.st_mode) in _FILE_TYPES)
+    named = frozenset(filter(may_keep, files))
+    needed = narrow(named, read)
+    # Once more without the ignored ones that are not needed: an audit narrows the listing, which lacks them.
+    return named - narrow({path for path in named if path in needed or not git.ignores(path)}, read)
+
+
+def _ignored_additions(
+    root: Path, listing: FolderEntries, git: GitView, stored: Collection[str], committed: Collection[str]
+) -> set[str]:
+    """The ignored files that count as uncommitted: the stored ones, and those that only the user's own rules hide."""
+    present = [path for path in git.ignored if path in listing.files or path in listing.folders]
+    own_source = (path for path in stored if not path.startswith(f"{FETCHED_FOLDER}/"))
+    return {path for path in (*own_source, *ignored_by_user(git, root, present, committed)) if path not in committed}
 
 
 def _left_out(path: str, skipped: Collection[str]) -> bool:
@@ -138,6 +231,7 @@ def _list(root: Path, git: GitView, skipped: Collection[str]) -> FolderEntries:
         return name in NEVER_LISTED or path in skipped
 
     listing = walk(root, prune)
+    git.nested = sorted(set(uncovered) - {""})
     for folder in sorted(set(uncovered)):
         if not git.ignores(folder):
             add_ignore_rules(git, root, folder)

@@ -1,6 +1,6 @@
 """The identity of a source tree, and of a checkout that differs from it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Annotated, ClassVar
 
@@ -26,6 +26,8 @@ class File(Record, frozen=True, array_like=True, omit_defaults=False):  # its en
 
 
 Changes = Mapping[str, File | None]  # by path with forward slashes; None for a file that is gone
+# Of the files that have the name of an input, those that are really read. It gets a way to read the ones that decide.
+Narrowing = Callable[[Collection[str], Callable[[str], bytes]], set[str]]
 
 
 class Probe(Record, frozen=True):
@@ -41,6 +43,7 @@ class Origin(Record, frozen=True):
     tree: str | None
     prefix: str  # the source root's place in the repository: "" or "some/folder/"
     uncommitted: tuple[str, ...]  # edited, untracked or deleted; relative to the source root
+    compared: bool = False  # whether that list comes from the files' bytes; 0.1.0 took it from `git status`
 
 
 class Base(Record, frozen=True):

@@ -13,7 +13,7 @@ from profiles.model.options import Options
 from profiles.model.plan import Plan
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Source
-from profiles.moonbit.module import is_compiler_input
+from profiles.moonbit.module import build_inputs, is_compiler_input
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.outline import given, outline, require_module
 from profiles.moonbit.plan import plan_mutation
@@ -54,6 +54,7 @@ MUTATION = Kind(
     unit="mutant",
     generators=MOONBIT_GENERATORS,
     reads=lambda _: is_compiler_input,
+    narrows=lambda _: build_inputs,
     require_runnable=partial(require_module, runs_turtles=False),
     plan=plan_mutation,
     outline=_outline,

@@ -2,7 +2,8 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -32,6 +33,7 @@ SNAPSHOTS = "__snapshot__"
 NO_MODULE = "There is no MoonBit module here: no moon.mod or moon.mod.json."
 MAX_IMPORT_DEPTH = 200
 
+_SETTINGS = (WORKSPACE_NAME, "turtles.toml")
 _TEST_SUFFIXES = ("_test.mbt", "_wbtest.mbt", ".mbt.md")
 
 
@@ -123,7 +125,7 @@ def positions(source: bytes) -> Positions:
 
 
 def is_compiler_input(path: str) -> bool:
-    """Whether a campaign may read this file's bytes."""
+    """Whether a campaign may read this file's bytes, to go by its name alone. `build_inputs` says whether it does."""
     *folders, name = path.removeprefix(f"{DEPENDENCIES}/").split("/")
     if name.startswith(".") or any(_is_skipped(folder) for folder in folders):
         return False
@@ -133,8 +135,44 @@ def is_compiler_input(path: str) -> bool:
         name.endswith((".mbt", ".mbt.md", ".mbtp"))
         or name in (*MODULE_NAMES, *PACKAGE_NAMES)
         or SNAPSHOTS in folders
-        or path in (WORKSPACE_NAME, "turtles.toml")
+        or path in _SETTINGS
     )
+
+
+def build_inputs(paths: Collection[str], read: Callable[[str], bytes]) -> set[str]:
+    """Which of the files that `is_compiler_input` accepts belong to a package of the module or of a dependency.
+
+    The manifests that say so are among them. If one is faulty there is no build, and they are all that is needed.
+    """
+    files, folders = _OpenedFiles(paths, read), set()
+    with suppress(ManifestError):
+        folders = {directory for directory, _, _ in _package_folders(files)}
+    owners = {path: f"/{path}".partition(f"/{SNAPSHOTS}/")[0][1:] for path in paths if f"/{SNAPSHOTS}/" in f"/{path}"}
+    in_packages = {path for path in paths if posixpath.dirname(path) in folders or owners.get(path) in folders}
+    return in_packages | files.opened | {path for path in _SETTINGS if path in paths}
+
+
+class _OpenedFiles(Mapping[str, bytes]):
+    """Files that are read only when asked for, with a note of which were."""
+
+    def __init__(self, paths: Collection[str], read: Callable[[str], bytes]) -> None:
+        self.opened: set[str] = set()
+        self._paths, self._read = paths, read
+
+    def __getitem__(self, path: str) -> bytes:
+        if path not in self._paths:
+            raise KeyError(path)
+        self.opened.add(path)
+        return self._read(path)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._paths
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
 
 
 def module_manifest(files: Mapping[str, bytes], root: str = "") -> ModuleManifest:
@@ -149,20 +187,29 @@ def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Modul
     by_directory: dict[str, list[str]] = defaultdict(list)
     for path in sorted(files):
         by_directory[posixpath.dirname(path)].append(path)
-    roots = {directory for directory in by_directory if _manifest_in(files, directory, MODULE_NAMES)}
-    manifests = _module_and_dependencies(files, roots)
     packages: list[Package] = []
-    for directory, paths in by_directory.items():
-        root = _nearest_root(directory, roots)
+    for directory, root, module in _package_folders(files):
         manifest_path = _manifest_in(files, directory, PACKAGE_NAMES)
-        if root in manifests and manifest_path and _is_within(directory, _joined(root, manifests[root].source)):
-            manifest = read_manifest(manifest_path, files[manifest_path], PackageManifest)
-            packages.append(_package(root, manifests[root], directory, manifest, paths, target))
+        assert manifest_path
+        manifest = read_manifest(manifest_path, files[manifest_path], PackageManifest)
+        packages.append(_package(root, module, directory, manifest, by_directory[directory], target))
     packages.sort(key=lambda package: (package.is_dependency, package.name))
     by_name: dict[str, Package] = {}
     for package in packages:
         by_name.setdefault(package.name, package)  # the module `a/b/c` may clash with the package `c` of `a/b`
-    return Module(manifests[""].name, target, platform, files, by_name)
+    return Module(module_manifest(files).name, target, platform, files, by_name)
+
+
+def _package_folders(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, ModuleManifest]]:
+    """The folder of each package of the module and its dependencies, with its module's folder and manifest."""
+    directories = dict.fromkeys(map(posixpath.dirname, sorted(files)))
+    roots = {directory for directory in directories if _manifest_in(files, directory, MODULE_NAMES)}
+    manifests = _module_and_dependencies(files, roots)
+    for directory in directories:
+        root = _nearest_root(directory, roots)
+        is_package = root in manifests and _manifest_in(files, directory, PACKAGE_NAMES)
+        if is_package and _is_within(directory, _joined(root, manifests[root].source)):
+            yield directory, root, manifests[root]
 
 
 def _module_and_dependencies(files: Mapping[str, bytes], roots: set[str]) -> dict[str, ModuleManifest]:

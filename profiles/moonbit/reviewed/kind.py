@@ -1,5 +1,6 @@
 """A reviewed procedure, or a pilot, as a kind of profile."""
 
+import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -9,10 +10,10 @@ from profiles.model.given import ControlRule, Given
 from profiles.model.kind import Invocation, Kind, Outline
 from profiles.model.options import Options
 from profiles.model.settings.reviewed import AnyReviewed, PilotProfile, needs_turtles
-from profiles.model.source import Source
-from profiles.moonbit.module import is_compiler_input
+from profiles.model.source import Narrowing, Source
+from profiles.moonbit.module import build_inputs, is_compiler_input
 from profiles.moonbit.outline import given, outline, require_module
-from profiles.moonbit.reviewed.pilots import is_lock
+from profiles.moonbit.reviewed.pilots import PILOTS, is_lock
 from profiles.moonbit.reviewed.plan import plan_reviewed, review_of
 from profiles.moonbit.reviewed.preparation import prepare_review
 from profiles.moonbit.reviewed.procedure import procedure_of
@@ -25,6 +26,15 @@ from profiles.release import MOONBIT_GENERATORS
 
 def _reads(profile: AnyReviewed) -> Callable[[str], bool]:
     return lambda path: is_compiler_input(path) or (isinstance(profile, PilotProfile) and is_lock(path))
+
+
+def _narrows(profile: AnyReviewed) -> Narrowing:
+    """The module's inputs, and the files of the fixture, which need not be part of it."""
+    reviewed = [pilot.procedure for pilot in PILOTS.values()] if isinstance(profile, PilotProfile) else [profile]
+    folders = {posixpath.normpath(each.fixture.folder) for each in reviewed}
+    return lambda paths, read: (
+        build_inputs(paths, read) | {path for path in paths if (posixpath.dirname(path) or ".") in folders}
+    )
 
 
 def _require_runnable(asked: Invocation) -> None:
@@ -63,6 +73,7 @@ REVIEWED = Kind(
     unit="mutant",
     generators=MOONBIT_GENERATORS,
     reads=_reads,
+    narrows=_narrows,
     require_runnable=_require_runnable,
     plan=plan_reviewed,
     outline=_outline,

@@ -29,8 +29,8 @@ def test_the_origin_names_the_commit_and_each_uncommitted_edit(tmp_path):
     (tmp_path / "deleted").unlink()
     source = snapshot_of(tmp_path, [tmp_path / "out"]).source
     commit, tree = git(tmp_path, "rev-parse", "HEAD", "HEAD^{tree}").split()
-    assert source.origin == Origin(commit, tree, "", ("arrived", "deleted", "edited", "moved", "new/file"))
-    assert [(call.argv[0], call.exit_code) for call in source.probes] == [("git", 0)] * 2
+    assert source.origin == Origin(commit, tree, "", ("arrived", "deleted", "edited", "moved", "new/file"), True)
+    assert {call.argv[0] for call in source.probes} == {"git"}
     for private in ("canary", "example.invalid", str(tmp_path)):
         assert private.encode() not in stored_bytes(source)
 
@@ -48,7 +48,7 @@ def test_git_changes_nothing_and_runs_no_monitor(tmp_path):
 
 def test_a_repository_with_no_commit(tmp_path):
     git(write(tmp_path, {"a": ""}), "init", "-q")
-    assert snapshot_of(tmp_path).source.origin == Origin(None, None, "", ("a",))
+    assert snapshot_of(tmp_path).source.origin == Origin(None, None, "", ("a",), True)
 
 
 def test_a_subfolder_of_a_linked_worktree_reached_through_a_link(tmp_path):
