@@ -12,7 +12,7 @@ from benchmarks.differential.comparison import DIFFERED, OUTCOMES
 from benchmarks.differential.compiled import plan_runner, results_of
 from benchmarks.differential.programs import generate
 
-_IN_ONE_BUILD = 1000
+_IN_ONE_BUILD = 1000  # about 10,000 lines; past line 16,383 the compiler numbers tests out of order
 _IN_ONE_CAMPAIGN = 40
 _OF_A_CAMPAIGN = ("mutants, against plain builds", "mutants, against --exact", "killed mutants, against the solver")
 
@@ -34,6 +34,10 @@ def comparisons(seed, programs, contracted, mutated, builds, exact):
             yield from zip(_OF_A_CAMPAIGN, modes.compare(run, *batch, builds, exact), strict=True)
 
 
+def _summary(title, count):
+    return f"{count.total()} {title}: {', '.join(f'{count[outcome]} {outcome}' for outcome in OUTCOMES)}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
@@ -49,8 +53,8 @@ def main():
     for title, found in comparisons(given.seed, given.programs, contracted, mutated, given.builds, given.exact):
         counts[title].update(each.outcome for each in found)
         print("".join(f"{each.difference}\n\n" for each in found if each.difference), end="", flush=True)
-    for title, count in counts.items():
-        print(f"{count.total()} {title}: {', '.join(f'{count[outcome]} {outcome}' for outcome in OUTCOMES)}")
+        print(f"So far, {_summary(title, counts[title])}", file=sys.stderr)
+    print(*(_summary(*each) for each in counts.items()), sep="\n")
     sys.exit(any(count[DIFFERED] for count in counts.values()))
 
 

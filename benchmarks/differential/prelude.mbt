@@ -30,3 +30,8 @@ fn[T] same(value : T) -> T { value }
 fn[T] some(value : T) -> T? { Some(value) }
 fn[T] is_some(value : T?) -> Bool { value is Some(_) }
 fn[T : Compare] larger(left : T, right : T) -> T { if left < right { right } else { left } }
+pub(all) struct Noisy { cell : Cell; n : Int }
+impl Add for Noisy with fn add(left, right) { { ..left, n: left.n * 3 - right.n + tick(right.cell) } }
+impl Eq for Noisy with fn equal(left, right) { tick(left.cell) > right.n }
+impl Compare for Noisy with fn compare(left, right) { tick(left.cell, by=right.n) - left.n * 2 }
+fn[T : Eq] is_itself(value : T) -> Bool { value == value }
