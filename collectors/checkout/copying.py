@@ -16,10 +16,11 @@ from collectors.source.snapshot import Snapshot
 from ledger.scratch import remove
 from profiles.model.source import File
 
-# What a link may bring in from outside the source root. Past this, the link dangles in a checkout.
+# What a link may bring in from outside the source root. Past this, it is not copied.
 LINKED_FILES = 10_000
 LINKED_BYTES = 256 << 20
-_NOWHERE = "left-out-by-proofmark/target"
+NOWHERE = "left-out-by-proofmark/target"
+READ_ONLY = 0o555
 
 
 def write_file(root: Path, path: str, data: bytes) -> None:
@@ -35,7 +36,7 @@ def write_file(root: Path, path: str, data: bytes) -> None:
     target.chmod(0o644)
 
 
-def _copy_file(source: str, target: str, mode_mask: int = 0o7777) -> None:
+def copy_file(source: str, target: str, mode_mask: int = 0o7777) -> None:
     """Copy one file with its mode, and with the time that build tools go by."""
     status = os.stat(source)  # noqa: PTH116
     shutil.copyfile(source, target)
@@ -43,7 +44,7 @@ def _copy_file(source: str, target: str, mode_mask: int = 0o7777) -> None:
     os.chmod(target, stat.S_IMODE(status.st_mode) & mode_mask)  # noqa: PTH101
 
 
-def _inner_text(link: Path, root: Path) -> str | None:
+def inner_text(link: Path, root: Path) -> str | None:
     """The text that leads a copy of `link` to the same place in a copy of `root`; None if that lies outside."""
     target = Path(os.path.realpath(link))
     if not target.is_relative_to(root):
@@ -70,74 +71,74 @@ class Copier:
         file = self._snapshot.seen[path].file
         with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError):
             if not file.link:
-                _copy_file(f"{self._snapshot.root}/{path}", f"{root}/{path}")
+                copy_file(f"{self._snapshot.root}/{path}", f"{root}/{path}")
             elif link_identity(os.readlink(self._snapshot.root / path)) == file:
                 return self._place_link(path, root / path)
         return file
 
     def lend(self, folder: str, root: Path) -> File:
         """Link an installed folder to the one read-only copy that all such checkouts use."""
-        return _link(root / folder, str(self._lent_copy(self._snapshot.root / folder)))
+        return make_link(root / folder, str(self._lent_copy(self._snapshot.root / folder)))
 
     def copy_folder(self, folder: Path, copy: Path, mode_mask: int = 0o7777) -> None:
-        listing = walk(folder)
+        listing = walk(folder, lambda _, name: name == ".git")  # it has credentials, or leads to the user's
         for path in ("", *listing.folders):
             (copy / path).mkdir(exist_ok=True)
         for path, status in listing.files.items():
             with suppress(FileNotFoundError, PermissionError):
                 if stat.S_ISREG(status.st_mode):
-                    _copy_file(f"{folder}/{path}", f"{copy}/{path}", mode_mask)
+                    copy_file(f"{folder}/{path}", f"{copy}/{path}", mode_mask)
                 elif stat.S_ISLNK(status.st_mode):
                     # A link to a program outside stays, as an environment's to its interpreter must.
                     target = Path(os.path.realpath(folder / path))
-                    outer = str(target) if _is_program(target) and not self._is_source(target) else _NOWHERE
-                    (copy / path).symlink_to(_inner_text(folder / path, folder) or outer)
+                    outer = str(target) if is_program(target) and not self._is_source(target) else NOWHERE
+                    (copy / path).symlink_to(inner_text(folder / path, folder) or outer)
 
     def _is_source(self, target: Path) -> bool:
         return target.is_relative_to(self._snapshot.root) or self._snapshot.root.is_relative_to(target)
 
     def _place_link(self, path: str, copy: Path) -> File:
         link = self._snapshot.root / path
-        text = _inner_text(link, self._snapshot.root)
+        text = inner_text(link, self._snapshot.root)
         if text is not None:
-            return _link(copy, text)
+            return make_link(copy, text)
         target = Path(os.path.realpath(link))
-        if self._is_source(target) or not self._fits(target):
-            return _link(copy, _NOWHERE)
+        if self._is_source(target) or not (target in self._lent or fits(target)):
+            return make_link(copy, NOWHERE)
         if target.is_dir():
-            return _link(copy, str(self._lent_copy(target)))
-        _copy_file(str(target), str(copy))
+            return make_link(copy, str(self._lent_copy(target)))
+        copy_file(str(target), str(copy))
         file = look(str(copy), copy.lstat(), None).file
         kept = self._snapshot.source.contents.get(path)
         return File(kept.digest, len(kept.data), file.mode) if kept else file
-
-    def _fits(self, target: Path) -> bool:
-        if target in self._lent:
-            return True
-        if not os.access(target, os.R_OK):
-            return False
-        if not target.is_dir():
-            return target.is_file() and target.stat().st_size <= LINKED_BYTES
-        entries = iter(range(LINKED_FILES + 1))
-        listing = walk(target, lambda *_: next(entries, None) is None)
-        size = sum(status.st_size for status in listing.files.values())
-        return next(entries, None) is not None and size <= LINKED_BYTES
 
     def _lent_copy(self, folder: Path) -> Path:
         with self._lock:
             if folder not in self._lent:
                 copy = self._new_folder() / folder.name
-                self.copy_folder(folder, copy, mode_mask=0o555)
+                self.copy_folder(folder, copy, READ_ONLY)
                 for path in ("", *walk(copy).folders):
-                    (copy / path).chmod(0o555)
+                    (copy / path).chmod(READ_ONLY)
                 self._lent[folder] = copy
             return self._lent[folder]
 
 
-def _is_program(path: Path) -> bool:
+def fits(target: Path) -> bool:
+    """Whether a file or folder outside the source root can be copied for a link to it."""
+    if not os.access(target, os.R_OK) or ".git" in target.parts:
+        return False
+    if not target.is_dir():
+        return target.is_file() and target.stat().st_size <= LINKED_BYTES
+    entries = iter(range(LINKED_FILES + 1))
+    listing = walk(target, lambda _, name: name == ".git" or next(entries, None) is None)
+    size = sum(status.st_size for status in listing.files.values())
+    return next(entries, None) is not None and size <= LINKED_BYTES
+
+
+def is_program(path: Path) -> bool:
     return os.access(path, os.X_OK) and path.is_file()
 
 
-def _link(link: Path, text: str) -> File:
+def make_link(link: Path, text: str) -> File:
     link.symlink_to(text)
     return link_identity(text)

@@ -42,6 +42,8 @@ class Checkouts:
             if command.checkout == "restored":
                 with self._restored(snapshot) as workspace:
                     yield workspace, surroundings
+            elif command.checkout == "fresh" and command.with_repository:
+                yield Workspace.with_repository(surroundings / "root", snapshot, self._copier, probes), surroundings
             elif command.checkout == "fresh":
                 yield Workspace.copy(surroundings / "root", snapshot, self._copier), surroundings
             else:
@@ -73,8 +75,7 @@ class Checkouts:
     def _new_lasting(self, command: Command, probes: list[Probe]) -> Workspace:
         if command.checkout == "in_place":
             return Workspace.in_place(self._snapshot)
-        name = (self._snapshot.git.top or self._snapshot.root).name  # some tools name a project after its folder
-        return Workspace.with_repository(self._new_folder() / name, self._snapshot, self._copier, probes)
+        return Workspace.with_repository(self._new_folder(), self._snapshot, self._copier, probes, lasts=True)
 
     @contextmanager
     def _restored(self, snapshot: Snapshot) -> Iterator[Workspace]:

@@ -2,15 +2,17 @@
 
 import os
 import stat
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from collectors.checkout.contents import FolderContents
 from collectors.checkout.copying import Copier, write_file
+from collectors.checkout.mirror import Mirror, outward_links
+from collectors.checkout.repository import copy_repository
 from collectors.process.masking import Mask
 from collectors.scan import Prune, printable
-from collectors.source.git import copy_repository, ignored_among
+from collectors.source.git import has_repository, ignored_among
 from collectors.source.secret_names import is_named_as_secret
 from collectors.source.snapshot import BUILD_FOLDER, NEVER_LISTED, Snapshot, salted_file
 from ledger.scratch import remove
@@ -64,29 +66,40 @@ class Workspace:
         return workspace
 
     @classmethod
-    def with_repository(cls, top: Path, snapshot: Snapshot, copier: Copier, probes: list[Probe]) -> "Workspace":
-        git = snapshot.git
-        prefix = git.origin.prefix if git.origin else ""
+    def with_repository(
+        cls, folder: Path, snapshot: Snapshot, copier: Copier, probes: list[Probe], *, lasts: bool = False
+    ) -> "Workspace":
+        """A copy, somewhere in `folder`, that any program can take for the user's checkout."""
+        top, links, mirror = snapshot.git.top or snapshot.root, outward_links(snapshot), Mirror(snapshot, folder)
+        copy = mirror.place_of(top) if links else folder / top.name  # some tools name a project after its folder
+        root = copy / snapshot.root.relative_to(top)
         workspace = cls(
-            top / prefix, snapshot, lasts=True, prune=lambda path, name: name == ".git" or path in snapshot.installed
+            root, snapshot, lasts=lasts, prune=lambda path, name: name == ".git" or path in snapshot.installed
         )
-        workspace._fill(copier)
-        for folder in snapshot.installed:
-            copier.copy_folder(snapshot.root / folder, workspace.root / folder)
-        if git.top:
-            copy_repository(git.top, prefix, top, probes)
+        workspace._fill(copier, but=set(links))
+        workspace._pristine |= {path: mirror.place(path) for path in links}
+        for path in snapshot.installed:
+            copier.copy_folder(snapshot.root / path, root / path)
+        edits = snapshot.source.origin.uncommitted if snapshot.source.origin else ()
+        changed = {path for path in links if workspace._pristine[path] != snapshot.seen[path].file}.difference(edits)
+        for nested in snapshot.git.nested:
+            if nested in snapshot.folders and has_repository(snapshot.root / nested):
+                inner = {path.removeprefix(f"{nested}/") for path in changed if path.startswith(f"{nested}/")}
+                copy_repository(snapshot.root / nested, root / nested, "", inner, probes)
+        if snapshot.git.origin:
+            prefix = snapshot.git.origin.prefix
+            copy_repository(top, copy, prefix, {prefix + path for path in changed}, probes)
         return workspace
 
     def close(self) -> None:
         self._contents.close()
 
-    def _fill(self, copier: Copier) -> None:
+    def _fill(self, copier: Copier, but: Container[str] = ()) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
         self.root.chmod(_FOLDER_MODE)
         self._make_folders()
-        self._current = self._pristine = {
-            path: copier.place(path, self.root) for path, seen in self._snapshot.seen.items() if seen.file.digest
-        }
+        paths = (path for path, seen in self._snapshot.seen.items() if seen.file.digest and path not in but)
+        self._current = self._pristine = {path: copier.place(path, self.root) for path in paths}
 
     def _make_folders(self) -> None:
         for folder in sorted(self._snapshot.folders.difference(self._contents.folders)):

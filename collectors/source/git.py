@@ -1,8 +1,6 @@
 """What git knows of a source tree, asked in a way that changes nothing in the user's repository."""
 
 import os
-import re
-import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -133,24 +131,3 @@ def ignored_among(view: GitView, root: Path, paths: Collection[str], probes: lis
         with as_new_repository(root) as environment:
             output = run_git(probes, root, *words, environment=environment, stdin=stdin)
     return {name.removeprefix("./") for name in names_in(output)} | set(filter(view.ignores, paths))
-
-
-def copy_repository(top: Path, prefix: str, copy: Path, probes: list[Probe]) -> None:
-    """Give the folder `copy` a repository of its own, which no longer points at the user's."""
-    common, git_folder = git_folders(top)[0], git_folders(top)[-1]
-    left_out = {"worktrees", "modules", "commondir", "gitdir", "config.worktree", "index.lock", "fsmonitor--daemon.ipc"}
-    for folder in dict.fromkeys((common, git_folder)):
-        shutil.copytree(
-            folder,
-            copy / ".git",
-            ignore=lambda parent, _: left_out if Path(parent) in (common, git_folder) else (),
-            ignore_dangling_symlinks=True,
-            dirs_exist_ok=True,
-        )
-    config = copy / ".git" / "config"
-    settings = re.sub(rb"(?im)^[ \t]*(worktree|bare|fsmonitor)[ \t]*=.*$", b"", config.read_bytes())
-    config.unlink()  # it may be read-only
-    config.write_bytes(settings)
-    if prefix:  # the rest of the repository is not copied, and must not look deleted
-        outside = (name for name in names_in(run_git(probes, copy, "ls-files", "-z")) if not name.startswith(prefix))
-        run_git(probes, copy, "update-index", "--skip-worktree", "-z", "--stdin", stdin=joined(outside))

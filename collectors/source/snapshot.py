@@ -162,6 +162,8 @@ def _take(
         _require_recordable(root, path, file)
         files[path] = file
         if kept and (not file.link or os.path.isfile(root / path)):  # noqa: PTH113  pathlib raises for a closed folder
+            if file.link:
+                _require_harmless_target(root / path)
             contents[path] = _read(root / path, file)
             stored_bytes += len(contents[path].data)
             if stored_bytes > MAX_SOURCE_BYTES:
@@ -279,6 +281,13 @@ def _require_recordable(root: Path, path: str, file: File) -> None:
         )
     if not file.digest:
         raise _unreadable(root / path)
+
+
+def _require_harmless_target(link: Path) -> None:
+    """A link is stored as the bytes that it leads to, and whoever wrote a commit may have chosen where that is."""
+    target = link.resolve()
+    if ".git" in target.parts or target.is_relative_to("/proc") or is_named_as_secret(target.name):
+        raise ProofmarkError(f"The ledger would store {link}, which leads to {target} and may hold secrets. Remove it.")
 
 
 def _unreadable(path: Path) -> ProofmarkError:

@@ -224,6 +224,7 @@ class _CheckCommands:
             argv=tuple(_with_places(word, places) for word in check.argv),
             limits=Limits(check.timeout_seconds, check.memory_mib, check.output_mib << 20),
             checkout="fresh" if runs_apart(check) else "shared",
+            with_repository=runs_apart(check),
             overlay=overlay,
             directory=check.directory,
             environment={name: _with_places(value, places) for name, value in check.environment.items()},

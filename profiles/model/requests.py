@@ -82,6 +82,7 @@ class Command(Body, frozen=True, kw_only=True):
     warm: bool = False
     kept: bool = False  # `{kept}` is a build folder that lasts as long as the checkout, and is never measured
     stored_only: bool = False  # a fresh or restored checkout may lack the files whose bytes the ledger does not hold
+    with_repository: bool = False  # a fresh checkout has git repositories and links as a shared one has them
     search_first: tuple[str, ...] = ()  # folders put at the front of the PATH
     legend: Blob | None = None  # JSON of a `Legend`, for whoever reads the output
 

@@ -40,6 +40,14 @@ def committed(root, files):
     return root
 
 
+def with_submodule(tmp_path):
+    library = committed(tmp_path / "library", {"l": "1", ".gitignore": "*.log\n"})
+    root = committed(tmp_path / "root", {"a": "1"})
+    git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library), "lib")
+    git(root, "commit", "-qm", "Second")
+    return root
+
+
 def snapshot_of(root, skip=()):
     return take_snapshot(root, lambda path: path.endswith(".mbt"), SALT, skip)
 

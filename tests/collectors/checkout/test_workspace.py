@@ -209,7 +209,7 @@ def test_the_shared_checkout_has_a_repository_of_its_own(tmp_path, kind):
 
 @pytest.mark.parametrize("checkout", ["restored", "shared"])
 def test_no_link_leads_a_write_to_the_users_files(tmp_path, checkout):
-    root = write(tmp_path / "root", {"own": "own "})
+    root = write(tmp_path / "root", {"own": "own ", ".gitignore": "up"})
     write(tmp_path, {"fixtures/a.mbt": "outer ", "fixtures/data": "data "})
     (tmp_path / "fixtures/back").symlink_to(root / "own")
     links = {"absolute": root / "own", "around": "../root/own", "a.mbt": "../fixtures/a.mbt", "folder": "../fixtures"}
@@ -226,7 +226,7 @@ def test_no_link_leads_a_write_to_the_users_files(tmp_path, checkout):
             assert site.run(reading).input_tree == read.input_tree
         behind = site.run(command("true", checkout=checkout, overlay={"folder/a.mbt": Blob.of(b"")}))
     assert (read.stdout.text, read.input_tree) == ("own own own own outer data ", tree_identity(snapshot.source, {}))
-    assert list(wrote.changes) == ["a.mbt", "own"]
+    assert list(wrote.changes) == (["own"] if checkout == "shared" else ["a.mbt", "own"])
     assert "behind a link" in behind.error
     assert state_of(tmp_path) == before
 

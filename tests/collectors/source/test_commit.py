@@ -6,19 +6,11 @@ import shutil
 import pytest
 
 from ledger.chain import digest
-from tests.support.collecting import committed, git, snapshot_of, state_of, stored_bytes, write
+from tests.support.collecting import committed, git, snapshot_of, state_of, stored_bytes, with_submodule, write
 
 
 def uncommitted(root):
     return snapshot_of(root).source.origin.uncommitted
-
-
-def with_submodule(tmp_path):
-    library = committed(tmp_path / "library", {"l": "1", ".gitignore": "*.log\n"})
-    root = committed(tmp_path / "root", {"a": "1"})
-    git(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library), "lib")
-    git(root, "commit", "-qm", "Second")
-    return root
 
 
 def marked(flag):

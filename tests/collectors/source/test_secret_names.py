@@ -5,6 +5,7 @@ import pytest
 from collectors.executor import Executor
 from collectors.source.snapshot import recheck_snapshot
 from ledger.chain import digest
+from ledger.errors import ProofmarkError
 from tests.support.collecting import committed, shell, snapshot_of, stored_bytes, write
 
 SECRETS = [".env", ".env.local", "deploy/prod.env", ".netrc", ".npmrc", ".aws/credentials", "config/secrets.yml"]
@@ -40,3 +41,10 @@ def test_one_that_a_command_writes_is_salted_too(tmp_path, checkout):
         result = site.run(shell("printf hunter2 | tee .env > .env.local", checkout=checkout))
     assert list(result.changes) == [".env", ".env.local"]
     assert GUESS not in stored_bytes(result, recheck_snapshot(snapshot))
+
+
+@pytest.mark.parametrize("target", [".env", ".git/config", "/proc/self/environ"])
+def test_a_stored_link_may_not_lead_to_one(tmp_path, target):
+    (write(committed(tmp_path, {"a": ""}), {".env": "hunter2"}) / "a.mbt").symlink_to(target)
+    with pytest.raises(ProofmarkError, match="may hold secrets"):
+        snapshot_of(tmp_path)
