@@ -14,7 +14,6 @@ from profiles.moonbit.triage.search.harness import build_harness
 from profiles.moonbit.triage.search.running import Searched, Searcher, SearchTarget
 from profiles.moonbit.triage.solving import EquivalenceAnswer, find_ways_in, find_witnesses
 from profiles.moonbit.triage.testfile import TestFile, write_test
-from profiles.moonbit.triage.top_level import near_acting_values, near_state
 from profiles.moonbit.typed.program import Program
 
 _FIRST_INPUTS = 2500
@@ -80,12 +79,7 @@ def find_tests(
         for site in sites
         if (difference := searched[site.mutant.id].difference)
     }
-    stateful = near_state(program, graph, package.name)
-    acting = near_acting_values(graph, stateful)
-    candidates = [
-        Candidate(site, file, not file.calls.isdisjoint(stateful), not file.calls.isdisjoint(acting))
-        for site, file in files.items()
-    ]
+    candidates = [Candidate(site, file) for site, file in files.items()]
     replayed = yield from replayer.replay(f"{step}/replay", candidates)
     return attempts | {
         site.mutant.id: _attempt(searched[site.mutant.id], files.get(site), replayed.get(site.mutant.id))

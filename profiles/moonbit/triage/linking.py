@@ -4,12 +4,13 @@ The linker drops a value that no code names, and with it all that computing the 
 alone, with and without the edit, and what the two programs do as they start is compared.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 
 from profiles.model.facts.mutation import Mutant
 from profiles.model.plan import Inconclusive, Plan, together
 from profiles.model.results import Build, Built, Overlay
-from profiles.moonbit.effects.callgraph import call_graph
+from profiles.moonbit.effects.callgraph import CallGraph, call_graph
 from profiles.moonbit.effects.linked import MANGLED, read_program
 from profiles.moonbit.module import Package
 from profiles.moonbit.switched.sites import find_site
@@ -17,13 +18,13 @@ from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.harness import link_alone
-from profiles.moonbit.triage.top_level import near_computed_values
 from profiles.moonbit.typed.program import Program
 from profiles.mutation.toolchain import Toolchain
 
 _CHANGES = "the edit changes which top-level values a program computes as it starts"
 _MAY_CHANGE = "the edit may change which top-level values are linked, and no build could show that it does not"
 
+_LITERAL = tree.Value | tree.Attribute | tree.Type | tree.Constant | tree.Array | tree.Tuple | tree.Constructor
 _ONLY_DECLARING = ("function", "lambda", "class", "prototype", "import", "export")
 
 
@@ -35,7 +36,7 @@ def linking_doubts(
         graph = call_graph(program.module, package.name)
     except Inconclusive:  # a dependency that does not parse may do anything
         return {mutant.id: _MAY_CHANGE for mutant in proved}
-    near = near_computed_values(graph)
+    near = _near_computed_values(graph)
     sites = [site for mutant in proved if (site := find_site(program.module, mutant)).declaration in near]
     if not sites or not isinstance(toolchain, Embedded):
         return {site.mutant.id: _MAY_CHANGE for site in sites}
@@ -59,6 +60,14 @@ def linking_doubts(
 
     found = yield from together(map(compare, declarations))
     return {mutant: doubt for each in found for mutant, doubt in each.items()}
+
+
+def _near_computed_values(graph: CallGraph) -> Collection[tree.Declaration]:
+    """All that may name a value which is more than a literal, at any remove. No other code needs these builds."""
+    values = (each for each in graph.declarations if isinstance(each, tree.Value) and not each.is_const)
+    computed = [each for each in values if not all(isinstance(node, _LITERAL) for node in tree.walk(each))]
+    aliases = (word for each in computed for said in each.attributes for word in re.findall(r"\w+", said.payload))
+    return graph.leading_to([*(each.name for each in computed), *aliases])
 
 
 def _start_of(build: Build | None) -> list[list[str]] | None:

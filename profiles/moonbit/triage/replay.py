@@ -9,7 +9,7 @@ from profiles.model.plan import Plan, both, together
 from profiles.model.results import Build, Built, Refused, TestRun
 from profiles.model.tests import Test
 from profiles.moonbit.module import Package
-from profiles.moonbit.switched.instrument import build_switchboard
+from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
@@ -17,6 +17,7 @@ from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage.search.harness import START_STEPS, with_files
 from profiles.moonbit.triage.search.spelling import parses
 from profiles.moonbit.triage.testfile import TestFile
+from profiles.moonbit.triage.traces import find_traces
 from profiles.mutation.verdicts import tested
 
 _STEPS = 10_000_000  # far more than the search allows an input
@@ -28,8 +29,6 @@ class Candidate:
 
     site: Site
     file: TestFile
-    uses_state: bool = False  # a top-level value that can change, so it is also run as the only generated test
-    changes_the_start: bool = False  # to link it may compute a value that acts on those, so it is also built alone
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,15 @@ class _Extended:
 
 
 @dataclass(frozen=True)
+class _Tried:
+    """Generated tests that shared their builds."""
+
+    extended: _Extended
+    pristine: Built
+    replayed: Mapping[str, Replayed]  # by mutant id
+
+
+@dataclass(frozen=True)
 class Replayer:
     """Replays the generated tests of one package."""
 
@@ -73,25 +81,24 @@ class Replayer:
         """By mutant id, whether its generated test kills it. A test that the compiler refuses is left out."""
         taken = self.toolchain.bench.module.files
         usable = [each for each in candidates if self._path(each) not in taken and parses(each.file.text.decode())]
-        groups = {step: [each for each in usable if not each.changes_the_start]}
-        groups |= {f"{step}/{each.site.mutant.id}": [each] for each in usable if each.changes_the_start}
-        tried = [each for each in (yield from together(self._try(*group) for group in groups.items())) if each]
-        replayed = {mutant: each for _, _, found in tried for mutant, each in found.items()}
+        tried = yield from self._try(step, usable)
+        replayed = {mutant: each for group in tried for mutant, each in group.replayed.items()}
         killing = [each for each in usable if (found := replayed.get(each.site.mutant.id)) and found.kills]
         if not killing:
             return replayed
-        extended, build = tried[0][:2]
-        passing: dict[str, TestRun] = {}
+        extended = tried[0].extended
+        build: Build = tried[0].pristine
         if len(tried) > 1:
             extended = self._extend(killing)
             build = yield from extended.toolchain.build(f"{step}/all/build", {}, [self.package.name], extended.tests)
+        passing: dict[str, TestRun] = {}
         if isinstance(build, Built):
             passing = yield from self._pass_together(f"{step}/pristine/test", extended, build, killing)
         for mutant in (each.site.mutant.id for each in killing):
             found = replayed[mutant]
             if run := passing.get(mutant):
                 steps = tuple(dict.fromkeys((*build.steps, *found.steps, run.step)))
-                replayed[mutant] = Replayed(True, steps, cite("pristine", run.rows) + found.cites)
+                replayed[mutant] = replace(found, steps=steps, cites=cite("pristine", run.rows) + found.cites)
             else:
                 replayed[mutant] = replace(found, clashes=True)
         return replayed
@@ -107,70 +114,66 @@ class Replayer:
         generated = {test: by_path[test.path] for test in tests if test.path in by_path}
         return _Extended(replace(self.toolchain, bench=bench, merge=True), tests, generated)
 
-    def _try(
-        self, step: str, candidates: Sequence[Candidate]
-    ) -> Plan[tuple[_Extended, Build, dict[str, Replayed]] | None]:
-        """Builds these tests together, and tries each by itself."""
-        while candidates:
-            attempt, extended = f"{step}/{len(candidates)}", self._extend(candidates)
-            pristine, replayed = yield from both(
-                extended.toolchain.build(f"{attempt}/pristine/build", {}, [self.package.name], extended.tests),
-                self._on_mutants(f"{attempt}/mutants", extended),
-            )
-            if isinstance(pristine, Built):
-                replayed |= yield from self._each_in_its_suite(f"{attempt}/pristine/each", extended, pristine, replayed)
-                return extended, pristine, replayed
+    def _try(self, step: str, candidates: Sequence[Candidate]) -> Plan[list[_Tried]]:
+        """Tries each test by itself. They share their builds, but for one that changes how the program starts."""
+        if not candidates:
+            return []
+        attempt, extended = f"{step}/{len(candidates)}", self._extend(candidates)
+        toolchain, generated, sites = extended.toolchain, extended.generated, [each.site for each in candidates]
+        pristine, switchboard = yield from both(
+            toolchain.build(f"{attempt}/pristine/build", {}, [self.package.name], extended.tests),
+            build_switchboard(toolchain.bench, f"{attempt}/mutants/build", sites, list(generated), merge=True),
+        )
+        if not isinstance(pristine, Built):
             blamed = {found.path for found in pristine.diagnostics} if isinstance(pristine, Refused) else set()
             left = [each for each in candidates if self._path(each) not in blamed]
-            candidates = left if len(left) < len(candidates) else []
-        return None
-
-    def _on_mutants(self, step: str, extended: _Extended) -> Plan[dict[str, Replayed]]:
-        """Runs each test on its mutant. A kill, as in a campaign, fails twice with it and passes without."""
-        toolchain, tests, generated = extended.toolchain, extended.tests, extended.generated
-        sites = [each.site for each in generated.values()]
-        switchboard = yield from build_switchboard(toolchain.bench, f"{step}/build", sites, list(generated), merge=True)
+            return (yield from self._try(step, left)) if len(left) < len(candidates) else []
+        traces = find_traces(pristine, generated)
+        if len(candidates) > 1 and traces.changing_the_start:
+            groups = {step: [each for test, each in generated.items() if test not in traces.changing_the_start]}
+            alone = (each for test, each in generated.items() if test in traces.changing_the_start)
+            groups |= {f"{step}/{each.site.mutant.id}": [each] for each in alone}
+            tried = yield from together(self._try(*group) for group in groups.items())
+            return [group for each in tried for group in each]
         if switchboard is None:
-            return {}
+            return []
+        stateful = traces.using_state | traces.changing_the_start
+        replayed = yield from self._on_mutants(f"{attempt}/mutants/test", extended, switchboard, stateful)
+        killing = [test for test, each in replayed.items() if each.kills and test in stateful]
+        # Another generated test could undo what this one does, or what the user's do to it.
+        trials = [Trial(NO_MUTANT, tuple(extended.around(test))) for test in killing]
+        runs = yield from _run_all(self._session(extended, pristine, trials), f"{attempt}/pristine/each", trials)
+        for test, run in zip(killing, runs, strict=True):
+            steps, cites = (*pristine.steps, *replayed[test].steps, run.step), replayed[test].cites
+            replayed[test] = Replayed(True, steps, cite("pristine", run.rows) + cites, clashes=not run.passed)
+        return [_Tried(extended, pristine, {generated[test].site.mutant.id: each for test, each in replayed.items()})]
+
+    def _on_mutants(
+        self, step: str, extended: _Extended, switchboard: Switchboard, stateful: Collection[Test]
+    ) -> Plan[dict[Test, Replayed]]:
+        """Runs each test on its mutant, and a `stateful` one after the user's earlier tests.
+
+        A kill, as in a campaign, fails twice with it and passes without.
+        """
+        tests, generated = extended.tests, extended.generated
         switched = [test for test, each in generated.items() if each.site.mutant.id in switchboard.numbers]
         trials = []
         for test in switched:
             position, switch = tests.index(test), switchboard.numbers[generated[test].site.mutant.id]
-            before = [n for n in extended.around(test) if n < position] if generated[test].uses_state else []
+            before = [n for n in extended.around(test) if n < position] if test in stateful else []
             trials += [Trial(each, (*before, position)) for each in (switch, switch, NO_MUTANT)]
         budgets = {tests.index(test): (_STEPS, START_STEPS) for test in switched}
         session = self._session(extended, switchboard.built, trials)
         session = replace(session, probes=switchboard.probes, switches=switchboard.switches, budgets=budgets)
-        runs = yield from _run_all(session, f"{step}/test", trials)
+        runs = yield from _run_all(session, step, trials)
         replayed = {}
         for position, test in enumerate(switched):
             run, repeat, control = runs[3 * position : 3 * position + 3]
             verdict = tested(generated[test].site.mutant.id, run, repeat, control, None)
             kills = verdict.outcome == "KILLED" and run.failures[0].test == test
-            clashes = bool(control.failures) and generated[test].uses_state
-            replayed[verdict.mutant] = Replayed(kills, switchboard.built.steps + verdict.steps, verdict.cites, clashes)
+            clashes = bool(control.failures) and test in stateful
+            replayed[test] = Replayed(kills, switchboard.built.steps + verdict.steps, verdict.cites, clashes)
         return replayed
-
-    def _each_in_its_suite(
-        self, step: str, extended: _Extended, pristine: Built, replayed: Mapping[str, Replayed]
-    ) -> Plan[dict[str, Replayed]]:
-        """Runs each test that uses state with the user's alone: another generated one could undo what it does."""
-        trials = {
-            mutant: Trial(NO_MUTANT, tuple(extended.around(test)))
-            for test, each in extended.generated.items()
-            if each.uses_state and (mutant := each.site.mutant.id) in replayed and replayed[mutant].kills
-        }
-        listed = list(trials.values())
-        runs = yield from _run_all(self._session(extended, pristine, listed), step, listed)
-        return {
-            mutant: Replayed(
-                True,
-                (*pristine.steps, *replayed[mutant].steps, run.step),
-                cite("pristine", run.rows) + replayed[mutant].cites,
-                clashes=not run.passed,
-            )
-            for mutant, run in zip(trials, runs, strict=True)
-        }
 
     def _pass_together(
         self, step: str, extended: _Extended, built: Built, candidates: Sequence[Candidate]
@@ -184,7 +187,7 @@ class Replayer:
             if run.passed:
                 return {generated[test].site.mutant.id: run for test in kept}
             failed = [each.test for each in run.failures if each.test in kept]
-            dropped = failed or [test for test in kept if generated[test].uses_state] or kept
+            dropped = failed or find_traces(built, kept).using_state or kept
             kept = [test for test in kept if test not in dropped]
         return {}
 

@@ -7,7 +7,6 @@ from itertools import count
 from typing import Literal
 
 from profiles.model.facts.mutation import Mutant, shorten
-from profiles.moonbit.syntax import tree
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.operations import Operation
@@ -38,7 +37,6 @@ class TestFile:
     name: str
     text: bytes
     access: Access = "public"
-    calls: frozenset[tree.Declaration] = frozenset()
 
 
 def write_test(catalogue: Catalogue, mutant: Mutant, difference: FoundDifference) -> TestFile:
@@ -69,8 +67,7 @@ def write_test(catalogue: Catalogue, mutant: Mutant, difference: FoundDifference
         "}\n",
     ]
     text = "\n".join(lines).replace(PACKAGE_PREFIX, f"@{alias}." if is_black_box else "")
-    calls = frozenset(operation.declaration for operation in used if operation.declaration)
-    return TestFile(f"mutant_{mutant.id}_{'test' if is_black_box else 'wbtest'}.mbt", text.encode(), access, calls)
+    return TestFile(f"mutant_{mutant.id}_{'test' if is_black_box else 'wbtest'}.mbt", text.encode(), access)
 
 
 def _operations(catalogue: Catalogue, term: Term) -> Iterator[Operation]:

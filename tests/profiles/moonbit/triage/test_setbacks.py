@@ -18,6 +18,7 @@ from profiles.moonbit.triage.search.job import Term
 from profiles.moonbit.triage.search.running import Searched
 from profiles.moonbit.triage.solving import EquivalenceAnswer
 from profiles.moonbit.triage.testfile import TestFile
+from profiles.moonbit.triage.traces import Traces
 from tests.support.solving import PACKAGE, program_of
 
 NAMES = ("found", "witnessed", "same", "proved", "unswitched", "unrepeated", "unbuilt", "outside")
@@ -141,6 +142,7 @@ def kills(monkeypatch, files, builds, *, halt=None, is_switched=True):
         failures = () if passes else (Failure(session.tests[trials[0].tests[0]], ""),)
         return Answers([TestRun(step, failures)], died=True)
 
+    monkeypatch.setattr(replay, "find_traces", lambda *_: Traces(frozenset(), frozenset()))
     monkeypatch.setattr(replay, "run_trials", answering(run_trials))
     monkeypatch.setattr(replay, "build_switchboard", answering(lambda *_: switchboard(NAMES) if is_switched else None))
     candidates = [

@@ -46,6 +46,7 @@ pub fn price(net : Int) -> Int {
   net + fee.val
 }
 
+#alias(height)
 let level : Ref[Int] = { val: 0 }
 
 pub fn current_level() -> Int {
@@ -53,7 +54,7 @@ pub fn current_level() -> Int {
 }
 
 pub fn raise_to(n : Int) -> Int {
-  level.val = n.max(0) | 1
+  height.val = n.max(0) | 1
   n + 1
 }
 
