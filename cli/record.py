@@ -1,17 +1,22 @@
 """`proofmark record`."""
 
+import os
 import signal
 import sys
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from auditor.render.text import harmless
 from cli.wiring.conduct import Order, conduct
+from cli.wiring.exit_codes import Exit
+from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
+from collectors.recorder import Recorder
 from ledger.errors import ProofmarkError
-from profiles.model.body import Body
-from profiles.model.requests import Result
 from profiles.model.settings.checks import RecordProfile
 
 # As a shell has them.
+_WRITE_FAILED = 1
 _NOT_STARTED = 127
 _SIGNAL_BASE = 128
 
@@ -24,7 +29,7 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
     Parameters
     ----------
     argv
-        The command, after --. It is stored as it is, and no shell reads it.
+        The command, after --. It is stored with its secrets masked, and no shell reads it.
     artifact_dir
         A new folder for the ledger and the report; by default .proofmark/RUN-ID here.
     key
@@ -32,23 +37,47 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
     """
     if not argv or not argv[0]:
         raise ProofmarkError("There is no command to record. Give one after --, as in: proofmark record -- make")
-    for word in argv:
-        if word.encode(errors="replace").decode() != word:
-            raise ProofmarkError(f"The argument {word!r} is not UTF-8, so a ledger cannot hold it.")
-    results: list[Result] = []
-
-    def observe(body: Body) -> None:
-        if isinstance(body, Result):
-            results.append(body)
-
-    report, folder = conduct(Order(RecordProfile(argv), Path(), artifact_dir=artifact_dir, key=key), observe)
+    order = Order(RecordProfile(argv), Path(), artifact_dir=artifact_dir, key=key)
+    recorder = Recorder(argv, {}, _evidence_folders(artifact_dir))
+    try:
+        report, folder = conduct(replace(order, profile=RecordProfile(recorder.stored_argv), workers=recorder.open))
+    except (ProofmarkError, OSError, KeyboardInterrupt) as error:
+        if recorder.status is None:
+            raise
+        _say(f"The command ran, but its evidence is incomplete. {error}")
+        return _status(recorder) or Exit.OTHER
     if not report.ok:
-        print(harmless(f"proofmark: {report.reason}"), file=sys.stderr)
-    print(harmless(f"proofmark: evidence in {folder}"), file=sys.stderr)
-    return _status(results[0]) if results else _SIGNAL_BASE + signal.SIGINT
+        _say(report.reason)
+    _say(f"evidence in {folder}")
+    if recorder.status == -signal.SIGINT and recorder.signals.stopped_by == signal.SIGINT and os.isatty(0):
+        # After Ctrl-C, a shell stops its script only if the command dies of it.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    if recorder.status is None and (report.status == "interrupted" or recorder.signals.stopped_by):
+        return _SIGNAL_BASE + signal.SIGINT
+    return _status(recorder)
 
 
-def _status(result: Result) -> int:
-    if result.signal is not None:
-        return _SIGNAL_BASE + result.signal
-    return _NOT_STARTED if result.exit_code is None else result.exit_code
+def _status(recorder: Recorder) -> int:
+    if recorder.status is None:
+        return _NOT_STARTED
+    if recorder.status < 0:
+        return _SIGNAL_BASE - recorder.status
+    return recorder.status or (_WRITE_FAILED if recorder.lost_output else 0)  # as the bare command's write would have
+
+
+def _evidence_folders(artifact_dir: Path | None) -> list[Path]:
+    """The default place of runs, this run's folder, and the runs beside it here."""
+    folders = [Path(RUNS_FOLDER).absolute()]
+    if artifact_dir:
+        folders.append(own := artifact_dir.resolve())
+        if own.is_relative_to(Path.cwd()):
+            folders += (ledger.parent for ledger in own.parent.glob(f"*/{LEDGER_NAME}"))
+    return folders
+
+
+def _say(message: str) -> None:
+    """Standard error is the command's too. If it is full or closed, that must not change the exit status."""
+    if sys.stderr:
+        with suppress(OSError):
+            os.write(2, harmless(f"proofmark: {message}\n").encode(errors="backslashreplace"))

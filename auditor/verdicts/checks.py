@@ -133,7 +133,7 @@ class _Command:
         if not seen.expect(self._ran_its_own_programs(built), "UNEVALUATED"):
             return
         has_started = result.executable and (result.exit_code, result.signal) != (None, None)
-        is_in_doubt = result.error or result.misread
+        is_in_doubt = result.error or result.misread or result.stopped_by is not None
         if result.limit or not has_started:
             seen.faults.add("TIMEOUT" if result.limit in ("time", "memory") else "UNEVALUATED")
         elif seen.expect(result.exit_code == check.exit_code) and seen.expect(not is_in_doubt, "UNEVALUATED"):

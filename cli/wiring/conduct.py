@@ -57,6 +57,7 @@ class Order:
     jobs: int | None = None
     locators: Mapping[str, Locator] = field(default_factory=dict)
     scheduler: Scheduler | None = None
+    workers: OpenWorkers | None = None  # in place of the usual ones
     profile_file: Path | None = None  # if the user named one
     safeguards: Safeguards | None = None  # in place of the profile's
 
@@ -71,7 +72,7 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
     folder = order.artifact_dir or order.root / RUNS_FOLDER / run_id
     if os.path.lexists(folder):
         raise ProofmarkError(f"{folder} already exists. Give --artifact-dir a new folder; nothing is overwritten.")
-    key = (load_private_key if order.key else load_or_generate_key)(key_path(order))
+    key = signing_key(order)
     snapshot = snapshot_of(order, secret_salt(key, run_id), skip=[folder])
     note = HeadNote.beside(key_path(order), run_id) if isinstance(order.profile, MutationProfile) else None
     require_no_link_to_key(snapshot, key_path(order))
@@ -108,7 +109,7 @@ def safeguards_for(order: Order, key: Ed25519PrivateKey, folder: Path, run_id: s
 def workers_for(order: Order, safeguards: Safeguards) -> Iterator[tuple[OpenWorkers, int]]:
     """Who carries out the commands, and how many are under way at once."""
     if order.scheduler is None:
-        yield partial(local_workers, safeguards), order.jobs or _cores()
+        yield order.workers or partial(local_workers, safeguards), order.jobs or _cores()
         return
     from collectors.cluster.coordinator import Cluster
     from collectors.cluster.members import connected
@@ -145,6 +146,10 @@ def concluded(folder: Path, key: Ed25519PrivateKey) -> Report:
                 f"Make room or mend the cause; `proofmark report {shlex.quote(str(folder))}` then gives the report."
             ) from error
         return audit.report
+
+
+def signing_key(order: Order) -> Ed25519PrivateKey:
+    return (load_private_key if order.key else load_or_generate_key)(key_path(order))
 
 
 def key_path(order: Order) -> Path:

@@ -4,8 +4,10 @@ import base64
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
 # Masking a shorter value, or one of these words, would hide nothing and spoil counts and JSON.
@@ -18,7 +20,7 @@ _HARMLESS_NAME = re.compile(
     r"|GITHUB_(REF\w*|SHA|JOB|WORKFLOW)|CI_(COMMIT_(SHA|TAG|BRANCH|REF_NAME)|JOB_NAME)"
 )
 _TELLING = r"(?:password|passwd|passphrase|secret|token|(?:api|access|account|private|secret)[_-]?key|[_-]pwd|_pass)"
-_TELLING_NAME = re.compile(rf"(?:{_TELLING}|(?:^|_)(?:pass|pin|key))\Z", re.IGNORECASE)
+_TELLING_NAME = re.compile(rf"(?:{_TELLING}|(?:^|_)(?:pass|pin|key))(?: [0-9]+)?\Z", re.IGNORECASE)
 # The last group that matched is the secret.
 _LABELLED = re.compile(
     r"://[^/:@\s]*:([^/\s]+)@|://([^/:@\s]{16,})@"  # a password or a token in a URL
@@ -45,9 +47,18 @@ def labelled_secrets(text: str) -> Iterator[str]:
         yield found[found.lastindex or 0]
 
 
-def is_telling(name: str) -> bool:
-    """Whether a variable or an option of this name surely holds a secret, however short."""
-    return bool(_TELLING_NAME.search(name))
+def argument_secrets(argv: Sequence[str]) -> dict[str, str]:
+    """The secrets that a command line labels as such, each under a name such as `secret 1`."""
+    found: list[str] = []
+    for option, word in pairwise(("", *argv)):
+        found += labelled_secrets(word)
+        if re.fullmatch(rf"-(?!-no-)[\w-]*{_TELLING}", option, re.IGNORECASE) and not word.startswith("-"):
+            found.append(word)
+        elif option in ("-u", "--user") and (login := re.fullmatch(r"[^:]*[^:0-9][^:]*:(.+)", word)):  # no uid:gid
+            found.append(login[1])
+        elif Path(argv[0]).name.startswith(("mysql", "mariadb")) and word.startswith("-p"):
+            found.append(word[2:])
+    return {f"secret {number}": secret for number, secret in enumerate(dict.fromkeys(found), 1)}
 
 
 @lru_cache(maxsize=1024)
@@ -58,7 +69,7 @@ def secret_spellings(name: str, value: str) -> frozenset[bytes]:
     lines = (line.strip() for line in re.split(r"\n|\\n", whole))
     pieces = {line for line in lines if len(line) >= shortest_line and not _PEM_FRAME.fullmatch(line)}
     pieces |= {*labelled, *map(unquote, labelled)}
-    if len(whole) >= _SHORTEST or is_telling(name):
+    if len(whole) >= _SHORTEST or _TELLING_NAME.search(name):
         pieces.add(whole)
     secrets = (piece for piece in pieces if piece.lower() not in _PLAIN_VALUES)
     return frozenset(form for secret in secrets for form in (*escaped(secret), *_encoded(os.fsencode(secret))))

@@ -54,4 +54,6 @@ def judge_ending(result: Result, limits: Limits, exit_code: int = 0) -> CheckJud
         judgement.faults.append(f"It exited with status {result.exit_code}, not {exit_code}.{cause}")
     elif result.error is not None:
         judgement.doubts.append(f"Its results could not be collected: {result.error}")
+    elif result.stopped_by is not None:
+        judgement.doubts.append(f"It was interrupted by signal {result.stopped_by}, so it may not have done its work.")
     return judgement

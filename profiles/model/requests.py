@@ -117,6 +117,7 @@ class Result(Body, frozen=True, kw_only=True):
     misread: tuple[int, ...] = ()  # the `readings` that masking changed, by index
     compared: str | None = None  # a salted digest of the true values of those in `compared` that masking changed
     inherited: tuple[str, ...] = ()  # in place only: the names in the user's environment
+    stopped_by: int | None = None  # in place only: a signal that asked Proofmark, and so the command, to end
     probes: tuple[Probe, ...] = ()
     worker: str | None = None  # on a cluster only
     confinement: Confinement | None = None
