@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from auditor.render.text import harmless
-from cli.wiring.conduct import Order, conduct
+from cli.wiring.conduct import Order, conduct, signing_key
 from cli.wiring.exit_codes import Exit
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.recorder import Recorder
 from ledger.errors import ProofmarkError
+from ledger.keys import secret_forms
 from profiles.model.settings.checks import RecordProfile
 
 # As a shell has them.
@@ -38,7 +39,7 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
     if not argv or not argv[0]:
         raise ProofmarkError("There is no command to record. Give one after --, as in: proofmark record -- make")
     order = Order(RecordProfile(argv), Path(), artifact_dir=artifact_dir, key=key)
-    recorder = Recorder(argv, {}, _evidence_folders(artifact_dir))
+    recorder = Recorder(argv, secret_forms(signing_key(order)), _evidence_folders(artifact_dir))
     try:
         report, folder = conduct(replace(order, profile=RecordProfile(recorder.stored_argv), workers=recorder.open))
     except (ProofmarkError, OSError, KeyboardInterrupt) as error:

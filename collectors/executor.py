@@ -22,7 +22,6 @@ from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launch
 from collectors.process.masking import Mask
 from collectors.process.programs import Launch, allowed_environment, file_digest
 from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards
-from collectors.process.spellings import possible_secrets
 from collectors.process.warm import WarmPool
 from collectors.scan import printable
 from collectors.source.snapshot import Snapshot
@@ -74,7 +73,6 @@ class _Progress:
             files=self.files,
             changes=self.changes,
             measured=self.measured,
-            inherited=tuple(map(printable, sorted(os.environ))) if command.checkout == "in_place" else (),
             probes=tuple(self.probes),
             confinement=self.confinement,
         )
@@ -145,8 +143,7 @@ class Executor:
         kept = {"kept": workspace.root.with_name("kept")} if command.kept else {}
         places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
         passed = {name: os.environ[name] for name in command.passed if name in os.environ}
-        secrets = possible_secrets(os.environ) | passed if command.checkout == "in_place" else passed
-        progress.mask = Mask({**secrets, **self._safeguards.secrets}, [*places.items(), *self._outer_places()])
+        progress.mask = Mask({**passed, **self._safeguards.secrets}, [*places.items(), *self._outer_places()])
         progress.input_tree = workspace.prepare(command.overlay, dated=command.kept)
         for path, blob in command.inputs.items():
             write_file(roots["tmp"], path, blob.data)
@@ -181,10 +178,9 @@ class Executor:
         directory: Path,
         surroundings: Path,
     ) -> Launch:
-        in_place = command.checkout == "in_place"
         if command.warm:
             surroundings, directory = self._warm_folder, self._warm_folder / "tmp"
-        environment = dict(os.environ) if in_place else _private_environment(surroundings)
+        environment = _private_environment(surroundings)
         environment |= {**passed, **{name: expand(value, places) for name, value in command.environment.items()}}
         if first := [expand(folder, places) for folder in command.search_first]:
             environment["PATH"] = os.pathsep.join([*first, *os.get_exec_path(environment)])
@@ -194,16 +190,14 @@ class Executor:
             raise OSError(f"its directory {command.directory} does not exist")
         argv = [expand(word, places) for word in command.argv]
         program = _find_program(argv[0] if argv else "", directory, environment)
-        return Launch(
-            program, argv, str(directory), environment, "pipe" if command.warm else "inherited" if in_place else "empty"
-        )
+        return Launch(program, argv, str(directory), environment, "pipe" if command.warm else "empty")
 
     def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], progress: _Progress) -> None:
         assert progress.executable
-        limits, live = command.limits, command.checkout == "in_place"
+        limits = command.limits
         with ExitStack() as stack:
-            stdout = Capture(limits.output_bytes, progress.mask, 1 if live else None)
-            stderr = Capture(limits.output_bytes, progress.mask, 2 if live else None)
+            stdout = Capture(limits.output_bytes, progress.mask)
+            stderr = Capture(limits.output_bytes, progress.mask)
             if command.stdout_file is not None:
                 path = Path(launch.directory, expand(command.stdout_file, places))
                 path = confined(path, [Path(places["root"]), Path(places["tmp"])])

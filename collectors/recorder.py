@@ -15,6 +15,7 @@ from collectors.process.bounded import Capture
 from collectors.process.foreground import run_in_foreground
 from collectors.process.masking import Mask
 from collectors.process.programs import file_digest
+from collectors.process.safeguards import UNCONFINED
 from collectors.process.signals import Signals
 from collectors.process.spellings import argument_secrets, possible_secrets
 from collectors.scan import printable
@@ -88,6 +89,7 @@ class Recorder:
             inherited=tuple(map(printable, sorted(os.environ))),
             stopped_by=stopped_by,
             probes=tuple(probes),
+            confinement=UNCONFINED,
         )
 
     def _mask(self) -> Mask:

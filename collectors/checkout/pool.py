@@ -1,4 +1,4 @@
-"""The folders that one executor's commands get, all below its scratch folder but for the user's own tree."""
+"""The folders that one executor's commands get, all below its scratch folder."""
 
 import itertools
 import threading
@@ -30,10 +30,10 @@ class Checkouts:
     @contextmanager
     def lend(self, command: Command, probes: list[Probe]) -> Iterator[tuple[Workspace, Path]]:
         """The command's checkout, and its surroundings."""
-        if command.checkout in ("shared", "in_place"):
+        if command.checkout == "shared":
             with self._turn:
                 if command.checkout not in self._lasting:
-                    self._lasting[command.checkout] = self._new_lasting(command, probes), self.new_surroundings()
+                    self._lasting[command.checkout] = self._new_lasting(probes), self.new_surroundings()
                 yield self._lasting[command.checkout]
             return
         snapshot = self._stored_part if command.stored_only else self._snapshot
@@ -72,9 +72,7 @@ class Checkouts:
         folder.mkdir()
         return folder
 
-    def _new_lasting(self, command: Command, probes: list[Probe]) -> Workspace:
-        if command.checkout == "in_place":
-            return Workspace.in_place(self._snapshot)
+    def _new_lasting(self, probes: list[Probe]) -> Workspace:
         return Workspace.with_repository(self._new_folder(), self._snapshot, self._copier, probes, lasts=True)
 
     @contextmanager

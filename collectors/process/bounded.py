@@ -158,7 +158,7 @@ class Child:
             if launch.stdin == "pipe":
                 stdin, self._stdin = os.pipe()
             else:
-                stdin = os.dup(0) if launch.stdin == "inherited" else os.open(os.devnull, os.O_RDONLY)
+                stdin = os.open(os.devnull, os.O_RDONLY)
             theirs.callback(os.close, stdin)
             streams = [stdin]
             for stream in range(2):

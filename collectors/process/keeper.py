@@ -76,19 +76,18 @@ def _end_orphans() -> bool:
 
 
 def _start(payload: bytes, descriptors: list[int]) -> int:
-    program, argv, directory, environment, group = marshal.loads(payload)
+    program, argv, directory, environment = marshal.loads(payload)
     try:
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)
         os.chdir(directory)
-        placement = {"setsid": True} if group is None else {"setpgroup": group}
         return os.posix_spawn(
             program,
             argv,
             environment,
             file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(descriptors)],
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these, and children would inherit that
-            **placement,
+            setsid=True,
         )
     finally:
         os.chdir("/")

@@ -71,9 +71,8 @@ class Keeper:
     def start(self, launch: Launch, streams: list[int]) -> None:
         self.status = None
         tagged = dict(launch.environment) if ADOPTS_ORPHANS else {**launch.environment, TAG: self._tag}
-        group = os.getpgrp() if launch.in_foreground else None  # only the terminal's own group may read from it
         try:
-            send(self._channel, (launch.program, list(launch.argv), launch.directory, tagged, group), streams)
+            send(self._channel, (launch.program, list(launch.argv), launch.directory, tagged), streams)
             child, reason = marshal.loads(receive(self._channel)[0])
         except (EOFError, ConnectionError):
             self.reusable = False

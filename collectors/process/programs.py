@@ -30,11 +30,7 @@ class Launch:
     argv: Sequence[str]
     directory: str
     environment: Mapping[str, str]
-    stdin: Literal["empty", "inherited", "pipe"]
-
-    @property
-    def in_foreground(self) -> bool:
-        return self.stdin == "inherited"
+    stdin: Literal["empty", "pipe"]
 
 
 class Restriction(NamedTuple):

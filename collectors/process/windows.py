@@ -83,7 +83,7 @@ class Keeper:
             stdin=streams[0],
             stdout=streams[1],
             stderr=streams[2],
-            creationflags=_CREATE_SUSPENDED | (0 if launch.in_foreground else subprocess.CREATE_NEW_PROCESS_GROUP),
+            creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP,
         )
         try:
             handle = _winapi.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, self._process.pid)

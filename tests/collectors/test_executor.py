@@ -1,10 +1,6 @@
 """What a command is given, and what is recorded of it."""
 
-import os
-import pty
 import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,7 +11,17 @@ from collectors.checkout import command_files
 from ledger.chain import digest
 from profiles.model.blob import Blob
 from profiles.model.requests import Executable
-from tests.support.collecting import command, committed, file_of, shell, site_of, stored_bytes, write
+from tests.support.collecting import (
+    command,
+    committed,
+    file_of,
+    run_in_place,
+    shell,
+    site_of,
+    snapshot_of,
+    stored_bytes,
+    write,
+)
 
 SCRIPT = "#!/bin/sh\necho ran\n"
 
@@ -145,12 +151,12 @@ def test_scratch_folders_stay_out_of_a_source_that_holds_the_temporary_folder(so
     monkeypatch.setattr(tempfile, "tempdir", str(source / "sub"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     with site_of(source) as site:
-        assert site.run(shell("touch $TMPDIR/x", checkout="in_place", environment={"TMPDIR": "{tmp}"})).changes == {}
+        assert site.run(shell("echo $TMPDIR | grep -q /cache/", checkout="fresh")).succeeded
 
 
-def test_in_place_passes_all_through_and_stores_it_masked(site, source, capfd):
+def test_in_place_passes_all_through_and_stores_it_masked(source, capfd):
     script = "echo finding > report.txt; chmod 644 report.txt; echo $ACME_DEPLOY; pwd >&2; exit 2"
-    result = site.run(shell(script, checkout="in_place"))
+    result = run_in_place(snapshot_of(source), script)
     assert capfd.readouterr() == ("canary-7f3a\n", f"{source}\n")
     assert (result.exit_code, result.stdout.text, result.stderr.text) == (2, "{env:ACME_DEPLOY}\n", "{root}\n")
     assert result.changes == {"report.txt": file_of("finding\n")}
@@ -160,42 +166,9 @@ def test_in_place_passes_all_through_and_stores_it_masked(site, source, capfd):
 
 @pytest.mark.parametrize("make", [committed, write])
 def test_in_place_gives_no_plain_hash_of_a_new_ignored_file(tmp_path, make):
-    with site_of(make(tmp_path, {".gitignore": "*.key\n"})) as site:
-        result = site.run(shell("echo hunter2 > :a.key; echo open > b", checkout="in_place"))
+    result = run_in_place(
+        snapshot_of(make(tmp_path, {".gitignore": "*.key\n"})), "echo hunter2 > :a.key; echo open > b"
+    )
     assert result.changes[":a.key"].digest != digest(b"hunter2\n")
     assert result.changes["b"].digest == digest(b"open\n")
     assert len(result.probes) == 1
-
-
-RECORD = """
-import fcntl, os, pathlib, sys, termios
-from tests.support.collecting import shell, site_of
-if os.isatty(0):
-    fcntl.ioctl(0, termios.TIOCSCTTY)
-with site_of(pathlib.Path(sys.argv[1])) as site:
-    result = site.run(shell(sys.argv[2], checkout="in_place"))
-sys.exit(result.signal or result.exit_code)
-"""
-
-
-def record(source, script, stdin):
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    argv = [sys.executable, "-c", RECORD, source, script]
-    return subprocess.Popen(argv, env=environment, stdin=stdin, stdout=subprocess.PIPE, start_new_session=True)
-
-
-def test_in_place_reads_the_terminal_and_prints_before_it_ends(source):
-    keyboard, terminal = pty.openpty()
-    with record(source, "echo Name?; read name; echo Hello $name", terminal) as proofmark:
-        assert proofmark.stdout.readline() == b"Name?\n"
-        os.write(keyboard, b"world\n")
-        assert proofmark.stdout.read() == b"Hello world\n"
-    os.close(keyboard)
-    os.close(terminal)
-    assert proofmark.returncode == 0
-
-
-def test_in_place_tells_the_child_when_its_reader_has_gone(source):
-    with record(source, "exec yes", subprocess.DEVNULL) as proofmark:
-        proofmark.stdout.readline()
-    assert proofmark.returncode == 13  # SIGPIPE

@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 
 from collectors.executor import Executor
+from collectors.recorder import Recorder
 from collectors.source.snapshot import take_snapshot
 from ledger.chain import digest
 from profiles.model.body import to_entry
@@ -62,6 +63,11 @@ def command(*argv, seconds=20, memory_mib=None, output_bytes=1 << 20, **fields):
 
 def shell(script, **fields):
     return command("sh", "-c", script, **fields)
+
+
+def run_in_place(snapshot, script):
+    with Recorder(("sh", "-c", script), {}, ()).open(snapshot) as recorder:
+        return recorder.run(shell(script, checkout="in_place"))
 
 
 def file_of(text, mode=0o644):

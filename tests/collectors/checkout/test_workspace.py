@@ -21,6 +21,7 @@ from tests.support.collecting import (
     committed,
     file_of,
     git,
+    run_in_place,
     shell,
     site_of,
     snapshot_of,
@@ -134,13 +135,12 @@ def test_a_pipe_in_the_source_is_not_copied(tmp_path):
 
 def test_in_place_build_folders_and_the_runs_own_are_not_measured(tmp_path):
     snapshot = snapshot_of(committed(tmp_path, {"a/_build/tracked": "", "b/_build": ""}), skip=[tmp_path / "evidence"])
-    with Executor(snapshot, {}) as site:
-        script = "mkdir _build evidence; for path in _build/o evidence/o a/_build/o b/_build; do echo > $path; done"
-        assert list(site.run(shell(script, checkout="in_place")).changes) == ["a/_build/o", "b/_build"]
+    script = "mkdir _build evidence; for path in _build/o evidence/o a/_build/o b/_build; do echo > $path; done"
+    assert list(run_in_place(snapshot, script).changes) == ["a/_build/o", "b/_build"]
 
 
-def test_the_users_own_tree_has_the_identity_of_its_snapshot(site, snapshot):
-    result = site.run(command("true", checkout="in_place"))
+def test_the_users_own_tree_has_the_identity_of_its_snapshot(snapshot):
+    result = run_in_place(snapshot, "true")
     assert (result.input_tree, result.changes) == (tree_identity(snapshot.source, {}), {})
 
 
@@ -184,7 +184,9 @@ def test_a_source_that_changed_after_its_snapshot_shows_in_the_identity(tmp_path
     snapshot = snapshot_of(write(tmp_path, FILES))
     change(tmp_path / path)
     with Executor(snapshot, {}) as site:
-        result = site.run(command("true", checkout=checkout))
+        result = (
+            run_in_place(snapshot, "true") if checkout == "in_place" else site.run(command("true", checkout=checkout))
+        )
     assert (result.succeeded, result.changes) == (True, {})
     assert result.input_tree != tree_identity(snapshot.source, {})
 
