@@ -10,7 +10,7 @@ from auditor.findings import Finding
 from auditor.given import case_of, given_of
 from auditor.releases import format_1
 from auditor.releases.corrections import Mark, corrections_of, marks_on, withdrawn
-from auditor.releases.format_1.coverage import FIRST_COUNTING
+from auditor.releases.format_1.counting import FIRST_COUNTING
 from auditor.releases.versions import is_replayable
 from auditor.replay.listing import list_again
 from auditor.replay.walk import replay
@@ -47,7 +47,7 @@ def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Sup
         evidence = format_1.with_citations(evidence, given)
     case = case_of(evidence, given, unsound)
     if started.generators.get("checks") == 1:
-        case = replace(case, counting=FIRST_COUNTING, tells_masking=False)
+        case = replace(case, counting=FIRST_COUNTING, has_first_checks=True)
     checked, found = check(case), Support(evidence)
     is_replayed = is_replayable(started)
     if is_replayed:

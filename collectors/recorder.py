@@ -1,4 +1,4 @@
-"""The recorder: carries out the one command of `proofmark record`, in the user's own tree."""
+"""The recorder: carries out the one command of `proofmark record`, in the current folder."""
 
 import os
 import shutil

@@ -42,8 +42,8 @@ class Case:
     unanswered: Sequence[str]
     first_command: float  # its event's number
     end: int | None  # the event that closes the run; None if it was interrupted
-    counting: Counting = COUNTING  # of coverage, as the run's own release did it
-    tells_masking: bool = True  # whether that release noted what masking changed
+    counting: Counting = COUNTING  # of reports, as the run's own release did it
+    has_first_checks: bool = False  # they are 0.1.0's, which watched neither masking nor a package's own tests
 
     def claim(self, kind: type[F], subject: str = "") -> F | None:
         _, claim = self.claims.get((kind.kind, subject), (0, None))

@@ -73,7 +73,7 @@ def _own_steps(case: Case, claim: CheckVerdict, number: int, check: Check) -> li
         is_same = len(check.argv) == len(command.argv) and all("{" in asked or asked == ran for asked, ran in words)
         place = (command.directory, command.limits.seconds)
         require(is_same and (case.given.is_record or place == (check.directory, check.timeout_seconds)), "another ran")
-        require(not case.tells_masking or _watches_masking(check, command), "masking was not watched for its rules")
+        require(case.has_first_checks or _watches_masking(check, command), "masking was not watched for its rules")
     return steps
 
 
@@ -102,6 +102,11 @@ def _repeated(repeat: Repeat, commands: list["_Command"]) -> _Seen:
 def _documents(case: Case, check: Check, steps: list[Answered], seen: _Seen) -> None:
     every = case.given.documents.get(check.name, ())
     documents, rule = [each for each in every if each.blocks], check.tests or TestsRule("moon")
+    own = 0  # the tests that the package had already, which a first command counts
+    if documents and steps and documents[0].joins_tests and not case.has_first_checks:
+        first, steps = _Command(case, check, steps[0]), steps[1:]
+        seen.expect(not (first.result.limit or first.result.dropped_bytes or first.result.misread), "UNEVALUATED")
+        own = alone.passed + alone.failed if (alone := first.parsed(rule.path, formats.moon_tests)) else 0
     if not seen.expect(every and len(documents) == len(steps), "UNEVALUATED"):
         return
     seen.figures = {"documents": len(documents), "blocks": sum(each.blocks for each in every)}
@@ -111,7 +116,7 @@ def _documents(case: Case, check: Check, steps: list[Answered], seen: _Seen) -> 
         command = _Command(case, check, step)
         if not command.seen.faults and (counts := command.parsed(rule.path, formats.moon_tests)):
             passed, failed = passed + counts.passed, failed + counts.failed
-            seen.expect(counts.passed + counts.failed >= document.tests)
+            seen.expect(counts.passed + counts.failed >= own + document.tests)
         seen.faults |= command.seen.faults
     if not seen.faults and seen.expect(any(each.tests for each in documents)):
         _tests(seen, rule, formats.TestCounts(passed, failed))
@@ -238,7 +243,7 @@ class _Command:
             self.seen.expect(present.issuperset(contains) and present.isdisjoint(lacks))
 
     def _count_tests(self, rule: TestsRule) -> None:
-        if counts := self.parsed(rule.path, formats.TEST_READERS[rule.format]):
+        if counts := self.parsed(rule.path, formats.counts_reader(rule.format, self.case.counting)):
             _tests(self.seen, rule, counts)
 
     def _coverage(self, rule: CoverageRule) -> None:

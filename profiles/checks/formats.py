@@ -29,6 +29,7 @@ _ABSOLUTE = re.compile(r"\{\w+\}|[/\\]|[A-Za-z]:")
 _NODE_TOTAL = re.compile(rb"<!-- (pass|fail|cancelled) ([0-9]{1,9}) -->")
 _SUITES = ("testsuites", "testsuite")
 _FAILURES = ("failure", "error")
+_CTEST_COULD_NOT_RUN = ("Unable to find executable", "Required Files Missing", "Fixture dependency failed")
 _WORST_FIRST = ("failed", "skipped", "passed")
 
 
@@ -98,11 +99,24 @@ def _union(sets: Iterable[frozenset[int]]) -> frozenset[int]:
     return frozenset[int]().union(*sets)
 
 
+def _corrected(case: Element, status: str, is_nodes: bool) -> str | None:
+    """A test case's status, where a tool is known to give a wrong one. None for a case that is no test."""
+    skipped = case.find("skipped")
+    if skipped is None:
+        # Node lists a file without tests as a test that passed, under the file's name.
+        is_file = is_nodes and re.fullmatch(r"(?:\S*|(?:\{\w+\}|/|[A-Za-z]:\\).*)\.[cm]?[jt]sx?", case.get("name", ""))
+        return None if is_file and status == "passed" else status
+    if is_nodes and skipped.get("type") == "todo":
+        return "skipped"
+    return "failed" if skipped.get("message") in _CTEST_COULD_NOT_RUN else status
+
+
 class Counting(NamedTuple):
-    """How the lines of a coverage report are counted. A ledger is read as its own release counted."""
+    """How the tests and lines of a report are counted. A ledger is read as its own release counted."""
 
     is_hit: Callable[[str | float], bool] = _is_hit
     tally: Callable[[Sequence[Part], bool], dict[str, Tally]] = _each_line_once
+    correct: Callable[[Element, str, bool], str | None] = _corrected
 
 
 COUNTING = Counting()
@@ -119,7 +133,7 @@ def holds_text(streams: Sequence[bytes], text: str) -> bool:
     return any(raw in data for data in streams) or any(text in plain(data) for data in streams)
 
 
-def moon_tests(data: bytes) -> TestCounts:
+def moon_tests(data: bytes, _: Counting = COUNTING) -> TestCounts:
     """The sum of the summaries that `moon test` prints, one for each backend."""
     rows = [_MOON_TESTS.fullmatch(line.rstrip()) for line in plain(data).split("\n") if line.startswith("Total tests:")]
     summaries = [row for row in rows if row]
@@ -135,13 +149,17 @@ def moon_tests(data: bytes) -> TestCounts:
     return TestCounts(sum(int(row[2]) for row in summaries), sum(int(row[3]) for row in summaries))
 
 
-def junit_tests(data: bytes) -> TestCounts:
+def junit_tests(data: bytes, counting: Counting = COUNTING) -> TestCounts:
     """Counts the test cases of a JUnit report. The report's totals can only add failures, or take passes away."""
     root = _xml(data, _SUITES)
-    counts = Counter(status for parent in root.iter() for status in _statuses_in(parent))
     suites = (element for element in root.iter() if element.tag in _SUITES)
     declared = (_count(suite.get("failures") or "0") + _count(suite.get("errors") or "0") for suite in suites)
     node = {name: int(count) for name, count in _NODE_TOTAL.findall(data[-1000:])}  # its last lines, as comments
+
+    def status_of(case: Element) -> str | None:
+        return counting.correct(case, _status(case), bool(node))
+
+    counts = Counter(status for parent in root.iter() for status in _statuses_in(parent, status_of))
     return TestCounts(
         min(counts["passed"], node.get(b"pass", counts["passed"])),
         max(counts["failed"], *declared, node.get(b"fail", 0) + node.get(b"cancelled", 0)),
@@ -149,7 +167,7 @@ def junit_tests(data: bytes) -> TestCounts:
     )
 
 
-def _statuses_in(parent: Element) -> Iterator[str]:
+def _statuses_in(parent: Element, status_of: Callable[[Element], str | None]) -> Iterator[str]:
     if parent.tag != "testcase":
         yield from ("failed" for child in parent if child.tag in _FAILURES)
     cases = parent.findall("testcase")
@@ -157,7 +175,8 @@ def _statuses_in(parent: Element) -> Iterator[str]:
     has_attempts = parent.get("tests", str(len(cases))) != str(len(cases))
     tests: dict[object, list[str]] = {}
     for case in cases:
-        tests.setdefault((case.get("classname"), case.get("name")) if has_attempts else case, []).append(_status(case))
+        if status := status_of(case):
+            tests.setdefault((case.get("classname"), case.get("name")) if has_attempts else case, []).append(status)
     yield from (min(attempts, key=_WORST_FIRST.index) for attempts in tests.values())
 
 
@@ -358,13 +377,17 @@ def relative(name: str) -> str:
 
 
 # By the `format` of a rule.
-TEST_READERS = {"moon": moon_tests, "junit": junit_tests}
+_TEST_READERS: dict[str, Callable[[bytes, Counting], TestCounts]] = {"moon": moon_tests, "junit": junit_tests}
 _COVERAGE_READERS: dict[str, Callable[[bytes, Counting], Coverage]] = {
     "moon-summary": moon_summary,
     "coveralls": coveralls,
     "cobertura": cobertura,
     "lcov": lcov,
 }
+
+
+def counts_reader(report_format: str, counting: Counting = COUNTING) -> Callable[[bytes], TestCounts]:
+    return lambda data: _TEST_READERS[report_format](data, counting)
 
 
 def coverage_reader(report_format: str, counting: Counting = COUNTING) -> Callable[[bytes], Coverage]:

@@ -36,7 +36,10 @@ def _outline(profile: ChecksProfile, _options: Options, _source: Source, _groups
 def _given(profile: ChecksProfile, _options: Options, source: Source, _inventory: Inventory | None) -> Given:
     checks = expand(profile).checks
     documents = {
-        check.name: [Document(page.blocks, page.left_out, page.tests) for page in examples.pages(wanted, source)]
+        check.name: [
+            Document(page.blocks, page.left_out, page.tests, examples.is_package(wanted.package, source))
+            for page in examples.pages(wanted, source)
+        ]
         for check in checks
         if (wanted := check.examples) and source.contents.keys() >= set(examples.documents(wanted, source))
     }

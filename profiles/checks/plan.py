@@ -159,13 +159,19 @@ class _CheckCommands:
         whole.figures["documents"] = sum(1 for page in pages if page.blocks)
         whole.figures["blocks"] = sum(page.blocks for page in pages)
         whole.figures["nocheck blocks left out"] = sum(page.left_out for page in pages)
-        passed = failed = 0
+        passed = failed = own = 0
+        if examples.is_package(wanted.package, source) and any(page.blocks for page in pages):
+            # The package's own tests must not stand in for examples that did not run.
+            alone = yield from self._run()
+            if alone.result.limit or alone.result.dropped_bytes or alone.result.misread:
+                whole.doubts.append(f"The tests of {wanted.package} itself could not be counted.")
+            own = counts.passed + counts.failed if (counts := alone.test_counts(rule)) else 0
         for page in (page for page in pages if page.blocks):
             inspection = yield from self._run(examples.overlay(page, wanted, source))
             if inspection.judgement.outcome == "PASSED" and (counts := inspection.test_counts(rule)):
                 passed, failed = passed + counts.passed, failed + counts.failed
-                if counts.passed + counts.failed < page.tests:
-                    inspection.judgement.faults.append(f"{counts.passed} of its {counted(page.tests, 'test')} ran.")
+                if (ran := max(0, counts.passed + counts.failed - own)) < page.tests:
+                    inspection.judgement.faults.append(f"{ran} of its {counted(page.tests, 'test')} ran.")
             whole.absorb(inspection.judgement, page.path)
         if whole.outcome == "PASSED" and not any(page.tests for page in pages):
             whole.faults.append("No document has a test in a moonbit block.")

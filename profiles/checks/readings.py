@@ -49,7 +49,7 @@ def read(reading: Reading, sources: Sequence[bytes]) -> object:
             case "json":
                 return json.dumps(formats.value_at(formats.json_document(data), reading.text), sort_keys=True)
             case "moon" | "junit":
-                return formats.TEST_READERS[reading.format](data)
+                return formats.counts_reader(reading.format)(data)
         coverage = formats.coverage_reader(reading.format)(data)
     except formats.Unreadable:
         return None

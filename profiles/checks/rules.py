@@ -86,7 +86,7 @@ class Inspection:
             return None
 
     def test_counts(self, rule: TestsRule) -> TestCounts | None:
-        return self.parsed(rule.path, formats.TEST_READERS[rule.format])
+        return self.parsed(rule.path, formats.counts_reader(rule.format))
 
     def value(self, path: str | None, pointer: str) -> Any:
         """The JSON value at `pointer`. It is UNSET if it cannot be read, since None is a JSON value."""

@@ -14,6 +14,7 @@ class Document(NamedTuple):
     blocks: int
     left_out: int
     tests: int
+    joins_tests: bool = False  # they go into a package of the source, which may have tests of its own
 
 
 class ControlRule(NamedTuple):

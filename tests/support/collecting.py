@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import psutil
@@ -66,7 +67,7 @@ def shell(script, **fields):
 
 
 def run_in_place(snapshot, script):
-    with Recorder(("sh", "-c", script), {}, ()).open(snapshot) as recorder:
+    with chdir(snapshot.root), Recorder(("sh", "-c", script), {}, ()).open(snapshot) as recorder:
         return recorder.run(shell(script, checkout="in_place"))
 
 

@@ -123,6 +123,7 @@ def test_examples_that_were_not_tested_never_pass(tmp_path):
         "too few ran": documents("doc/manual/more", 1),
         "no blocks": documents("doc/manual/index.md", 1),
         "other tests ran": documents("definitions.md", 5),
+        "only the package's own ran": documents("doc/manual/more", 9, package="src/cli"),
         "no documents": documents("manual", 1),
         "imports have no effect": documents("doc", 9, package="src/cli", imports=["a/b"]),
     }
@@ -131,6 +132,7 @@ def test_examples_that_were_not_tested_never_pass(tmp_path):
         "too few ran": "doc/manual/more/runner.md: 1 of its 2 tests ran.",
         "no blocks": "No document has a test in a moonbit block.",
         "other tests ran": "No document has a test in a moonbit block.",
+        "only the package's own ran": "doc/manual/more/runner.md: 0 of its 2 tests ran.",
         "no documents": 'The pattern "manual" matches no file of the source.',
         "imports have no effect": "src/cli is a package with its own imports. Remove examples.imports.",
     }

@@ -1,4 +1,4 @@
-"""Coverage as 0.1.0 counted it, so that its ledgers keep their results."""
+"""Tests and coverage as 0.1.0 counted them, so that its ledgers keep their results."""
 
 import re
 from collections.abc import Sequence
@@ -20,4 +20,4 @@ def _each_part_apart(parts: Sequence[Part], _: bool) -> dict[str, Tally]:
     return files
 
 
-FIRST_COUNTING = Counting(_is_hit, _each_part_apart)
+FIRST_COUNTING = Counting(_is_hit, _each_part_apart, lambda _case, status, _is_nodes: status)

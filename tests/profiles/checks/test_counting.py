@@ -1,9 +1,10 @@
-"""A line counts once, and a hit count may have any size."""
+"""A line counts once, a hit count may have any size, and what is no test does not count as one."""
 
 import pytest
 
-from auditor.releases.format_1.coverage import FIRST_COUNTING
-from profiles.checks.formats import COUNTING, Tally, Unreadable, coverage_reader
+from auditor.releases.format_1.counting import FIRST_COUNTING
+from profiles.checks.formats import COUNTING, Tally, Unreadable, coverage_reader, junit_tests
+from profiles.checks.formats import TestCounts as Counts
 
 
 def cobertura(*parts, name="a", sources=1):
@@ -63,3 +64,19 @@ def test_a_large_count_is_a_hit(write, hits):
 def test_what_is_no_count_is_refused(write, hits):
     with pytest.raises(Unreadable):
         tally(write(("A", {1: hits})))
+
+
+@pytest.mark.parametrize(
+    ("cases", "today", "first"),
+    [
+        ('<testcase name="{root}/no tests.test.js"/><!-- pass 1 -->', (0, 0), (1, 0)),
+        ('<testcase name="reads index.js"/><!-- pass 1 -->', (1, 0), (1, 0)),
+        ('<testcase name="a.test.js"><failure/></testcase><!-- pass 0 -->', (0, 1), (0, 1)),
+        ('<testcase name="a.test.js"/>', (1, 0), (1, 0)),
+        ('<testcase><skipped type="todo"/><failure/></testcase><!-- fail 0 -->', (0, 0, 1), (0, 1)),
+        ('<testcase status="notrun"><skipped message="Unable to find executable"/></testcase>', (0, 1), (0, 0, 1)),
+    ],
+)
+def test_the_known_slips_of_node_and_ctest_are_corrected(cases, today, first):
+    report = f"<testsuites>{cases}</testsuites>".encode()
+    assert (junit_tests(report), junit_tests(report, FIRST_COUNTING)) == (Counts(*today), Counts(*first))
