@@ -29,7 +29,7 @@ from cli.wiring.runs import LEDGER_NAME, Trust, latest_run, ledger_of
 from cli.wiring.toolchains import ToolPaths
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
-from profiles.kinds import narrowing_of, read_by
+from profiles.kinds import kind_of, narrowing_of, read_by
 from profiles.model.confinement import Strictness
 from profiles.model.reading import MAX_BYTES
 from profiles.model.settings.mutation import MutationProfile
@@ -102,7 +102,8 @@ def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Checkout:
     folders = [run.parent for run in runs if run.name == LEDGER_NAME]
     skip = [path for path in (*runs, *folders) if path.resolve() != root.resolve()]
     base, profile = evidence.source and evidence.source.base, evidence.started.profile
-    snapshot = take_snapshot(root, read_by(profile), b"", skip, narrowing_of(profile), like=evidence.source)
+    in_place = kind_of(profile).runs_in_place
+    snapshot = take_snapshot(root, read_by(profile), b"", skip, narrowing_of(profile), evidence.source, in_place)
     if base and isinstance(profile, MutationProfile):
         with suppress(ProofmarkError):  # the audit then says that it could not check the changes
             snapshot = with_base(snapshot, base.commit, profile)

@@ -93,7 +93,8 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
 
 
 def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapshot:
-    snapshot = take_snapshot(order.root, read_by(order.profile), salt, skip, narrowing_of(order.profile))
+    keep, in_place = read_by(order.profile), kind_of(order.profile).runs_in_place
+    snapshot = take_snapshot(order.root, keep, salt, skip, narrowing_of(order.profile), in_place=in_place)
     if order.options.since is None:
         return snapshot
     assert isinstance(order.profile, MutationProfile)

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -147,7 +147,8 @@ class Workspace:
         """What has happened since `prepare`. A file that may hold a secret gets a salted digest."""
         found = self._scan()
         unlisted = {path: file for path, file in found.items() if file and path not in self._listed}
-        private = self._private_among(unlisted, mask, probes) if unlisted else ()
+        private = self._private_among(unlisted, probes) if unlisted else set()
+        private.update(path for path, file in found.items() if file and self._holds_secret(path, file, mask))
         changes = {printable(path): file and self._told(path, file, path in private) for path, file in found.items()}
         self._differences |= changes
         return changes
@@ -163,17 +164,19 @@ class Workspace:
             return salted_file(self._snapshot.salt, file)
         return self._listed.get(path, file) if file == self._pristine.get(path) else file
 
-    def _private_among(self, files: Mapping[str, File], mask: Mask, probes: list[Probe]) -> Collection[str]:
-        """Ignored files that were there before, copies of them, and small files that hold a masked value."""
+    def _holds_secret(self, path: str, file: File, mask: Mask) -> bool:
+        is_guessable = mask.has_secrets and file.digest and not file.link and file.size <= GUESSABLE_BYTES
+        if is_guessable and file != self._pristine.get(path) and not self._snapshot.keep(path):
+            with suppress(OSError):
+                return mask.holds_secret((self.root / path).read_bytes())
+        return False
+
+    def _private_among(self, files: Mapping[str, File], probes: list[Probe]) -> set[str]:
+        """Ignored files that were there before, and copies of them."""
         snapshot = self._snapshot
         hidden = self._pristine.keys() - self._listed.keys()
         digests = {self._pristine[path].digest for path in hidden if self._pristine[path].size}
         private = {path for path, file in files.items() if path in hidden or file.digest in digests}
-        for path, file in files.items():
-            if mask.has_secrets and file.digest and not file.link and file.size <= GUESSABLE_BYTES:
-                with suppress(OSError):
-                    if mask.holds_secret((self.root / path).read_bytes()):
-                        private.add(path)
         if self._in_place:  # here a command may fetch secrets that Proofmark has never seen
             private |= ignored_among(snapshot.git, self.root, files.keys() - private, probes)
         return {path for path in private if not snapshot.keep(path)}

@@ -52,6 +52,7 @@ class Snapshot:
     folders: frozenset[str]
     installed: tuple[str, ...]  # ignored folders of installed packages: known by their files' status, never read
     narrow: Narrowing | None = None
+    in_place: bool = False
 
 
 def take_snapshot(
@@ -61,28 +62,32 @@ def take_snapshot(
     skip: Collection[Path] = (),
     narrow: Narrowing | None = None,
     like: Source | None = None,
+    in_place: bool = False,
 ) -> Snapshot:
     """Measures a source root. It stores the files that `keep` accepts by name, less those that `narrow` finds unread.
 
     `like` is a recorded source to compare with: what that lists or stores is not left out, whatever rules made it.
+    A tree that is used `in_place` is never copied, so no name and no closed file in it is a reason to refuse it.
     """
     if not root.is_dir():
         raise ProofmarkError(f"The source root {root} is not a folder.")
     real = root.resolve()
     inside = (path.relative_to(real) for path in map(Path.resolve, skip) if path.is_relative_to(real))
-    return _take(root.absolute(), keep, narrow, salt, frozenset(path.as_posix() for path in inside), like)
+    return _take(root.absolute(), keep, narrow, salt, frozenset(path.as_posix() for path in inside), like, in_place)
 
 
 def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
     before, salt = snapshot.source, snapshot.salt
-    after = _take(snapshot.root, snapshot.keep, snapshot.narrow, salt, snapshot.skipped, before, snapshot.seen).source
+    after = _take(
+        snapshot.root, snapshot.keep, snapshot.narrow, salt, snapshot.skipped, before, snapshot.in_place, snapshot.seen
+    ).source
     changes = {
         path: after.files.get(path)
         for path in before.files | after.files
         if before.files.get(path) != after.files.get(path)
     }
     for path, file in changes.items():
-        if file and is_named_as_secret(path) and path not in after.contents:
+        if file and (snapshot.in_place or is_named_as_secret(path)) and path not in after.contents:
             changes[path] = salted_file(salt, file)
     for path in before.contents | after.contents:  # a link's target can change while the link does not
         blob = after.contents.get(path)
@@ -119,6 +124,7 @@ def _take(
     salt: bytes,
     skipped: frozenset[str],
     like: Source | None,
+    in_place: bool,
     earlier: Mapping[str, Seen] | None = None,
 ) -> Snapshot:
     """`earlier` is given for a recheck, which need not compare with the commit again."""
@@ -133,7 +139,7 @@ def _take(
     installed = _installed_folders(root, listing, git, keep)
     fingerprints = _set_aside(listing, installed)
     for folder in listing.unreadable:
-        if not git.ignores(folder):
+        if not (in_place or git.ignores(folder)):
             raise _unreadable(root / folder)
     commits = read_commits(git, root) if earlier is None else []
     committed = {path: commit.object_format for commit in commits for path in commit.files}
@@ -156,11 +162,12 @@ def _take(
         if stat.S_IFMT(mode) not in _FILE_TYPES:
             continue
         kept = keep(path)
-        if not kept and is_private(path):
+        if not kept and (is_private(path) or (in_place and not file.digest)):
             fingerprints.append(f"{path}\0{file.digest} {file.mode} {file.link}")
             continue
-        _require_recordable(root, path, file)
-        files[path] = file
+        if not in_place:
+            _require_recordable(root, path, file)
+        files[printable(path)] = file
         if kept and (not file.link or os.path.isfile(root / path)):  # noqa: PTH113  pathlib raises for a closed folder
             if file.link:
                 _require_harmless_target(root / path)
@@ -182,7 +189,9 @@ def _take(
         origin = Origin(git.origin.commit, git.origin.tree, printable(git.origin.prefix), edits, compared=True)
     ignored = salted(salt, os.fsencode("\0".join(sorted(fingerprints)))) if fingerprints else None
     source = Source(Blob.of(names), contents, ignored, origin, tuple(git.probes))
-    return Snapshot(root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed, narrow)
+    return Snapshot(
+        root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed, narrow, in_place
+    )
 
 
 def _unread(

@@ -1,6 +1,7 @@
 """A recorded command behaves as the bare one does, and leaves no secret in its evidence."""
 
 import fcntl
+import hashlib
 import json
 import os
 import pty
@@ -178,7 +179,12 @@ def test_secrets_in_the_command_line_reach_the_command_but_not_the_evidence(tmp_
     assert printed.endswith(" kept\n")
 
 
-def test_a_salted_hash_says_what_it_is(tmp_path):
-    root = commit(tmp_path, {".gitignore": "*.log\n"})
-    assert proofmark("record", "--", "touch", "a.log", "b", cwd=root).returncode == 0
-    assert [file.digest.startswith("salted:") for file in recorded(root)[1].changes.values()] == [True, False]
+def test_a_file_that_is_ignored_or_holds_a_secret_has_a_salted_hash_that_says_so(tmp_path):
+    root = commit(tmp_path, {".gitignore": "*.log\n", "tracked": ""})
+    script = "touch a.log b; echo $DB_PASSWORD | tee new > tracked"
+    assert proofmark("record", "--", "sh", "-c", script, cwd=root, env={"DB_PASSWORD": "hunter2"}).returncode == 0
+    changes = recorded(root)[1].changes
+    assert [path for path, file in changes.items() if not file.digest.startswith("salted:")] == ["b"]
+    assert len(changes) == 4
+    [ledger] = root.glob(".proofmark/*/ledger.sqlite")
+    assert hashlib.sha256(b"hunter2\n").hexdigest().encode() not in ledger.read_bytes()
