@@ -17,7 +17,7 @@ from profiles.model.results import Broken, Built, Diagnostic, Overlay, Refused
 from profiles.moonbit.module import Package, parse_file, positions
 from profiles.moonbit.switched.objections import Objections, gather_objections, objections_to
 from profiles.moonbit.switched.sites import Site
-from profiles.moonbit.switched.splicing import copy_at, overlay_with
+from profiles.moonbit.switched.splicing import copy_at, is_reportable, overlay_with
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import UNUSED_VARIABLE
@@ -115,6 +115,8 @@ def _causes(
 
 def _place_of(source: bytes, diagnostic: Diagnostic) -> tuple[int, bool] | None:
     """The index of the declaration that holds a diagnostic, and whether only that one can have caused it."""
+    if not is_reportable(diagnostic.start):
+        return None
     try:
         declarations = parse_file(diagnostic.path, source).declarations
     except Inconclusive:

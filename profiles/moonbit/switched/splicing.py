@@ -20,6 +20,7 @@ Owner = TypeVar("Owner")
 SWITCH_DEFINITION = b"""
 extern "js" fn proofmark_on(number : Int) -> Bool = "(number) => ($reached[number] = 1, number === $active)"
 """
+_LAST_LINE, _LAST_COLUMN = 16_384, 65_536  # the compiler reports these for every later position too
 
 
 class Rank(IntEnum):
@@ -62,6 +63,11 @@ class Spliced(Generic[Owner]):
         """The owner, the start and the end of each insertion that has an owner."""
         spans = zip(self.origins, pairwise([*self.starts, len(self.text)]), strict=True)
         return ((owner, start, end) for (_, owner), (start, end) in spans if owner is not None)
+
+
+def is_reportable(position: tuple[int, int]) -> bool:
+    """Whether a diagnostic at this line and column tells where it stands."""
+    return position[0] < _LAST_LINE and position[1] < _LAST_COLUMN
 
 
 def copy_at(text: bytes, start: int, end: int) -> Copy:

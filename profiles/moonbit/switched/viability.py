@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from profiles.model.citations import Legend
 from profiles.model.plan import Plan
 from profiles.model.results import Broken, Built, Refused
-from profiles.moonbit.module import Package
+from profiles.moonbit.module import Package, positions
 from profiles.moonbit.switched.batches import batches
 from profiles.moonbit.switched.deletions import assigns, check_deletions
 from profiles.moonbit.switched.objections import Objections, gather_objections, objections_to
@@ -24,6 +24,7 @@ from profiles.moonbit.switched.splicing import (
     Rank,
     Spliced,
     copy_at,
+    is_reportable,
     mutated,
     overlay_with,
     splice,
@@ -114,6 +115,9 @@ def _check_copies(bench: Bench, step: str, package: Package, copies: list[_BodyC
     One error can hide another, so a copy counts as viable only in a check with no error at all.
     """
     files = _with_copies(bench, copies)
+    ends = (positions(spliced.text).locate(end) for spliced in files.values() for _, _, end in spliced.insertions())
+    if not all(map(is_reportable, ends)):  # an error would be blamed on the wrong copy
+        return (yield from _check_in_halves(bench, step, package, copies))
     overlay = {path: spliced.text for path, spliced in files.items()}
     legend = Legend(
         copies={
@@ -144,6 +148,13 @@ def _check_copies(bench: Bench, step: str, package: Package, copies: list[_BodyC
         _check_copies(bench, f"{step}.{n}", package, chunk) for n, chunk in enumerate(remaining)
     )
     return objections | later
+
+
+def _check_in_halves(bench: Bench, step: str, package: Package, copies: list[_BodyCopy]) -> Plan[Objections]:
+    if len(copies) == 1:
+        return gather_objections(_check_alone(bench, package, site) for site in copies[0].decides)
+    halves = copies[: len(copies) // 2], copies[len(copies) // 2 :]
+    return gather_objections(_check_copies(bench, f"{step}.{n}", package, half) for n, half in enumerate(halves))
 
 
 def _with_copies(bench: Bench, copies: Sequence[_BodyCopy]) -> dict[str, Spliced[_BodyCopy]]:

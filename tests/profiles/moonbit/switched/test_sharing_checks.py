@@ -93,9 +93,10 @@ def test_copies_that_fail_for_no_fault_of_their_own_are_left_to_builds(said):
     assert objections == {"f": Broken, "g": Broken}
 
 
-@pytest.mark.parametrize(("count", "padding"), [(501, 0), (3, 600_000)])
+@pytest.mark.parametrize(("count", "padding"), [(501, 0), (3, 600)])
 def test_a_check_holds_a_bounded_number_of_copies_and_bytes(count, padding):
-    source = "".join(f"fn f{n}(a : Bool) -> Int {{{' ' * padding} if a {{ 1 }} else {{ 2 }} }}\n" for n in range(count))
+    blank = (" " * 1000 + "\n") * padding
+    source = "".join(f"fn f{n}(a : Bool) -> Int {{{blank} if a {{ 1 }} else {{ 2 }} }}\n" for n in range(count))
     _, texts = checked(source, deny_warnings=False)
     assert sorted(text.count("if true") for text in texts) == [1, count - 1]
 

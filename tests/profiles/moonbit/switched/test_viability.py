@@ -44,6 +44,14 @@ def test_viability_is_that_of_the_mutant_alone(tmp_path, deny_warnings):
     assert not kinds & {("keeps_all", "condition"), ("one_user", "condition"), ("other_user", "condition")}
 
 
+def test_copies_that_would_pass_the_last_line_that_the_compiler_counts_are_checked_apart(tmp_path):
+    long = "pub fn long(n : Int) -> Int {" + "\n" * 9000 + "n + 1 }\n"
+    source = long + 'pub fn text() -> String { "a" + "b" }'
+    together_refused, alone_refused, kinds = refused_both_ways(write_module(tmp_path, {"a.mbt": source}), False)
+    assert together_refused == alone_refused
+    assert ("text", "arithmetic") in kinds
+
+
 def test_a_test_that_expects_a_position_sees_the_unmutated_one(tmp_path):
     source = """pub fn early(n : Int) -> Int {
   n + 1
