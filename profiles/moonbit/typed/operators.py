@@ -1,7 +1,7 @@
 """Types literals, operators, indexing and assignment. What an operator means follows from its operands' type."""
 
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.typed import calls, form, library, names
+from profiles.moonbit.typed import calls, form, library, names, order
 from profiles.moonbit.typed.calls import CallArgument
 from profiles.moonbit.typed.form import Expression
 from profiles.moonbit.typed.machine import INTEGERS, SCALARS
@@ -115,6 +115,9 @@ def operands(scope: TypingScope, left: tree.Expression, right: tree.Expression, 
 def apply(scope: TypingScope, at: tree.Node, operator: str, operands: list[Expression]) -> Expression:
     type = scope.types.settled(operands[0].type)
     result = BOOL if operator in COMPARISONS else type
+    # On JS, a divisor that is checked for zero is evaluated before the dividend, though not before all of it.
+    if operator in ("/", "%") and type.name in ("Int64", "UInt64") and order.matters(*operands):
+        raise scope.refuse("a 64-bit division whose operands have no known order", at)
     if operator in _PRIMITIVE.get(type.name, ()):
         return scope.make(form.Primitive, at, result, operator, operands)
     trait, name = library.OPERATORS[operator]
@@ -125,8 +128,8 @@ def apply(scope: TypingScope, at: tree.Node, operator: str, operands: list[Expre
     if operator == "!=" and (signature := names.implementation(scope, type, trait, "equal")):
         return scope.make(form.Primitive, at, BOOL, "!", [calls.module_call(scope, at, signature, arguments, BOOL)])
     if trait == "Compare" and (signature := names.implementation(scope, type, trait, "compare")):
-        order = calls.module_call(scope, at, signature, arguments, INT)
-        return scope.make(form.Primitive, at, BOOL, operator, [order, scope.literal(at, INT, 0)])
+        sign = calls.module_call(scope, at, signature, arguments, INT)
+        return scope.make(form.Primitive, at, BOOL, operator, [sign, scope.literal(at, INT, 0)])
     effect = "pure" if type.name in ("String", "StringView", "Float", "Unit") else "writes"
     return scope.external(at, result, operator, operands, effect)
 

@@ -6,6 +6,7 @@ from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Expression
 from profiles.moonbit.typed.scope import TypingScope
 
+_TOTAL = ("+", "-", "*", "neg", "convert", "&", "|", "^", "<<", ">>", "abs", "min", "max")
 _STATEMENTS = form.Assign | form.Return | form.Raise | form.Break | form.Continue | form.Panic
 
 
@@ -13,7 +14,7 @@ def is_inert(value: Expression) -> bool:
     """Whether it neither has an effect nor can see one."""
     if isinstance(value, form.Local):
         return not value.variable.mutable
-    if isinstance(value, form.Primitive) and value.operator in ("+", "-", "*", "neg"):
+    if isinstance(value, form.Primitive) and value.operator in _TOTAL:
         return all(map(is_inert, value.operands))
     return isinstance(value, form.Literal | form.Global | form.Lambda)
 
@@ -23,10 +24,13 @@ def may_be_reordered(scope: TypingScope, members: list[Expression]) -> bool:
 
     On JS, it runs the statements that any argument needs before it evaluates the arguments that need none.
     """
-    return any(
-        not _is_one_expression(scope, later) and (_acts(earlier) or _acts(later))
-        for earlier, later in combinations([member for member in members if not is_inert(member)], 2)
-    )
+    pairs = combinations(members, 2)
+    return any(matters(earlier, later) and not _is_one_expression(scope, later) for earlier, later in pairs)
+
+
+def matters(first: Expression, second: Expression) -> bool:
+    """Whether a program could see which of the two is evaluated first."""
+    return not is_inert(first) and not is_inert(second) and (_acts(first) or _acts(second))
 
 
 def _acts(value: Expression) -> bool:

@@ -11,6 +11,7 @@ struct Initial(Char)
 struct Glyph { code : Char }
 enum Two { Two(Int, Int) }
 fn has(c? : Char) -> Bool { c is Some(_) }
+fn next(n : Ref[Int64]) -> Int64 { n.val += 1; n.val }
 fn is_minus_one(n : Int16) -> Bool { n is -1 }
 """
 LOST = "(-1).unsafe_to_char()"
@@ -30,6 +31,10 @@ CASES = {
     "an Int16": (
         "fn f(n : Int16) -> Int16 { if «n == -1 ⇒ false» { -1 } else { n } }",
         "is_minus_one(f((65535).to_int16()))",
+    ),
+    "a 64-bit division": (
+        "fn f() -> Bool { let n : Ref[Int64] = { val: 0 }; let ratio = next(n) / next(n); «ratio == 0L ⇒ true» }",
+        "f()",
     ),
     "a variant's arguments": (
         "fn f(n : Int) -> Bool { let mut x = n; let Two(first, _) = Two(x, { x += 1; 0 }); «first == n ⇒ true» }",
