@@ -27,7 +27,7 @@ from profiles.model.kind import RecordedProofs
 from profiles.model.phrases import some
 from profiles.release import GENERATORS
 
-_NARROW_SINCE = "Its --since selected too little, and its gate could be met with the changed lines untested."
+NARROW_SINCE = "Its --since selected too little, and its gate could be met with the changed lines untested."
 
 
 @dataclass
@@ -46,7 +46,7 @@ def list_again(evidence: Evidence, case: Case) -> Relisting:
         return Relisting()
     listing = Relisting(outline.facts)
     if (base := case.source.base) and base.profile is None:
-        listing.marks.append(Mark(_NARROW_SINCE, "Run the campaign again.", Inventory.kind, (base.commit,)))
+        listing.marks.append(Mark(NARROW_SINCE, "Run the campaign again.", Inventory.kind, (base.commit,)))
     for listed in outline.facts:
         if claim := evidence.claims.get((listed.kind, "")):
             _compare(evidence, listing, claim.body, _parts(claim.body), _parts(listed))

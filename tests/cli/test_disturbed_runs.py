@@ -66,6 +66,8 @@ def test_a_baseline_that_differs_between_its_two_runs_names_the_test():
     campaign, _ = take_inventory(MutationProfile(), Options(platform="linux"), source)
 
     class FailsTheSecondTime:
+        advice = ""
+
         def build(self, *_):
             return Built((), {})
             yield

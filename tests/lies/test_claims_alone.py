@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from auditor.evidence import read_evidence
 from auditor.given import given_of
 from auditor.releases import format_1
+from auditor.releases.corrections import CORRECTIONS
+from auditor.replay.listing import NARROW_SINCE
 from auditor.support import support_of
 from ledger.verify import open_ledger
 from profiles.model.blob import Blob
@@ -91,7 +93,8 @@ def is_accepted(evidence):
         support = support_of(evidence, evidence.source, is_disturbed=False)
     except Exception:  # the audit rejects what it cannot read
         return False
-    return not (support.lies or support.marks)  # a mark says what a proof's claim hides
+    of_the_release = {each.fault for each in CORRECTIONS} | {NARROW_SINCE}
+    return not support.lies and {mark.fault for mark in support.marks} <= of_the_release  # another says what is hidden
 
 
 @pytest.mark.parametrize("name", LEDGERS)
