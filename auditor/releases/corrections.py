@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from profiles.model.body import Fact
 from profiles.model.events import RunStarted
-from profiles.model.facts.checks import CheckVerdict
+from profiles.model.facts.checks import CheckList, CheckVerdict
 from profiles.model.facts.mutation import Baseline, Verdict
 from profiles.model.facts.proof import MutantProof, Proof
 from profiles.model.facts.reviewed import HelperVerdict
 from profiles.model.facts.triage import Label, Triage
+from profiles.model.settings.checks import ChecksProfile
 
 F = TypeVar("F", bound=Fact)
 
@@ -67,6 +68,14 @@ CORRECTIONS: tuple[Correction, ...] = (
         "The default mode could misjudge a mutant where tests share aliased state or a name, or in a long loop.",
         "Audit it with --reproduce, or run the campaign again.",
         applies=lambda started: not started.options.exact and started.options.toolchain == "embedded",
+    ),
+    Correction(
+        "checks",
+        2,
+        lambda claim: isinstance(claim, CheckList),  # likewise
+        "A check could pass on masked text, on a copy without submodules, or with tests or lines counted too often.",
+        "Audit it with --reproduce, or run the checks again.",
+        applies=lambda started: isinstance(started.profile, ChecksProfile),
     ),
 )
 
