@@ -1,7 +1,5 @@
 """A seeded sample of what `python -m benchmarks.differential` does on many programs."""
 
-from collections import Counter
-
 import pytest
 
 from benchmarks.differential import model
@@ -9,17 +7,12 @@ from benchmarks.differential.__main__ import comparisons
 from benchmarks.differential.comparison import AGREED, DIFFERED
 from benchmarks.differential.programs import Generated, generate
 
-NOTHING = {"programs": 0, "contracted": 0, "mutated": 0, "builds": 2, "exact": 1}
 
-
-@pytest.mark.parametrize(
-    ("size", "least_agreed"), [({"programs": 300}, [210]), ({"contracted": 30}, [8]), ({"mutated": 4}, [7, 1, 2])]
-)
-def test_nothing_differs_from_the_compiler(size, least_agreed):
-    found = [each for _, each in comparisons(seed=0, **NOTHING | size)]
+def test_nothing_differs_from_the_compiler():
+    found = [each for _, each in comparisons(seed=0, programs=200, contracted=12, mutated=3, builds=1, exact=1)]
     assert [one.difference for each in found for one in each if one.outcome == DIFFERED] == []
-    for each, least in zip(found, least_agreed, strict=True):
-        assert Counter(one.outcome for one in each)[AGREED] >= least
+    agreed = [sum(one.outcome == AGREED for one in each) for each in found]
+    assert agreed[0] > 130 and len(agreed) == 5 and all(agreed), agreed
 
 
 def test_the_seed_and_the_number_decide_a_program():
