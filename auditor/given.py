@@ -35,6 +35,7 @@ def case_of(evidence: Evidence, given: Given, unsound: Container[str] = ()) -> C
         unanswered=[step for step in evidence.requests if step not in evidence.answers],
         first_command=min((request.seq for request in commands.values()), default=math.inf),
         end=evidence.source_after.seq if evidence.source_after else None,
+        has_first_checks=evidence.started.generators.get("checks") == 1,
     )
 
 

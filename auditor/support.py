@@ -46,8 +46,8 @@ def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Sup
     if format_1.lacks_citations(evidence):
         evidence = format_1.with_citations(evidence, given)
     case = case_of(evidence, given, unsound)
-    if started.generators.get("checks") == 1:
-        case = replace(case, counting=FIRST_COUNTING, has_first_checks=True)
+    if case.has_first_checks:
+        case = replace(case, counting=FIRST_COUNTING)
     checked, found = check(case), Support(evidence)
     is_replayed = is_replayable(started)
     if is_replayed:

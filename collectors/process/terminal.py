@@ -23,7 +23,7 @@ class Terminal:
         self._translates = self._modes[_OUTPUT_MODES] & termios.OPOST
         self._modes[_OUTPUT_MODES] &= ~termios.OPOST  # the real one will turn LF into CR LF
         termios.tcsetattr(self.writer, termios.TCSANOW, self._modes)
-        self._modes = termios.tcgetattr(self.reader)
+        self._modes = self._first_modes = termios.tcgetattr(self.reader)
         self.keyboard: int | None = None  # the real terminal, while a program waits for keys from this one
         self.resize()
 
@@ -34,12 +34,16 @@ class Terminal:
     def follow(self) -> None:
         """Gives the real terminal the modes that a program such as curses has set on its output."""
         with suppress(termios.error):
-            if (modes := termios.tcgetattr(self.reader)) != self._modes:
-                self._modes = modes.copy()
-                modes[_OUTPUT_MODES] |= self._translates
-                termios.tcsetattr(self._real, termios.TCSADRAIN, modes)
+            modes = termios.tcgetattr(self.reader)
+            if modes != self._modes:
                 wants_keys = not modes[_LOCAL_MODES] & termios.ICANON and self._is_read()
                 self.keyboard = self._real if wants_keys else None
+            elif modes == self._first_modes:
+                return
+            self._modes = modes.copy()
+            modes[_OUTPUT_MODES] |= self._translates
+            if modes != termios.tcgetattr(self._real):  # also after Ctrl-Z, when the shell has put its own back
+                termios.tcsetattr(self._real, termios.TCSADRAIN, modes)
 
     def pass_keys(self) -> None:
         try:

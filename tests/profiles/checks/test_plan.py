@@ -176,7 +176,9 @@ CUT = {"dropped_bytes": 1}
         (examples("link.md"), [], "UNEVALUATED", "holds no text of link.md"),
         (examples("absent.md"), [], "UNEVALUATED", "matches no file"),
         (examples("one.md", package="pkg", imports=["a/b"]), [], "UNEVALUATED", "its own imports"),
-        (examples("one.md", package="pkg"), [{"stdout": passes(2)}], "PASSED", ""),
+        (examples("one.md", package="pkg"), [{}, {"stdout": passes(2)}], "PASSED", ""),
+        (examples("one.md", package="pkg"), [{"stdout": passes(3)}, {"stdout": passes(5)}], "PASSED", ""),
+        (examples("one.md", package="pkg"), [{"stdout": passes(3)}, {"stdout": passes(4)}], "FAILED", "1 of its 2"),
         (examples("one.md", imports=["a/b"]), [{"stdout": passes(2)}], "PASSED", ""),
     ],
 )
