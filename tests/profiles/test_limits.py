@@ -10,9 +10,11 @@ from ledger.errors import ProofmarkError
 from profiles.model.reading import MAX_KEY_PARTS
 from profiles.moonbit import manifests
 from profiles.moonbit.module import MAX_IMPORT_DEPTH
-from profiles.moonbit.mutants import inventory
+from profiles.moonbit.mutants import scope
 from profiles.moonbit.mutants.discovery import MAX_IN_DECLARATION
 from profiles.moonbit.syntax.cursor import MAX_NESTING
+from profiles.moonbit.toolchains.diagnostics import LAST_LINE
+from profiles.moonbit.toolchains.embedded.toolchain import require_buildable
 from tests.support.inventories import campaign_of
 from tests.support.running import PROJECT, write_tree
 from tests.support.solving import is_proved, questions
@@ -69,7 +71,7 @@ def test_a_type_behind_too_many_aliases_is_unknown(count, form):
 
 
 def test_too_many_mutants_are_refused_with_a_way_out(monkeypatch):
-    monkeypatch.setattr(inventory, "MAX_MUTANTS", 1)
+    monkeypatch.setattr(scope, "MAX_MUTANTS", 1)
     with pytest.raises(ProofmarkError, match="--package"):
         module({"a.mbt": "let v = [true, false]"})
 
@@ -80,3 +82,13 @@ def test_a_source_that_no_audit_would_read_is_refused_before_the_run(tmp_path, m
     root = write_tree(tmp_path, {"a": "0123456789", "b": "0123456789"})
     with pytest.raises(ProofmarkError, match="which no audit reads"):
         snapshot.take_snapshot(root, lambda path: True, b"")
+
+
+def test_tests_that_the_compiler_would_mix_up_are_refused():
+    def require(blank_lines):
+        campaign = campaign_of({"moon.pkg": "", "a.mbt": "\n" * blank_lines + "test { }\ntest { }\n"})
+        require_buildable(campaign.module, campaign.packages, campaign.tested_packages)
+
+    require(LAST_LINE - 2)
+    with pytest.raises(ProofmarkError, match=r"a\.mbt has tests past line 16,384"):
+        require(LAST_LINE - 1)

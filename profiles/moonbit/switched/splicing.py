@@ -13,6 +13,7 @@ from profiles.model.facts.mutation import Mutant
 from profiles.model.results import Diagnostic, Overlay
 from profiles.moonbit.module import Module, positions
 from profiles.moonbit.syntax import tree
+from profiles.moonbit.toolchains.diagnostics import LAST_COLUMN, LAST_LINE
 
 Owner = TypeVar("Owner")
 
@@ -20,7 +21,6 @@ Owner = TypeVar("Owner")
 SWITCH_DEFINITION = b"""
 extern "js" fn proofmark_on(number : Int) -> Bool = "(number) => ($reached[number] = 1, number === $active)"
 """
-_LAST_LINE, _LAST_COLUMN = 16_384, 65_536  # the compiler reports these for every later position too
 
 
 class Rank(IntEnum):
@@ -67,7 +67,7 @@ class Spliced(Generic[Owner]):
 
 def is_reportable(position: tuple[int, int]) -> bool:
     """Whether a diagnostic at this line and column tells where it stands."""
-    return position[0] < _LAST_LINE and position[1] < _LAST_COLUMN
+    return position[0] < LAST_LINE and position[1] < LAST_COLUMN
 
 
 def copy_at(text: bytes, start: int, end: int) -> Copy:

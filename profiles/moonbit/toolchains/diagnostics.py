@@ -5,6 +5,7 @@ import re
 from profiles.model.results import Diagnostic
 
 UNUSED_VARIABLE = 2
+LAST_LINE, LAST_COLUMN = 16_384, 65_536  # the compiler reports these for every later position too
 
 _SETTING = re.compile(r"([-+@])(?:(\d+)(?:\.\.(\d+))?|(\w+))")
 _WARNING_NAME = re.compile(r"Warning \((\w+)\)")

@@ -1,14 +1,17 @@
 """The embedded toolchain, as a campaign sees it."""
 
 import shlex
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from profiles.model.plan import Blocked, Plan, identify
 from profiles.model.results import Build, Built, Overlay, TestRun
 from profiles.model.tests import Test
 from profiles.moonbit.module import DEPENDENCIES, Module
+from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.diagnostics import LAST_LINE
 from profiles.moonbit.toolchains.embedded import compiling
 from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
@@ -40,7 +43,7 @@ def identify_embedded(bench: Bench) -> Plan[Embedded]:
     return Embedded(bench, tools["node"].version)
 
 
-def require_buildable(module: Module, built: Collection[str], tested: Iterable[str]) -> None:
+def require_buildable(module: Module, built: Collection[str], tested: Collection[str]) -> None:
     """Stops the run, with advice, if the embedded compiler cannot build these packages and their tests."""
     if module.target != "js":
         raise Blocked(f"The embedded toolchain builds for js only, not for {module.target}. {USE_NATIVE}")
@@ -59,3 +62,9 @@ def require_buildable(module: Module, built: Collection[str], tested: Iterable[s
             raise Blocked(f"The package {name} does not support the js target. {USE_NATIVE}")
         if package.manifest.virtual or package.manifest.implement or package.manifest.overrides:
             raise Blocked(f"The embedded toolchain cannot link virtual packages, which {name} uses. {USE_NATIVE}")
+    tests = (each.test for name in tested for each in declared_tests(module, name))
+    for (path, _), count in Counter((test.path, test.suite) for test in tests if test.line >= LAST_LINE).items():
+        if count > 1:  # the compiler numbers tests by position, so one would run under another's name
+            raise Blocked(
+                f"{path} has tests past line {LAST_LINE:,}, where the compiler mixes them up. Split the file."
+            )
