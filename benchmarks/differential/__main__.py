@@ -20,11 +20,14 @@ _OF_A_CAMPAIGN = ("mutants, against plain builds", "mutants, against --exact", "
 def comparisons(seed, programs, contracted, mutated, builds, exact):
     """Yields the title of what was compared, with some of its comparisons."""
     with plan_runner() as run:
+        results = {}  # the campaigns take the first of the model's programs
 
         def batches(count, size, for_proof=False):
             for start in range(0, count, size):
                 batch = [generate(seed, number, for_proof) for number in range(start, min(start + size, count))]
-                yield batch, run(results_of(batch))
+                if new := [program for program in batch if program not in results]:
+                    results.update(zip(new, run(results_of(new)), strict=True))
+                yield batch, [results[program] for program in batch]
 
         for batch in batches(programs, _IN_ONE_BUILD):
             yield "programs, in the solver's model", model.compare(*batch)
