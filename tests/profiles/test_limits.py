@@ -86,7 +86,7 @@ def test_a_source_that_no_audit_would_read_is_refused_before_the_run(tmp_path, m
 
 def test_tests_that_the_compiler_would_mix_up_are_refused():
     def require(blank_lines):
-        campaign = campaign_of({"moon.pkg": "", "a.mbt": "\n" * blank_lines + "test { }\ntest { }\n"})
+        campaign = module({"a.mbt": "\n" * blank_lines + "test { }\ntest { }\n"})
         require_buildable(campaign.module, campaign.packages, campaign.tested_packages)
 
     require(LAST_LINE - 2)

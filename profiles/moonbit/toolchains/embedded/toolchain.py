@@ -65,6 +65,4 @@ def require_buildable(module: Module, built: Collection[str], tested: Collection
     tests = (each.test for name in tested for each in declared_tests(module, name))
     for (path, _), count in Counter((test.path, test.suite) for test in tests if test.line >= LAST_LINE).items():
         if count > 1:  # the compiler numbers tests by position, so one would run under another's name
-            raise Blocked(
-                f"{path} has tests past line {LAST_LINE:,}, where the compiler mixes them up. Split the file."
-            )
+            raise Blocked(f"{path} has tests past line {LAST_LINE:,}, which the compiler mixes up. Split the file.")
