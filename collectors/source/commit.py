@@ -38,18 +38,22 @@ class Commit:
     def holds(self, path: str, data: bytes) -> bool:
         return hashlib.new(self.object_format, b"blob %d\0%b" % (len(data), data)).hexdigest() == self.files[path][1]
 
+    def is_link(self, path: str) -> bool:
+        return self.files[path][0] == _LINK
+
 
 def read_commits(view: GitView, root: Path) -> list[Commit]:
     """The commit that the source is at, and those that it names for its submodules."""
     if view.origin is None or view.origin.commit is None:
         return []
-    commits = list(_commits(view.probes, root, Commit(view.origin.commit, "")))
+    commits = list(with_submodules(view.probes, root, Commit(view.origin.commit, "")))
     if not commits:
         raise ProofmarkError(f"git cannot list the files of the commit that {root} is at. Run `git fsck` there.")
     return commits
 
 
-def _commits(probes: list[Probe], root: Path, commit: Commit) -> Iterator[Commit]:
+def with_submodules(probes: list[Probe], root: Path, commit: Commit) -> Iterator[Commit]:
+    """The commit with its files, after those of its submodules. One that git cannot list is left out."""
     listing = run_git(probes, root / commit.folder, "ls-tree", "-r", "-z", commit.name)
     if listing is None:
         return
@@ -58,7 +62,9 @@ def _commits(probes: list[Probe], root: Path, commit: Commit) -> Iterator[Commit
         (mode, _, object_name), path = details.split(), commit.folder + name
         if mode != _SUBMODULE:
             commit.files[path] = mode, object_name
-        elif has_repository(root / path) and (inner := list(_commits(probes, root, Commit(object_name, f"{path}/")))):
+        elif has_repository(root / path) and (
+            inner := list(with_submodules(probes, root, Commit(object_name, f"{path}/")))
+        ):
             yield from inner
         else:
             commit.submodules.append(path)

@@ -1,11 +1,10 @@
 """The files that differ from the merge base. Only git's plumbing is asked, which no diff setting can sway."""
 
-import hashlib
 import io
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace as amend
 
 from collectors.scan import printable
-from collectors.source.git import names_in, run_git
+from collectors.source.commit import Commit, with_submodules
+from collectors.source.git import run_git
 from collectors.source.snapshot import Snapshot
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
@@ -25,8 +25,6 @@ from profiles.model.source import Base, Probe
 
 FETCH_HISTORY = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
-_LINK, _SUBMODULE = "120000", "160000"
-
 
 @dataclass
 class _Repository:
@@ -34,7 +32,7 @@ class _Repository:
     probes: list[Probe] = field(default_factory=list)
 
     def ask(self, *words: str, stdin: bytes = b"") -> bytes | None:
-        return run_git(self.probes, self.folder, *words, environment={"GIT_NO_REPLACE_OBJECTS": "1"}, stdin=stdin)
+        return run_git(self.probes, self.folder, *words, stdin=stdin)
 
     def object_name(self, *words: str) -> str | None:
         answer = os.fsdecode(self.ask(*words) or b"").strip()
@@ -50,7 +48,11 @@ def with_base(snapshot: Snapshot, revision: str, profile: MutationProfile, file:
         raise ProofmarkError(f"--since needs a git repository, and {snapshot.given_root} is not part of one.")
     repository, now = _Repository(snapshot.root), snapshot.source.contents
     commit = _merge_base(repository, revision)
-    before = dict(_files_at(repository, commit, "", now, snapshot.keep))
+    parts = list(with_submodules(repository.probes, snapshot.root, Commit(commit, "")))
+    if not parts:
+        raise _incomplete(commit)
+    # Without a submodule's commit, all of its files count as new.
+    before = {path: blob for part in parts for path, blob in _files_at(repository, part, now, snapshot.keep).items()}
     files = {
         path: before.get(path)
         for path in sorted(before.keys() | now.keys())
@@ -97,38 +99,17 @@ def _merge_base(repository: _Repository, revision: str) -> str:
 
 
 def _files_at(
-    repository: _Repository, commit: str, prefix: str, now: Mapping[str, Blob], keep: Callable[[str], bool]
-) -> Iterator[tuple[str, Blob]]:
+    repository: _Repository, commit: Commit, now: Mapping[str, Blob], keep: Callable[[str], bool]
+) -> dict[str, Blob]:
     """A commit's files that a campaign would read. Bytes that are still the same are not asked for."""
-    listing = repository.ask("ls-tree", "-r", "-z", commit)
-    if listing is None:
-        raise _incomplete(commit)
-    files: dict[str, Blob] = {}
-    wanted: dict[str, str] = {}
-    links = []
-    for entry in names_in(listing):
-        details, _, name = entry.partition("\t")
-        (mode, _, object_name), path = details.split(), prefix + name
-        if mode == _SUBMODULE:
-            with suppress(ProofmarkError):  # without that commit, all of its files count as new
-                inner = _Repository(repository.folder / name, repository.probes)
-                files |= dict(_files_at(inner, object_name, f"{path}/", now, keep))
-        elif printable(path) == path and keep(path):
-            if path in now and _object_name(now[path].data, len(object_name)) == object_name:
-                files[path] = now[path]
-            else:
-                wanted[path] = object_name
-            if mode == _LINK:
-                links.append(path)
-    files |= _read(repository, commit, wanted)
-    for path in links:  # the ledger holds what a link leads to
+    paths = [path for path in commit.files if printable(path) == path and keep(path)]
+    files = {path: now[path] for path in paths if path in now and commit.holds(path, now[path].data)}
+    inner = _Repository(repository.folder / commit.folder, repository.probes)
+    files |= _read(inner, commit.name, {path: commit.files[path][1] for path in paths if path not in files})
+    for path in filter(commit.is_link, paths):  # the ledger holds what a link leads to
         if target := files.get(posixpath.normpath(posixpath.join(posixpath.dirname(path), files[path].text))):
             files[path] = target
-    yield from files.items()
-
-
-def _object_name(data: bytes, length: int) -> str:
-    return hashlib.new("sha1" if length == 40 else "sha256", b"blob %d\0%b" % (len(data), data)).hexdigest()
+    return files
 
 
 def _read(repository: _Repository, commit: str, wanted: Mapping[str, str]) -> dict[str, Blob]:

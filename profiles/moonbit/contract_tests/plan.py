@@ -4,12 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import msgspec
-
-from profiles.model.blob import Blob
 from profiles.model.facts.proof import ContractTest, MutantProof
-from profiles.model.plan import Inconclusive, Plan, both, execute, identify, together
-from profiles.model.requests import Command, Limits
+from profiles.model.plan import Inconclusive, Plan, both, identify, together
 from profiles.moonbit.contract_tests.answers import read_answer
 from profiles.moonbit.contract_tests.definitions import RANGES, RESULT, Definitions
 from profiles.moonbit.contract_tests.models import SolverModel, model_of
@@ -18,22 +14,20 @@ from profiles.moonbit.effects.callgraph import call_graph
 from profiles.moonbit.proof.withdrawal import Proved
 from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, confined_node
+from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage.search import seeds, shapes
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.harness import Harness, build_harness
 from profiles.moonbit.triage.search.job import Json
 from profiles.moonbit.triage.search.operations import Operation
-from profiles.moonbit.triage.search.running import TOOLS, job_tables
+from profiles.moonbit.triage.search.running import TOOLS, job_tables, run_searcher
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import STRING
 from profiles.mutation.toolchain import Toolchain
 
 _BATCH = 30
 _SECONDS = 300  # the counts end a test; the clock only catches what they miss
-_SEARCHER_MIB = 256
 _LONGEST_VALUES = 20_000  # the text of a call's arguments and result
 
 _NOT_EMBEDDED = ContractTest(why_none="only the embedded toolchain runs generated inputs")
@@ -152,27 +146,12 @@ class _Tester:
     models: Mapping[str, SolverModel]
 
     def run(self, step: str, proved: Sequence[Proved]) -> Plan[dict[str, ContractTest]]:
-        bench, definitions = self.harness.bench, Definitions(self.catalogue.program)
+        definitions = Definitions(self.catalogue.program)
         job: Json = job_tables(self.catalogue, self.harness)
         job["evaluator"]["longestText"] = _LONGEST_VALUES
         job["subjects"] = [self._describe(definitions, each) for each in proved]
         job |= {"definitions": definitions.called(), "ranges": RANGES, "result": RESULT}
-        [program] = self.harness.switchboard.built.programs.values()
-        evaluator = confined_node(self.node_version, bench, "evaluate.cjs")
-        result = yield from execute(
-            Command(
-                step=step,
-                argv=("{python}", "-I", "-S", "{searcher}", "{tmp}", *evaluator),
-                limits=Limits(_SECONDS, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
-                checkout=bench.checkout,
-                stored_only=not bench.exact,
-                inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
-                passed=bench.passed,
-                collect_exact=(RESULTS,),
-                echo=RESULTS,
-            )
-        )
-        rows = result.files[RESULTS].data.split(b"\n")[1:-1] if RESULTS in result.files else []
+        rows = yield from run_searcher(step, self.harness, self.node_version, job, _SECONDS)
         # A test that ends the process does not take the later ones with it.
         tests = {
             each.subject: read_answer(self.catalogue, step, row)

@@ -92,24 +92,8 @@ class Searcher:
         return {mutant: searched for each in found for mutant, searched in each.items()}
 
     def _search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
-        harness, bench = self._harness, self._harness.bench
         job = self._tables | {"subjects": [self._describe(subject) for subject in subjects]}
-        [program] = harness.switchboard.built.programs.values()
-        evaluator = confined_node(self._node_version, bench, "evaluate.cjs")
-        result = yield from execute(
-            Command(
-                step=step,
-                argv=("{python}", "-I", "-S", "{searcher}", "{tmp}", *evaluator),
-                limits=Limits(_SECONDS, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
-                checkout=bench.checkout,
-                stored_only=not bench.exact,
-                inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
-                passed=bench.passed,
-                collect_exact=(RESULTS,),
-                echo=RESULTS,
-            )
-        )
-        rows = result.files[RESULTS].data.split(b"\n")[1:-1] if RESULTS in result.files else []
+        rows = yield from run_searcher(step, self._harness, self._node_version, job, _SECONDS)
         # A search that ends its process does not take the later ones with it, unless two in a row do.
         rows += [b""] * (len(subjects) if step.endswith("+") and not rows else 1)
         read = {each.mutant: each for each in (_read(self._catalogue, row) for row in rows)}
@@ -195,3 +179,23 @@ def _read(catalogue: Catalogue, row: bytes) -> Searched:
         if searched.difference is None or catalogue.can_write(searched.difference.term):
             return searched
     return Searched("failed", mutant=tally.mutant, alike=tally.alike, differs=tally.differs)
+
+
+def run_searcher(step: str, harness: Harness, node_version: str, job: object, seconds: int) -> Plan[list[bytes]]:
+    """Gives the searcher a job, and returns the rows that it finished."""
+    bench, [program] = harness.bench, harness.switchboard.built.programs.values()
+    evaluator = confined_node(node_version, bench, "evaluate.cjs")
+    result = yield from execute(
+        Command(
+            step=step,
+            argv=("{python}", "-I", "-S", "{searcher}", "{tmp}", *evaluator),
+            limits=Limits(seconds, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
+            checkout=bench.checkout,
+            stored_only=not bench.exact,
+            inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
+            passed=bench.passed,
+            collect_exact=(RESULTS,),
+            echo=RESULTS,
+        )
+    )
+    return result.files[RESULTS].data.split(b"\n")[1:-1] if RESULTS in result.files else []
