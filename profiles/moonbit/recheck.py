@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from profiles.model.body import Fact
 from profiles.model.facts.mutation import Inventory, Mutant
-from profiles.model.facts.proof import FunctionProof, MutantProof, Proof
+from profiles.model.facts.proof import FunctionProof, MutantProof
 from profiles.model.facts.triage import Triage
 from profiles.model.options import Options
 from profiles.model.plan import Plan, both, identify, state, together
@@ -21,7 +21,7 @@ from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.proof import why3
 from profiles.moonbit.proof.chain import prove_packages
-from profiles.moonbit.proof.withdrawal import known_tests
+from profiles.moonbit.proof.withdrawal import recorded_tests
 from profiles.moonbit.triage.solving import prove_equivalence
 from profiles.moonbit.typed.program import Program
 
@@ -49,10 +49,7 @@ def _contracts(campaign: ModuleCampaign, program: Program, claims: Collection[Fa
     proved.update(map(campaign.package_of, mutants))
     if packages := [name for name in campaign.packages if name in proved]:
         yield from identify("proof/tools", *why3.TOOLS)
-        # A recheck runs no code. The checker has held each test to its output, and a test can only take a proof away.
-        tests = {claim.subject: claim.tested for claim in claims if isinstance(claim, Proof) and claim.tested}
-        tester = known_tests({subject: replace(test, step="") for subject, test in tests.items()})
-        proofs = yield from prove_packages(program, packages, mutants, tester)
+        proofs = yield from prove_packages(program, packages, mutants, recorded_tests(claims))
         yield from label_by_contract(list(proofs.values()), claims)
 
 

@@ -6,6 +6,7 @@ from typing import TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
+from profiles.model.body import Fact
 from profiles.model.facts.proof import ContractTest, FunctionProof, MutantProof, Proof
 from profiles.model.plan import Plan
 from profiles.moonbit.proof.attempts import ProofAttempt
@@ -35,8 +36,9 @@ class Proved:
 Tester: TypeAlias = Callable[[Program, Sequence[Proved]], Plan[Mapping[str, ContractTest]]]
 
 
-def known_tests(tests: Mapping[str, ContractTest]) -> Tester:
-    """A tester that runs nothing, for where only the provers are asked."""
+def recorded_tests(claims: Iterable[Fact]) -> Tester:
+    """For a recheck, which runs no code. The checker has held these tests to their output, and none can add a proof."""
+    tests = {each.subject: replace(each.tested, step="") for each in claims if isinstance(each, Proof) and each.tested}
 
     def answer(program: Program, proved: Sequence[Proved]) -> Plan[Mapping[str, ContractTest]]:
         yield from ()
@@ -45,7 +47,7 @@ def known_tests(tests: Mapping[str, ContractTest]) -> Tester:
     return answer
 
 
-NO_TESTS = known_tests({})
+NO_TESTS = recorded_tests(())
 
 
 def put_to_the_test(
@@ -64,8 +66,7 @@ def put_to_the_test(
     failed = {subject for subject, test in tests.items() if test.failure}
 
     def tested(proof: P) -> P:
-        if test := tests.get(proof.subject):
-            proof = replace(proof, tested=test, steps=(*proof.steps, test.step) if test.step else proof.steps)
+        proof = _with_test(proof, tests.get(proof.subject))
         if proof.subject in failed:
             cause = "an assumption of the proof is false, or this" if proof.assumptions else "this"
             fault = f"{tests[proof.subject].failure}: {cause} is a fault of Proofmark's model"
@@ -88,6 +89,16 @@ def failure_beneath(proof: Proof, attempts: Mapping[str, ProofAttempt], failed: 
         return lowered.callees if lowered else ()
 
     return next((name for name in reachable([proof.function, proof.subject], callees) if name in failed), None)
+
+
+def under_the_test_of(builtin: MutantProof, reviewed: MutantProof) -> MutantProof:
+    """The proof by a reviewed profile's goals, with the test of Proofmark's own. A failure withdraws both."""
+    proof = _with_test(reviewed, builtin.tested)
+    return _withdrawn(proof, builtin.reason) if builtin.tested and builtin.proof != "PROVED" else proof
+
+
+def _with_test(proof: P, test: ContractTest | None) -> P:
+    return replace(proof, tested=test, steps=(*proof.steps, test.step) if test and test.step else proof.steps)
 
 
 def _withdrawn(proof: P, reason: str) -> P:

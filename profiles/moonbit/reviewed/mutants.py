@@ -13,6 +13,7 @@ from profiles.model.facts.reviewed import HelperVerdict, Regression
 from profiles.model.facts.triage import Triage
 from profiles.model.plan import Blocked, Plan, state
 from profiles.model.results import Built, Refused
+from profiles.moonbit.proof.withdrawal import under_the_test_of
 from profiles.moonbit.reviewed.benches import GuardedToolchain
 from profiles.moonbit.reviewed.goals import GoalAnswers, solve_goals
 from profiles.moonbit.reviewed.helper_module import MODELS, property_test
@@ -147,4 +148,4 @@ def mutant_proof(edit: Edit, solved: GoalAnswers, builtin: MutantProof) -> Mutan
     )
     if label == builtin.proof == "PROVED":
         return replace(builtin, reason=reason, goals=proof.goals + builtin.goals, steps=proof.steps + builtin.steps)
-    return proof
+    return under_the_test_of(builtin, proof)

@@ -11,8 +11,10 @@ from profiles.model.facts.reviewed import ControlPassed
 from profiles.model.plan import Blocked, Plan, both, state, together
 from profiles.model.results import Broken, Built, Refused
 from profiles.model.settings.reviewed import Control
+from profiles.moonbit.contract_tests.tester import tester_on
 from profiles.moonbit.proof.chain import proofs_of
 from profiles.moonbit.proof.labels import INPUT_EXISTS
+from profiles.moonbit.proof.withdrawal import Tester
 from profiles.moonbit.reviewed.benches import GuardedToolchain, baseline_of
 from profiles.moonbit.reviewed.goals import GoalAnswers, solve_goals
 from profiles.moonbit.reviewed.preparation import Preparation, goal_name
@@ -27,7 +29,7 @@ def qualify(prepared: Preparation, toolchain: GuardedToolchain) -> Plan[dict[str
     if label != "PROVED":
         raise Blocked(f"The pristine fixture does not prove: {reason}.")
     oracle, (functions, mutants) = yield from both(
-        baseline_of("fixture", prepared.fixture, toolchain), builtin_proofs(prepared)
+        baseline_of("fixture", prepared.fixture, toolchain), builtin_proofs(prepared, tester_on(toolchain.inner))
     )
     pristine = [pristine_proof(prepared, solved, builtin) for builtin in functions]
     for proof in (proof for proof in pristine if proof.proof != "PROVED"):
@@ -37,9 +39,9 @@ def qualify(prepared: Preparation, toolchain: GuardedToolchain) -> Plan[dict[str
     return also_assuming(mutants, pristine)
 
 
-def builtin_proofs(prepared: Preparation) -> Plan[tuple[list[FunctionProof], list[MutantProof]]]:
+def builtin_proofs(prepared: Preparation, tester: Tester) -> Plan[tuple[list[FunctionProof], list[MutantProof]]]:
     """Proofmark's own proofs of the fixture and of each edit, which ask more than the reviewed goals do."""
-    return proofs_of(prepared.program, prepared.fixture.packages, [edit.in_fixture for edit in prepared.edits])
+    return proofs_of(prepared.program, prepared.fixture.packages, [edit.in_fixture for edit in prepared.edits], tester)
 
 
 def also_assuming(mutants: Sequence[MutantProof], pristine: Sequence[FunctionProof]) -> dict[str, MutantProof]:

@@ -13,6 +13,7 @@ from profiles.model.recheck import ControlProof, needs_moonc
 from profiles.model.settings.reviewed import AnyReviewed, Control
 from profiles.model.source import Source
 from profiles.moonbit.proof import why3
+from profiles.moonbit.proof.withdrawal import recorded_tests
 from profiles.moonbit.recheck import label_by_contract
 from profiles.moonbit.reviewed.goals import GoalAnswers, solve_goals
 from profiles.moonbit.reviewed.mutants import disagreement, mutant_proof, voided
@@ -44,7 +45,9 @@ def plan_recheck(written: AnyReviewed, options: Options, source: Source, claims:
         return replace(voided(proof, reason), goals=proof.goals + builtin[name].goals) if reason else proof
 
     yield from identify("proof/tools", *why3.TOOLS)
-    fixture, (functions, mutants) = yield from both(goals("fixture/goals", None, None), builtin_proofs(prepared))
+    fixture, (functions, mutants) = yield from both(
+        goals("fixture/goals", None, None), builtin_proofs(prepared, recorded_tests(claims))
+    )
     pristine = [pristine_proof(prepared, fixture, proof) for proof in functions]
     builtin = also_assuming(mutants, pristine)
     edits = [edit for edit in prepared.edits if edit.production.id in labels]

@@ -19,7 +19,7 @@ from profiles.moonbit.triage.search.job import Json, Term
 # Counts bound the work, so that the answer is the same on any machine.
 _INPUTS = 200
 _BATCH, _MOST_BATCHES = 50, 40
-_FUEL_FOR_A_FUNCTION, _FUEL_FOR_AN_INPUT = 400_000, 30_000
+_FUEL_FOR_A_FUNCTION, _FUEL_FOR_AN_INPUT = 400_000, 100_000
 _FUEL_FOR_A_LONG_CALL = 2000  # most are only long, and many inputs make them
 _LARGEST_TERM = 50
 _UNKNOWN = (Undecided, OutOfFuel, RecursionError, ValueError)  # the last: a number too long to read or to write
