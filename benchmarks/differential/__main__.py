@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 
 from benchmarks.differential import contracts, model, modes
 from benchmarks.differential.comparison import DIFFERED, OUTCOMES
-from benchmarks.differential.compiled import plan_runner, results_of
+from benchmarks.differential.compiled import plan_runner, results_by_program
 from benchmarks.differential.programs import generate
 
 _IN_ONE_BUILD = 1000  # about 10,000 lines; past line 16,383 the compiler numbers tests out of order
@@ -26,7 +26,10 @@ def comparisons(seed, programs, contracted, mutated, builds, exact):
             for start in range(0, count, size):
                 batch = [generate(seed, number, for_proof) for number in range(start, min(start + size, count))]
                 if new := [program for program in batch if program not in results]:
-                    results.update(zip(new, run(results_of(new)), strict=True))
+                    results.update(results_by_program(run, new))
+                for program in (program for program in new if results[program] is None):
+                    print(f"Left out, since the compiler makes invalid JS of it:\n{program.source()}", file=sys.stderr)
+                batch = [program for program in batch if results[program] is not None]
                 yield batch, [results[program] for program in batch]
 
         for batch in batches(programs, _IN_ONE_BUILD):

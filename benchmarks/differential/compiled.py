@@ -56,7 +56,7 @@ def module_of(code):
 
 
 def failures_of(code):
-    """A plan that builds this code, runs all its tests, and gives those that fail."""
+    """A plan that builds this code, runs all its tests, and gives those that fail; None if its JS is invalid."""
     module = module_of(code)
     bench = Bench(module, False, False, 2048, added=module.files, stands_alone=True, ignore_warnings=True)
     tests = [declared.test for declared in declared_tests(module, PACKAGE)]
@@ -64,8 +64,19 @@ def failures_of(code):
     built = yield from toolchain.build("build", {}, [PACKAGE], tests)
     assert isinstance(built, Built), built
     run = yield from toolchain.test("test", built, tests, 120, thorough=True)
+    if "SyntaxError" in str(run.halt):
+        return None
     assert not run.halt, run.halt
     return run.failures
+
+
+def results_by_program(run, programs):
+    """The results of each program, or None for one of which the compiler makes invalid JS."""
+    results = run(results_of(programs))
+    if results is not None or len(programs) == 1:
+        return dict(zip(programs, results or [None], strict=True))
+    half = len(programs) // 2
+    return results_by_program(run, programs[:half]) | results_by_program(run, programs[half:])
 
 
 def results_of(programs):
@@ -74,6 +85,8 @@ def results_of(programs):
     groups = (", ".join(names[start : start + _IN_ONE_TEST]) for start in range(0, len(names), _IN_ONE_TEST))
     tests = "".join(f"test {{ tell([{group}]) }}\n" for group in groups)
     failures = yield from failures_of("".join(program.source() for program in programs) + _HARNESS + tests)
+    if failures is None:
+        return None
     words = (word for each in failures for word in each.message.split("results:")[1].split(":results")[0].split())
     results = [word if word == PANIC else int(word) for word in words]
     return [tuple(results[start : start + len(INPUTS)]) for start in range(0, len(results), len(INPUTS))]
