@@ -5,6 +5,7 @@ import re
 import shutil
 import stat
 import struct
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -129,14 +130,18 @@ class _BoundedReader(io.BufferedReader):
 
 
 @contextmanager
-def open_bag(path: Path, scratch: Path) -> Iterator[Bag]:
-    """Open a copy made in `scratch`, so that what was verified cannot change under its reader."""
-    copy = shutil.copyfile(path, scratch / "archive.zip")
-    with _BoundedReader(io.FileIO(copy)) as file:
-        with _refusing_damage():
-            archive = zipfile.ZipFile(file)
-        with archive:
-            yield Bag(archive, copy.stat().st_size)
+def open_bag(path: Path) -> Iterator[Bag]:
+    """Open a nameless copy, so that what was verified cannot change under its reader."""
+    with tempfile.TemporaryFile() as copy:
+        with path.open("rb") as original:
+            shutil.copyfileobj(original, copy, CHUNK_BYTES)
+        copy.flush()
+        length = copy.tell()
+        with _BoundedReader(io.FileIO(copy.fileno(), closefd=False)) as file:
+            with _refusing_damage():
+                archive = zipfile.ZipFile(file)
+            with archive:
+                yield Bag(archive, length)
 
 
 def _safe_members(archive: zipfile.ZipFile, length: int) -> dict[str, zipfile.ZipInfo]:

@@ -5,8 +5,10 @@ pay for importing SQLAlchemy.
 """
 
 import io
+import os
 import shutil
 import sqlite3
+import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +18,7 @@ from pathlib import Path
 from ledger.chain import MAX_EVENT_BYTES, Record, out_of_sequence, require_known_version
 from ledger.container import CHUNK_BYTES
 from ledger.errors import IntegrityError, ProofmarkError
+from ledger.scratch import scratch_folder
 
 MAGIC = b"SQLite format 3\0"
 
@@ -75,11 +78,11 @@ class Database:
 
 
 @contextmanager
-def open_database(path: Path, scratch: Path) -> Iterator[Database]:
-    """Open a copy made in `scratch`: SQLite writes beside a file that has a log, even when asked only to read."""
-    copy = scratch / "ledger.sqlite"
-    _copy_with_log(path.resolve(), copy)
-    with closing(sqlite3.connect(copy, check_same_thread=False)) as connection:
+def open_database(path: Path) -> Iterator[Database]:
+    """Open a private copy: SQLite writes beside a file that has a log, even when asked only to read."""
+    path = path.resolve()
+    needs_a_name = _has_log(_start_of(path, _FILE_HEADER_BYTES)) or os.name == "nt"
+    with (_named_copy if needs_a_name else _nameless_copy)(path) as connection:
         with _refusing_damage():
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_EVENT_BYTES)
             connection.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, 1000)
@@ -89,6 +92,31 @@ def open_database(path: Path, scratch: Path) -> Iterator[Database]:
             connection.execute("BEGIN")
             _check_schema(connection)
         yield Database(connection)
+
+
+@contextmanager
+def _named_copy(path: Path) -> Iterator[sqlite3.Connection]:
+    with scratch_folder() as (scratch, _):
+        _copy_with_log(path, scratch / "ledger.sqlite")
+        with closing(sqlite3.connect(scratch / "ledger.sqlite", check_same_thread=False)) as connection:
+            yield connection
+
+
+@contextmanager
+def _nameless_copy(path: Path) -> Iterator[sqlite3.Connection]:
+    """The file loses its name while it is still empty. So nothing is left behind, and no janitor need be started."""
+    _check_length(_start_of(path, _FILE_HEADER_BYTES), path.stat().st_size)
+    descriptor, name = tempfile.mkstemp(prefix="proofmark-")
+    with os.fdopen(descriptor, "wb") as copy, closing(sqlite3.connect(name, check_same_thread=False)) as connection:
+        Path(name).unlink()
+        with path.open("rb") as original:
+            shutil.copyfileobj(original, copy, CHUNK_BYTES)
+        copy.flush()
+        yield connection
+
+
+def _has_log(header: bytes) -> bool:
+    return header[18:20] == b"\2\2"
 
 
 def _check_schema(connection: sqlite3.Connection) -> None:
@@ -107,7 +135,7 @@ def _copy_with_log(path: Path, copy: Path) -> None:
     log, log_copy = _log_of(path), _log_of(copy)
     for _ in range(_COPY_ATTEMPTS):
         before = _start_of(path, _FILE_HEADER_BYTES), _start_of(log, _LOG_HEADER_BYTES)
-        has_log = before[0][18:20] == b"\2\2"
+        has_log = _has_log(before[0])
         if not has_log:
             _check_length(before[0], path.stat().st_size)
         shutil.copyfile(path, copy)

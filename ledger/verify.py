@@ -81,13 +81,15 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
     with ExitStack() as stack:
         is_piped = _is_pipe(path)
         try:
-            scratch, _ = stack.enter_context(scratch_folder())
-            file = save_pipe(path, scratch / "piped", (database.MAGIC, bag.MAGIC)) if is_piped else path
+            file = path
+            if is_piped:
+                scratch, _ = stack.enter_context(scratch_folder())
+                file = save_pipe(path, scratch / "piped", (database.MAGIC, bag.MAGIC))
             start = _first_bytes(file)
             if start == database.MAGIC:
-                ledger = _verify(path, stack.enter_context(database.open_database(file, scratch)))
+                ledger = _verify(path, stack.enter_context(database.open_database(file)))
             elif start.startswith(bag.MAGIC):
-                archive = stack.enter_context(bag.open_bag(file, scratch))
+                archive = stack.enter_context(bag.open_bag(file))
                 ledger = _verify(path, archive)
                 archive.check_contents(ledger.run_id, ledger.checkpoint)
             elif not start and path.suffix == ".sqlite":  # as its writer first makes it

@@ -23,7 +23,7 @@ from profiles.mutation.toolchain import Oracle, Toolchain
 
 
 def plan_mutation(profile: MutationProfile, options: Options, source: Source) -> Plan[None]:
-    if source.base and source.base.profile is None:
+    if options.since is not None and source.base and source.base.profile is None:
         raise Blocked("The run has --since, but its source lacks the merge base's profile.")
     whole, inventory = take_inventory(profile, options, source)
     yield from state(inventory)

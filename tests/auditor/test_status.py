@@ -9,11 +9,12 @@ from auditor.results import reaches, summarise
 from profiles.model.facts.mutation import Inventory
 from profiles.model.facts.stop import Stopped
 from profiles.model.requests import Result
+from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Base
 from tests.support.ledgers import sql
 from tests.support.retold import again, codes, failing, options, source, started
 
-BASE = Base("c" * 40, {})
+BASE = Base("c" * 40, {}, profile=MutationProfile())
 
 
 def ending(audit):

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ledger.files import make_lasting_folder, write_whole
 from ledger.store import Writer
+from ledger.verify import open_ledger
+from tests.support.golden import GOLDEN
 from tests.support.running import COMMAND, proofmark, write_tree
 from tests.support.waiting import eventually, while_running, writer_of
 
@@ -48,6 +51,13 @@ def test_killing_an_audit_leaves_no_copy_of_the_ledger(tmp_path):
         while_running(audit, lambda: any(scratch.glob("*/piped")))
         audit.kill()
     assert eventually(lambda: not any(scratch.iterdir()))
+
+
+def test_the_copy_of_sealed_evidence_has_no_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    for name in ("checks.sqlite", "checks.zip"):
+        with open_ledger(GOLDEN / "0.1.0" / name) as ledger:
+            assert (ledger.sealed, list(tmp_path.iterdir())) == (True, [])
 
 
 def test_a_full_disk_advises_a_new_run_of_checks_which_cannot_be_resumed(tmp_path):

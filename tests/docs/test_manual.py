@@ -66,7 +66,8 @@ def test_a_page_works_as_written(page, finished, tmp_path):
     shutil.copytree(finished.parent / "project", tmp_path / "project")
     for name in ("calendar", "contracts"):
         copy_example(name, tmp_path / "examples" / name)
-    write_tree(tmp_path, {"signer.pub": public_key_path(default_key_path()).read_bytes(), "policy.toml": ""})
+    signer = public_key_path(default_key_path()).read_bytes()
+    write_tree(tmp_path, {"signer.pub": signer, "policy.toml": "least_score = 50\n"})
     mutant = proofmark("run", tmp_path / "project", "--list").stdout.split()[0]
     blocks = [re.sub(r"m-[0-9a-f]{16}", mutant, block) for name, block in RUNNABLE if name == page]
     script = "\n".join([PREPARATION.get(page, ""), *(f"(\n{block})" for block in blocks)])

@@ -221,7 +221,7 @@ def test_an_archive_is_read_up_to_each_limit_and_no_further(archive, tmp_path, m
     if limit == "CHUNK_BYTES":  # the allowance that is left without any inflation
         monkeypatch.setattr(bag, "_MAX_INFLATION", 0)
     monkeypatch.setattr(bag, limit, most)
-    with bag.open_bag(archive, tmp_path / "run") as opened:
+    with bag.open_bag(archive) as opened:
         assert opened.names_in(bag.EXTRAS) == sorted(EXTRAS)
     monkeypatch.setattr(bag, limit, most - 1)
     assert words in str(refusal(archive))
@@ -236,7 +236,7 @@ def test_an_event_is_three_whole_lines(archive, tmp_path, monkeypatch, lines, si
     events = b"1234\n5678\n" + b"ab" * 64 + b"\n" + lines + signature * 64 + b"\n"
     write_zip(archive, {**members_of(archive), EVENTS: events})
     monkeypatch.setattr(bag, "MAX_EVENT_BYTES", 8)
-    with bag.open_bag(archive, tmp_path / "run") as opened, pytest.raises(IntegrityError, match="Event 1 is cut short"):
+    with bag.open_bag(archive) as opened, pytest.raises(IntegrityError, match="Event 1 is cut short"):
         list(opened.records())
 
 

@@ -66,7 +66,7 @@ def test_nonsense_from_the_search_makes_no_test(shop, tmp_path):
     row = {"nearest": "same", "difference": {"term": {"operation": 9999}, **ends}}
 
     def nonsense(command, result):
-        if command.argv[0] != "{python}":
+        if command.argv[0] != "{python}" or not command.step.startswith("triage/"):
             return result
         subjects = json.loads(command.inputs["job.json"].data)["subjects"]
         return with_rows(result, *(row | {"mutant": each["id"]} for each in subjects))

@@ -94,7 +94,7 @@ def test_source_that_parses_but_makes_no_sense_is_instrumented_typed_and_lowered
     sites = [find_site(module, mutant) for mutant in campaign.mutants]
     numbers = {site.mutant.id: number for number, site in enumerate(sites)}
     in_code = [site for site in sites if not (site.const or site.mutant.original.startswith("{"))]
-    for spliced in instrument(module, in_code, numbers, module.own_packages, frozenset()).values():
+    for spliced in instrument(module, in_code, numbers).values():
         assert parse(spliced.text).declarations
     for mutant in random.sample(campaign.mutants, min(5, len(campaign.mutants))):
         asked = ask(program, mutant)

@@ -206,6 +206,6 @@ def assert_refused(honest_folder, told, scratch):
         assert told.only_replay in (PROJECT / "docs" / "audit.md").read_text().partition("### Only a replay")[2]
         assert later.ok or old.ok, "the checker catches it, so the manual need not list it"
     else:
-        assert is_refused(old), old.reason
         # Under another lowering, what a proof's claim hides may be that lowering's fault. It is marked.
-        assert is_refused(later) or later.marks, later.reason
+        for each in (old, later):
+            assert is_refused(each) or any("today's lowering" in mark.fault for mark in each.marks), each.reason

@@ -40,7 +40,7 @@ def assert_recovered(source, every):
     module, mutants = module_with(source)
     sites = [find_site(module, mutant) for mutant in mutants[::every]]
     numbers = {site.mutant.id: number for number, site in enumerate(sites, 1)}
-    files = instrument(module, sites, numbers, [], frozenset({"state"})) if sites else {}
+    files = instrument(module, sites, numbers) if sites else {}
     found = {each.number: each.mutants for text in files.values() for each in branches(source, text.text, mutants)}
     for site in sites:
         alike = found[numbers[site.mutant.id]]

@@ -22,7 +22,7 @@ def test_the_summary_gives_the_verdict_then_the_score_with_its_scope(mutation):
     assert [line.split(":")[0] for line in lines[:6]] == ["complete", "Level", "Score", "Scope", "  left out", "Gate"]
     assert "a <i>reason</i>" in lines[4]
     assert lines[5] == "Gate: missed (at least 99%)"
-    assert "  test/module.next: proved for unbounded integers only" in lines
+    assert any(line.startswith("  test/module.next: proved for unbounded integers only; tried on") for line in lines)
 
 
 def test_survivors_are_listed_by_what_can_be_done_about_them(mutation):

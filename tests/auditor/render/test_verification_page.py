@@ -28,7 +28,8 @@ def report(tmp_path_factory):
 
 def test_the_page_gives_commands_results_claims_and_identities(report):
     page = verification_page(report)
-    assert page.startswith("# How we test\n\n**Checks passed: 1 of 2**, 1 failed.\n")
+    assert page.startswith("# How we test\n\nLevel: replayed.")
+    assert page.split("\n\n")[2] == "**Checks passed: 1 of 2**, 1 failed."
     _, passed, failed, evidence = page.split("\n## ")
     assert "- tests (3): It is closed." in page
     for text in ("failed: 0. >&1'\n```", "**Proves:** Sums", "**Does not prove:** Speed.", "tests passed: 3"):

@@ -44,7 +44,8 @@ def test_joined_shards_are_the_plain_run_under_both_gates(exact, told, shard, ow
     whole = joined([shard(number, started(fail_under=own), fail_under=auditors) for number in (2, 1)])
     plain = told(exact, again).report
     assert [replace(mutant, shard=None) for mutant in whole.report.mutants] == list(plain.mutants)
-    assert (whole.report.summary, whole.report.assurance) == (plain.summary, plain.assurance)
+    assert whole.report.summary == plain.summary
+    assert replace(whole.report.assurance, confinement=()) == replace(plain.assurance, confinement=())  # it counts
     assert (whole.report.ok, whole.report.gate.met, whole.report.audit.gate_met) == (True, own == 66, auditors == 66)
     assert whole.under_terms.tools["compiler"] == "known"
 

@@ -16,7 +16,7 @@ from profiles.model.facts.proof import FunctionProof, MutantProof
 from profiles.model.facts.reviewed import ControlPassed
 from profiles.model.facts.triage import Triage
 from profiles.model.requests import Command
-from profiles.moonbit.mutants import inventory
+from profiles.moonbit.mutants import scope
 from profiles.moonbit.mutants.operators import GROUPS
 from profiles.moonbit.proof import asking
 from profiles.moonbit.recheck import plan_recheck
@@ -40,7 +40,7 @@ def later(monkeypatch):
             monkeypatch.setattr(asking, "_BATCH", 7)
             for module in (asking, goals):
                 monkeypatch.setattr(module, "SETTINGS", (*module.SETTINGS, "model=false"))
-            monkeypatch.setattr(inventory, "DEFAULT_GROUPS", GROUPS[:1])
+            monkeypatch.setattr(scope, "DEFAULT_GROUPS", GROUPS[:1])
             return audit.evidence, audit.report
 
         yield read

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from auditor.assurance import OPEN_SOLVERS
 from auditor.evidence import Recorded
+from auditor.releases import corrections
 from auditor.second_runs.recheck import compare_recheck
 from profiles.model.blob import Blob
 from profiles.model.facts.proof import FunctionProof, Goal, MutantProof
@@ -143,7 +144,8 @@ def with_another(generator):
         ("inventory", without(MutantProof), [NOT_COMPARABLE]),
     ],
 )
-def test_another_generator_excuses_all_but_a_contradiction(rechecked, generator, edit, expected):
+def test_another_generator_excuses_all_but_a_contradiction(rechecked, generator, edit, expected, monkeypatch):
+    monkeypatch.setattr(corrections, "CORRECTIONS", ())  # a known fault excuses that too
     audit = rechecked(edit, signed=with_another(generator))
     assert (codes(audit), audit.under_terms.recheck.confirmed) == (expected, 3)
     assert (f"another {generator} generator" in audit.report.reason) == (expected == [NOT_COMPARABLE])

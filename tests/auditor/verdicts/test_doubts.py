@@ -68,7 +68,7 @@ def test_a_result_that_a_corrected_reading_contradicts_is_withdrawn(checked, tol
     def as_it_was_read_then(events):
         events.change(events.find(CheckVerdict), figures={"tests passed": 1})
 
-    correcting(monkeypatch, "checks", lambda claim: isinstance(claim, CheckVerdict), misreads=misreads)
+    correcting(monkeypatch, "checks", lambda claim: isinstance(claim, CheckVerdict), fixed_in=99, misreads=misreads)
     with in_a_later_release():
         report = told(checked, as_it_was_read_then).report
     assert (report.status, report.checks[0].outcome) == (status, "UNEVALUATED")
