@@ -27,9 +27,9 @@ def linking(events):
     ],
 )
 def test_what_the_ledger_cannot_show_of_its_source_is_listed(exact, told, edit, endings):
-    usual = told(exact).report.assurance.not_checked
+    usual = told(exact, again).report.assurance.not_checked
     added = [line for line in told(exact, edit, again).report.assurance.not_checked if line not in usual]
-    assert all(line.endswith(ending) for line, ending in zip(added, endings, strict=True))
+    assert [line[-len(ending) :] for line, ending in zip(added, endings, strict=True)] == endings
 
 
 def test_checks_have_no_score_and_no_known_tool(checked, told):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from auditor.audit import Terms, audited
 from auditor.evidence import Recorded
 from auditor.policy.terms import Examination
+from auditor.releases import corrections
 from cli.wiring.recheck import recheck_solvers, run_provers
 from cli.wiring.reproduce import Reproducer
 from cli.wiring.toolchains import ToolPaths
@@ -84,7 +85,8 @@ def test_every_solver_result_of_an_earlier_release_is_confirmed_without_its_answ
 
 def test_only_a_survivor_that_is_claimed_equivalent_is_put_to_the_solver(later):
     evidence, report = later(golden("calendar"))
-    plan = plan_recheck(evidence.started, evidence.source, [claim.body for claim in evidence.claims.values()])
+    claims = [claim.body for claim in evidence.claims.values()]
+    plan = plan_recheck(evidence.started.profile, evidence.started.options, evidence.source, claims)
     steps = [body.step for body in run_provers(ToolPaths(), plan) if isinstance(body, Command)]
     assert steps == [f"triage/{each.id}/equivalence" for each in report.mutants if each.triage == "EQUIVALENT"]
 
@@ -101,7 +103,8 @@ def test_a_false_proof_or_equivalence_is_rejected_whatever_release_it_names(prov
 
 
 @pytest.mark.parametrize("toolchain", ["embedded", "native"])
-def test_false_reviewed_proofs_are_rejected_even_where_moonc_wrote_the_goals(later, toolchain):
+def test_false_reviewed_proofs_are_rejected_even_where_moonc_wrote_the_goals(later, toolchain, monkeypatch):
+    monkeypatch.setattr(corrections, "CORRECTIONS", ())  # a known fault of its release would be an excuse
     evidence, _ = later(golden("composition"))
     evidence.answers.clear()  # so that no tool's hash is an excuse, on any machine
     lie = restate(evidence, MutantProof, lambda proof: proof.proof == "COUNTEREXAMPLE", proof="PROVED")
