@@ -27,8 +27,13 @@ _LONGEST_WRAPPER = 4
 
 def names_the_host(code: str, declared: Container[str] = ()) -> bool:
     """Whether JavaScript without literals may itself act on the host, or depend on it."""
-    free = free_names(_FIXED_FACT.sub("0", code)) - _COMPUTING
-    return any(name not in declared for name in free) or bool(_WAY_AROUND.search(code))
+    free, has_way_around = _outward(code)
+    return has_way_around or any(name not in declared for name in free)
+
+
+@lru_cache(maxsize=1 << 14)  # a module's programs have most of their statements in common
+def _outward(code: str) -> tuple[set[str], bool]:
+    return free_names(_FIXED_FACT.sub("0", code)) - _COMPUTING, bool(_WAY_AROUND.search(code))
 
 
 @lru_cache(maxsize=128)

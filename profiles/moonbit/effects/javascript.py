@@ -1,7 +1,7 @@
 """As much of JavaScript's syntax as it takes to see which names some code uses."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 NAME = re.compile(r"(?<![\w$])(?<![^.]\.)(?:[^\W\d]|\$)[\w$]*")  # of a variable, not of a property
 ASSIGNED = r"\s*(?:(?:[-+*/%&|^?]{0,2}|<<|>>>?)=(?![=>])|\+\+|--)"  # what follows the target of an assignment
@@ -13,7 +13,7 @@ _LITERAL = (
 _TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]|\\[\s\S]|\$(?!\{))*+(`|\$\{|)")
 _DECLARED = re.compile(
     r"\b(?:const|let|var|class|break|continue) ([\w$]+)|\b(?:function|catch)\b([\w$ ]*\([\w$, .]*)\)"
-    r"|\(([\w$, .]*)\)\s*=>|([\w$]+)\s*=>"
+    r"|\(([\w$, .]*)\)\s*=>|(?<![\w$])([\w$]++)\s*=>"
 )
 _KEY_OR_LABEL = re.compile(r"(?:^|[{,]) *[\w$]+:", re.MULTILINE)
 _KEYWORDS = frozenset(
@@ -47,6 +47,11 @@ def without_literals(text: str) -> str:
 @cache
 def _next_literal(*, in_template: bool) -> re.Pattern[str]:
     return re.compile(f"{_LITERAL}|[{{}}]" if in_template else _LITERAL)
+
+
+@lru_cache(maxsize=1 << 14)  # a module's programs have most of their statements in common
+def names_in(code: str) -> frozenset[str]:
+    return frozenset(NAME.findall(code))
 
 
 def free_names(code: str) -> set[str]:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from profiles.model.blob import Blob
-from profiles.moonbit.effects.javascript import NAME, without_literals
+from profiles.moonbit.effects.javascript import names_in, without_literals
 from profiles.moonbit.traversal import reachable
 
 MANGLED = "_M0"  # starts the name of everything that the source declares
@@ -28,7 +28,7 @@ class Statement:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        return frozenset(NAME.findall(self.code)) - {self.name}
+        return names_in(self.code) - {self.name}
 
     @property
     def is_value(self) -> bool:

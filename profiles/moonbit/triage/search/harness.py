@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from profiles.model.blob import Blob
-from profiles.model.plan import Plan
+from profiles.model.plan import Inconclusive, Plan
 from profiles.model.results import Build, Built, Overlay, Refused
 from profiles.model.tests import Test
 from profiles.moonbit.effects.host import cut_off_from_the_host
-from profiles.moonbit.module import Package, load_module
+from profiles.moonbit.module import Package, load_module, parse_file
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
@@ -77,7 +77,11 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
     package = catalogue.package
     path = posixpath.join(package.directory, _FILE)
     rows = [_row(catalogue, operation) for operation in catalogue.operations]
-    dropped = {number for number, row in enumerate(rows) if not parses(f"let row = {row}")}
+    try:
+        parse_file(path, _file_of(rows))  # the build needs this tree anyway, so no row need be parsed by itself
+        dropped: set[int] = set()
+    except Inconclusive:
+        dropped = {number for number, row in enumerate(rows) if not parses(f"let row = {row}")}
     unparsed = len(dropped)
 
     def extended() -> Bench:
@@ -117,9 +121,12 @@ def link_alone(
     return (yield from compiling.build(bench, step, overlay, [package.name], _entry_point(bench, package)))
 
 
+def _file_of(rows: Iterable[str]) -> bytes:
+    return (_HEAD + "".join(f"  {row},\n" for row in rows) + "] }\n").encode()
+
+
 def _with_operations(bench: Bench, package: Package, rows: Iterable[str]) -> Bench:
-    text = _HEAD + "".join(f"  {row},\n" for row in rows) + "] }\n"
-    added = {posixpath.join(package.directory, _FILE): text.encode()}
+    added = {posixpath.join(package.directory, _FILE): _file_of(rows)}
     return with_files(replace(bench, ignore_warnings=True), added, without=package.whitebox + package.blackbox)
 
 
