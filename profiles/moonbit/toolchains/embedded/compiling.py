@@ -19,8 +19,9 @@ from profiles.moonbit.effects.state import acting_at_start
 from profiles.moonbit.module import Package
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import is_fatal
+from profiles.moonbit.toolchains.embedded.entry import ENTRY_PREFIX, entry_name
 from profiles.moonbit.toolchains.embedded.sharing import keeps_every_meaning
-from profiles.moonbit.toolchains.embedded.units import ENTRY_PREFIX, CompilationUnit, entry_name, unit
+from profiles.moonbit.toolchains.embedded.units import CompilationUnit, unit
 
 RESULTS = "{tmp}/results.jsonl"
 

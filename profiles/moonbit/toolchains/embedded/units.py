@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from profiles.model.results import Overlay
 from profiles.model.tests import Suite
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package
-from profiles.moonbit.testlist import declared_tests, doc_code, is_documentation
+from profiles.moonbit.testlist import doc_code, is_documentation
+from profiles.moonbit.toolchains.embedded.entry import ENTRY_PREFIX, entry_point
 
-ENTRY_PREFIX = "__proofmark_"
 _MAIN = re.compile(rb"^([ \t]*)((?:async )?fn) main\b", re.MULTILINE)
 
 
@@ -24,10 +24,6 @@ class CompilationUnit:
     generated: Mapping[str, bytes]  # by file name
     imports: Mapping[str, str]  # alias -> package, without the standard library
     library: Mapping[str, str]  # standard-library package -> alias, where that is not its own name
-
-
-def entry_name(suite: Suite) -> str:
-    return f"proofmark_{suite}"
 
 
 def unit(
@@ -54,7 +50,7 @@ def unit(
         else:
             from_checkout.append(path)
     if not package.is_dependency:
-        generated[f"{ENTRY_PREFIX}{suite}.mbt"] = _entry(module, package, suite, library, then)
+        generated[f"{ENTRY_PREFIX}{suite}.mbt"] = entry_point(module, package, suite, library, then)
     return CompilationUnit(
         package,
         f"{package.name}_blackbox_test" if suite == "blackbox" else package.name,
@@ -73,31 +69,3 @@ def _library_aliases(imports: Mapping[str, str]) -> dict[str, str]:
         for alias, name in imports.items()
         if name.startswith(STANDARD_LIBRARY)
     }
-
-
-def _entry(module: Module, package: Package, suite: Suite, library: Mapping[str, str], then: Suite | None) -> bytes:
-    """A function that runs the package's test number `index`, and returns "" or else "!" and what the test raised."""
-    builtin, test = (f"@{library.get(name, name)}" for name in ("builtin", "test"))
-    cases = []
-    for index, declared in enumerate(declared_tests(module, package.name)):
-        if declared.test.suite == suite and declared.not_run is None:
-            function = f"__test_{posixpath.basename(declared.test.path).encode().hex()}_{declared.test.index}"
-            name = "".join(f"\\u{{{ord(letter):x}}}" for letter in declared.test.name)
-            argument = f'{test}.Test("{name}")' if declared.node.parameters else ""
-            cases.append(f"      {index} => {function}({argument})\n")
-    carriers = " | ".join(f"{builtin}.{name}::{name}(text)" for name in ("Failure", "InspectError", "SnapshotError"))
-    otherwise = f"return {entry_name(then)}(index)" if then else f'{builtin}.abort("no such test")'
-    return f"""fn {entry_name(suite)}_text(error : Error) -> String = "%error.to_string"
-
-pub fn {entry_name(suite)}(index : Int) -> String {{
-  try {{
-    match index {{
-{"".join(cases)}      _ => {otherwise}
-    }}
-    ""
-  }} catch {{
-    {carriers} => "!" + text
-    error => "!" + {entry_name(suite)}_text(error)
-  }}
-}}
-""".encode()
