@@ -102,7 +102,7 @@ def _listed_first(case: Case, claim: Inventory | CheckList | Review) -> None:  #
 
 
 def _omissions(case: Case) -> Iterator[tuple[Key, Finding]]:  # rule 3
-    for step in case.unanswered:
+    for step in () if case.claim(Stopped) else case.unanswered:
         yield ("", step), Finding("step-skipped", case.end, f"The run ended without an answer to {step}.")
     wanted: list[tuple[type[Fact], str]] = []
     if case.steps or not case.claim(Stopped):

@@ -124,7 +124,7 @@ class _Row(Struct):
     type: Literal["end", "finished", "coverage"]
     trial: int
     test: int = -1
-    how: Literal["returned", "raised", "threw", "steps"] = "returned"
+    how: Literal["returned", "raised", "threw", "died", "steps"] = "returned"
     message: str = ""
     starting: bool = False  # it is about the start of the program, before this test
     ran: int = 0  # how many tests a finished trial started
@@ -205,9 +205,9 @@ def _read_trial(run: ObservedRun, trial: JobTrial, rows: list[_Row], ran: int | 
                 run.failures = {}
                 return "unclear"
             continue
-        thrown = end.message if end.how == "threw" else ""
+        thrown = end.message if end.how in ("threw", "died") else ""
         is_limit = end.how == "steps" or _EXHAUSTED.match(thrown)
-        if is_limit or end.starting or thrown.startswith("ERR_ACCESS_DENIED"):
+        if is_limit or end.starting or end.how == "died" or thrown.startswith("ERR_ACCESS_DENIED"):
             run.halted_in = test
             return "limit" if is_limit else "crash"
         if (end.how == "returned") == test.expects_panic and not _is_kept_snapshot(test, end, source):

@@ -71,7 +71,7 @@ class Halt:
 
     cause: Literal["time", "steps", "memory", "crash", "unclear"]
     detail: str
-    test: Test | None = None  # where the limit was that test's own
+    test: Test | None = None  # in which it happened, if that is known
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 "use strict";
 const path = require("node:path");
+const clock = require("./clock.cjs");
 
 const requireFromRoot = require("node:module").createRequire(path.join(process.cwd(), "test.cjs"));
 
 // Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
-function load(linked, job, meter, reached, watched) {
+function load(linked, job, meter, reached, watched, hasOwnClock) {
   const output = job.quiet ? { ...console, log() {} } : console;
   let text = linked
     .replace(/^import \{(.*)\} from (".*");$/gm, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
@@ -36,7 +37,8 @@ function load(linked, job, meter, reached, watched) {
   }
   const start = job.keepsFunctions ? "var $active; return (mutant) => { $active = mutant;" : "return ($active) => {";
   const body = `"use strict"; ${lasting.join("\n")}\n${start}\n${text}\n};`;
-  return new Function("require", "console", "$meter", "$reached", body)(requireFromRoot, output, meter, reached);
+  const given = { require: requireFromRoot, console: output, $meter: meter, $reached: reached, ...(hasOwnClock && clock.globals) };
+  return new Function(...Object.keys(given), body)(...Object.values(given));
 }
 
 module.exports = { load };

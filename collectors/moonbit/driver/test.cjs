@@ -3,7 +3,9 @@
 "use strict";
 const fs = require("node:fs");
 const path = require("node:path");
+const { dropTimers, runTimers } = require("./clock.cjs");
 const { load } = require("./load.cjs");
+const { loadWasm } = require("./wasm.cjs");
 
 const tmp = process.argv[2];
 const job = JSON.parse(fs.readFileSync(path.join(tmp, "job.json"), "utf8"));
@@ -16,17 +18,36 @@ const MESSAGE_LENGTH = 4000;
 const reached = new Uint8Array(job.probes);
 const meter = { left: 0, entered: new Set(), values: {} };
 
+const returned = (raised) => (raised ? { how: "raised", message: raised.slice(1, raised.startsWith(SNAPSHOT) ? undefined : MESSAGE_LENGTH) } : null);
+const aborted = (how, thrown) => ({ how, message: `${thrown?.code ?? thrown?.constructor?.name}: ${thrown?.message}`.slice(0, MESSAGE_LENGTH) });
+const metered = (end) => (meter.left < 0 ? { how: "steps" } : end && { ...end, message: end.message.toWellFormed() });
+
 // Null where `action` returns in the ordinary way.
 function attempt(action, steps) {
-  let end;
   meter.left = steps;
   try {
-    const raised = action();
-    end = raised ? { how: "raised", message: raised.slice(1, raised.startsWith(SNAPSHOT) ? undefined : MESSAGE_LENGTH) } : null;
+    return metered(returned(action()));
   } catch (thrown) {
-    end = { how: "threw", message: `${thrown?.code ?? thrown?.constructor?.name}: ${thrown?.message}`.slice(0, MESSAGE_LENGTH) };
+    return metered(aborted("threw", thrown));
   }
-  return meter.left < 0 ? { how: "steps" } : end && { ...end, message: end.message.toWellFormed() };
+}
+
+// The same for an async test. As under moon, a panic there ends the program, and so does a wait that nothing can end.
+async function attemptAsync(action, steps) {
+  let end, wake;
+  const finish = (how) => void (end === undefined && (end = how), wake?.());
+  const die = (thrown) => finish(aborted("died", thrown));
+  Object.assign(meter, { left: steps, settle: (raised) => finish(returned(raised)) });
+  try {
+    action();
+    runTimers(() => end !== undefined);
+  } catch (thrown) {
+    die(thrown);
+  }
+  process.on("uncaughtException", die).on("beforeExit", () => die(new Error("it waits for something that never comes")));
+  if (end === undefined) await new Promise((resolve) => (wake = resolve));
+  process.off("uncaughtException", die).removeAllListeners("beforeExit");
+  return metered(end);
 }
 
 // The kinds of thing that a value holds at any depth: arrays, functions, foreign objects, and fields other than a tuple's.
@@ -54,12 +75,13 @@ function measure(trial, test, starting, steps, began) {
   write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, ms, entered, parts });
 }
 
-function run({ mutant, tests }, trial) {
+async function run({ mutant, tests }, trial) {
   let suite, entry, ran = 0;
   for (const test of tests) {
-    const { program, index, panics, steps, startSteps, ...place } = job.tests[test];
+    const { program, index, panics, isAsync, steps, startSteps, ...place } = job.tests[test];
     if (place.suite !== suite) {
       suite = place.suite;
+      dropTimers();
       const began = performance.now();
       const end = attempt(() => void (entry = programs[program](mutant)), startSteps);
       if (job.coverage) measure(trial, test, true, startSteps, began);
@@ -69,16 +91,21 @@ function run({ mutant, tests }, trial) {
       }
     }
     const began = performance.now();
-    const end = attempt(() => entry(index), steps);
+    const end = isAsync ? await attemptAsync(() => entry(index), steps) : attempt(() => entry(index), steps);
     ran++;
     if (job.coverage) measure(trial, test, false, steps, began);
     if (end || panics) write({ type: "end", trial, test, ...(end ?? { how: "returned" }) });
     const looksFailed = panics ? !end : end && !end.message?.startsWith(SNAPSHOT.slice(1));
-    if (end?.how === "steps" || (looksFailed && !job.keepGoing)) break;
+    if (end?.how === "steps" || end?.how === "died" || (looksFailed && !job.keepGoing)) break;
   }
   write({ type: "finished", trial, ran });
 }
 
-const programs = job.programs.map((file, n) => load(fs.readFileSync(path.join(tmp, file), "utf8"), job, meter, reached, job.watched?.[n]));
-job.trials.forEach(run);
-process.exit(0); // a timer or a handle that a test left open must not keep the process alive
+const programs = job.programs.map((file, n) => {
+  const linked = fs.readFileSync(path.join(tmp, file));
+  return file.endsWith(".wasm") ? loadWasm(linked, job, meter, reached) : load(`${linked}`, job, meter, reached, job.watched?.[n], job.ownClock[n]);
+});
+(async () => {
+  for (const [number, trial] of job.trials.entries()) await run(trial, number);
+  process.exit(0); // a timer or a handle that a test left open must not keep the process alive
+})();

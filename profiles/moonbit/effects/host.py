@@ -6,11 +6,17 @@ It has to name something that the program does not declare, and that is not know
 import re
 from collections.abc import Container
 from functools import lru_cache
+from typing import Literal
 
 from profiles.model.blob import Blob
 from profiles.moonbit.effects.javascript import ASSIGNED, free_names
 from profiles.moonbit.effects.linked import LinkedProgram, Statement, read_program
 
+# The clock leaves no trace for another test to find, but what reads it may go another way in each run.
+HostUse = Literal["none", "clock", "any"]
+
+_CLOCK = re.compile(r"(?<![\w$.])(?:setTimeout|clearTimeout|Date\.now)\(")
+_TIMER_METHOD = re.compile(r"\.(?:ref|unref|hasRef|refresh)\(")  # of Node's timers, which the driver's own lack
 _COMPUTING = frozenset(
     {"Array", "ArrayBuffer", "BigInt", "Boolean", "DataView", "Error", "Infinity", "Math", "NaN", "Number", "String"}
     | {"TextDecoder", "TextEncoder", "Uint8Array", "console", "isFinite", "isNaN", "parseFloat", "parseInt"}
@@ -50,6 +56,18 @@ def host_statements(program: LinkedProgram) -> frozenset[Statement]:
 
 def reaches_the_host(program: Blob) -> bool:
     return bool(host_statements(read_program(program)))
+
+
+@lru_cache(maxsize=128)
+def host_use(program: Blob) -> HostUse:
+    linked = read_program(program)
+    statements = host_statements(linked)
+    beyond_the_clock = (
+        each.kind == "unread" or names_the_host(_CLOCK.sub("(", each.code), linked.declared) for each in statements
+    )
+    if any(beyond_the_clock) or (statements and _TIMER_METHOD.search(program.text)):
+        return "any"
+    return "clock" if statements else "none"
 
 
 def cut_off_from_the_host(program: Blob) -> str:

@@ -1,11 +1,12 @@
 """Judges all mutants from one build, with the verdicts that a build for each would give."""
 
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from profiles.model.facts.mutation import Verdict
 from profiles.model.plan import Plan, both, state, together
 from profiles.model.results import Built, Refused
-from profiles.moonbit.effects.host import reaches_the_host
+from profiles.moonbit.effects.host import HostUse, host_use
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
@@ -110,7 +111,8 @@ def _doubts_in_any_program(pristine: Built, session: Session, reach: Reach | Non
 def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session, whole: Reach) -> Plan[list[Verdict]]:
     """Judges each switched mutant by the tests that reach it."""
     programs = session.built.programs
-    tests_on_host = {n for n, test in enumerate(session.tests) if reaches_the_host(programs[test.package, test.suite])}
+    uses = [host_use(programs[test.package, test.suite]) for test in session.tests]
+    tests_on_host = {number for number, use in enumerate(uses) if use == "any"}
     numbers = {mutant: number for number, mutant in session.switches.items()}
 
     def reach_of(package: str) -> Plan[Reach | None]:
@@ -132,9 +134,9 @@ def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session,
         if number is None or (reach := reaches[package]) is None:
             continue
         if covering := reach.covering(number, campaign.tests_for(package)):
-            isolated = not tests_on_host.isdisjoint(covering)
-            needed = reach.needed(covering, campaign.tests_for(package), tests_on_host if isolated else set())
-            covered.append(CoveredMutant(mutant, covering, Trial(number, needed), isolated, reach.cites))
+            use = max((uses[test] for test in covering), key=get_args(HostUse).index)
+            needed = reach.needed(covering, campaign.tests_for(package), tests_on_host if use == "any" else set())
+            covered.append(CoveredMutant(mutant, covering, Trial(number, needed), use, reach.cites))
         else:
             evidence = (*session.built.steps, reach.step)
             reason = "No test reaches it."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from profiles.model.citations import Citation
 from profiles.model.plan import Plan
+from profiles.moonbit.effects.host import host_use
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.state import changeable_values, watched_functions
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, CoverageRow, Session, Trial, run_trials
@@ -74,6 +75,8 @@ def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence
         changeable[suite] = changeable_values(program, starts[first].parts)
         touching = {n for n, function in enumerate(watched_functions(program)) if function.names & changeable[suite]}
         stateful.update(row.test for row in ran if suites[row.test] == first and touching.intersection(row.entered))
+        if host_use(session.built.programs[suite]) == "clock":  # another time, a test may reach other code
+            stateful.update(members[first])
     for first, row in starts.items():
         for probe in row.probes:
             reached_by[probe].update(members[first])

@@ -10,6 +10,7 @@ from profiles.model.facts.mutation import Mutant, Verdict
 from profiles.model.plan import Plan, state, together
 from profiles.model.results import TestRun
 from profiles.model.tests import Test
+from profiles.moonbit.effects.host import HostUse
 from profiles.moonbit.switched.batches import batches
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.mutation.verdicts import deciding, tested
@@ -28,8 +29,13 @@ class CoveredMutant:
     mutant: Mutant
     covering: tuple[int, ...]
     trial: Trial
-    isolated: bool  # it may act on the host, so it needs a process and a restored checkout of its own
+    host_use: HostUse  # of the tests that reach it
     cites: tuple[Citation, ...] = ()  # the coverage that gave `covering`
+
+    @property
+    def isolated(self) -> bool:
+        """Whether it needs a process and a restored checkout of its own."""
+        return self.host_use == "any"
 
 
 @dataclass(frozen=True)
@@ -92,7 +98,7 @@ def _judge_batch(
     in_order = {each: deciding(test_run, each.trial.tests, tests) for each, test_run in test_runs.items()}
     # The host can make a test fail by chance, and then a second try would be a second chance of a false kill.
     alone = {
-        each: in_order[each] if each.isolated else _decisive(test_runs[each], in_order[each], tests)
+        each: _decisive(test_runs[each], in_order[each], tests) if each.host_use == "none" else in_order[each]
         for each in test_runs
     }
     verdicts = yield from _confirm(session, f"{step}/again", test_runs, alone)

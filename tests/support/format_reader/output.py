@@ -111,8 +111,9 @@ def read_trial(archive, run, ends, ran, number):
             assert not must_panic or ran is None
             continue
         how, message = ends[test]["how"], ends[test].get("message", "")
-        is_limit = how == "steps" or (how == "threw" and EXHAUSTED.match(message))
-        if is_limit or ends[test].get("starting") or (how == "threw" and message.startswith("ERR_ACCESS_DENIED")):
+        is_limit = how == "steps" or (how in ("threw", "died") and EXHAUSTED.match(message))
+        is_denied = how == "threw" and message.startswith("ERR_ACCESS_DENIED")
+        if is_limit or ends[test].get("starting") or how == "died" or is_denied:
             run.halted_in = test
             return "limit" if is_limit else "crash"
         if (how == "returned") == must_panic and not (how == "raised" and is_kept_snapshot(archive, test, message)):

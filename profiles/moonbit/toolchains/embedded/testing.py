@@ -14,7 +14,7 @@ from profiles.model.plan import Plan, execute
 from profiles.model.requests import Command, Limits, Result
 from profiles.model.results import Built, Failure, Halt, TestRun, ending
 from profiles.model.tests import Test
-from profiles.moonbit.effects.host import reaches_the_host
+from profiles.moonbit.effects.host import host_use
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.state import watched_functions, watched_values
 from profiles.moonbit.module import SNAPSHOTS, Module
@@ -57,7 +57,7 @@ class CoverageRow(msgspec.Struct, frozen=True, tag="coverage"):
 class _End(msgspec.Struct, frozen=True, tag="end"):
     trial: int
     test: int
-    how: Literal["returned", "raised", "threw", "steps"]
+    how: Literal["returned", "raised", "threw", "died", "steps"]
     message: str = ""
     starting: bool = False
 
@@ -105,8 +105,8 @@ def run_trials(
     numbers = sorted({number for trial in trials for number in trial.tests})
     suites = list(dict.fromkeys((session.tests[number].package, session.tests[number].suite) for number in numbers))
     programs = list(dict.fromkeys(session.built.programs[suite] for suite in suites))
-    indexes = {
-        declared.test: index
+    declarations = {
+        declared.test: (index, declared.node.is_async)
         for package in dict.fromkeys(package for package, _ in suites)
         for index, declared in enumerate(declared_tests(bench.module, package))
     }
@@ -115,11 +115,14 @@ def run_trials(
         test = session.tests[number]
         steps, start_steps = (session.budgets or {}).get(number, (UNLIMITED, UNLIMITED))
         suite = (test.package, test.suite)
-        where = {"suite": suites.index(suite), "program": programs.index(session.built.programs[suite])}
-        return where | {"index": indexes[test], "panics": test.expects_panic, "steps": steps, "startSteps": start_steps}
+        index, is_async = declarations[test]
+        where = {"suite": suites.index(suite), "program": programs.index(session.built.programs[suite]), "index": index}
+        return where | {"panics": test.expects_panic, "isAsync": is_async, "steps": steps, "startSteps": start_steps}
 
+    files = {f"{program.digest}.{bench.module.target}": program for program in programs}
     job = {
-        "programs": [f"{program.digest}.js" for program in programs],
+        "programs": list(files),
+        "ownClock": [host_use(program) == "clock" for program in programs],
         "locations": _locations(bench.module),
         "tests": {number: place(number) for number in numbers},
         "trials": trials,
@@ -141,11 +144,11 @@ def run_trials(
             limits=Limits(session.seconds, bench.memory_mib, output_bytes=1 << 16),
             checkout=bench.checkout,
             overlay=bench.overlay(session.built.overlay),
-            inputs={"job.json": Blob.of(msgspec.json.encode(job))} | {f"{blob.digest}.js": blob for blob in programs},
+            inputs={"job.json": Blob.of(msgspec.json.encode(job))} | files,
             passed=bench.passed,
             collect=(RESULTS,),
             echo=RESULTS,
-            stored_only=not (bench.exact or any(map(reaches_the_host, programs))),
+            stored_only=not (bench.exact or "any" in map(host_use, programs)),
             legend=legend.blob,
         )
     )
@@ -237,12 +240,13 @@ def _test_run(session: Session, trial: Trial, ends: list[_End], ran: int | None,
 
 def _halt(test: Test, end: _End) -> Halt | None:
     where = f"while the {test.suite} tests of {test.package} started" if end.starting else f"in {test}"
+    within = None if end.starting else test
     if end.how == "steps":
         return Halt("steps", where, test)
-    if end.how == "threw" and end.message.startswith(_OUT_OF_MEMORY):
-        return Halt("memory", f"{where} ({end.message})")
-    if end.starting or (end.how == "threw" and end.message.startswith("ERR_ACCESS_DENIED")):
-        return Halt("crash", f"{where} ({end.message})")
+    if end.how in ("threw", "died") and end.message.startswith(_OUT_OF_MEMORY):
+        return Halt("memory", f"{where} ({end.message})", within)
+    if end.starting or end.how == "died" or (end.how == "threw" and end.message.startswith("ERR_ACCESS_DENIED")):
+        return Halt("crash", f"{where} ({end.message})", within)
     return None
 
 

@@ -60,8 +60,6 @@ def require_buildable(module: Module, built: Collection[str], tested: Collection
         package = module.packages[name]
         if not package.is_supported:
             raise Blocked(f"The package {name} does not support the js target. {USE_NATIVE}")
-        if package.manifest.virtual or package.manifest.implement or package.manifest.overrides:
-            raise Blocked(f"The embedded toolchain cannot link virtual packages, which {name} uses. {USE_NATIVE}")
     tests = (each.test for name in tested for each in declared_tests(module, name))
     for (path, _), count in Counter((test.path, test.suite) for test in tests if test.line >= LAST_LINE).items():
         if count > 1:  # the compiler numbers tests by position, so one would run under another's name

@@ -43,8 +43,9 @@ def rows_of(trials, behave):
 def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=True):
     """`behave(mutant, test, earlier)` says how a test ends. Gives the results by mutant, and each process's trials."""
     built = Built((), {}, {("u/m", "internal"): Blob.of(b"one"), ("u/m", "blackbox"): Blob.of(b"other")})
+    use = "any" if isolated else "none"
     subjects = [
-        CoveredMutant(Mutant(str(n), "a.mbt", 0, 0, 1, 1, "", "", "", ""), (2,), Trial(n, INTERNAL), isolated)
+        CoveredMutant(Mutant(str(n), "a.mbt", 0, 0, 1, 1, "", "", "", ""), (2,), Trial(n, INTERNAL), use)
         for n in mutants
     ]
     results, stated, processes = [], [], []
