@@ -45,7 +45,8 @@ const files = {
 };
 
 // Gives a function, each call of which starts the program anew and returns its entry point.
-function loadWasm(bytes, job, meter, reached) {
+// `confine` may change the imports.
+function loadWasm(bytes, job, meter, reached, confine = (host) => host) {
   const module = new WebAssembly.Module(bytes);
   const passes = new Float64Array(job.probes); // a test's steps are its passes through the switch that it passes most
   let active, exports, spelt, most;
@@ -78,10 +79,11 @@ function loadWasm(bytes, job, meter, reached) {
       random_get: (at, length) => (require("node:crypto").randomFillSync(new Uint8Array(exports.memory.buffer, at, length)), 0),
     },
   };
+  const imports = confine(host, () => exports);
   const counting = (action) => (passes.fill(0), ([most, spelt] = [0, []]), action(), text(spelt));
   return (mutant) => {
     active = mutant;
-    counting(() => (exports = new WebAssembly.Instance(module, host).exports)._start?.());
+    counting(() => (exports = new WebAssembly.Instance(module, imports).exports)._start?.());
     const entry = Object.entries(exports).find(([name]) => name.startsWith("proofmark_"))[1];
     return (index) => counting(() => entry(index));
   };

@@ -51,9 +51,9 @@ class LinkedProgram:
 
     def reached(self, roots: Iterable[Statement], without: Collection[Statement] = ()) -> set[Statement]:
         """The roots and all that they lead to, other than through the statements in `without`."""
-        return set(reachable(roots, lambda statement: () if statement in without else self._used_by(statement)))
+        return set(reachable(roots, lambda statement: () if statement in without else self.used_by(statement)))
 
-    def _used_by(self, statement: Statement) -> list[Statement]:
+    def used_by(self, statement: Statement) -> list[Statement]:
         named = [self.declared[name] for name in statement.names if name in self.declared]
         return named + self._filling.get(statement.name, [])
 
