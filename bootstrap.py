@@ -53,14 +53,15 @@ def example(name: str = "calendar") -> None:
     if any(b"proof_ensure" in source.read_bytes() for source in folder.rglob("*.mbt")):
         install_programs("why3")
     install_proofmark(".")
-    run("proofmark", "setup")
+    on_wasm = any(b'"wasm"' in profile.read_bytes() for profile in folder.glob("*.toml"))
+    run("proofmark", "setup", "--target", "wasm" if on_wasm else "js")
     run("proofmark", "run", folder)
 
 
 def install_test_tools() -> None:
     """What the tests outside the quick tier need."""
     install_programs(*OTHER_TEST_PROGRAMS)
-    run("proofmark", "setup")
+    run("proofmark", "setup", "--target", "wasm")
     schemas = ENVIRONMENT / "schemas"
     quietly = ("--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--loglevel=error")
     run("npm", "install", *quietly, "--prefix", schemas, *SCHEMA_PACKAGES)

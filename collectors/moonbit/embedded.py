@@ -14,8 +14,11 @@ from profiles.release import RELEASE
 
 OLDEST_NODE = 20
 COMPILER, LIBRARY, SOURCES, PACKAGES = "moonc-web.cjs", "library", "sources", "packages"
+WASM_LIBRARY = "wasm_library"
 
 _SEARCH_JOB = "../../../profiles/moonbit/triage/search/job.py"  # the one file that the searcher imports from elsewhere
+_SET_UP = "The embedded MoonBit compiler is not installed. Run `proofmark setup`."
+_SET_UP_WASM = "The standard library for wasm is not built. Run `proofmark setup --target wasm`."
 _INSTALL_NODE = f"Install Node {OLDEST_NODE} or later, for example with `conda install nodejs` or `brew install node`."
 
 
@@ -32,10 +35,10 @@ def locate_node() -> Located:
     return Located(Path(found[3]), found[1], (asked,))
 
 
-def _installed(part: str, version: str) -> Located:
+def _installed(part: str, version: str, remedy: str = _SET_UP) -> Located:
     path = toolchain_folder() / part
     if not path.exists():
-        raise MissingTool("The embedded MoonBit compiler is not installed. Run `proofmark setup`.")
+        raise MissingTool(remedy)
     return Located(path, version)
 
 
@@ -43,6 +46,7 @@ LOCATORS: dict[str, Locator] = {
     "node": locate_node,
     "compiler": lambda: _installed(COMPILER, COMPILER_VERSION),
     "library": lambda: _installed(LIBRARY, LIBRARY_VERSION),
+    "wasm_library": lambda: _installed(WASM_LIBRARY, LIBRARY_VERSION, _SET_UP_WASM),
     "driver": lambda: Located(Path(__file__).parent / "driver", RELEASE),
     "python": lambda: Located(Path(sys.executable), platform.python_version()),
     "searcher": lambda: Located(Path(__file__).parent / "searcher", RELEASE, parts=(".", _SEARCH_JOB)),

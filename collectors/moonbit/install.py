@@ -9,9 +9,10 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from collectors.moonbit.embedded import COMPILER, LIBRARY, LOCATORS, PACKAGES, SOURCES, toolchain_folder
+from collectors.moonbit.embedded import COMPILER, LIBRARY, LOCATORS, PACKAGES, SOURCES, WASM_LIBRARY, toolchain_folder
+from collectors.moonbit.wasm_library import build_wasm_library
 from collectors.process.programs import file_digest
-from collectors.tools import MissingTool, on_path, tool_digest
+from collectors.tools import Located, MissingTool, on_path, tool_digest
 from ledger.errors import ProofmarkError
 from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION, KNOWN_DIGESTS, LIBRARY_VERSION
 
@@ -26,9 +27,9 @@ _BUNDLE = "_build/js/release/bundle/"
 _DOWNLOAD_SECONDS = 900
 
 
-def is_installed() -> bool:
+def is_installed(*tools: str) -> bool:
     try:
-        return all(tool_digest(LOCATORS[name]()) in KNOWN_DIGESTS[name] for name in ("compiler", "library"))
+        return all(tool_digest(LOCATORS[name]()) in KNOWN_DIGESTS[name] for name in tools)
     except MissingTool:
         return False
 
@@ -53,9 +54,30 @@ def install(tarballs: Path | None) -> None:
                 raise ProofmarkError(f"{name} does not have the SHA-256 {expected}. Nothing was installed.")
         (staged / COMPILER).write_bytes(_member(packages / _COMPILER_TARBALL, f"package/{COMPILER}"))
         _unpack_library(_member(packages / _LIBRARY_TARBALL, "package/dist/moonpad-monaco.js"), staged)
-        if target.exists():
-            target.rename(Path(scratch, "old"))
-        staged.rename(target)
+        if (target / WASM_LIBRARY).exists():
+            shutil.copytree(target / WASM_LIBRARY, staged / WASM_LIBRARY)
+        _replace(target, staged)
+
+
+def install_wasm_library() -> None:
+    """Build the standard library for wasm with the installed compiler."""
+    toolchain = toolchain_folder()
+    with TemporaryDirectory(dir=toolchain.parent) as scratch:
+        staged = Path(scratch, "new")
+        build_wasm_library(toolchain, staged)
+        if tool_digest(Located(staged, LIBRARY_VERSION)) not in KNOWN_DIGESTS["wasm_library"]:
+            raise ProofmarkError(
+                "The standard library for wasm came out with an unknown hash, and was not installed. "
+                f"Its sources may have been changed: delete {toolchain} and set up again."
+            )
+        _replace(toolchain / WASM_LIBRARY, staged)
+
+
+def _replace(target: Path, staged: Path) -> None:
+    """What was at `target` is left beside `staged`, in its temporary folder."""
+    if target.exists():
+        target.rename(staged.with_name("old"))
+    staged.rename(target)
 
 
 def _download(folder: Path) -> None:

@@ -46,7 +46,7 @@ function compile(call, folders, units) {
       stdMiFiles: interfaces.map(([name, data]) => [`/lib/core/${name}:${call.library[name] ?? name}`, data]),
       pkg: call.package,
       pkgSources: [`${call.package}:${call.directory}`],
-      ...{ target: "js", isMain: false, errorFormat: "json", enableValueTracing: false, noOpt: true },
+      ...{ target: call.target, isMain: false, errorFormat: "json", enableValueTracing: false, noOpt: true },
     });
     const diagnostics = built.diagnostics.map((text) => ({ ...JSON.parse(text), context: undefined }));
     builds.set(key, { ...built, diagnostics, key });
@@ -60,7 +60,8 @@ function link(call, folders, units) {
     coreFiles: [fromLibrary("abort/abort.core"), fromLibrary("core.core"), ...call.uses.map((name) => units[name].core)],
     main: call.package,
     exportedFunctions: [call.entry],
-    ...{ target: "js", outputFormat: "wasm", testMode: true, noOpt: true, debug: false },
+    debug: call.target === "wasm", // keeps the names of functions
+    ...{ target: call.target, outputFormat: "wasm", testMode: true, noOpt: true },
     ...{ pkgSources: [], sources: {}, sourceMap: false, stopOnMain: false },
   });
   fs.writeFileSync(path.join(folders.tmp, call.output), result);

@@ -20,6 +20,7 @@ from profiles.moonbit.module import Package
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import is_fatal
 from profiles.moonbit.toolchains.embedded.entry import ENTRY_PREFIX, entry_name
+from profiles.moonbit.toolchains.embedded.known import LIBRARIES
 from profiles.moonbit.toolchains.embedded.sharing import keeps_every_meaning
 from profiles.moonbit.toolchains.embedded.units import CompilationUnit, unit
 
@@ -33,12 +34,13 @@ _NODE = (
     "--stack-size=7000",  # the default overflows at 200 `else if` arms
     *("--expose-gc", "--single-threaded-gc", "--min-semi-space-size=32", "--max-semi-space-size=32"),
     "--always-sparkplug",
-    *("{driver}/compile.cjs", "{compiler}", "{library}"),
+    *("{driver}/compile.cjs", "{compiler}"),
 )
 
 
 class _Compile(msgspec.Struct, frozen=True):
     type: Literal["check", "buildPackage"]
+    target: str
     package: str
     directory: str
     files: list[tuple[str, Literal["root", "tmp"], str]]
@@ -48,6 +50,7 @@ class _Compile(msgspec.Struct, frozen=True):
 
 
 class _Link(msgspec.Struct, frozen=True, tag="link"):
+    target: str
     package: str
     uses: list[str]
     entry: str
@@ -84,7 +87,16 @@ class _CompilerJob:
             self.inputs[blob.digest] = blob
             files.append((name, "tmp", blob.digest))
         directory = unit.package.directory or "."
-        call = _Compile(kind, unit.name, directory, sorted(files), dict(unit.imports), dict(unit.library), uses)
+        call = _Compile(
+            kind,
+            self.bench.module.target,
+            unit.name,
+            directory,
+            sorted(files),
+            dict(unit.imports),
+            dict(unit.library),
+            uses,
+        )
         self.calls.append((call, unit.package))
         return [*uses, unit.name]
 
@@ -96,8 +108,9 @@ class _CompilerJob:
                 self.suites[name] = "internal"
 
     def link(self, package: Package, uses: list[str], entry: Suite, suites: Iterable[Suite]) -> None:
-        output = f"program-{len(self.calls)}.js"
-        self.calls.append((_Link(uses[-1], uses, entry_name(entry), output), package))
+        target = self.bench.module.target
+        output = f"program-{len(self.calls)}.{target}"
+        self.calls.append((_Link(target, uses[-1], uses, entry_name(entry), output), package))
         self.outputs |= {(package.name, suite): output for suite in suites}
 
     def add_separate_programs(self, package: Package, suites: Sequence[Suite]) -> None:
@@ -145,6 +158,7 @@ def build(
     for name, suite in dict.fromkeys((test.package, test.suite) for test in tests):
         suites.setdefault(name, []).append(suite)
     module = bench.module
+    merge &= module.target == "js"  # what a program does at its start is read from JavaScript
     merged = {
         name for name in suites if merge and suites[name][1:] and keeps_every_meaning(module, module.packages[name])
     }
@@ -205,16 +219,18 @@ def _request(step: str, job: _CompilerJob) -> Plan[Build]:
 
 
 def _ask(step: str, job: _CompilerJob, *, warm: bool) -> Plan[Result]:
+    target = job.bench.module.target
+    argv = (*_NODE, f"{{{LIBRARIES[target]}}}")
     return execute(
         Command(
             step=step,
-            argv=_NODE if warm else (*_NODE, "{root}", "{tmp}"),
+            argv=argv if warm else (*argv, "{root}", "{tmp}"),
             limits=_LIMITS,
             checkout=job.bench.checkout,
             overlay=job.bench.overlay(job.overlay),
             inputs={"job.json": Blob.of(msgspec.json.encode([call for call, _ in job.calls])), **job.inputs},
             collect=(RESULTS,),
-            collect_exact=("{tmp}/program-*.js",),
+            collect_exact=(f"{{tmp}}/program-*.{target}",),
             echo=RESULTS,
             warm=warm,
             stored_only=True,

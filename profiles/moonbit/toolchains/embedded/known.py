@@ -8,7 +8,7 @@ KNOWN_DIGESTS = {
     "library": ("085a49c007296df3af1dbb472ba54ed579f6e0d9b07a1e9547fd1a705c031a97",),
     "driver": (
         "1dd9a8c54f5534a2e3bdaa8510147c0fcdef2854502be0b7c71e3a55ef1bc727",
-        "ed60fe6624ae88dfea8f5d16abe97371ccb2c1e5ad12bf6f294c9aee8ba0b45b",
+        "823511b0f4facbd4a23533233a1d4628a573d5cb6acaf2334cc0fb2dcd1b5d2e",
     ),
     "why3_config": ("25ddc07c274efd06de243a94fd0bc259f55d7bcb687f184c6ef89b94ed13bf48",),
     "why3_driver": ("de9bbdad1c44628a864ff29f4a00c883f0256e7a48efe86d20711adac5c0ce3b",),
