@@ -3,9 +3,13 @@
 COMPILER_VERSION = "0.1.202609154"
 LIBRARY_VERSION = "0.2.0"
 
+# The targets that the embedded compiler builds for, and the tool that is the standard library of each.
+LIBRARIES = {"js": "library", "wasm": "wasm_library"}
+
 KNOWN_DIGESTS = {
     "compiler": ("7f09cb0a3ca61cd0bd11b6e7fbef2bdf7d5b6c5376d86655165395bf7635d3a0",),
     "library": ("085a49c007296df3af1dbb472ba54ed579f6e0d9b07a1e9547fd1a705c031a97",),
+    "wasm_library": ("ef1a29a70000fcd461fe53d0819b45c37a0103f15daf0f63e933c6c876948990",),
     "driver": (
         "1dd9a8c54f5534a2e3bdaa8510147c0fcdef2854502be0b7c71e3a55ef1bc727",
         "823511b0f4facbd4a23533233a1d4628a573d5cb6acaf2334cc0fb2dcd1b5d2e",
