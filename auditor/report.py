@@ -75,6 +75,7 @@ class Scope(Struct, frozen=True):
     shard: Shard | None = None
     left_out: tuple[Omission, ...] = ()
     unmatched: tuple[str, ...] = ()  # the profile's exclusions that match nothing
+    preferred_target: str | None = None  # the module's, where the run took another without being told to
 
 
 class Gate(Struct, frozen=True):

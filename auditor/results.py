@@ -66,6 +66,7 @@ def scope(facts: Facts, options: Options, source: Source | None) -> Scope:
         shard=options.shard,
         left_out=inventory.left_out,
         unmatched=inventory.unmatched,
+        preferred_target=inventory.preferred_target,
     )
 
 

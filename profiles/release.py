@@ -3,6 +3,6 @@
 RELEASE = "0.2.0"
 
 # Raise a number whenever that generator's output changes for any input.
-MOONBIT_GENERATORS = {"plan": 2, "inventory": 1, "instrumentation": 2, "whyml": 2, "smt": 2}
+MOONBIT_GENERATORS = {"plan": 2, "inventory": 2, "instrumentation": 2, "whyml": 2, "smt": 2}
 CHECKS_GENERATORS = {"checks": 2}
 GENERATORS = MOONBIT_GENERATORS | CHECKS_GENERATORS

@@ -22,6 +22,7 @@ from profiles.model.settings.checks import RecordProfile
 from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_FILE
 from profiles.model.settings.profile import DEFAULT_NAME, Profile
 from profiles.model.source import Base, File, Source
+from profiles.mutation.inventory import BY_PROFILE
 from profiles.release import RELEASE
 
 
@@ -194,10 +195,10 @@ def _check_source(source: Source | None, policy: Policy, found: Examination) -> 
 def _narrowings(evidence: Evidence, report: Report, has_auditors_profile: bool) -> Iterator[str]:
     """What the signer chose to leave out. What the auditor's own profile leaves out is not the signer's choice."""
     options, scope = evidence.started.options, report.scope
-    chosen = {"--since": options.since, "a sample of the mutants": options.only}
+    chosen = {"--since": options.since, "--file": options.files or None, "a sample of the mutants": options.only}
     yield from (name for name, value in chosen.items() if value is not None)
     for omission in scope.left_out:
-        by_profile = omission.reason.startswith("excluded by the profile")
+        by_profile = omission.reason.startswith(BY_PROFILE)
         if omission.reason == "not selected":
             by_profile = not options.packages
         elif not omission.reason.startswith("excluded by"):

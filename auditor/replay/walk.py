@@ -12,6 +12,7 @@ from auditor.findings import MOST_FINDINGS, Finding
 from profiles.kinds import plan_of
 from profiles.model.body import Body, Fact
 from profiles.model.facts.leads import Lead
+from profiles.model.facts.stop import Stopped
 from profiles.model.plan import Branch, Walk
 from profiles.model.requests import Request
 from profiles.model.source import Source
@@ -97,7 +98,7 @@ def _take_request(
         if finding := _out_of_order(request, branch.after, planned.step):
             return finding
     if request is None or answer is None:
-        if (closing := evidence.source_after) is None:
+        if (closing := evidence.source_after) is None or evidence.claim(Stopped):  # a stop ends all that is under way
             return None
         return Finding("step-skipped", closing.seq, f"The run ended without the planned {planned.step}.")
     if planned.step not in unsound:

@@ -7,6 +7,7 @@ import msgspec
 
 from auditor.evidence import Evidence
 from auditor.findings import Finding, Rejection, Unauditable
+from auditor.releases.versions import had_to_store
 from profiles.kinds import kind_of, narrowing_of, read_by
 from profiles.model.blob import Blob
 from profiles.model.phrases import some
@@ -23,7 +24,7 @@ def check_stored_source(evidence: Evidence, source: Source) -> Iterator[Finding]
     if unsafe := [path for path in files if "\0" in path or not {"", ".", "..", ".git"}.isdisjoint(path.split("/"))]:
         raise Rejection("source-path-unsafe", 1, f"The source lists {some(unsafe)}, which no source root can hold.")
     is_read = read_by(evidence.started.profile)
-    needed = set(filter(is_read, files))
+    needed = {path for path in files if is_read(path) and had_to_store(evidence.started, path)}
     if narrow := narrowing_of(evidence.started.profile):
         narrowed = narrow(needed, lambda path: source.contents[path].data if path in source.contents else b"")
         # 0.1.0 stored every file with such a name. With only some of the rest, a module could look like another.

@@ -46,6 +46,7 @@ def draw(evidence: Evidence, report: Report, means: Means) -> Sample:
         toolchain=recorded.toolchain,
         target=recorded.target,
         packages=recorded.packages if recorded.since is None else report.scope.packages,  # it built no others
+        files=recorded.files if recorded.since is None else (),
         timeout_seconds=recorded.timeout_seconds,
         exact=True,
         triage=False,

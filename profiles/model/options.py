@@ -31,3 +31,4 @@ class Options(Record, frozen=True, kw_only=True):
     since: str | None = None
     shard: Shard | None = None
     only: tuple[str, ...] | None = None  # the ids of the only mutants to run
+    files: tuple[str, ...] = ()  # the only files to mutate, from the source root

@@ -32,7 +32,8 @@ def _outline(profile: MutationProfile, options: Options, source: Source, groups:
 def _given(profile: MutationProfile, options: Options, source: Source, inventory: Inventory | None) -> Given:
     if inventory is None:
         return Given()
-    return replace(given(options, source, inventory, deny_warnings=profile.deny_warnings), triages=options.triage)
+    found = given(options, source, inventory, deny_warnings=profile.deny_warnings, profile=profile)
+    return replace(found, triages=options.triage)
 
 
 # The second runs need the type checker and the solver's model, which are slow to import.

@@ -57,6 +57,10 @@ class WorkspaceManifest(msgspec.Struct, frozen=True):
     members: list[str] = []
 
 
+class Virtual(msgspec.Struct, frozen=True, rename="kebab"):
+    has_default: bool = False
+
+
 class PackageManifest(msgspec.Struct, frozen=True, rename="kebab"):
     imports: Imports = msgspec.field(default_factory=list, name="import")
     test_import: Imports = []
@@ -67,9 +71,9 @@ class PackageManifest(msgspec.Struct, frozen=True, rename="kebab"):
     proof_enabled: bool = False
     pre_build: Any = None
     native_stub: Any = None
-    virtual: Any = None
-    implement: Any = None
-    overrides: Any = None
+    virtual: Virtual | None = None
+    implement: str | None = None  # the virtual package that this one implements
+    overrides: list[str] = []  # the implementations that its programs are linked with
 
 
 @dataclass
@@ -181,12 +185,21 @@ def read_manifest(path: str, data: bytes, shape: type[T]) -> T:
                 reader.fail("the end")
         else:
             fields = reader.statements()
-        keys = {key: key.replace("_", "-") for key in fields}
-        return msgspec.convert({_SYNONYMS.get(keys[key], keys[key]): value for key, value in fields.items()}, shape)
+        return msgspec.convert(_normalized(fields), shape)
     except UnicodeDecodeError as error:
         raise ManifestError(f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from error
     except msgspec.ValidationError as error:
         raise ManifestError(f"{path}: {error}.") from error
+
+
+def _normalized(fields: dict[str, Any]) -> dict[str, Any]:
+    """Each setting under one name. As for moon, `null` is no setting, and `warnings` goes before `warn-list`."""
+    given = {key.replace("_", "-"): value for key, value in fields.items() if value is not None}
+    if isinstance(given.get("warnings"), str) and isinstance(given.get("warn-list"), str):
+        given["warn-list"] = given.pop("warnings") + given["warn-list"]
+    if isinstance(virtual := given.get("virtual"), dict):
+        given["virtual"] = {key.replace("_", "-"): value for key, value in virtual.items()}
+    return {_SYNONYMS.get(key, key): value for key, value in given.items()}
 
 
 def aliases(imports: Imports) -> dict[str, str]:

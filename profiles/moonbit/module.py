@@ -4,10 +4,11 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from profiles.model.plan import Inconclusive
+from profiles.model.tests import Suite
 from profiles.moonbit.manifests import (
     MODULE_NAMES,
     PACKAGE_NAMES,
@@ -35,6 +36,7 @@ MAX_IMPORT_DEPTH = 200
 
 _SETTINGS = (WORKSPACE_NAME, "turtles.toml")
 _TEST_SUFFIXES = ("_test.mbt", "_wbtest.mbt", ".mbt.md")
+_INTERFACE = "pkg.mbti"  # of a virtual package; an older name is the package's own
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,24 @@ class Package:
     imports: Mapping[str, str]  # alias -> package name
     whitebox_imports: Mapping[str, str]  # these two hold `imports` as well
     blackbox_imports: Mapping[str, str]
+    interface: str | None  # the .mbti file of a virtual package
+
+    @property
+    def needs(self) -> set[str]:
+        """The packages without which it cannot be built and linked."""
+        return {*self.imports.values(), *self.manifest.overrides, *filter(None, [self.manifest.implement])}
+
+    def imports_of(self, suite: Suite) -> Mapping[str, str]:
+        return {"internal": self.imports, "whitebox": self.whitebox_imports, "blackbox": self.blackbox_imports}[suite]
+
+
+@dataclass(frozen=True)
+class Without:
+    """What is left out of every build of a module."""
+
+    packages: frozenset[str] = frozenset()
+    tests: frozenset[str] = frozenset()  # test files, and the source files whose doc tests are meant
+    suites: frozenset[tuple[str, Suite]] = frozenset()  # by package: those with no file left, whose imports go too
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +82,11 @@ class Module:
     platform: str
     files: Mapping[str, bytes]
     packages: Mapping[str, Package]  # its own by name, then those of its dependencies
+    without: Without = field(default_factory=Without)
+
+    def with_files(self, files: Mapping[str, bytes]) -> "Module":
+        """The module that `files` give in place of its own, with the same things left out."""
+        return load_module(files, self.target, self.platform, self.without)
 
     @property
     def own_packages(self) -> list[Package]:
@@ -78,11 +103,25 @@ class Module:
     def _by_directory(self) -> dict[str, Package]:
         return {package.directory: package for package in self.packages.values()}
 
-    def closure(self, names: Iterable[str]) -> list[str]:
-        """These packages and all that they import, imports first, without the standard library."""
+    def implementations(self, package: Package) -> dict[str, str]:
+        """What the package's test programs link in place of each virtual package. The others keep their defaults."""
+        chosen: dict[str, str] = {}
+        for name in filter(self.packages.__contains__, package.manifest.overrides):
+            if (virtual := self.packages[name].manifest.implement) is None:
+                raise ManifestError(f"{package.name} has {name} among its overrides, which implements no package.")
+            chosen[virtual] = name
+        return chosen
+
+    def closure(self, names: Iterable[str], implementations: Mapping[str, str] | None = None) -> list[str]:
+        """These packages and all that they import, imports first, without the standard library.
+
+        Each of `implementations` takes the place of its virtual package. Those of the standard library's come first.
+        """
         ordered: dict[str, None] = {}
+        chosen = implementations or {}
 
         def visit(name: str, importers: tuple[str, ...]) -> None:
+            name = chosen.get(name, name)
             if name in importers:
                 raise ManifestError(f"The packages {' -> '.join((*importers, name))} import each other.")
             if len(importers) > MAX_IMPORT_DEPTH:
@@ -92,13 +131,14 @@ class Module:
                     visit(imported, (*importers, name))
                 ordered[name] = None
 
-        for name in names:
+        for name in (*(virtual for virtual in chosen if virtual.startswith(STANDARD_LIBRARY)), *names):
             visit(name, ())
         return list(ordered)
 
     def tested_with(self, package: Package) -> list[str]:
-        """Everything that the package's tests are linked with."""
-        return self.closure([package.name, *package.whitebox_imports.values(), *package.blackbox_imports.values()])
+        """Everything that the package's tests are built from, with the implementations that it chooses."""
+        imported = (*package.whitebox_imports.values(), *package.blackbox_imports.values())
+        return self.closure([package.name, *imported, *package.manifest.overrides])
 
     def linked_by_tests(self, names: Iterable[str]) -> list[Package]:
         """All that these packages' tests are linked with, except what is missing from the source root."""
@@ -133,6 +173,7 @@ def is_compiler_input(path: str) -> bool:
         return False
     return (
         name.endswith((".mbt", ".mbt.md", ".mbtp"))
+        or (name.endswith(".mbti") and name != "pkg.generated.mbti")
         or name in (*MODULE_NAMES, *PACKAGE_NAMES)
         or SNAPSHOTS in folders
         or path in _SETTINGS
@@ -144,11 +185,17 @@ def build_inputs(paths: Collection[str], read: Callable[[str], bytes]) -> set[st
 
     The manifests that say so are among them. If one is faulty there is no build, and they are all that is needed.
     """
-    files, folders = _OpenedFiles(paths, read), set()
+    files, folders, virtual = _OpenedFiles(paths, read), set(), set()
     with suppress(ManifestError):
         folders = {directory for directory, _, _ in _package_folders(files)}
+    interfaces = {path for path in paths if path.endswith(".mbti")}
+    for folder in folders.intersection(map(posixpath.dirname, interfaces)):
+        with suppress(ManifestError):
+            if _package_manifest(files, folder).virtual:
+                virtual.add(folder)
     owners = {path: f"/{path}".partition(f"/{SNAPSHOTS}/")[0][1:] for path in paths if f"/{SNAPSHOTS}/" in f"/{path}"}
     in_packages = {path for path in paths if posixpath.dirname(path) in folders or owners.get(path) in folders}
+    in_packages -= {path for path in interfaces if posixpath.dirname(path) not in virtual and path not in owners}
     return in_packages | files.opened | {path for path in _SETTINGS if path in paths}
 
 
@@ -182,22 +229,48 @@ def module_manifest(files: Mapping[str, bytes], root: str = "") -> ModuleManifes
     return read_manifest(path, files[path], ModuleManifest)
 
 
-def load_module(files: Mapping[str, bytes], target: str, platform: str) -> Module:
+def load_module(files: Mapping[str, bytes], target: str, platform: str, without: Without | None = None) -> Module:
     """Reads the manifests among `files`, and sorts each package's files by their part in a build for `target`."""
     by_directory: dict[str, list[str]] = defaultdict(list)
     for path in sorted(files):
         by_directory[posixpath.dirname(path)].append(path)
     packages: list[Package] = []
     for directory, root, module in _package_folders(files):
-        manifest_path = _manifest_in(files, directory, PACKAGE_NAMES)
-        assert manifest_path
-        manifest = read_manifest(manifest_path, files[manifest_path], PackageManifest)
+        manifest = _package_manifest(files, directory)
         packages.append(_package(root, module, directory, manifest, by_directory[directory], target))
     packages.sort(key=lambda package: (package.is_dependency, package.name))
     by_name: dict[str, Package] = {}
     for package in packages:
         by_name.setdefault(package.name, package)  # the module `a/b/c` may clash with the package `c` of `a/b`
-    return Module(module_manifest(files).name, target, platform, files, by_name)
+    without = without or Without()
+    kept = {name: _narrowed(package, without) for name, package in by_name.items() if name not in without.packages}
+    return Module(module_manifest(files).name, target, platform, files, kept, without)
+
+
+def _package_manifest(files: Mapping[str, bytes], directory: str) -> PackageManifest:
+    path = _manifest_in(files, directory, PACKAGE_NAMES)
+    assert path
+    return read_manifest(path, files[path], PackageManifest)
+
+
+def _narrowed(package: Package, without: Without) -> Package:
+    if (package.name, "whitebox") in without.suites:
+        package = replace(package, whitebox_imports=package.imports)
+    if (package.name, "blackbox") in without.suites:
+        package = replace(package, blackbox_imports=_with_itself(package.name, package.imports))
+    return replace(
+        package,
+        whitebox=tuple(path for path in package.whitebox if path not in without.tests),
+        blackbox=tuple(path for path in package.blackbox if path not in without.tests),
+    )
+
+
+def _with_itself(name: str, imports: Mapping[str, str]) -> dict[str, str]:
+    """The imports of black-box tests. As under moon, one with the tested package's alias gets its full name instead."""
+    if name in imports.values():
+        return dict(imports)
+    own = aliases([name])
+    return own | {imported if alias in own else alias: imported for alias, imported in imports.items()}
 
 
 def _package_folders(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, ModuleManifest]]:
@@ -242,6 +315,7 @@ def _package(
     relative = directory.removeprefix(_joined(root, module.source)).strip("/")
     name = f"{module.name}/{relative}".rstrip("/")
     imports = aliases(manifest.imports)
+    interfaces = (posixpath.join(directory, each) for each in (_INTERFACE, f"{posixpath.basename(name)}.mbti"))
     return Package(
         name=name,
         directory=directory,
@@ -256,7 +330,8 @@ def _package(
         inactive=tuple(roles["inactive"]),
         imports=imports,
         whitebox_imports=imports | aliases(manifest.wbtest_import),
-        blackbox_imports=aliases([name]) | imports | aliases(manifest.test_import),
+        blackbox_imports=_with_itself(name, imports | aliases(manifest.test_import)),
+        interface=next((path for path in interfaces if path in paths), None) if manifest.virtual else None,
     )
 
 

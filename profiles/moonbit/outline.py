@@ -11,12 +11,15 @@ from profiles.model.facts.proof import Proof
 from profiles.model.given import Given
 from profiles.model.kind import Invocation, Outline, ProofFault, RecordedProofs
 from profiles.model.options import Options
+from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import DEFAULT_NAME
 from profiles.model.source import Source
 from profiles.moonbit.manifests import MODULE_NAMES, WORKSPACE_NAME
 from profiles.moonbit.module import Package, load_module
 from profiles.moonbit.mutants.campaign import ModuleCampaign
+from profiles.moonbit.mutants.narrowing import narrowed
 from profiles.moonbit.proof.plan import packages_with_contracts
+from profiles.mutation.inventory import Omissions
 from profiles.mutation.shares import shard_numbers
 
 
@@ -45,9 +48,19 @@ def _proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterato
         yield from proof_faults(campaign, recorded)
 
 
-def given(options: Options, source: Source, inventory: Inventory, *, deny_warnings: bool) -> Given:
+def given(
+    options: Options,
+    source: Source,
+    inventory: Inventory,
+    *,
+    deny_warnings: bool,
+    profile: MutationProfile | None = None,
+) -> Given:
+    """`profile` may leave packages and suites out of the build."""
     files, shard = {path: blob.data for path, blob in source.contents.items()}, options.shard
-    module, noticing = load_module(files, inventory.target, options.platform), defaultdict(set)
+    platform = options.platform if options.toolchain == "native" else ""
+    module = narrowed(load_module(files, inventory.target, platform), profile or MutationProfile(), Omissions())
+    noticing = defaultdict(set)
     for tested in module.own_packages:
         for linked in module.linked_by_tests([tested.name]):
             noticing[linked.directory].add(tested.name)

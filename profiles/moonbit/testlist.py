@@ -11,6 +11,10 @@ from profiles.moonbit.module import Module, Package, parse_file, positions
 from profiles.moonbit.syntax import ParseError, doctests, tree
 from profiles.moonbit.syntax.cfg import is_active
 
+ASYNC_RUNTIME = "moonbitlang/async"
+
+NotRun = Literal["skipped", "benchmark", "async", "example", "implementation"]
+
 
 @dataclass(frozen=True)
 class DeclaredTest:
@@ -18,7 +22,7 @@ class DeclaredTest:
 
     test: Test
     node: tree.Test
-    not_run: Literal["skipped", "benchmark", "async", "example"] | None
+    not_run: NotRun | None  # "async" where only moon's own runner can run it, or none
 
 
 @lru_cache(maxsize=1024)
@@ -29,12 +33,18 @@ def declared_tests(module: Module, package_name: str) -> tuple[DeclaredTest, ...
         ("whitebox", package.whitebox),
         ("blackbox", tuple(sorted(package.blackbox + package.sources))),
     ]
-    return tuple(found for suite, paths in suites for path in paths for found in _in_file(module, package, suite, path))
+    declared: list[DeclaredTest] = []
+    for suite, paths in suites:
+        in_suite = (found for path in paths for found in _in_file(module, package, suite, path))
+        declared += sorted(in_suite, key=lambda found: found.node.is_async)  # moon queues those until the rest is done
+    return tuple(declared)
 
 
 @lru_cache(maxsize=4096)
 def doc_code(module: Module, path: str) -> doctests.DocCode:
     """The checked fences of a source file's comments or of a .mbt.md file."""
+    if path in module.without.tests:
+        return doctests.DocCode([])
     if not path.endswith(".md"):
         return doctests.from_comments(module.files[path], module.tree(path), module.target, module.platform)
     try:
@@ -65,17 +75,26 @@ def _in_file(module: Module, package: Package, suite: Suite, path: str) -> Itera
         line, _ = positions(code).locate(_keyword_offset(code, node))
         test = Test(package.name, suite, path, index, line, node.name or "")
         is_example = documentation is not None and not documentation.gives_test(line)
-        yield DeclaredTest(test, node, "example" if is_example else _why_not_run(node))
+        yield DeclaredTest(test, node, "example" if is_example else _why_not_run(module, package, suite, node))
 
 
 def _keyword_offset(code: bytes, node: tree.Test) -> int:
     return code.index(b"test", node.attributes[-1].end if node.attributes else node.start)
 
 
-def _why_not_run(node: tree.Test) -> Literal["skipped", "benchmark", "async"] | None:
+def _why_not_run(module: Module, package: Package, suite: Suite, node: tree.Test) -> NotRun | None:
+    if package.manifest.implement:
+        return "implementation"
     if any(attribute.name == "skip" for attribute in node.attributes):
         return "skipped"
     match node.parameters:
         case [tree.Parameter(type=tree.NamedType(name=name))] if name != "Test":
             return "benchmark"
-    return "async" if node.is_async else None
+    return "async" if node.is_async and not _runs_async_tests(module, package.name, suite) else None
+
+
+@lru_cache(maxsize=1024)
+def _runs_async_tests(module: Module, package_name: str, suite: Suite) -> bool:
+    """On js they need only their runtime, which the suite must import. On wasm they need moon's own host too."""
+    imported = module.packages[package_name].imports_of(suite).values()
+    return module.target == "js" and ASYNC_RUNTIME in module.closure([package_name, *imported])

@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from profiles.model.facts.mutation import Mutant, Omission, OmittedKind
 from profiles.model.plan import Blocked
-from profiles.model.settings.mutation import ExcludedMutant, ExcludedTest
+from profiles.model.settings.mutation import ExcludedMutant, ExcludedPath, ExcludedTest
 from profiles.model.tests import Test
 
 MAX_MUTANTS = 200_000
+BY_PROFILE = "excluded by the profile"  # a policy knows the profile's omissions by this start of their reason
 
 T = TypeVar("T", Mutant, Test)
 E = TypeVar("E", ExcludedMutant, ExcludedTest)
@@ -52,17 +53,20 @@ def without_excluded(
         if not matched:
             keys = ", ".join(f"{key} = {value!r}" for key, value in wanted.items())
             omissions.unmatched.append(f"exclude_{what.removesuffix('s')} with {keys}")
-        omissions.omit(
-            what, f"excluded by the profile: {exclusion.reason}", (item for item in matched if item not in excluded)
-        )
+        omissions.omit(what, f"{BY_PROFILE}: {exclusion.reason}", (item for item in matched if item not in excluded))
         excluded.update(matched)
     return [item for item in items if item not in excluded]
 
 
 def exclusions_in(paths: Container[str], exclusions: Sequence[E]) -> list[E]:
-    """The exclusions about these files. One in a file that `--since` passes over does not count as unmatched."""
+    """The exclusions about these files. One in a file that the run passes over does not count as unmatched."""
     return [exclusion for exclusion in exclusions if path_of(exclusion) in paths]
 
 
-def path_of(exclusion: ExcludedMutant | ExcludedTest) -> str:
-    return exclusion.path.replace("\\", "/").removeprefix("./")
+def path_of(exclusion: ExcludedMutant | ExcludedTest | ExcludedPath) -> str:
+    return as_listed(exclusion.path)
+
+
+def as_listed(path: str) -> str:
+    """A path that the user wrote, as the source's listing spells it. The root is "."."""
+    return path.replace("\\", "/").removeprefix("./").rstrip("/") or "."

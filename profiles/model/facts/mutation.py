@@ -62,6 +62,7 @@ class Inventory(Fact, frozen=True):
     left_out: tuple[Omission, ...]
     unmatched: tuple[str, ...]  # the profile's exclusions that match nothing
     changed_lines: ChangedLines | None = None
+    preferred_target: str | None = None  # the module's, where the run took another without being told to
 
 
 class Baseline(Fact, frozen=True):

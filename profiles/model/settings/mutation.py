@@ -32,6 +32,13 @@ class ExcludedMutant(Record, frozen=True):
     replacement: str | None = None
 
 
+class ExcludedPath(Record, frozen=True):
+    """A package's folder, or a file with tests, to leave out of the build."""
+
+    path: str
+    reason: Text
+
+
 class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     deny_warnings: bool = False
     operators: tuple[str, ...] | None = None
@@ -43,3 +50,6 @@ class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     confinement: Strictness | None = None
     exclude_test: Annotated[tuple[ExcludedTest, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
     exclude_mutant: Annotated[tuple[ExcludedMutant, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
+    exclude_package: Annotated[tuple[ExcludedPath, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
+    exclude_file: Annotated[tuple[ExcludedPath, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
+    target: str | None = None

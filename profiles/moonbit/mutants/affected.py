@@ -46,7 +46,8 @@ def affected_files(module: Module, base: Base, profile: MutationProfile, reteste
 
 
 def _sources(module: Module, names: Collection[str]) -> set[str]:
-    return {path for package in module.own_packages if package.name in names for path in package.sources}
+    """With those for other targets, since the merge base's profile may name another."""
+    return {path for each in module.own_packages if each.name in names for path in each.sources + each.inactive}
 
 
 def _module_settings(module: Module, profile: MutationProfile) -> tuple[object, ...]:
@@ -54,7 +55,7 @@ def _module_settings(module: Module, profile: MutationProfile) -> tuple[object, 
     return (
         module_manifest(module.files),
         parse_turtles_config(module.files.get(TURTLES_FILE, b"")),
-        replace(profile, pins={}, exclude_test=(), exclude_mutant=()),
+        replace(profile, pins={}, exclude_test=(), exclude_mutant=(), exclude_file=()),
     )
 
 
@@ -74,6 +75,6 @@ def _inputs(module: Module, name: str) -> list[object]:
 
 def _with_excluded_tests(module: Module, earlier: MutationProfile, profile: MutationProfile) -> Iterator[str]:
     """The packages with a test that only one of the two profiles excludes."""
-    exclusions = set(earlier.exclude_test).symmetric_difference(profile.exclude_test)
+    exclusions = {*earlier.exclude_test, *earlier.exclude_file} ^ {*profile.exclude_test, *profile.exclude_file}
     folders = {posixpath.dirname(path_of(exclusion)) for exclusion in exclusions}
     return (package.name for package in module.own_packages if package.directory in folders)

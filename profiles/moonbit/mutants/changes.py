@@ -31,7 +31,7 @@ def changes_since(module: Module, base: Base) -> Changes:
     if any(size > MAX_BASE_BYTES for size in sizes):
         raise Blocked(f"Over {MAX_BASE_BYTES >> 20} MiB of source has changed. Run without --since.")
     before = {path: blob.data if blob else b"" for path, blob in sorted(base.files.items())}
-    sources = {path for package in module.own_packages for path in package.sources}
+    sources = {path for package in module.own_packages for path in package.sources + package.inactive}
     gone = {path: data for path, data in before.items() if path not in module.files and _is_source(path)}
     added = {path: module.files[path] for path in before if path in sources and base.files[path] is None}
     earlier = before | {new: gone[old] for new, old in _renames(added, gone).items()}

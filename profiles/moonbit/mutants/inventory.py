@@ -5,34 +5,24 @@ from collections.abc import Container, Sequence
 from profiles.model.facts.mutation import Inventory
 from profiles.model.options import Options
 from profiles.model.plan import Blocked
-from profiles.model.reading import nearest
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Source
 from profiles.model.tests import Test
-from profiles.moonbit.module import TARGETS, Module, Package, load_module, module_manifest
+from profiles.moonbit.module import Module, Package, module_manifest
 from profiles.moonbit.mutants.affected import affected_files
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.changes import changes_since
+from profiles.moonbit.mutants.narrowing import module_of, narrowed
 from profiles.moonbit.mutants.scope import allowed_scope, discovered
 from profiles.moonbit.mutants.since import changed_lines, selected_mutants
-from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.testlist import ASYNC_RUNTIME, declared_tests
 from profiles.mutation.inventory import Omissions, exclusions_in, only_chosen, without_excluded
 
 _NOT_RUN = {
     "skipped": "marked #skip",
     "benchmark": "benchmarks",
-    "async": "async tests, which the embedded toolchain does not run",
+    "implementation": "moon never runs the tests of a virtual package's implementation",
 }
-
-
-def module_of(source: Source, options: Options) -> Module:
-    files = {path: blob.data for path, blob in source.contents.items()}
-    if options.toolchain == "embedded":
-        return load_module(files, options.target or "js", platform="")
-    target = options.target or module_manifest(files).preferred_target or "wasm"
-    if target not in TARGETS:
-        raise Blocked(f"There is no target {target!r}. {nearest(target, TARGETS)}")
-    return load_module(files, target, options.platform)
 
 
 def take_inventory(
@@ -42,22 +32,22 @@ def take_inventory(
 
     `default_groups` are those of an earlier release, when an audit lists the mutants of its run.
     """
-    module = module_of(source, options)
     omissions = Omissions()
+    whole = module_of(source, options, profile)
+    module = narrowed(whole, profile, omissions)
     packages, paths, operators = allowed_scope(module, profile, options, module.files, default_groups, omissions)
     selected = {package.name: package for package in packages}
     changed = None
     if options.since is None:
-        mutants = without_excluded(
-            discovered(module, paths, operators, omissions), "mutants", profile.exclude_mutant, omissions
-        )
+        excluded = exclusions_in(paths, profile.exclude_mutant) if options.files else profile.exclude_mutant
+        mutants = without_excluded(discovered(module, paths, operators, omissions), "mutants", excluded, omissions)
     elif source.base is None:
         raise Blocked("The run has --since, but its source has no merge base.")
     else:
-        changes = changes_since(module, source.base)
-        whole = affected_files(module, source.base, profile, changes.retested)
-        mutants = selected_mutants(module, changes, whole, paths, operators, profile.exclude_mutant, omissions)
-        changed = changed_lines(module, source.base, changes, whole, options, mutants)
+        changes = changes_since(whole, source.base)
+        affected = affected_files(whole, source.base, profile, changes.retested)
+        mutants = selected_mutants(module, changes, affected, paths, operators, profile.exclude_mutant, omissions)
+        changed = changed_lines(whole, source.base, changes, affected, options, mutants)
         mutated = {mutant.path for mutant in mutants}
         omissions.omit(
             "packages", "no change to mutate", (each.name for each in packages if mutated.isdisjoint(each.sources))
@@ -69,16 +59,15 @@ def take_inventory(
     passed_over = tuple(name for name in selected if name not in names) if changed else ()
     tested = _tested_packages(module, names + passed_over, selected, omissions)
     tests = _tests(module, tested, options, omissions)
-    exclusions = (
-        exclusions_in({test.path for test in tests}, profile.exclude_test) if source.base else profile.exclude_test
-    )
+    is_part = source.base or options.files
+    exclusions = exclusions_in({test.path for test in tests}, profile.exclude_test) if is_part else profile.exclude_test
     tests = without_excluded(tests, "tests", exclusions, omissions)
     linked = {package.name: module.tested_with(package) for package in module.own_packages}
     noticing = {name for name, used in linked.items() if not set(names).isdisjoint(used)}
     campaign = ModuleCampaign(
         profile=profile,
         options=options,
-        module=module,
+        module=module if options.toolchain == "embedded" else whole,  # moon compiles all that a package has
         files=module.files,
         packages=names,
         mutants=tuple(mutants),
@@ -97,8 +86,14 @@ def take_inventory(
         tuple(omissions.left_out),
         tuple(omissions.unmatched),
         changed,
+        None if options.target or profile.target else _other_preference(module),
     )
     return campaign, inventory
+
+
+def _other_preference(module: Module) -> str | None:
+    preferred = module_manifest(module.files).preferred_target
+    return None if preferred == module.target else preferred
 
 
 def _tested_packages(
@@ -119,7 +114,8 @@ def _tests(module: Module, tested: Sequence[Package], options: Options, omission
     declared = [found for package in tested for found in declared_tests(module, package.name)]
     runs_async = options.toolchain == "native" and module.target != "wasm-gc"
     runnable = (None, "async") if runs_async else (None,)
-    for why, reason in _NOT_RUN.items():
+    lacking = f"do not import {ASYNC_RUNTIME}" if module.target == "js" else f"are not run on {module.target}"
+    for why, reason in (_NOT_RUN | {"async": f"async tests, which {lacking}"}).items():
         omissions.omit(
             "tests", reason, (found.test for found in declared if found.not_run == why and why not in runnable)
         )

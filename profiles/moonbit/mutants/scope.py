@@ -8,11 +8,11 @@ from profiles.model.options import Options
 from profiles.model.plan import Blocked
 from profiles.model.reading import nearest
 from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_FILE, MutationProfile
-from profiles.moonbit.module import Module, Package
+from profiles.moonbit.module import Module, Package, load_module
 from profiles.moonbit.mutants import turtles_config
 from profiles.moonbit.mutants.discovery import discover
 from profiles.moonbit.mutants.operators import GROUPS
-from profiles.mutation.inventory import MAX_MUTANTS, Omissions
+from profiles.mutation.inventory import MAX_MUTANTS, Omissions, as_listed
 
 
 def allowed_scope(
@@ -29,21 +29,38 @@ def allowed_scope(
     operators = _operators(profile.operators or config.operators or default_groups or DEFAULT_GROUPS)
     paths = [path for package in packages for path in package.sources]
     omissions.omit("files", f"excluded by {TURTLES_FILE}", (path for path in paths if not config.selects(path)))
-    return packages, sorted(filter(config.selects, paths)), operators
+    paths = sorted(filter(config.selects, paths))
+    if options.files:
+        packages, paths = _chosen_files(module, packages, paths, options.files, omissions)
+    return packages, paths, operators
+
+
+def _chosen_files(
+    module: Module, packages: Sequence[Package], allowed: Sequence[str], wanted: Sequence[str], omissions: Omissions
+) -> tuple[list[Package], list[str]]:
+    """The files that `--file` names, and their packages."""
+    chosen = set(map(as_listed, wanted))
+    for path in sorted(chosen.difference(allowed)):
+        if path in module.files:
+            raise Blocked(f"{path} is no source file that this run's profile, packages and target let it mutate.")
+        raise Blocked(f"The module {module.name} has no source file {path!r}. {nearest(path, allowed)}")
+    omissions.omit("files", "not named by --file", (path for path in allowed if path not in chosen))
+    return [package for package in packages if not chosen.isdisjoint(package.sources)], sorted(chosen)
 
 
 def _selected_packages(module: Module, wanted: Sequence[str], omissions: Omissions) -> list[Package]:
     packages = module.own_packages
-    if not packages:
+    declared = load_module(module.files, module.target, "").own_packages if module.without.packages else packages
+    if not declared:
         raise Blocked(f"The module {module.name} has no package: no folder of its source holds a moon.pkg.")
     spellings = {
         spelling: package.name
-        for package in packages
+        for package in declared
         for spelling in (package.directory or ".", package.name.removeprefix(f"{module.name}/"), package.name)
     }
     chosen = set()
     for name in wanted:
-        spelling = name.replace("\\", "/").removeprefix("./").rstrip("/") or "."
+        spelling = as_listed(name)
         if spelling not in spellings:
             raise Blocked(f"The module {module.name} has no package {name!r}. {nearest(spelling, spellings)}")
         chosen.add(spellings[spelling])
@@ -54,6 +71,8 @@ def _selected_packages(module: Module, wanted: Sequence[str], omissions: Omissio
         unsupported = (package.name for package in packages if not package.is_supported)
         omissions.omit("packages", f"they do not support the {module.target} target", unsupported)
         packages = [package for package in packages if package.is_supported]
+    if not packages:
+        raise Blocked("No package is left to mutate: the profile excludes each one, or a package that it needs.")
     omissions.omit(
         "files", f"not built for {module.target}", (path for package in packages for path in package.inactive)
     )

@@ -11,6 +11,7 @@ from profiles.moonbit.module import Module
 from profiles.moonbit.mutants.affected import files_at
 from profiles.moonbit.mutants.changes import Changes, is_on_changed_line
 from profiles.moonbit.mutants.discovery import discover
+from profiles.moonbit.mutants.narrowing import narrowed, on_target
 from profiles.moonbit.mutants.scope import allowed_scope, discovered
 from profiles.mutation.inventory import Omissions, exclusions_in, without_excluded
 
@@ -42,8 +43,10 @@ def changed_lines(
     if base.profile is None:
         return None
     try:
+        module = narrowed(on_target(module.files, options, base.profile), base.profile, Omissions())
         _, paths, operators = allowed_scope(module, base.profile, options, files_at(module, base), None, Omissions())
     except ProofmarkError:  # those settings do not fit this source, as when a package was renamed
+        module = on_target(module.files, options, MutationProfile(target=module.target))
         _, paths, operators = allowed_scope(module, MutationProfile(), options, {}, None, Omissions())
     found: list[Mutant] = []
     for path in paths:
