@@ -116,10 +116,10 @@ def test_only_what_the_compiler_reads_is_stored():
     assert list(filter(is_compiler_input, stored + hashed)) == stored
 
 
-def test_async_tests_keep_their_number_and_are_not_run():
+def test_async_tests_keep_their_number_and_are_not_run_without_their_runtime():
     module = load({"moon.pkg": "", "a.mbt": 'async test "a" { }\n#skip("later")\ntest { }\ntest "c" { }'})
     found = [(each.test.index, each.test.line, each.not_run) for each in declared_tests(module, "u/m")]
-    assert found == [(0, 1, "async"), (1, 3, "skipped"), (2, 4, None)]
+    assert found == [(1, 3, "skipped"), (2, 4, None), (0, 1, "async")]
 
 
 @pytest.mark.parametrize(
