@@ -31,7 +31,7 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
     if not campaign.packages and not campaign.passed_over:  # this shard's share is empty
         return
     built, tested = campaign.packages + campaign.passed_over, campaign.tests + campaign.other_tests
-    toolchain = yield from _toolchain(replace(campaign, packages=built, tests=tested))
+    toolchain = yield from toolchain_for(replace(campaign, packages=built, tests=tested))
     if not whole.tests and options.since is None and not packages_with_contracts(whole):
         raise Blocked(f"There are no tests to run for {', '.join(whole.packages)}, so no mutant could be killed.")
     yield from require_pins(profile.pins)
@@ -46,7 +46,7 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
     yield from triage(campaign, oracle, verdicts, proofs)
 
 
-def _toolchain(campaign: ModuleCampaign) -> Plan[Toolchain]:
+def toolchain_for(campaign: ModuleCampaign) -> Plan[Toolchain]:
     module, profile = campaign.module, campaign.profile
     bench = Bench(module, campaign.options.exact, profile.deny_warnings, profile.memory_mib, profile.pass_environment)
     if campaign.options.toolchain == "native":

@@ -67,25 +67,37 @@ function loadWasm(bytes, job, meter, reached, confine = (host) => host) {
       },
     },
     spectest: { print_char: (code) => void (job.quiet || (code === 10 ? console.log(printed.splice(0).join("")) : printed.push(String.fromCodePoint(code)))) },
-    Math,
     __moonbit_fs_unstable: files,
     __moonbit_sys_unstable: { exit: process.exit, is_windows: () => process.platform === "win32" },
     __moonbit_time_unstable: {
       ...{ now: () => BigInt(Date.now()), instant_now: () => performance.now() },
       instant_elapsed_as_secs_f64: (since) => (performance.now() - since) / 1000,
     },
-    wasi_snapshot_preview1: {
-      proc_exit: process.exit,
-      random_get: (at, length) => (require("node:crypto").randomFillSync(new Uint8Array(exports.memory.buffer, at, length)), 0),
-    },
+    wasi_snapshot_preview1: { proc_exit: process.exit },
   };
+  for (const { module: from, name } of WebAssembly.Module.imports(module)) {
+    (host[from] ??= {})[name] ??= () => {
+      throw Object.assign(new Error(`the embedded toolchain has no import ${from} ${name}`), { code: "ERR_ACCESS_DENIED" });
+    };
+  }
   const imports = confine(host, () => exports);
-  const counting = (action) => (passes.fill(0), ([most, spelt] = [0, []]), action(), text(spelt));
+
+  function call(action) {
+    passes.fill(0);
+    [most, spelt] = [0, []];
+    try {
+      action();
+    } catch (thrown) {
+      // The allocator traps where memory cannot grow, which is a limit and not the test's own panic.
+      throw /\n\s+at (tlsf\/|moonbit\.(gc\.)?malloc)/.test(thrown.stack) ? new RangeError("Array buffer allocation failed") : thrown;
+    }
+    return text(spelt);
+  }
   return (mutant) => {
     active = mutant;
-    counting(() => (exports = new WebAssembly.Instance(module, imports).exports)._start?.());
-    const entry = Object.entries(exports).find(([name]) => name.startsWith("proofmark_"))[1];
-    return (index) => counting(() => entry(index));
+    call(() => (exports = new WebAssembly.Instance(module, imports).exports));
+    const entry = Object.values(exports)[0];
+    return (index) => call(() => entry(index));
   };
 }
 

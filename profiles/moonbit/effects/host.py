@@ -15,6 +15,14 @@ from profiles.moonbit.effects.linked import LinkedProgram, Statement, read_progr
 # The clock leaves no trace for another test to find, but what reads it may go another way in each run.
 HostUse = Literal["none", "clock", "any"]
 
+_WASM = b"\0asm"
+# A wasm program has no other way out than its imports, and the driver answers no others that do more than compute.
+_WASM_IMPORTS: dict[bytes, HostUse] = {
+    b"__moonbit_fs_unstable": "any",
+    b"__moonbit_sys_unstable": "any",
+    b"wasi_snapshot_preview1": "any",
+    b"__moonbit_time_unstable": "clock",
+}
 _CLOCK = re.compile(r"(?<![\w$.])(?:setTimeout|clearTimeout|Date\.now)\(")
 _TIMER_METHOD = re.compile(r"\.(?:ref|unref|hasRef|refresh)\(")  # of Node's timers, which the driver's own lack
 _COMPUTING = frozenset(
@@ -60,6 +68,8 @@ def reaches_the_host(program: Blob) -> bool:
 
 @lru_cache(maxsize=128)
 def host_use(program: Blob) -> HostUse:
+    if program.data.startswith(_WASM):
+        return next((use for name, use in _WASM_IMPORTS.items() if name in program.data), "none")
     linked = read_program(program)
     statements = host_statements(linked)
     beyond_the_clock = (

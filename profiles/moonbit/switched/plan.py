@@ -7,13 +7,12 @@ from profiles.model.facts.mutation import Verdict
 from profiles.model.plan import Plan, both, state, together
 from profiles.model.results import Built, Refused
 from profiles.moonbit.effects.host import HostUse, host_use
-from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
-from profiles.moonbit.switched.linking import StartDoubts, computes_more, doubts_about_the_start
 from profiles.moonbit.switched.objections import Objections, gather_objections
 from profiles.moonbit.switched.selection import Reach, record_reach
 from profiles.moonbit.switched.sites import Site, find_site
+from profiles.moonbit.switched.starts import computes_the_same, doubts_in_any_program
 from profiles.moonbit.switched.trials import CoveredMutant, judge_covered
 from profiles.moonbit.switched.viability import check_viability
 from profiles.moonbit.toolchains.bench import Bench
@@ -79,7 +78,7 @@ def _with_the_pristine_start(
     if prepared.switchboard is None:
         return None
     session, whole = yield from measure("switched/coverage", prepared.switchboard)
-    doubts = _doubts_in_any_program(oracle.pristine, session, whole, prepared.sites)
+    doubts = yield from doubts_in_any_program(session, "switched/twin", oracle.pristine, whole, prepared.sites)
     switches = {number: mutant for number, mutant in session.switches.items() if number not in doubts.switches}
     session = replace(session, switches=switches)
     if doubts.has_changed:
@@ -88,24 +87,9 @@ def _with_the_pristine_start(
         if (rebuilt := (yield from build_switchboard(bench, "switched/rebuild", sites, tests, merge=True))) is None:
             return None
         session, whole = yield from measure("switched/recoverage", rebuilt)
-        if _doubts_in_any_program(oracle.pristine, session, whole, sites).has_changed:
+        if (yield from doubts_in_any_program(session, "switched/retwin", oracle.pristine, whole, sites)).has_changed:
             return None
     return (session, whole) if whole else None
-
-
-def _doubts_in_any_program(pristine: Built, session: Session, reach: Reach | None, sites: list[Site]) -> StartDoubts:
-    unlinking = {site.mutant.id for site in sites if site.may_unlink or site.const}
-    numbers = {number for number, mutant in session.switches.items() if mutant in unlinking}
-    found = [
-        doubts_about_the_start(
-            read_program(pristine.programs[suite]),
-            read_program(program),
-            reach.changeable[suite] if reach else None,
-            numbers,
-        )
-        for suite, program in session.built.programs.items()
-    ]
-    return StartDoubts({n for each in found for n in each.switches}, any(each.has_changed for each in found))
 
 
 def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session, whole: Reach) -> Plan[list[Verdict]]:
@@ -158,8 +142,7 @@ def _judge_starts(
     """
     programs, module = session.built.programs, session.bench.module
     covered = [each for each in covered if not find_site(module, each.mutant).const]
-    pairs = ((read_program(pristine.programs[suite]), read_program(programs[suite])) for suite in programs)
-    if not covered or any(computes_more(before, after) for before, after in pairs):
+    if not (covered and (yield from computes_the_same(session, "switched/twin-starts", pristine))):
         return []
     if len(set(programs.values())) < len(programs):  # suites share a program, which moon would link apart
         lenient = replace(session.bench, ignore_warnings=True)

@@ -8,6 +8,7 @@ from profiles.model.citations import Citation
 from profiles.model.plan import Plan
 from profiles.moonbit.effects.host import host_use
 from profiles.moonbit.effects.linked import read_program
+from profiles.moonbit.effects.other_targets import may_keep_state
 from profiles.moonbit.effects.state import changeable_values, watched_functions
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, CoverageRow, Session, Trial, run_trials
 
@@ -23,8 +24,8 @@ class Reach:
     step: str
     suites: dict[int, int]  # for each test, the position of its suite's first test
     reached_by: dict[int, set[int]]  # probe -> tests; what start-up reaches, every test of that suite does
-    stateful: set[int]  # the tests that entered a function which names a changeable top-level value
-    changeable: Mapping[tuple[str, str], set[str]]  # those values, by package and suite
+    stateful: set[int]  # the tests that may touch a changeable top-level value
+    changeable: Mapping[tuple[str, str], set[str]]  # those values, by package and suite; only on js
     budgets: dict[int, tuple[int, int]]
     milliseconds: dict[int, float]
 
@@ -56,7 +57,7 @@ def record_reach(session: Session, step: str, order: Sequence[int]) -> Plan[Reac
 
 def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence[CoverageRow]) -> Reach | None:
     """The reach that coverage rows show. None unless there is one row for each test and for each suite's start."""
-    tests = session.tests
+    tests, module = session.tests, session.bench.module
     firsts: dict[tuple[str, str], int] = {}
     suites = {number: firsts.setdefault((tests[number].package, tests[number].suite), number) for number in order}
     ran, starts = [row for row in rows if not row.starting], {row.test: row for row in rows if row.starting}
@@ -71,11 +72,14 @@ def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence
     stateful: set[int] = set()
     changeable = {}
     for suite, first in firsts.items():
-        program = read_program(session.built.programs[suite])
-        changeable[suite] = changeable_values(program, starts[first].parts)
-        touching = {n for n, function in enumerate(watched_functions(program)) if function.names & changeable[suite]}
-        stateful.update(row.test for row in ran if suites[row.test] == first and touching.intersection(row.entered))
-        if host_use(session.built.programs[suite]) == "clock":  # another time, a test may reach other code
+        linked = session.built.programs[suite]
+        if module.target == "js":
+            program = read_program(linked)
+            changeable[suite] = values = changeable_values(program, starts[first].parts)
+            touching = {n for n, function in enumerate(watched_functions(program)) if function.names & values}
+            stateful.update(row.test for row in ran if suites[row.test] == first and touching.intersection(row.entered))
+        # A test that reads the clock may reach other code another time.
+        if host_use(linked) == "clock" or (module.target != "js" and may_keep_state(module, suite[0])):
             stateful.update(members[first])
     for first, row in starts.items():
         for probe in row.probes:

@@ -17,8 +17,11 @@ from profiles.moonbit.toolchains.diagnostics import LAST_COLUMN, LAST_LINE
 
 Owner = TypeVar("Owner")
 
-# The test driver supplies the two `$` names.
+# The test driver supplies the two `$` names, and the import.
 SWITCH_DEFINITION = b"""
+#cfg(target="wasm")
+fn proofmark_on(number : Int) -> Bool = "proofmark" "on"
+#cfg(target="js")
 extern "js" fn proofmark_on(number : Int) -> Bool = "(number) => ($reached[number] = 1, number === $active)"
 """
 

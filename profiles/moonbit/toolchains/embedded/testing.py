@@ -130,7 +130,7 @@ def run_trials(
         "switches": None if coverage or not session.probes else sorted({trial.mutant for trial in trials}),
         "metered": coverage or session.budgets is not None,
         "coverage": coverage,
-        "watched": list(map(_watched, programs)) if coverage else None,
+        "watched": list(map(_watched, programs)) if coverage and bench.module.target == "js" else None,
         "keepsFunctions": session.shares_a_process,
         "keepGoing": thorough,
         "quiet": len(trials) > 1,

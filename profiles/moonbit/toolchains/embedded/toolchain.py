@@ -13,7 +13,7 @@ from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import LAST_LINE
 from profiles.moonbit.toolchains.embedded import compiling
-from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION
+from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION, LIBRARIES
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 
 USE_NATIVE = "With `--moon-home DIR`, Proofmark uses your own MoonBit toolchain instead."
@@ -39,14 +39,15 @@ class Embedded:
 
 
 def identify_embedded(bench: Bench) -> Plan[Embedded]:
-    tools = yield from identify("tools/embedded", "node", "compiler", "library", "driver")
+    libraries = dict.fromkeys((LIBRARIES["js"], LIBRARIES[bench.module.target]))  # any target may need a twin on js
+    tools = yield from identify("tools/embedded", "node", "compiler", *libraries, "driver")
     return Embedded(bench, tools["node"].version)
 
 
 def require_buildable(module: Module, built: Collection[str], tested: Collection[str]) -> None:
     """Stops the run, with advice, if the embedded compiler cannot build these packages and their tests."""
-    if module.target != "js":
-        raise Blocked(f"The embedded toolchain builds for js only, not for {module.target}. {USE_NATIVE}")
+    if module.target not in LIBRARIES:
+        raise Blocked(f"The embedded toolchain builds for js and wasm, not for {module.target}. {USE_NATIVE}")
     names = {*module.closure(built), *(each for name in tested for each in module.tested_with(module.packages[name]))}
     if missing := sorted(names.difference(module.packages)):
         whole = [each for each in map(module.packages.__getitem__, built) if not module.missing_for(each)]
@@ -59,7 +60,7 @@ def require_buildable(module: Module, built: Collection[str], tested: Collection
     for name in sorted(names):
         package = module.packages[name]
         if not package.is_supported:
-            raise Blocked(f"The package {name} does not support the js target. {USE_NATIVE}")
+            raise Blocked(f"The package {name} does not support the {module.target} target. {USE_NATIVE}")
     tests = (each.test for name in tested for each in declared_tests(module, name))
     for (path, _), count in Counter((test.path, test.suite) for test in tests if test.line >= LAST_LINE).items():
         if count > 1:  # the compiler numbers tests by position, so one would run under another's name

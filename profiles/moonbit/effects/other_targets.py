@@ -1,0 +1,59 @@
+"""What can be known of the state and the start of a program that is not JavaScript, and so is not read.
+
+The linker chooses the top-level values before it makes code for a target. So where a program's source is the same on
+js, a build for js shows what happens at its start. Code with no value to compute needs no such twin.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from profiles.moonbit.module import Module, load_module
+from profiles.moonbit.syntax import tree
+from profiles.moonbit.syntax.cfg import is_active
+from profiles.moonbit.testlist import code_of, declared_tests
+
+_IN_A_SCALAR = (tree.Value, tree.Attribute, tree.Type, tree.Constant, tree.Unary, tree.Operator)
+_IN_A_LITERAL = (*_IN_A_SCALAR, tree.Array, tree.Tuple, tree.Record, tree.FieldValue, tree.Constructor, tree.Group)
+
+
+@lru_cache(maxsize=1024)
+def may_keep_state(module: Module, tested: str) -> bool:
+    """Whether one of the package's tests could leave a trace in its program for the next."""
+    return any(
+        _holds_more_than(_IN_A_SCALAR, declaration) or getattr(declaration, "language", None) is not None
+        for declaration in _linked_code(module, tested)
+    )
+
+
+@lru_cache(maxsize=1024)
+def may_compute_at_start(module: Module, tested: str) -> bool:
+    """Whether the package's test programs may have a top-level value that takes code to compute."""
+    return any(_holds_more_than(_IN_A_LITERAL, declaration) for declaration in _linked_code(module, tested))
+
+
+@lru_cache(maxsize=8)
+def on_js(module: Module) -> Module:
+    return load_module(module.files, "js", module.platform, module.without)
+
+
+def has_a_twin_on_js(module: Module, tested: str) -> bool:
+    """Whether the package's test programs are made of the same code on js."""
+
+    def makeup(version: Module) -> object:
+        tests = [(each.test, each.not_run) for each in declared_tests(version, tested)]
+        return tests, list(_linked_code(version, tested))
+
+    return makeup(module) == makeup(on_js(module))
+
+
+def _linked_code(module: Module, tested: str) -> Iterator[tree.Declaration]:
+    for package in module.linked_by_tests([tested]):
+        files = code_of(module, package) if package.name == tested else map(module.tree, package.sources)
+        yield from (
+            each for file in files for each in file.declarations if is_active(each, module.target, module.platform)
+        )
+
+
+def _holds_more_than(kinds: tuple[type, ...], declaration: tree.Declaration) -> bool:
+    is_variable = isinstance(declaration, tree.Value) and not declaration.is_const
+    return is_variable and not all(isinstance(node, kinds) for node in tree.walk(declaration))

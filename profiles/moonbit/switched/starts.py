@@ -1,0 +1,76 @@
+"""Holds the start of each switched program to that of the pristine one, on any target."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from profiles.model.blob import Blob
+from profiles.model.plan import Plan, both, together
+from profiles.model.results import Built
+from profiles.moonbit.effects.linked import read_program
+from profiles.moonbit.effects.other_targets import has_a_twin_on_js, may_compute_at_start, on_js
+from profiles.moonbit.effects.state import acting_at_start
+from profiles.moonbit.switched.linking import StartDoubts, computes_more, doubts_about_the_start
+from profiles.moonbit.switched.selection import Reach
+from profiles.moonbit.switched.sites import Site
+from profiles.moonbit.toolchains.embedded import compiling
+from profiles.moonbit.toolchains.embedded.testing import Session
+
+Programs = Mapping[tuple[str, str], Blob]  # by package and suite
+
+
+def doubts_in_any_program(
+    session: Session, step: str, pristine: Built, reach: Reach | None, sites: Sequence[Site]
+) -> Plan[StartDoubts]:
+    """The switches whose mutants might start in another state in a build of their own."""
+    module = session.bench.module
+    unlinking = {site.mutant.id: site.mutant.path for site in sites if site.may_unlink or site.const}
+    numbers = {number: unlinking[mutant] for number, mutant in session.switches.items() if mutant in unlinking}
+    suites = _computing(session) if numbers else []
+    switched = yield from _as_javascript(session, f"{step}/switched", session.built, suites)
+    changeable = reach.changeable if reach else {}
+    acting = [suite for suite in switched if acting_at_start(read_program(switched[suite]), changeable.get(suite))]
+    before = yield from _as_javascript(session, f"{step}/pristine", pristine, acting)
+    found = [
+        doubts_about_the_start(read_program(program), read_program(switched[suite]), changeable.get(suite), numbers)
+        for suite, program in before.items()
+    ]
+    unread = [suite for suite in suites if suite not in switched or (suite in acting and suite not in before)]
+    in_unread = {path for package in module.linked_by_tests(name for name, _ in unread) for path in package.sources}
+    blind = {number for number, path in numbers.items() if path in in_unread}
+    has_changed = bool(blind) or any(each.has_changed for each in found)
+    return StartDoubts(blind.union(*(each.switches for each in found)), has_changed)
+
+
+def computes_the_same(session: Session, step: str, pristine: Built) -> Plan[bool]:
+    """Whether the switched programs are known to compute no more values at their start than the pristine ones."""
+    suites = _computing(session)
+    before, after = yield from both(
+        _as_javascript(session, f"{step}/pristine", pristine, suites),
+        _as_javascript(session, f"{step}/switched", session.built, suites),
+    )
+    return all(
+        suite in before
+        and suite in after
+        and not computes_more(read_program(before[suite]), read_program(after[suite]))
+        for suite in suites
+    )
+
+
+def _computing(session: Session) -> list[tuple[str, str]]:
+    module = session.bench.module
+    return [key for key in session.built.programs if module.target == "js" or may_compute_at_start(module, key[0])]
+
+
+def _as_javascript(session: Session, step: str, built: Built, suites: Collection[tuple[str, str]]) -> Plan[Programs]:
+    """The programs of these suites, or their twins on js. One that has no twin is absent."""
+    module = session.bench.module
+    if module.target == "js":
+        return {suite: built.programs[suite] for suite in suites}
+    bench = replace(session.bench, module=on_js(module), ignore_warnings=True)
+    tests = [test for test in session.tests if (test.package, test.suite) in suites]
+    builds = yield from together(
+        compiling.build(bench, f"{step}/{name}", built.overlay, (), [t for t in tests if t.package == name])
+        for name in dict.fromkeys(test.package for test in tests)
+        if has_a_twin_on_js(module, name)
+    )
+    return {suite: program for twin in builds if isinstance(twin, Built) for suite, program in twin.programs.items()}
