@@ -10,7 +10,6 @@ from profiles.moonbit.contract_tests.answers import read_answer
 from profiles.moonbit.contract_tests.definitions import RANGES, RESULT, Definitions
 from profiles.moonbit.contract_tests.models import SolverModel, model_of
 from profiles.moonbit.contract_tests.probes import probes_for
-from profiles.moonbit.effects.callgraph import call_graph
 from profiles.moonbit.proof.withdrawal import Proved
 from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.syntax import tree
@@ -63,19 +62,15 @@ def try_on_inputs(toolchain: Toolchain, program: Program, proved: Sequence[Prove
 def _in_package(
     toolchain: Embedded, program: Program, package: str, proved: Sequence[Proved]
 ) -> Plan[dict[str, ContractTest]]:
-    try:
-        graph = call_graph(program.module, package)
-    except Inconclusive:  # a dependency that does not parse may do anything
-        return {each.subject: _OUTSIDE for each in proved}
     namespace = program.declarations.package(package)
     assert namespace
     declarations = {each.function: namespace.functions[each.function][1] for each in proved}
-    catalogue = Catalogue(program, program.module.packages[package], graph, declarations.values())
+    try:
+        catalogue = Catalogue(program, program.module.packages[package], declarations.values())
+    except Inconclusive:  # a dependency does not parse
+        return {each.subject: _UNBUILT for each in proved}
     entries = _add_probes(catalogue, declarations)
-    tests = {
-        each.subject: _OUTSIDE if graph.may_leave_the_program(declarations[each.function]) else _UNCALLED
-        for each in proved
-    }
+    tests = {each.subject: _UNCALLED for each in proved}
     proved = [each for each in proved if each.function in entries]
     if not proved:
         return tests
@@ -87,10 +82,11 @@ def _in_package(
     tests |= {each.subject: _UNBUILT for each in proved}
     if harness is None:
         return tests
+    tests |= {each.subject: _OUTSIDE for each in proved if harness.may_leave(entries[each.function].call)}
     built = [
         each
         for each in proved
-        if not set(entries[each.function]).intersection(harness.dropped)
+        if all(map(harness.may_use, entries[each.function]))
         and (each.attempt.edit is None or each.subject in harness.switchboard.numbers)
     ]
     by_function = {attempt.function: model for attempt, model in zip(pristine, models, strict=True)}

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 from profiles.model.citations import Citation
 from profiles.model.facts.mutation import Mutant
-from profiles.model.plan import Inconclusive, Plan, together
-from profiles.moonbit.effects.callgraph import call_graph
-from profiles.moonbit.switched.sites import Site, find_site
+from profiles.model.plan import Plan, together
+from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
 from profiles.moonbit.triage.search.catalogue import Catalogue
-from profiles.moonbit.triage.search.harness import build_harness
+from profiles.moonbit.triage.search.harness import Harness
 from profiles.moonbit.triage.search.running import Searched, Searcher, SearchTarget
 from profiles.moonbit.triage.solving import EquivalenceAnswer, find_ways_in, find_witnesses
 from profiles.moonbit.triage.testfile import TestFile, write_test
-from profiles.moonbit.typed.program import Program
 
 _FIRST_INPUTS = 2500
 _SECOND_INPUTS = 800  # with the solver's witnesses, and the constants in them
@@ -46,33 +44,20 @@ class KillAttempt:
 
 def find_tests(
     replayer: Replayer,
-    program: Program,
+    harness: Harness | None,
     survivors: Sequence[Mutant],
     solved: Mapping[str, EquivalenceAnswer],
     proved: Collection[str],
 ) -> Plan[dict[str, KillAttempt]]:
     """Seeks a killing test for each survivor. For those `proved` equivalent, that puts the proof to the test."""
-    toolchain, package = replayer.toolchain, replayer.package
-    step = f"triage/{package.name}"
-    try:
-        graph = call_graph(program.module, package.name)
-    except Inconclusive:  # a dependency that does not parse may do anything
-        return {mutant.id: KillAttempt(None, _OUTSIDE) for mutant in survivors}
-    sites = [find_site(program.module, mutant) for mutant in survivors]
-    attempts = {
-        site.mutant.id: KillAttempt(None, _OUTSIDE) for site in sites if graph.may_leave_the_program(site.declaration)
-    }
-    sites = [site for site in sites if site.mutant.id not in attempts]
-    if not sites:
-        return attempts
-    declarations = dict.fromkeys(site.declaration for site in sites)
-    catalogue = Catalogue(program, package, graph, {caller for each in declarations for caller in graph.callers(each)})
-    harness = yield from build_harness(toolchain.bench, f"{step}/search", catalogue, sites)
-    attempts |= {site.mutant.id: KillAttempt(None, "it could not be built for the search") for site in sites}
+    attempts = {mutant.id: KillAttempt(None, "it could not be built for the search") for mutant in survivors}
     if harness is None:
         return attempts
-    sites = [site for site in sites if site.mutant.id in harness.switchboard.numbers]
-    searcher = Searcher(harness, toolchain.node_version, catalogue, graph)
+    outside = [site for site in harness.sites if harness.reach.may_leave(harness.place_of(site))]
+    attempts |= {site.mutant.id: KillAttempt(None, _OUTSIDE) for site in outside}
+    sites = [site for site in harness.sites if site not in outside]
+    step, catalogue = f"triage/{replayer.package.name}", harness.catalogue
+    searcher = Searcher(harness, replayer.toolchain.node_version, catalogue)
     searched = yield from _search(searcher, f"{step}/search", catalogue, sites, solved, proved)
     files = {
         site: write_test(catalogue, site.mutant, difference)

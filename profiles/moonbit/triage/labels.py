@@ -8,15 +8,17 @@ from msgspec import structs
 from profiles.model.blob import Blob
 from profiles.model.facts.mutation import Mutant
 from profiles.model.facts.triage import Triage
-from profiles.model.plan import Plan, identify, state, together
+from profiles.model.plan import Plan, both, identify, state, together
+from profiles.moonbit.module import Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
+from profiles.moonbit.switched.sites import Site, find_site
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage.killing import KillAttempt, find_tests
 from profiles.moonbit.triage.linking import linking_doubts
 from profiles.moonbit.triage.replay import Replayer
+from profiles.moonbit.triage.search.harness import Harness, harness_for
 from profiles.moonbit.triage.search.running import TOOLS
 from profiles.moonbit.triage.solving import EquivalenceAnswer, prove_equivalence, unasked
-from profiles.moonbit.typed.machine import TARGET
 from profiles.moonbit.typed.program import Program
 from profiles.mutation.toolchain import Oracle
 
@@ -37,18 +39,24 @@ def label_survivors(
     def solve(mutant: Mutant) -> Plan[EquivalenceAnswer]:
         return (yield from prove_equivalence(program, mutant)) if campaign.options.triage else unasked(program, mutant)
 
+    def build(package: Package, sites: Sequence[Site]) -> Plan[Harness | None]:
+        if not isinstance(toolchain, Embedded):
+            return None
+        return (yield from harness_for(toolchain.bench, f"triage/{package.name}/search", program, package, sites))
+
     def label_package(name: str) -> Plan[None]:
         package = campaign.module.packages[name]
         mutants = [mutant for mutant in survivors if campaign.package_of(mutant) == name]
-        answers = yield from together(map(solve, mutants))
+        sites = [find_site(campaign.module, mutant) for mutant in mutants]
+        answers, harness = yield from both(together(map(solve, mutants)), build(package, sites))
         solved = {mutant.id: answer for mutant, answer in zip(mutants, answers, strict=True)}
-        proved = [mutant for mutant in mutants if solved[mutant.id].is_equivalent or mutant.id in by_contract]
-        doubts = (yield from linking_doubts(toolchain, program, package, proved)) if proved else {}
+        proved = [site for site in sites if solved[site.mutant.id].is_equivalent or site.mutant.id in by_contract]
+        doubts = yield from linking_doubts(harness, program, package, proved)
         attempts: dict[str, KillAttempt] = {}
         if isinstance(toolchain, Embedded):
             replayer = Replayer(toolchain, package, frozenset(campaign.tests), oracle.seconds)
-            standing = {mutant.id for mutant in proved} - doubts.keys()
-            attempts = yield from find_tests(replayer, program, mutants, solved, standing)
+            standing = {site.mutant.id for site in proved} - doubts.keys()
+            attempts = yield from find_tests(replayer, harness, mutants, solved, standing)
         for mutant in mutants:
             answer, contract = solved[mutant.id], by_contract.get(mutant.id)
             if doubt := doubts.get(mutant.id):
@@ -62,8 +70,7 @@ def label(mutant: Mutant, solved: EquivalenceAnswer, by_contract: Triage | None,
     """The survivor's label. A generated input respects `proof_require`, so it can refute either kind of proof."""
     proof = by_contract
     if solved.is_equivalent:
-        reason = f"No input tells it from the original, in the machine arithmetic of the {TARGET} target."
-        proof = Triage(mutant.id, "EQUIVALENT", reason, solved.steps)
+        proof = Triage(mutant.id, "EQUIVALENT", solved.reason, solved.steps)
     steps = (proof or solved).steps + attempt.steps
     if test := attempt.test:
         reason = f"A generated test passes on the unmutated source and fails on this mutant. {ACCESS[test.access]}"

@@ -4,44 +4,36 @@ The linker drops a value that no code names, and with it all that computing the 
 alone, with and without the edit, and what the two programs do as they start is compared.
 """
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from profiles.model.facts.mutation import Mutant
 from profiles.model.plan import Inconclusive, Plan, together
 from profiles.model.results import Build, Built, Overlay
-from profiles.moonbit.effects.callgraph import CallGraph, call_graph
 from profiles.moonbit.effects.linked import MANGLED, read_program
-from profiles.moonbit.module import Package
-from profiles.moonbit.switched.sites import find_site
+from profiles.moonbit.module import Module, Package
+from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
-from profiles.moonbit.triage.search.catalogue import Catalogue
-from profiles.moonbit.triage.search.harness import link_alone
+from profiles.moonbit.triage.search.harness import Harness, link_alone
+from profiles.moonbit.triage.search.reach import run_at_the_start
 from profiles.moonbit.typed.program import Program
-from profiles.mutation.toolchain import Toolchain
 
 _CHANGES = "the edit changes which top-level values a program computes as it starts"
 _MAY_CHANGE = "the edit may change which top-level values are linked, and no build could show that it does not"
 
 _LITERAL = tree.Value | tree.Attribute | tree.Type | tree.Constant | tree.Array | tree.Tuple | tree.Constructor
-_ONLY_DECLARING = ("function", "lambda", "class", "prototype", "import", "export")
 
 
 def linking_doubts(
-    toolchain: Toolchain, program: Program, package: Package, proved: Sequence[Mutant]
+    harness: Harness | None, program: Program, package: Package, proved: Sequence[Site]
 ) -> Plan[dict[str, str]]:
     """By mutant id, why it cannot be called equivalent although it is proved so."""
-    try:
-        graph = call_graph(program.module, package.name)
-    except Inconclusive:  # a dependency that does not parse may do anything
-        return {mutant.id: _MAY_CHANGE for mutant in proved}
-    near = _near_computed_values(graph)
-    sites = [site for mutant in proved if (site := find_site(program.module, mutant)).declaration in near]
-    if not sites or not isinstance(toolchain, Embedded):
-        return {site.mutant.id: _MAY_CHANGE for site in sites}
-    bench, declarations = toolchain.bench, dict.fromkeys(site.declaration for site in sites)
-    catalogue = Catalogue(program, package, graph, declarations)
+    if not proved:
+        return {}
+    seen = [site for site in proved if harness and _shows_all_it_links(harness, site)]
+    unseen = [site for site in proved if site not in seen]
+    doubts = {site.mutant.id: _MAY_CHANGE for site in unseen if may_compute_values(program.module, package)}
+    if harness is None:
+        return doubts
+    sites = [site for site in seen if harness.reach.may_link_a_value(harness.place_of(site))]
 
     def compare(declaration: tree.Declaration) -> Plan[dict[str, str]]:
         mutants = [site.mutant for site in sites if site.declaration is declaration]
@@ -50,7 +42,7 @@ def linking_doubts(
             f"triage/{each.id}/link/mutant": {each.path: each.applied_to(program.module.files[each.path])}
             for each in mutants
         }
-        builds = yield from together(link_alone(bench, *each, catalogue, declaration) for each in overlays.items())
+        builds = yield from together(link_alone(harness, *each, declaration) for each in overlays.items())
         pristine, *mutated = map(_start_of, builds)
         return {
             mutant.id: _MAY_CHANGE if None in (pristine, start) else _CHANGES
@@ -58,16 +50,34 @@ def linking_doubts(
             if start is None or start != pristine
         }
 
-    found = yield from together(map(compare, declarations))
-    return {mutant: doubt for each in found for mutant, doubt in each.items()}
+    found = yield from together(map(compare, dict.fromkeys(site.declaration for site in sites)))
+    return doubts | {mutant: doubt for each in found for mutant, doubt in each.items()}
 
 
-def _near_computed_values(graph: CallGraph) -> Collection[tree.Declaration]:
-    """All that may name a value which is more than a literal, at any remove. No other code needs these builds."""
-    values = (each for each in graph.declarations if isinstance(each, tree.Value) and not each.is_const)
-    computed = [each for each in values if not all(isinstance(node, _LITERAL) for node in tree.walk(each))]
-    aliases = (word for each in computed for said in each.attributes for word in re.findall(r"\w+", said.payload))
-    return graph.leading_to([*(each.name for each in computed), *aliases])
+def _shows_all_it_links(harness: Harness, site: Site) -> bool:
+    """Whether the search's program holds the site, and no other program could have other code behind its calls."""
+    if site.mutant.id not in harness.switchboard.numbers or not harness.place_of(site):
+        return False
+    program = harness.catalogue.program
+    signature = program.enclosing(site.mutant.path, site.mutant.offset)
+    has_bounds = signature is None or any(signature.type_parameters.values())
+    return not (site.may_unlink and (has_bounds or _has_a_virtual_package(program.module, harness.catalogue.package)))
+
+
+def _has_a_virtual_package(module: Module, package: Package) -> bool:
+    return any(each.manifest.virtual is not None for each in module.linked_by_tests([package.name]))
+
+
+def may_compute_values(module: Module, package: Package) -> bool:
+    """For where no linked program can tell: whether the package or an import has any value that is not a literal."""
+    linked = module.linked_by_tests([package.name])
+    try:
+        declarations = [node for each in linked for path in each.sources for node in module.tree(path).declarations]
+    except Inconclusive:  # a dependency does not parse
+        return True
+    values = (each for each in declarations if isinstance(each, tree.Value) and not each.is_const)
+    is_computed = any(not isinstance(node, _LITERAL) for each in values for node in tree.walk(each))
+    return is_computed or _has_a_virtual_package(module, package)
 
 
 def _start_of(build: Build | None) -> list[list[str]] | None:
@@ -75,6 +85,5 @@ def _start_of(build: Build | None) -> list[list[str]] | None:
     if not isinstance(build, Built):
         return None
     [program] = build.programs.values()
-    running = (each for each in read_program(program).statements if each.kind not in _ONLY_DECLARING)
-    acting = (each for each in running if not each.is_value or "(" in each.code)  # any other is a literal
+    acting = run_at_the_start(read_program(program))
     return [sorted(name for name in (each.name, *each.names) if name.startswith(MANGLED)) for each in acting]

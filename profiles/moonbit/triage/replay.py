@@ -129,6 +129,10 @@ class Replayer:
             left = [each for each in candidates if self._path(each) not in blamed]
             return (yield from self._try(step, left)) if len(left) < len(candidates) else []
         traces = find_traces(pristine, generated)
+        if traces.leaving:
+            return (
+                yield from self._try(step, [each for test, each in generated.items() if test not in traces.leaving])
+            )
         if len(candidates) > 1 and traces.changing_the_start:
             groups = {step: [each for test, each in generated.items() if test not in traces.changing_the_start]}
             alone = (each for test, each in generated.items() if test in traces.changing_the_start)

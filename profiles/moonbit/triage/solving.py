@@ -34,7 +34,7 @@ class EquivalenceAnswer:
 
     questions: Callable[[], Questions]  # makes them when they are first needed
     is_equivalent: bool
-    reason: str  # why that is not proved
+    reason: str  # what is proved, or why nothing is
     steps: tuple[str, ...] = ()
 
 
@@ -54,9 +54,14 @@ def prove_equivalence(program: Program, mutant: Mutant) -> Plan[EquivalenceAnswe
         yield from state(Lead(step, script))
     if transcript.fault:
         return EquivalenceAnswer(questions, False, "the solver gave no clean answer", (step,))
+    if noted is None and questions().is_equivalent(transcript.text):
+        reason = (
+            f"No input tells it from the original, in the machine arithmetic of the {program.module.target} target."
+        )
+        return EquivalenceAnswer(questions, True, reason, (step,))
     is_undecided = transcript.text.split()[-1:] == ["unknown"]
     reason = "the solver ran out of steps" if is_undecided else "the solver could not rule out a difference"
-    return EquivalenceAnswer(questions, noted is None and questions().is_equivalent(transcript.text), reason, (step,))
+    return EquivalenceAnswer(questions, False, reason, (step,))
 
 
 def unasked(program: Program, mutant: Mutant) -> EquivalenceAnswer:

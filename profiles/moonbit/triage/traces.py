@@ -8,8 +8,10 @@ from posixpath import basename
 from profiles.model.blob import Blob
 from profiles.model.results import Built
 from profiles.model.tests import Test
+from profiles.moonbit.effects.host import host_statements
 from profiles.moonbit.effects.linked import LinkedProgram, Statement, read_program
 from profiles.moonbit.effects.state import acting_at_start, changeable_values
+from profiles.moonbit.triage.search.reach import run_at_the_start
 
 _TEST = "____test__"  # in the name of each test's function, before its file's name in hexadecimal
 
@@ -20,6 +22,7 @@ class Traces:
 
     using_state: frozenset[Test]  # they may use a top-level value that can change
     changing_the_start: frozenset[Test]  # they link a value that acts on one, and that the user's tests do not link
+    leaving: frozenset[Test] = frozenset()  # they may reach the host, if only through a function that other code stored
 
 
 def find_traces(built: Built, generated: Collection[Test]) -> Traces:
@@ -31,7 +34,16 @@ def find_traces(built: Built, generated: Collection[Test]) -> Traces:
         own -= {function for test in generated for function in _functions(program, test)}
         return program, changeable_values(program, {}), set(acting_at_start(program)) - program.reached(own)
 
-    using_state, changing_the_start = set(), set()
+    @cache
+    def hooks(blob: Blob) -> set[Statement]:
+        """The host, and the values in which the user's tests or the start could leave a way to it."""
+        program, changeable, _ = read(blob)
+        host = host_statements(program)
+        running = (each for each in program.statements if _TEST in each.name) if host else ()
+        reached = (program.reached([each]) for each in (*running, *(run_at_the_start(program) if host else ())))
+        return {*host, *(each for used in reached if used & host for each in used if each.name in changeable)}
+
+    using_state, changing_the_start, leaving = set(), set(), set()
     for test in generated:
         program, changeable, added = read(built.programs[test.package, test.suite])
         reached = program.reached(_functions(program, test) or program.statements)
@@ -39,7 +51,9 @@ def find_traces(built: Built, generated: Collection[Test]) -> Traces:
             using_state.add(test)
         if any(each in reached or not each.name for each in added):  # one without a name could be any test's
             changing_the_start.add(test)
-    return Traces(frozenset(using_state), frozenset(changing_the_start))
+        if reached & hooks(built.programs[test.package, test.suite]):
+            leaving.add(test)
+    return Traces(frozenset(using_state), frozenset(changing_the_start), frozenset(leaving))
 
 
 def _functions(program: LinkedProgram, test: Test) -> list[Statement]:

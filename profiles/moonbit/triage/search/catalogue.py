@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from profiles.moonbit.effects.callgraph import CallGraph
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.triage.search import shapes
@@ -25,25 +24,34 @@ _EXACT_OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!")
 class Catalogue:
     """The operations and types from which the search may build inputs for one package.
 
-    Nothing in it can leave the program. A type parameter stands for `Int`.
+    A type parameter stands for `Int`.
     """
 
     def __init__(
-        self, program: Program, package: Package, graph: CallGraph, wanted: Collection[tree.Declaration]
+        self, program: Program, package: Package, wanted: Collection[tree.Declaration], *, with_spares: bool = False
     ) -> None:
-        """Private and deprecated functions are left out unless they are `wanted`, or make one of the user's types."""
+        """Private and deprecated functions are left out unless they are `wanted`, or make one of the user's types.
+
+        `with_spares` adds the rest as `spares`, since only the linked program tells which of them lead to a mutant.
+        """
         self.program = program
         self.package = package
         imported = {name: f"@{alias}." for alias, name in package.imports.items() if name in program.module.packages}
         self.prefixes = imported | {package.name: PACKAGE_PREFIX}
         self.operations: list[Operation] = []
         self.types: list[Type] = []
-        self._graph = graph
+        spares = []
         for operation in self._calls(package.name):
             assert operation.signature
             is_offered = operation.is_public or "." in operation.result.name
             if operation.declaration in wanted or (is_offered and "deprecated" not in operation.signature.attributes):
                 self._add(operation)
+            elif with_spares:
+                spares.append(operation)
+        first_spare = len(self.operations)
+        for operation in spares:
+            self._add(operation)
+        self.spares = range(first_spare, len(self.operations))
         foreign = [
             operation
             for name in imported
@@ -58,6 +66,9 @@ class Catalogue:
 
     def name_of(self, type: Type) -> str | None:
         return type_name(type, self.prefixes)
+
+    def calls_of(self, declaration: tree.Declaration) -> list[int]:
+        return [number for number, each in enumerate(self.operations) if each.declaration is declaration]
 
     def can_write(self, term: Term, type: Type | None = None) -> bool:
         """Whether the term is made of these operations and has this type. With no type, it must be a call."""
@@ -87,7 +98,7 @@ class Catalogue:
         namespace = self.program.declarations.package(package)
         assert namespace
         for signature, declaration in namespace.functions.values():
-            if _is_callable(signature, declaration) and not self._graph.may_leave_the_program(declaration):
+            if _is_callable(signature, declaration):
                 if signature.kind == "value":
                     signature = self.program.function(signature.name).signature  # with the type that is inferred
                 filled_in = re.findall(r"\w+", signature.attributes.get("callsite", ""))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 from profiles.model.blob import Blob
@@ -11,6 +12,7 @@ from profiles.model.plan import Inconclusive, Plan
 from profiles.model.results import Build, Built, Overlay, Refused
 from profiles.model.tests import Test
 from profiles.moonbit.effects.host import cut_off_from_the_host
+from profiles.moonbit.effects.linked import Statement, read_program
 from profiles.moonbit.module import Package, load_module, parse_file
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
@@ -20,7 +22,9 @@ from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded import compiling
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.operations import Operation
+from profiles.moonbit.triage.search.reach import OPERATION, Reach
 from profiles.moonbit.triage.search.spelling import PACKAGE_PREFIX, parses
+from profiles.moonbit.typed.program import Program
 
 START_STEPS = 1 << 30  # for top-level values, which the campaign has already seen to finish
 
@@ -37,7 +41,6 @@ test {
   let operations = proofmark_operations()
   proofmark_offer((n, given) => operations[n](given) catch { error => proofmark_raised(proofmark_text(error)) })
 }
-fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise] { [
 """
 _FIRST_LINE = _HEAD.count("\n") + 1
 
@@ -61,12 +64,41 @@ class Harness:
     switchboard: Switchboard
     test: Test
     dropped: Collection[int]  # the operations that did not compile
+    catalogue: Catalogue
+    reach: Reach
+    sites: Sequence[Site]  # those that have a switch
+
+    def place_of(self, site: Site) -> list[Statement]:
+        calls = (number for number in self.catalogue.calls_of(site.declaration) if number not in self.dropped)
+        return self.reach.place(self.switchboard.numbers[site.mutant.id], calls)
+
+    def may_leave(self, operation: int) -> bool:
+        return self.reach.may_leave(self.reach.place(None, [operation]))
+
+    def may_use(self, operation: int) -> bool:
+        is_needless = operation in self.catalogue.spares and operation not in self._leading_to_a_switch
+        return not (operation in self.dropped or is_needless or self.may_leave(operation))
+
+    @cached_property
+    def _leading_to_a_switch(self) -> Collection[int]:
+        return self.reach.callers(statement for site in self.sites for statement in self.place_of(site))
 
 
 def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> Bench:
     module = bench.module
     files = {path: data for path, data in module.files.items() if path not in without} | dict(added)
     return replace(bench, module=load_module(files, module.target, module.platform), added={**bench.added, **added})
+
+
+def harness_for(
+    bench: Bench, step: str, program: Program, package: Package, sites: Sequence[Site]
+) -> Plan[Harness | None]:
+    """The search's program for these survivors, with every function that could lead to one."""
+    try:
+        catalogue = Catalogue(program, package, {site.declaration for site in sites}, with_spares=True)
+    except Inconclusive:  # a dependency does not parse
+        return None
+    return (yield from build_harness(bench, step, catalogue, sites))
 
 
 def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Harness | None]:
@@ -81,11 +113,11 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
         parse_file(path, _file_of(rows))  # the build needs this tree anyway, so no row need be parsed by itself
         dropped: set[int] = set()
     except Inconclusive:
-        dropped = {number for number, row in enumerate(rows) if not parses(f"let row = {row}")}
+        dropped = {number for number, row in enumerate(rows) if not parses(_function(number, row))}
     unparsed = len(dropped)
 
     def extended() -> Bench:
-        kept = ("_ => proofmark_refuse()" if number in dropped else row for number, row in enumerate(rows))
+        kept = ("proofmark_refuse()" if number in dropped else row for number, row in enumerate(rows))
         return _with_operations(bench, package, kept)
 
     def build(step: str) -> Plan[Harness | None]:
@@ -94,7 +126,12 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
         plain = None if sites else (yield from compiling.build(bench, step, {}, [], tests))
         found = Switchboard(plain, {}) if isinstance(plain, Built) else None
         found = found or (yield from build_switchboard(bench, step, sites, tests, merge=False))
-        return Harness(bench, replace(found, built=_metered(found.built)), tests[0], dropped) if found else None
+        if found is None:
+            return None
+        [program] = found.built.programs.values()
+        switched = [site for site in sites if site.mutant.id in found.numbers]
+        metered = replace(found, built=_metered(found.built))
+        return Harness(bench, metered, tests[0], dropped, catalogue, Reach(read_program(program)), switched)
 
     if harness := (yield from build(f"{step}/build")):
         return harness
@@ -108,21 +145,28 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
     return (yield from build(f"{step}/rebuild")) if len(dropped) > unparsed else None
 
 
-def link_alone(
-    bench: Bench, step: str, overlay: Overlay, catalogue: Catalogue, declaration: tree.Declaration
-) -> Plan[Build | None]:
+def link_alone(harness: Harness, step: str, overlay: Overlay, declaration: tree.Declaration) -> Plan[Build | None]:
     """Links a program that only calls this declaration, and is never run. None if no call of it can be written."""
-    package = catalogue.package
-    calls = (each for each in catalogue.operations if each.declaration is declaration)
-    rows = [row for each in calls if parses(f"let row = {(row := _row(catalogue, each))}")]
+    bench, catalogue, package = harness.bench, harness.catalogue, harness.catalogue.package
+    calls = (number for number in catalogue.calls_of(declaration) if number not in harness.dropped)
+    rows = [_row(catalogue, catalogue.operations[number]) for number in calls]
     if not rows:
         return None
     bench = _with_operations(bench, package, rows)
     return (yield from compiling.build(bench, step, overlay, [package.name], _entry_point(bench, package)))
 
 
+def _function(number: int, row: str) -> str:
+    return f"fn {OPERATION}{number}(proofmark_given : FixedArray[ProofmarkAny]) -> ProofmarkAny raise {{ {row} }}\n"
+
+
 def _file_of(rows: Iterable[str]) -> bytes:
-    return (_HEAD + "".join(f"  {row},\n" for row in rows) + "] }\n").encode()
+    functions = [_function(number, row) for number, row in enumerate(rows)]
+    names = "".join(f"  {OPERATION}{number},\n" for number in range(len(functions)))
+    table = (
+        f"fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise] {{ [\n{names}] }}\n"
+    )
+    return (_HEAD + "".join(functions) + table).encode()
 
 
 def _with_operations(bench: Bench, package: Package, rows: Iterable[str]) -> Bench:
@@ -146,7 +190,7 @@ def _row(catalogue: Catalogue, operation: Operation) -> str:
     if operation.guard and operation.guard != "true":
         bindings += f"let proofmark_met = {{ {operation.guard.format(*names)} }}; "
         code = f"if proofmark_met {{ {code} }} else {{ proofmark_refuse() }}"
-    return f"proofmark_given => {{ {bindings}{code} }}".replace(PACKAGE_PREFIX, "")
+    return f"{bindings}{code}".replace(PACKAGE_PREFIX, "")
 
 
 def _metered(built: Built) -> Built:

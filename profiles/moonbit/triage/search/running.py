@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from profiles.model.blob import Blob
 from profiles.model.plan import Plan, execute, together
 from profiles.model.requests import Command, Limits
-from profiles.moonbit.effects.callgraph import CallGraph
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import declared_tests
@@ -76,11 +75,10 @@ class SearchTarget:
 
 
 class Searcher:
-    def __init__(self, harness: Harness, node_version: str, catalogue: Catalogue, graph: CallGraph) -> None:
+    def __init__(self, harness: Harness, node_version: str, catalogue: Catalogue) -> None:
         self._harness = harness
         self._node_version = node_version
         self._catalogue = catalogue
-        self._graph = graph
         self._tables = job_tables(catalogue, harness)
 
     def search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
@@ -105,12 +103,10 @@ class Searcher:
 
     def _describe(self, subject: SearchTarget) -> dict[str, object]:
         declaration, operations = subject.site.declaration, self._catalogue.operations
-        callers = self._graph.callers(declaration)
-        reaching = sorted(
-            (callers[each.declaration], number) for number, each in enumerate(operations) if each.declaration in callers
-        )
+        callers = self._harness.reach.callers(self._harness.place_of(subject.site))
+        reaching = sorted((distance, n) for n, distance in callers.items() if operations[n].declaration)
         # A caller might break the function's `proof_require`.
-        banned = [number for distance, number in reaching if distance and requirements(declaration)]
+        banned = sorted(n for n, distance in callers.items() if distance and requirements(declaration))
         public = [number for _, number in reaching if operations[number].is_public and number not in banned]
         private = [number for _, number in reaching if not operations[number].is_public and number not in banned]
         named = {node.name for node in tree.walk(declaration) if isinstance(node, tree.Identifier | tree.Constructor)}
@@ -153,7 +149,7 @@ def job_tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
                 "result": numbers[each.result],
                 "is_public": each.is_public,
                 "is_raw": each.is_raw,
-                "is_usable": number not in harness.dropped and each.guard is not None,
+                "is_usable": harness.may_use(number) and each.guard is not None,
                 "required": [each.passed.index(n) for n in before.passed] if is_longer else None,
                 "examples": [[term.to_json() if term else None for term in call] for call in examples],
             }

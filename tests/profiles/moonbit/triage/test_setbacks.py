@@ -61,7 +61,13 @@ def switchboard(names):
     return SimpleNamespace(built=BUILT, numbers=numbers, probes=len(names), switches={n: m for m, n in numbers.items()})
 
 
-def attempts(monkeypatch, names, harness, program=PROGRAM):
+def harness_of(names):
+    sites = [find_site(MODULE, mutant(name)) for name in names if name != "unswitched"]
+    reach = SimpleNamespace(may_leave=lambda name: name == "outside")
+    return SimpleNamespace(sites=sites, reach=reach, place_of=lambda site: site.mutant.id, catalogue=None)
+
+
+def attempts(monkeypatch, names, harness):
     """By mutant, what came of it; and by round of the search, how many inputs each was given."""
     rounds = {}
 
@@ -76,7 +82,6 @@ def attempts(monkeypatch, names, harness, program=PROGRAM):
 
     replayed = {name: Replayed(name != "unrepeated", ("replay",)) for name in ("found", "witnessed", "unrepeated")}
     for name, stand_in in {
-        "build_harness": answering(harness),
         "Searcher": lambda *_: SimpleNamespace(search=answering(search)),
         "find_witnesses": answering(witnesses),
         "write_test": lambda _, __, difference: TestFile(difference, b""),
@@ -84,13 +89,13 @@ def attempts(monkeypatch, names, harness, program=PROGRAM):
     }.items():
         monkeypatch.setattr(killing, name, stand_in)
     solved = {name: EquivalenceAnswer(None, False, "") for name in names}
-    package, survivors = program.module.packages[PACKAGE], list(map(mutant, names))
+    package, survivors = MODULE.packages[PACKAGE], list(map(mutant, names))
     replayer = SimpleNamespace(toolchain=Embedded(BENCH, ""), package=package, replay=answering(lambda *_: replayed))
-    return result_of(killing.find_tests(replayer, program, survivors, solved, {"proved"})), rounds
+    return result_of(killing.find_tests(replayer, harness, survivors, solved, {"proved"})), rounds
 
 
 def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
-    found, rounds = attempts(monkeypatch, NAMES, lambda *_: SimpleNamespace(switchboard=switchboard(NAMES)))
+    found, rounds = attempts(monkeypatch, NAMES, harness_of(NAMES))
     assert {name: (each.test.name, each.steps) for name, each in found.items() if each.test} == {
         "found": ("found", ("first", "replay")),
         "witnessed": ("witnessed", ("second", "replay")),
@@ -109,13 +114,8 @@ def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
 
 
 def test_without_a_harness_there_is_no_search(monkeypatch):
-    found, rounds = attempts(monkeypatch, ["found"], lambda *_: None)
+    found, rounds = attempts(monkeypatch, ["found"], None)
     assert ("could not be built for the search" in found["found"].reason, rounds) == (True, {})
-
-
-def test_nothing_is_built_for_what_may_leave_the_program(monkeypatch):
-    found, _ = attempts(monkeypatch, ["outside"], lambda *_: pytest.fail("a harness was built"))
-    assert list(found) == ["outside"]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,13 @@ pub fn check(xs : Array[Int]) -> Int {
   if xs.length() < 0 { negative_length } else { 0 }
 }
 
+let unread : Int = register("unread")
+
+pub fn touch(xs : Array[Int]) -> Int {
+  if xs.length() < 0 { ignore(unread) }
+  0
+}
+
 pub fn known_codes() -> Int {
   codes.length()
 }
@@ -73,6 +80,7 @@ FILES = {
     "lib.mbt": LIBRARY,
     "a_test.mbt": """test {
   assert_eq(@module.check([1]), 0)
+  assert_eq(@module.touch([1]), 0)
   @module.set_fee(0)
   assert_eq(@module.price(5), 5)
   assert_eq(@module.highest(5, 9), 9)
@@ -81,7 +89,7 @@ FILES = {
 """,
     "z_test.mbt": """test {
   assert_eq(@module.current_level(), 0)
-  assert_true(@module.known_codes() < 2)
+  assert_true(@module.known_codes() < 3)
 }
 """,
 }
@@ -94,8 +102,9 @@ def run(tmp_path_factory):
     return made
 
 
-def test_an_edit_that_unlinks_a_value_is_not_equivalent(run):
-    found = run.mutant("check", "xs.length() < 0", "false")
+@pytest.mark.parametrize("function", ["check", "touch"], ids=["that it reads", "that leaves no trace in its code"])
+def test_an_edit_that_unlinks_a_value_is_not_equivalent(run, function):
+    found = run.mutant(function, "xs.length() < 0", "false")
     assert (found["triage"], found["triage_withdrawn"]) == ("UNKNOWN", False)
     assert "the edit changes which top-level values" in found["triage_reason"]
 
