@@ -1,4 +1,4 @@
-// Evaluates terms in TMP/program.js for collectors/search, which chooses them and judges the answers.
+// Evaluates terms in TMP/program.js, or TMP/program.wasm, for the searcher, which chooses them and judges the answers.
 // Each line of input is [mutant, terms], and gets a line with a row for each term.
 "use strict";
 const fs = require("node:fs");
@@ -6,18 +6,21 @@ const path = require("node:path");
 const { load } = require("./load.cjs");
 
 const [LIST, BIG, BYTES, REAL, TWIN] = [-2, -3, -4, -5, -2];
-const read = (name) => fs.readFileSync(path.join(process.argv[2], name), "utf8");
-const job = JSON.parse(read("job.json")).evaluator;
-const reached = new Uint8Array(job.probes);
+const read = (name) => fs.readFileSync(path.join(process.argv[2], name));
+const { evaluator: job, ...tables } = JSON.parse(read("job.json"));
 const meter = { left: 0, branches: new Set() };
-const program = load(read("program.js"), { locations: {}, metered: true, quiet: true }, meter, reached);
+const reachedOnJs = new Uint8Array(job.js.probes);
+const reached = job.wasm ? new Uint8Array(job.wasm.probes) : reachedOnJs;
+const program = load(`${read("program.js")}`, { locations: {}, metered: true, quiet: true }, meter, reachedOnJs);
+const startWasm = job.wasm && require("./remote.cjs").connect(read("program.wasm"), job.wasm, tables, meter, reached);
 Error.stackTraceLimit = 0; // most of a panic's cost
 
 function start(mutant) {
   reached.fill(0);
   Object.assign(meter, { left: job.startSteps, hashSeed: Number(mutant === TWIN) });
-  program(mutant)(job.test); // which hands over `perform`
-  return { mutant, perform: meter.perform, isAlwaysReached: mutant === TWIN || reached[mutant] === 1 };
+  program(job.wasm?.guides[mutant] ?? mutant)(job.js.test); // which hands over `perform`
+  const version = { mutant, js: { perform: meter.perform }, wasm: startWasm && startWasm(mutant) };
+  return { ...version, isAlwaysReached: mutant === TWIN || reached[mutant] === 1 };
 }
 
 function evaluate(term, run) {
@@ -36,18 +39,33 @@ function evaluate(term, run) {
 
 const short = (value) => (typeof value !== "object" && `${value}`.length <= job.longestText && `${value}`.isWellFormed() ? `${value}` : null);
 
-function attempt({ perform }, term) {
+function attemptOn({ perform, settle }, term) {
   const run = { perform, calls: 0, given: [], value: null, end: null };
   meter.left = job.steps;
   try {
     run.value = evaluate(term, run);
+    settle?.(run);
     run.end = ["returned", typeof run.value === "function" ? null : short(run.value), run.calls];
   } catch (thrown) {
     const isLimit = meter.left < 0 || (thrown instanceof RangeError && !/zero/.test(thrown.message));
-    const how = isLimit ? "endless" : (thrown.how ?? (thrown instanceof TypeError ? "undefined" : "panicked"));
+    const isUndefined = thrown instanceof TypeError || /memory access/.test(thrown.message);
+    const how = isLimit ? "endless" : (thrown.how ?? (isUndefined ? "undefined" : "panicked"));
     run.end = [how, short(thrown.text ?? ""), run.calls];
   }
-  return run;
+  return { ...run, steps: job.steps - Math.max(meter.left, 0) };
+}
+
+// Only JS counts every step, so wasm gets what has ended there. An end on JS is passed on only where it shows nothing.
+function attempt(version, term) {
+  const onJs = attemptOn(version.js, term);
+  if (!version.wasm || ["endless", "refused"].includes(onJs.end[0])) return onJs;
+  version.wasm.clear();
+  const run = attemptOn(version.wasm, term);
+  if (["endless", "undefined"].includes(run.end[0])) {
+    meter.left = job.startSteps;
+    version.wasm = startWasm(version.mutant); // its memory may be spoilt
+  }
+  return { ...run, steps: onJs.steps };
 }
 
 function isSame(one, other, seen) {
@@ -63,7 +81,7 @@ function observe(version, term) {
   meter.branches.clear();
   reached[version.mutant] = 0;
   const mutated = attempt(version, term);
-  const row = [job.steps - Math.max(meter.left, 0), [...meter.branches], mutated.end];
+  const row = [mutated.steps, [...meter.branches], mutated.end];
   if (!version.isAlwaysReached && !reached[version.mutant]) return [...row, null, []];
   const pristine = attempt(original, term);
   const [ours, theirs] = [pristine, mutated].map((run) => [run.value, ...run.given]);

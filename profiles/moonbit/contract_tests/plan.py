@@ -87,7 +87,7 @@ def _in_package(
         each
         for each in proved
         if all(map(harness.may_use, entries[each.function]))
-        and (each.attempt.edit is None or each.subject in harness.switchboard.numbers)
+        and (each.attempt.edit is None or harness.switch_of(each.subject) is not None)
     ]
     by_function = {attempt.function: model for attempt, model in zip(pristine, models, strict=True)}
     tester = _Tester(toolchain.node_version, catalogue, harness, entries, by_function)
@@ -143,7 +143,7 @@ class _Tester:
 
     def run(self, step: str, proved: Sequence[Proved]) -> Plan[dict[str, ContractTest]]:
         definitions = Definitions(self.catalogue.program)
-        job: Json = job_tables(self.catalogue, self.harness)
+        job: Json = job_tables(self.harness)
         job["evaluator"]["longestText"] = _LONGEST_VALUES
         job["subjects"] = [self._describe(definitions, each) for each in proved]
         job |= {"definitions": definitions.called(), "ranges": RANGES, "result": RESULT}
@@ -168,7 +168,7 @@ class _Tester:
         constants.numbers += map(str, model.numbers)
         return {
             "id": proved.subject,
-            "switch": self.harness.switchboard.numbers[edit.id] if edit else NO_MUTANT,
+            "switch": self.harness.switch_of(edit.id) if edit else NO_MUTANT,
             **entry._asdict(),
             "constants": constants,
             "solved": [term.to_json() for term in solved if term.operation == entry.call],

@@ -1,14 +1,9 @@
 """Operations that write a function's arguments and its result as JSON, so that its contract can be evaluated."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.operations import Operation
-from profiles.moonbit.typed.machine import INTEGERS
-from profiles.moonbit.typed.types import ARRAYS, STRING, TEXTS, DataType, Type
-
-_MOST_TYPES = 40  # a type that holds itself at another type has no end of them
+from profiles.moonbit.triage.search.writers import Writers, listed
+from profiles.moonbit.typed.types import STRING
 
 
 def probes_for(catalogue: Catalogue, call: Operation) -> tuple[Operation, Operation]:
@@ -16,81 +11,15 @@ def probes_for(catalogue: Catalogue, call: Operation) -> tuple[Operation, Operat
     names = [f"proofmark_argument_{position}" for position in range(len(call.parameters))]
     bindings = "".join(f"let {name} = {{{position}}}; " for position, name in enumerate(names))
 
-    def probe(writers: _Writers, statements: str) -> Operation:
+    def probe(writers: Writers, statements: str) -> Operation:
         code = f"{{ let proofmark_out = StringBuilder(); {writers.declared()}{statements}; proofmark_out.to_string() }}"
         escaped = code.replace("{", "{{").replace("}", "}}")
         return Operation("part", f"{{{{ {bindings}{escaped} }}}}", call.parameters, STRING)
 
-    writers = _Writers(catalogue)
-    arguments = _listed([writers.write(name, type) for name, type in zip(names, call.parameters, strict=True)])
+    writers = Writers(catalogue)
+    arguments = listed([writers.write(name, type) for name, type in zip(names, call.parameters, strict=True)])
     only_arguments = probe(writers, arguments)
     annotation = f" : {name}" if (name := catalogue.name_of(call.result)) else ""
     result = f"let proofmark_result{annotation} = {call.code.format(*names)}; "
-    outcome = _listed([arguments, result + writers.write("proofmark_result", call.result), arguments])
+    outcome = listed([arguments, result + writers.write("proofmark_result", call.result), arguments])
     return only_arguments, probe(writers, outcome)
-
-
-def _text(text: str) -> str:
-    return f'proofmark_out.write_string("{text}")'
-
-
-def _listed(writing: Sequence[str]) -> str:
-    return "; ".join(filter(None, [_text("["), f"; {_text(',')}; ".join(writing), _text("]")]))
-
-
-@dataclass
-class _Writers:
-    """Local functions that each write the values of one type."""
-
-    catalogue: Catalogue
-    _types: list[Type] = field(default_factory=list)
-
-    def write(self, value: str, type: Type) -> str:
-        """A statement that writes the value, or `{}` where the package cannot look into it."""
-        if type.name in (*INTEGERS, "Char", "Bool", "BigInt"):
-            number = f"{value}.to_int()" if type.name in ("Char", "Byte", "UInt16", "Int16") else value
-            return f"proofmark_out.write_string({number}.to_string())"
-        if type.name == "Unit":
-            return _text("0")
-        if type not in self._types:
-            is_open = type.name in (*ARRAYS, *TEXTS) or self._data(type)
-            if not (is_open and self.catalogue.name_of(type) and len(self._types) < _MOST_TYPES):
-                return _text("{}")
-            self._types.append(type)
-        return f"proofmark_write_{self._types.index(type)}({value})"
-
-    def declared(self) -> str:
-        functions = [
-            f"proofmark_write_{number} = fn(it : {self.catalogue.name_of(type)}) -> Unit {{ {self._body(type)} }}"
-            for number, type in enumerate(self._types)  # which grows meanwhile
-        ]
-        return f"letrec {' and '.join(functions)}; " if functions else ""
-
-    def _is_own(self, data: DataType) -> bool:
-        return data.package in ("", self.catalogue.package.name)
-
-    def _data(self, type: Type) -> DataType | None:
-        data = self.catalogue.program.data(type)
-        is_readable = data and data.variants and (self._is_own(data) or data.visibility.startswith("pub"))
-        return data if data and is_readable and data.kind != "suberror" else None
-
-    def _body(self, type: Type) -> str:
-        data = self._data(type)
-        if data is None:
-            item = self.write("it[at]", TEXTS.get(type.name) or type.arguments[0])
-            return _listed([f"for at in 0..<it.length() {{ if at > 0 {{ {_text(',')} }}; {item} }}"])
-        if data.kind == "enum":
-            cases = (self._case(data, type, number) for number in range(len(data.variants)))
-            return f"match it {{ {'; '.join(cases)} }}"
-        members = [
-            _text("{}") if member.private and not self._is_own(data) else self.write(f"it.{member.name or at}", inner)
-            for at, (member, inner) in enumerate(zip(data.variants[0].members, data.member_types(type), strict=True))
-        ]
-        return _listed([_text("0"), *members])
-
-    def _case(self, data: DataType, type: Type, number: int) -> str:
-        variant = data.variants[number]
-        binders = [f"{each.name}=part_{at}" if each.name else f"part_{at}" for at, each in enumerate(variant.members)]
-        members = [self.write(f"part_{at}", inner) for at, inner in enumerate(data.member_types(type, number))]
-        pattern = f"{variant.name}({', '.join(binders)})" if binders else variant.name
-        return f"{pattern} => {{ {_listed([_text(str(number)), *members])} }}"

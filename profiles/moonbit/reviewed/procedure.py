@@ -53,6 +53,7 @@ def procedure_of(written: AnyReviewed, options: Options, source: Source) -> Proc
         "--since": options.since,
         "--shard": options.shard,
         "--package": options.packages,
+        "--file": options.files,
         "--timeout": options.timeout_seconds,
         "other --target": options.target not in (None, written.target),
     }

@@ -10,7 +10,6 @@ from profiles.model.facts.mutation import Mutant
 from profiles.model.facts.reviewed import HelperVerdict, Regression
 from profiles.model.plan import Plan, both
 from profiles.model.results import Built, Overlay, TestRun
-from profiles.moonbit.module import load_module
 from profiles.moonbit.reviewed.benches import GuardedToolchain
 from profiles.moonbit.reviewed.helper_module import regression_test
 from profiles.moonbit.reviewed.preparation import Preparation
@@ -51,7 +50,7 @@ def replay_witness(
 
     campaign, package = prepared.production, prepared.production.package_of(mutant)
     added = {posixpath.join(posixpath.dirname(mutant.path), name): code}
-    module = load_module({**campaign.module.files, **added}, campaign.module.target, campaign.module.platform)
+    module = campaign.module.with_files({**campaign.module.files, **added})
     tests = [found.test for found in declared_tests(module, package) if found.test.path in added]
     toolchain = toolchain.on(replace(toolchain.bench, module=module, added=added))
 

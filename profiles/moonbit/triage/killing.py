@@ -57,7 +57,7 @@ def find_tests(
     attempts |= {site.mutant.id: KillAttempt(None, _OUTSIDE) for site in outside}
     sites = [site for site in harness.sites if site not in outside]
     step, catalogue = f"triage/{replayer.package.name}", harness.catalogue
-    searcher = Searcher(harness, replayer.toolchain.node_version, catalogue)
+    searcher = Searcher(harness, replayer.toolchain.node_version)
     searched = yield from _search(searcher, f"{step}/search", catalogue, sites, solved, proved)
     files = {
         site: write_test(catalogue, site.mutant, difference)

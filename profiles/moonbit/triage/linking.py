@@ -56,7 +56,7 @@ def linking_doubts(
 
 def _shows_all_it_links(harness: Harness, site: Site) -> bool:
     """Whether the search's program holds the site, and no other program could have other code behind its calls."""
-    if site.mutant.id not in harness.switchboard.numbers or not harness.place_of(site):
+    if harness.switch_of(site.mutant.id) is None or not (harness.is_the_same_on_js and harness.place_of(site)):
         return False
     program = harness.catalogue.program
     signature = program.enclosing(site.mutant.path, site.mutant.offset)

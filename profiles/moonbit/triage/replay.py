@@ -12,12 +12,14 @@ from profiles.moonbit.module import Package
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchains.embedded import compiling
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
 from profiles.moonbit.triage.search.harness import START_STEPS, with_files
 from profiles.moonbit.triage.search.spelling import parses
+from profiles.moonbit.triage.search.twin import is_the_same_on_js, on_js_instead
 from profiles.moonbit.triage.testfile import TestFile
-from profiles.moonbit.triage.traces import find_traces
+from profiles.moonbit.triage.traces import Traces, find_traces
 from profiles.mutation.verdicts import tested
 
 _STEPS = 10_000_000  # far more than the search allows an input
@@ -128,7 +130,7 @@ class Replayer:
             blamed = {found.path for found in pristine.diagnostics} if isinstance(pristine, Refused) else set()
             left = [each for each in candidates if self._path(each) not in blamed]
             return (yield from self._try(step, left)) if len(left) < len(candidates) else []
-        traces = find_traces(pristine, generated)
+        traces = yield from self._traces(f"{attempt}/pristine/js", extended, pristine, generated)
         if traces.leaving:
             return (
                 yield from self._try(step, [each for test, each in generated.items() if test not in traces.leaving])
@@ -190,10 +192,23 @@ class Replayer:
             run = yield from extended.toolchain.test(f"{step}/{len(kept)}", built, tests, self.seconds, thorough=True)
             if run.passed:
                 return {generated[test].site.mutant.id: run for test in kept}
-            failed = [each.test for each in run.failures if each.test in kept]
-            dropped = failed or find_traces(built, kept).using_state or kept
-            kept = [test for test in kept if test not in dropped]
+            dropped: Collection[Test] = [each.test for each in run.failures if each.test in kept]
+            dropped = dropped or (yield from self._traces(f"{step}/{len(kept)}/js", extended, built, kept)).using_state
+            kept = [test for test in kept if dropped and test not in dropped]
         return {}
+
+    def _traces(self, step: str, extended: _Extended, built: Build, tests: Collection[Test]) -> Plan[Traces]:
+        """On wasm they are read from the same tests linked for JS, and what that cannot tell is assumed."""
+        bench, everything = extended.toolchain.bench, frozenset(tests)
+        if bench.module.target != "js":
+            twin = on_js_instead(bench)
+            active = {each.test for each in declared_tests(twin.module, self.package.name)}
+            shared = [test for test in extended.tests if test in active]
+            built = yield from compiling.build(twin, step, {}, [self.package.name], shared, merge=True)
+        if not isinstance(built, Built):
+            return Traces(everything, everything)
+        traces = find_traces(built, tests)
+        return traces if is_the_same_on_js(bench.module, self.package) else replace(traces, using_state=everything)
 
     def _session(self, extended: _Extended, built: Built, trials: Sequence[Trial]) -> Session:
         """It has the time of one run of tests more for each trial that holds some of the user's."""

@@ -2,47 +2,36 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
 from profiles.model.blob import Blob
-from profiles.model.plan import Inconclusive, Plan
+from profiles.model.plan import Inconclusive, Plan, both
 from profiles.model.results import Build, Built, Overlay, Refused
 from profiles.model.tests import Test
 from profiles.moonbit.effects.host import cut_off_from_the_host
 from profiles.moonbit.effects.linked import Statement, read_program
-from profiles.moonbit.module import Package, load_module, parse_file
+from profiles.moonbit.module import Package, parse_file
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded import compiling
+from profiles.moonbit.triage.search import on_js, on_wasm
 from profiles.moonbit.triage.search.catalogue import Catalogue
-from profiles.moonbit.triage.search.operations import Operation
 from profiles.moonbit.triage.search.reach import OPERATION, Reach
 from profiles.moonbit.triage.search.spelling import PACKAGE_PREFIX, parses
+from profiles.moonbit.triage.search.twin import is_the_same_on_js, on_js_instead
 from profiles.moonbit.typed.program import Program
 
 START_STEPS = 1 << 30  # for top-level values, which the campaign has already seen to finish
 
-_FILE = "proofmark_search.mbt"
-_HEAD = """#external
-priv type ProofmarkAny
-fn[T] proofmark_pack(value : T) -> ProofmarkAny = "%identity"
-fn[T] proofmark_unpack(value : ProofmarkAny) -> T = "%identity"
-fn proofmark_text(error : Error) -> String = "%error.to_string"
-extern "js" fn proofmark_raised(text : String) -> ProofmarkAny = "(text) => { throw { how: 'raised', text }; }"
-extern "js" fn proofmark_refuse() -> ProofmarkAny = "() => { throw { how: 'refused' }; }"
-extern "js" fn proofmark_offer(f : (Int, FixedArray[ProofmarkAny]) -> ProofmarkAny) = "(f) => { $meter.perform = f; }"
-test {
-  let operations = proofmark_operations()
-  proofmark_offer((n, given) => operations[n](given) catch { error => proofmark_raised(proofmark_text(error)) })
-}
-"""
-_FIRST_LINE = _HEAD.count("\n") + 1
+_FILE = "proofmark_search.mbt"  # its first lines are the operations, one to a line
+_TABLE = """fn proofmark_text(error : Error) -> String = "%error.to_string"
+fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise]"""
 
 # The driver counts only the turns of loops. Generated input can also recurse for ever, or ask for gigabytes.
 _PRELUDE = """const $spend = (size) => {
@@ -59,25 +48,55 @@ _BRANCH = re.compile(r"^ +(?:if \(.*\)|\} else|case .*:) \{$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Harness:
+class Compiled:
+    """The search's program, for one target."""
+
     bench: Bench
     switchboard: Switchboard
-    test: Test
+    test: Test  # which hands the operations to the evaluator
     dropped: Collection[int]  # the operations that did not compile
+
+    @property
+    def program(self) -> Blob:
+        [program] = self.switchboard.built.programs.values()
+        return program
+
+
+@dataclass(frozen=True)
+class Harness:
+    """The operations and switches, built for the run's target and for JS. On JS these are one build."""
+
     catalogue: Catalogue
-    reach: Reach
-    sites: Sequence[Site]  # those that have a switch
+    deciding: Compiled  # all results come from this one
+    js: Compiled  # tells what leads where, which branches an input takes, and whether it ends
+    sites: Sequence[Site]  # those that have a switch in both
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(read_program(self.js.program))
+
+    @cached_property
+    def is_the_same_on_js(self) -> bool:
+        return is_the_same_on_js(self.catalogue.program.module, self.catalogue.package)
+
+    @cached_property
+    def metered(self) -> Blob:
+        return _metered(cut_off_from_the_host(self.js.program))
+
+    def switch_of(self, mutant: str) -> int | None:
+        return self.deciding.switchboard.numbers.get(mutant) if mutant in self.js.switchboard.numbers else None
 
     def place_of(self, site: Site) -> list[Statement]:
-        calls = (number for number in self.catalogue.calls_of(site.declaration) if number not in self.dropped)
-        return self.reach.place(self.switchboard.numbers[site.mutant.id], calls)
+        calls = (number for number in self.catalogue.calls_of(site.declaration) if number not in self.js.dropped)
+        return self.reach.place(self.js.switchboard.numbers[site.mutant.id], calls)
 
     def may_leave(self, operation: int) -> bool:
         return self.reach.may_leave(self.reach.place(None, [operation]))
 
     def may_use(self, operation: int) -> bool:
+        is_dropped = operation in self.deciding.dropped or operation in self.js.dropped
         is_needless = operation in self.catalogue.spares and operation not in self._leading_to_a_switch
-        return not (operation in self.dropped or is_needless or self.may_leave(operation))
+        return not (is_dropped or is_needless or self.may_leave(operation))
 
     @cached_property
     def _leading_to_a_switch(self) -> Collection[int]:
@@ -87,7 +106,7 @@ class Harness:
 def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> Bench:
     module = bench.module
     files = {path: data for path, data in module.files.items() if path not in without} | dict(added)
-    return replace(bench, module=load_module(files, module.target, module.platform), added={**bench.added, **added})
+    return replace(bench, module=module.with_files(files), added={**bench.added, **added})
 
 
 def harness_for(
@@ -102,76 +121,76 @@ def harness_for(
 
 
 def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Harness | None]:
-    """Compile the program that the search runs.
+    if bench.module.target == "js":
+        deciding = js = yield from _compile(bench, step, catalogue, sites)
+    else:
+        deciding, js = yield from both(
+            _compile(bench, step, catalogue, sites), _compile(on_js_instead(bench), f"{step}/js", catalogue, sites)
+        )
+    if deciding is None or js is None:
+        return None
+    switched = deciding.switchboard.numbers.keys() & js.switchboard.numbers.keys()
+    return Harness(catalogue, deciding, js, [site for site in sites if site.mutant.id in switched])
 
-    An operation that does not compile is dropped, and costs nothing else.
-    """
-    package = catalogue.package
+
+def link_alone(harness: Harness, step: str, overlay: Overlay, declaration: tree.Declaration) -> Plan[Build | None]:
+    """Links JS that only calls this declaration, and is never run. None if no call of it can be written."""
+    catalogue, package = harness.catalogue, harness.catalogue.package
+    calls = (number for number in catalogue.calls_of(declaration) if number not in harness.js.dropped)
+    functions = {number: _function(catalogue, "js", number) for number in calls}
+    if not functions:
+        return None
+    bench = _with_operations(harness.js.bench, catalogue, functions)
+    return (yield from compiling.build(bench, step, overlay, [package.name], _entry_point(bench, package)))
+
+
+def _compile(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Compiled | None]:
+    """An operation that does not compile is dropped, and costs nothing else."""
+    package, target = catalogue.package, bench.module.target
     path = posixpath.join(package.directory, _FILE)
-    rows = [_row(catalogue, operation) for operation in catalogue.operations]
+    functions = {number: _function(catalogue, target, number) for number in range(len(catalogue.operations))}
     try:
-        parse_file(path, _file_of(rows))  # the build needs this tree anyway, so no row need be parsed by itself
+        # The build needs this tree anyway, so no operation need be parsed by itself.
+        parse_file(path, _file_of(catalogue, target, functions))
         dropped: set[int] = set()
     except Inconclusive:
-        dropped = {number for number, row in enumerate(rows) if not parses(_function(number, row))}
+        dropped = {number for number, function in functions.items() if not parses(function)}
     unparsed = len(dropped)
 
     def extended() -> Bench:
-        kept = ("proofmark_refuse()" if number in dropped else row for number, row in enumerate(rows))
-        return _with_operations(bench, package, kept)
+        refusing = {number: _declared(number, "proofmark_refuse()") for number in dropped}
+        return _with_operations(bench, catalogue, functions | refusing)
 
-    def build(step: str) -> Plan[Harness | None]:
+    def build(step: str) -> Plan[Compiled | None]:
         bench = extended()
         tests = _entry_point(bench, package)
         plain = None if sites else (yield from compiling.build(bench, step, {}, [], tests))
         found = Switchboard(plain, {}) if isinstance(plain, Built) else None
         found = found or (yield from build_switchboard(bench, step, sites, tests, merge=False))
-        if found is None:
-            return None
-        [program] = found.built.programs.values()
-        switched = [site for site in sites if site.mutant.id in found.numbers]
-        metered = replace(found, built=_metered(found.built))
-        return Harness(bench, metered, tests[0], dropped, catalogue, Reach(read_program(program)), switched)
+        return Compiled(bench, found, tests[0], dropped) if found else None
 
-    if harness := (yield from build(f"{step}/build")):
-        return harness
+    if compiled := (yield from build(f"{step}/build")):
+        return compiled
     while isinstance(
         answer := (yield from compiling.check(extended(), f"{step}/check/{len(dropped)}", {}, package.name)), Refused
     ):
-        blamed = {found.start[0] - _FIRST_LINE for found in answer.diagnostics if found.path == path}
-        if not (fresh := blamed.intersection(range(len(rows))) - dropped):
+        blamed = {found.start[0] - 1 for found in answer.diagnostics if found.path == path}
+        if not (fresh := blamed.intersection(functions) - dropped):
             return None
         dropped |= fresh
     return (yield from build(f"{step}/rebuild")) if len(dropped) > unparsed else None
 
 
-def link_alone(harness: Harness, step: str, overlay: Overlay, declaration: tree.Declaration) -> Plan[Build | None]:
-    """Links a program that only calls this declaration, and is never run. None if no call of it can be written."""
-    bench, catalogue, package = harness.bench, harness.catalogue, harness.catalogue.package
-    calls = (number for number in catalogue.calls_of(declaration) if number not in harness.dropped)
-    rows = [_row(catalogue, catalogue.operations[number]) for number in calls]
-    if not rows:
-        return None
-    bench = _with_operations(bench, package, rows)
-    return (yield from compiling.build(bench, step, overlay, [package.name], _entry_point(bench, package)))
-
-
-def _function(number: int, row: str) -> str:
-    return f"fn {OPERATION}{number}(proofmark_given : FixedArray[ProofmarkAny]) -> ProofmarkAny raise {{ {row} }}\n"
-
-
-def _file_of(rows: Iterable[str]) -> bytes:
-    functions = [_function(number, row) for number, row in enumerate(rows)]
-    names = "".join(f"  {OPERATION}{number},\n" for number in range(len(functions)))
-    table = (
-        f"fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise] {{ [\n{names}] }}\n"
-    )
-    return (_HEAD + "".join(functions) + table).encode()
-
-
-def _with_operations(bench: Bench, package: Package, rows: Iterable[str]) -> Bench:
-    added = {posixpath.join(package.directory, _FILE): _file_of(rows)}
+def _with_operations(bench: Bench, catalogue: Catalogue, functions: Mapping[int, str]) -> Bench:
+    package = bench.module.packages[catalogue.package.name]
+    added = {posixpath.join(package.directory, _FILE): _file_of(catalogue, bench.module.target, functions)}
     return with_files(replace(bench, ignore_warnings=True), added, without=package.whitebox + package.blackbox)
+
+
+def _file_of(catalogue: Catalogue, target: str, functions: Mapping[int, str]) -> bytes:
+    names = "".join(f"  {OPERATION}{number},\n" for number in functions)
+    support = (on_js if target == "js" else on_wasm).support(catalogue).replace(PACKAGE_PREFIX, "")
+    return f"{''.join(functions.values())}{_TABLE} {{ [\n{names}] }}\n{support}".encode()
 
 
 def _entry_point(bench: Bench, package: Package) -> list[Test]:
@@ -179,34 +198,33 @@ def _entry_point(bench: Bench, package: Package) -> list[Test]:
     return [each.test for each in declared_tests(bench.module, package.name) if each.test.path == path]
 
 
-def _row(catalogue: Catalogue, operation: Operation) -> str:
+def _function(catalogue: Catalogue, target: str, number: int) -> str:
+    operation, dialect = catalogue.operations[number], on_js if target == "js" else on_wasm
     names = [f"proofmark_{position}" for position in range(len(operation.parameters))]
     bindings = "".join(
-        f"let {name} : {catalogue.name_of(type)} = proofmark_unpack(proofmark_given[{position}]); "
+        f"let {name} : {catalogue.name_of(type)} = {dialect.unpack(catalogue, type, f'proofmark_given[{position}]')}; "
         for position, (name, type) in enumerate(zip(names, operation.parameters, strict=True))
     )
-    result, code = catalogue.name_of(operation.result), operation.code.format(*names)
-    code = f"proofmark_pack(({code} : {result}))" if result else f"proofmark_pack({code})"
+    code = dialect.pack(catalogue, operation.result, operation.code.format(*names))
     if operation.guard and operation.guard != "true":
         bindings += f"let proofmark_met = {{ {operation.guard.format(*names)} }}; "
         code = f"if proofmark_met {{ {code} }} else {{ proofmark_refuse() }}"
-    return f"{bindings}{code}".replace(PACKAGE_PREFIX, "")
+    return _declared(number, f"{bindings}{code}".replace(PACKAGE_PREFIX, ""))
 
 
-def _metered(built: Built) -> Built:
-    """The built program, changed to report the branches taken and to let the evaluator choose the seed of hashes."""
+def _declared(number: int, body: str) -> str:
+    return f"fn {OPERATION}{number}(proofmark_given : FixedArray[ProofmarkAny]) -> ProofmarkAny raise {{ {body} }}\n"
+
+
+def _metered(text: str) -> Blob:
+    """The program, changed to report the branches taken and to let the evaluator choose the seed of hashes."""
     branches = count()
 
     def mark(function: re.Match[str]) -> str:
         return _BRANCH.sub(lambda branch: f"{branch[0]} $meter.branches.add({next(branches)});", function[0])
 
-    def rewrite(text: str) -> Blob:
-        text = _USERS_FUNCTION.sub(mark, text)
-        text = _FUNCTION_START.sub(r"\g<0> if (--$meter.left < 0) throw $meter;", text)
-        text = _SIZE.sub(r"\1$spend(\2)", text)
-        text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $meter.hashSeed;", text)
-        return Blob.of((_PRELUDE + text).encode())
-
-    return replace(
-        built, programs={key: rewrite(cut_off_from_the_host(program)) for key, program in built.programs.items()}
-    )
+    text = _USERS_FUNCTION.sub(mark, text)
+    text = _FUNCTION_START.sub(r"\g<0> if (--$meter.left < 0) throw $meter;", text)
+    text = _SIZE.sub(r"\1$spend(\2)", text)
+    text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $meter.hashSeed;", text)
+    return Blob.of((_PRELUDE + text).encode())

@@ -36,7 +36,7 @@ class Reach:
         for statement in program.statements:
             for switch in _SWITCH.findall(statement.code):
                 self._holders[int(switch)].append(statement)
-            for used in program._used_by(statement):
+            for used in program.used_by(statement):
                 self._users[used].append(statement)
 
     def place(self, switch: int | None, operations: Iterable[int]) -> list[Statement]:

@@ -18,7 +18,7 @@ from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from profiles.moonbit.toolchains.embedded.testing import confined_node
 from profiles.moonbit.triage.search import seeds, shapes
 from profiles.moonbit.triage.search.catalogue import Catalogue, requirements
-from profiles.moonbit.triage.search.harness import START_STEPS, Harness
+from profiles.moonbit.triage.search.harness import START_STEPS, Compiled, Harness
 from profiles.moonbit.triage.search.job import OperationRow, Term, TypeRow
 from profiles.moonbit.triage.search.spelling import LITERALS
 from profiles.moonbit.typed.machine import INTEGERS
@@ -75,11 +75,11 @@ class SearchTarget:
 
 
 class Searcher:
-    def __init__(self, harness: Harness, node_version: str, catalogue: Catalogue) -> None:
+    def __init__(self, harness: Harness, node_version: str) -> None:
         self._harness = harness
         self._node_version = node_version
-        self._catalogue = catalogue
-        self._tables = job_tables(catalogue, harness)
+        self._catalogue = harness.catalogue
+        self._tables = job_tables(harness)
 
     def search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
         batches = -(-len(subjects) // _BATCH)
@@ -105,15 +105,17 @@ class Searcher:
         declaration, operations = subject.site.declaration, self._catalogue.operations
         callers = self._harness.reach.callers(self._harness.place_of(subject.site))
         reaching = sorted((distance, n) for n, distance in callers.items() if operations[n].declaration)
-        # A caller might break the function's `proof_require`.
-        banned = sorted(n for n, distance in callers.items() if distance and requirements(declaration))
+        # A caller might break the function's `proof_require`. JS names the callers only if it has the same code.
+        others = (n for n, each in enumerate(operations) if each.declaration not in (None, declaration))
+        indirect = (n for n, distance in callers.items() if distance) if self._harness.is_the_same_on_js else others
+        banned = sorted(indirect) if requirements(declaration) else []
         public = [number for _, number in reaching if operations[number].is_public and number not in banned]
         private = [number for _, number in reaching if not operations[number].is_public and number not in banned]
         named = {node.name for node in tree.walk(declaration) if isinstance(node, tree.Identifier | tree.Constructor)}
         values = (n for n, each in enumerate(operations) if each.signature and each.signature.kind == "value")
         return {
             "id": subject.site.mutant.id,
-            "switch": self._harness.switchboard.numbers[subject.site.mutant.id],
+            "switch": self._harness.switch_of(subject.site.mutant.id),
             "inputs": subject.inputs,
             "is_proved": subject.is_proved,
             "witnesses": [witness.to_json() for witness in subject.witnesses],
@@ -125,7 +127,8 @@ class Searcher:
         }
 
 
-def job_tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
+def job_tables(harness: Harness) -> dict[str, object]:
+    catalogue = harness.catalogue
     numbers = {type: number for number, type in enumerate(catalogue.types)}
 
     def types() -> Iterator[TypeRow]:
@@ -155,15 +158,21 @@ def job_tables(catalogue: Catalogue, harness: Harness) -> dict[str, object]:
             }
 
     constants = seeds.constants_in(seeds.package_code(catalogue))
-    tests = [declared.test for declared in declared_tests(harness.bench.module, catalogue.package.name)]
+    deciding, js = harness.deciding, harness.js
+    guides = {number: js.switchboard.numbers.get(mutant) for number, mutant in deciding.switchboard.switches.items()}
     evaluator = {
-        "test": tests.index(harness.test),
-        "probes": harness.switchboard.probes,
+        "js": _entry(js),
+        "wasm": None if deciding is js else _entry(deciding) | {"guides": guides},
         "startSteps": START_STEPS,
         "steps": _STEPS,
         "longestText": _LONGEST_TEXT,
     }
     return {"types": list(types()), "operations": list(operations()), "constants": constants, "evaluator": evaluator}
+
+
+def _entry(compiled: Compiled) -> dict[str, object]:
+    tests = [declared.test for declared in declared_tests(compiled.bench.module, compiled.test.package)]
+    return {"test": tests.index(compiled.test), "probes": compiled.switchboard.probes}
 
 
 def _read(catalogue: Catalogue, row: bytes) -> Searched:
@@ -179,7 +188,9 @@ def _read(catalogue: Catalogue, row: bytes) -> Searched:
 
 def run_searcher(step: str, harness: Harness, node_version: str, job: object, seconds: int) -> Plan[list[bytes]]:
     """Gives the searcher a job, and returns the rows that it finished."""
-    bench, [program] = harness.bench, harness.switchboard.built.programs.values()
+    bench, programs = harness.deciding.bench, {"program.js": harness.metered}
+    if harness.deciding is not harness.js:
+        programs["program.wasm"] = harness.deciding.program
     evaluator = confined_node(node_version, bench, "evaluate.cjs")
     result = yield from execute(
         Command(
@@ -188,7 +199,7 @@ def run_searcher(step: str, harness: Harness, node_version: str, job: object, se
             limits=Limits(seconds, bench.memory_mib + _SEARCHER_MIB, output_bytes=4096),
             checkout=bench.checkout,
             stored_only=not bench.exact,
-            inputs={"job.json": Blob.of(msgspec.json.encode(job)), "program.js": program},
+            inputs={"job.json": Blob.of(msgspec.json.encode(job)), **programs},
             passed=bench.passed,
             collect_exact=(RESULTS,),
             echo=RESULTS,

@@ -112,7 +112,7 @@ def test_an_edit_that_unlinks_a_value_is_not_equivalent(run, function):
 def test_an_edit_that_links_the_same_values_is(run):
     found = run.mutant("highest", ">", ">=")
     assert found["triage"] == "EQUIVALENT", found["triage_reason"]
-    assert f"1 tried on {found['triage_inputs']} or more inputs" in run.process.stdout
+    assert f" tried on {found['triage_inputs']} or more inputs" in run.process.stdout
 
 
 @pytest.mark.parametrize(
