@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -13,8 +14,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-PLUGINS = ("auditing", "retold", "runs.daily", "runs.honest", "runs.shop", "scheduling", "timestamping")
+PLUGINS = ("auditing", "retold", "runs.daily", "runs.honest", "runs.native", "runs.shop", "scheduling", "timestamping")
 pytest_plugins = [f"tests.support.{name}" for name in PLUGINS]
+
+
+def pytest_addoption(parser):
+    about = "run the native tests on this real moon, and not on the stand-in (see docs/native.md)"
+    parser.addoption("--moon-home", type=lambda text: Path(text).absolute(), help=about)
 
 
 @pytest.fixture(scope="session", autouse=True)

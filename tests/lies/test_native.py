@@ -5,7 +5,6 @@ import pytest
 from profiles.model.blob import Blob
 from profiles.model.requests import Command, Executable
 from tests.support.forgery import OTHER_SETTINGS, UNCITED, assert_refused, lie
-from tests.support.runs.native import native_run
 
 LIES = []
 
@@ -57,6 +56,6 @@ def another_moon(events):
 
 
 @pytest.mark.parametrize("told", LIES, ids=str)
-def test_the_lie_is_refused(told, tmp_path_factory, tmp_path):
-    run, _ = native_run(tmp_path_factory.getbasetemp())
+def test_the_lie_is_refused(told, native, tmp_path):
+    run, _ = native
     assert_refused(run.folder, told, tmp_path)

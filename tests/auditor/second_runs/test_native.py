@@ -3,11 +3,10 @@
 import json
 
 from tests.support.running import proofmark
-from tests.support.runs.native import native_run
 
 
-def test_a_sample_is_reproduced_on_the_auditors_own_moon_alone(tmp_path_factory):
-    run, home = native_run(tmp_path_factory.getbasetemp())
+def test_a_sample_is_reproduced_on_the_auditors_own_moon_alone(native):
+    run, home = native
     asking = ("audit", run.folder, "--recheck", "--reproduce", 1, "--json")
     refused = proofmark(*asking)
     assert (refused.returncode, "Give yours with --moon-home" in refused.stderr) == (2, True)

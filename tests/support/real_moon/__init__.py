@@ -12,7 +12,7 @@ from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION
 
 _NODE_OPTIONS = {
     # Each moonc lives for a second or two, too short to repay eager optimisation or frequent collection.
-    "moonc": "--stack-size=7000 --single-threaded-gc --min-semi-space-size=32 --max-semi-space-size=32 --always-sparkplug",
+    "moonc": "--stack-size=7000 --single-threaded-gc --min-semi-space-size=32 --always-sparkplug",
     "moonrun": "",
 }
 

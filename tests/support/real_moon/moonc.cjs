@@ -116,6 +116,13 @@ function buildInterface(given) {
   return compile("check", { ...given, "-w": ["-a"] }, [["interface.mbt", text]]);
 }
 
+function listTests(given) {
+  const mayHaveTests = [...given.files, ...given.markdown, ...(given["-doctest-only"] ?? [])].some((file) => read(file).includes("test"));
+  const none = JSON.stringify({ no_args_tests: {}, with_args_tests: {} }); // spares the start of the compiler
+  console.log(mayHaveTests ? loadCompiler(given).genTestInfo({ mbtFiles: given.files.map(named) }) : none);
+  return 0;
+}
+
 function link(given) {
   const target = targetOf(given);
   const { result } = loadCompiler(given).linkCore({
@@ -139,7 +146,7 @@ const COMMANDS = {
   "build-package": (given) => compile("buildPackage", given),
   "build-interface": buildInterface,
   "link-core": link,
-  "gen-test-info": (given) => (console.log(loadCompiler(given).genTestInfo({ mbtFiles: given.files.map(named) })), 0),
+  "gen-test-info": listTests,
 };
 
 const words = process.argv.slice(2);

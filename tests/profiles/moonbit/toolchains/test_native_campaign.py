@@ -1,4 +1,4 @@
-"""Whole campaigns on the stand-in for moon."""
+"""Whole campaigns through moon."""
 
 import sys
 
@@ -9,12 +9,15 @@ from profiles.model.plan import execute
 from profiles.model.requests import Command, Limits
 from tests.support import stand_ins
 from tests.support.running import campaign, drive, proofmark, write_module
-from tests.support.runs.native import SOURCES, native_run
+from tests.support.runs.native import SOURCES, native_run, stand_in_home
 
 
 @pytest.fixture
-def native(tmp_path_factory):
-    return native_run(tmp_path_factory.getbasetemp())
+def calls(tmp_path_factory):
+    """What a campaign asked of moon. Only the stand-in keeps a log."""
+    base = tmp_path_factory.getbasetemp()
+    _, home = native_run(base, stand_in_home(base), "wasm-gc")
+    return stand_ins.calls(home)
 
 
 def test_the_verdicts_are_those_of_the_embedded_toolchain(native):
@@ -26,29 +29,29 @@ def test_the_verdicts_are_those_of_the_embedded_toolchain(native):
     assert [each["killed_by"] for each in run.report["mutants"]] == [0, None, None]
 
 
-def test_the_run_audits_and_names_its_tools(native):
+def test_the_run_audits_and_names_its_tools(native, native_target):
     run, home = native
     assert proofmark("audit", run.folder).returncode == 0
     tools = {tool["name"]: tool["version"] for tool in run.report["tools"]}
-    assert {"moon", "moonc", "moonrun", "moon_core", "moon_prelude"} <= tools.keys()
+    assert {"moon", "moonc", "moonrun", "moon_core"} <= tools.keys()
+    assert ("moon_prelude" in tools) == (home / "lib/prelude_proof").exists()
     assert tools["moon"].startswith("moon 0.1")
-    assert (run.report["scope"]["toolchain"], run.report["scope"]["target"]) == ("native", "wasm-gc")
+    assert (run.report["scope"]["toolchain"], run.report["scope"]["target"]) == ("native", native_target)
     assert str(home) not in str(run.report)
     assert sorted(path.name for path in run.root.iterdir()) == sorted([*SOURCES, "moon.mod", "moon.pkg"])
 
 
-def test_moon_is_always_frozen_and_outside_any_workspace(native):
-    calls = stand_ins.calls(native[1])
+def test_moon_is_always_frozen_and_outside_any_workspace(calls):
     assert calls
     assert all("--frozen" in call["words"] and call["work"] == "off" for call in calls)
 
 
-def test_an_excluded_test_never_runs(native):
-    assert {name for call in stand_ins.calls(native[1]) for name in call["ran"]} == {"next", "shout"}
+def test_an_excluded_test_never_runs(calls):
+    assert {name for call in calls for name in call["ran"]} == {"next", "shout"}
 
 
-def test_build_folders_stay_warm(native):
-    rebuilt = [call["rebuilt"] for call in stand_ins.calls(native[1])]
+def test_build_folders_stay_warm(calls):
+    rebuilt = [call["rebuilt"] for call in calls]
     assert [] in rebuilt
     assert ["numbers.mbt"] in rebuilt
 
