@@ -18,7 +18,6 @@ from tempfile import TemporaryDirectory
 from cli.wiring.conduct import PLATFORM
 from collectors.source.snapshot import take_snapshot
 from ledger.errors import ProofmarkError
-from profiles.model.plan import Blocked, Inconclusive
 from profiles.model.results import Broken, Refused
 from profiles.moonbit.module import is_compiler_input, load_module
 from profiles.moonbit.testlist import declared_tests
@@ -89,7 +88,7 @@ class Proofmark:
         return [_identity(failure.test) for failure in drive(self._plan, self.root, jobs=1)[0].failures]
 
     def _tests(self, source):
-        module = load_module(source.contents, self.target, PLATFORM)
+        module = load_module({path: blob.data for path, blob in source.contents.items()}, self.target, PLATFORM)
         wanted = {posixpath.normpath(folder) for folder in self.folders}
         chosen = [each for each in module.own_packages if not wanted or (each.directory or ".") in wanted]
         declared = (found for each in chosen if each.is_supported for found in declared_tests(module, each.name))
@@ -119,7 +118,7 @@ def compare(moon, proofmark, *, list_only):
         for side in (moon, proofmark):
             try:
                 answers[type(side).__name__] = Counter(getattr(side, question)())
-            except (NoAnswer, ProofmarkError, Blocked, Inconclusive) as refusal:
+            except (NoAnswer, ProofmarkError) as refusal:
                 refusals.append(f"{type(side).__name__}: {refusal}")
         if refusals:
             outcome = f"ONLY {next(iter(answers)).upper()} ANSWERS" if answers else "both refuse"

@@ -69,7 +69,9 @@ def _asked_for_version(path: Path, option: str) -> Located:
     record, answer = probe((path, option))
     if record.exit_code != 0:
         raise MissingTool(f"`{path.name} {option}` failed in --moon-home. Check that this toolchain runs here.")
-    return Located(path, answer.decode(errors="replace").strip().partition("\n")[0], (record,))
+    line = answer.decode(errors="replace").strip().partition("\n")[0]
+    version, bracket, _ = line.partition(")")  # moon goes on with its own path, which is not for the ledger
+    return Located(path, version + bracket, (record,))
 
 
 def _lock_digest(folder: Path) -> str:

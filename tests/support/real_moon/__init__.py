@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from collectors.moonbit.embedded import COMPILER, LIBRARY, locate_node, toolchain_folder
+from collectors.moonbit.embedded import COMPILER, LIBRARY, WASM_LIBRARY, locate_node, toolchain_folder
 from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION
 
 _NODE_OPTIONS = {
@@ -45,9 +45,10 @@ def environment(home):
 
 def _install_core(core):
     """moon reads the library's manifests only to learn its packages' names."""
-    libraries = {"js": toolchain_folder() / LIBRARY}
+    libraries = {"js": toolchain_folder() / LIBRARY, "wasm": toolchain_folder() / WASM_LIBRARY}
     for target, library in libraries.items():
-        shutil.copytree(library, core / "_build" / target / "release/bundle")
+        if library.exists():
+            shutil.copytree(library, core / "_build" / target / "release/bundle")
     (core / "moon.mod").write_text('name = "moonbitlang/core"\nversion = "0.1.0"\n')
     for interface in libraries["js"].rglob("*.mi"):
         package = core / interface.parent.relative_to(libraries["js"])

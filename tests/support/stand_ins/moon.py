@@ -13,7 +13,6 @@ from pathlib import Path
 
 def _parser():
     parser = argparse.ArgumentParser("moon", allow_abbrev=False)  # a usage error exits with 2, as moon's does
-    parser.add_argument("--version", action="version", version="moon 0.1.20260920 (stand-in)")
     commands = parser.add_subparsers(dest="command", required=True)
     check, test = (commands.add_parser(name, allow_abbrev=False) for name in ("check", "test"))
     for command in (check, test):
@@ -30,7 +29,13 @@ def _parser():
 
 
 def main(words):
+    if words == ["--version"]:
+        print(f"moon 0.1.20260920 (stand-in) {sys.argv[0]}\n\nFeature flags enabled: rr_moon_mod,rr_moon_pkg")
+        return 0
     options = _parser().parse_args(words)
+    if absent := [path for path in options.paths if not Path(path).exists()]:
+        print(f"Error: Failed to canonicalize input filter directory `{absent[0]}`", file=sys.stderr)
+        return 255
     from profiles.moonbit.module import load_module
 
     home = Path(os.environ["MOON_HOME"])
@@ -46,8 +51,9 @@ def main(words):
 
     diagnostics, failures = _remembered(home / "cache", module, options.deny_warn)
     for found in diagnostics:
+        message = f"Error {found.message}" if found.message.startswith("Warning") else found.message
         row = {"$message_type": "diagnostic", "level": "error", "error_code": found.error_code}
-        row |= {"path": str(Path.cwd() / found.path), "loc": found.loc, "message": found.message, "context": ""}
+        row |= {"path": str(Path.cwd() / found.path), "loc": found.loc, "message": message, "context": ""}
         print(json.dumps(row) if options.output_json else found, file=sys.stdout if options.output_json else sys.stderr)
     if diagnostics:
         print(f"Failed with 0 warnings, {len(diagnostics)} errors.", file=sys.stderr)
@@ -96,7 +102,7 @@ def _print_plan(module):
 
 def _print_results(tests, failures):
     failed = [test for test in tests if test in failures]
-    for test in failed:
+    for test in reversed(failed):  # moon's order is that of its programs, which is not the declared one
         row = {"package": test.package, "filename": Path(test.path).name, "index": str(test.index)}
         print(json.dumps(row | {"test_name": test.name, "message": failures[test]}, separators=(",", ":")))
     if not tests:
