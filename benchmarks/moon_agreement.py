@@ -1,6 +1,6 @@
 """Whether the embedded toolchain finds the tests that a real moon finds, and with the same results.
 
-moon runs with --frozen and without pre-build commands, and builds outside the module.
+moon runs with --frozen and without pre-build commands, on a copy of each module.
 """
 
 import argparse
@@ -8,6 +8,7 @@ import json
 import posixpath
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -60,7 +61,8 @@ class Moon:
     def _test(self, option, **variables):
         built = self.scratch / option.strip("-")
         argv = [self.home / "bin/moon", "test", *self.folders, option, "--frozen", "--target", self.target]
-        variables |= real_moon.environment(self.home) | {"MOON_WORK": "off", "MOON_IGNORE_PREBUILD": "1"}
+        own = {"MOON_HOME": str(self.scratch), "MOON_WORK": "off", "MOON_IGNORE_PREBUILD": "1"}
+        variables |= real_moon.environment(self.home) | own
         done = subprocess.run(
             [*argv, "--target-dir", built], cwd=self.root, env=variables, capture_output=True, text=True
         )
@@ -143,8 +145,10 @@ def main():
     outcomes, total = Counter(), 0
     for text in arguments.modules:
         folder, _, packages = text.partition(":")
-        subject = Path(folder).absolute(), packages.split(",") if packages else [], arguments.target
         with TemporaryDirectory() as scratch:
+            root = shutil.copytree(folder, Path(scratch, "module"), True, shutil.ignore_patterns(".git", "_build"))
+            real_moon.register_dependencies(root, Path(scratch))
+            subject = root, packages.split(",") if packages else [], arguments.target
             moon = Moon(arguments.moon_home.absolute(), *subject, Path(scratch))
             outcome, tests, lines = compare(moon, Proofmark(*subject), list_only=arguments.list_only)
         print("\n  ".join([f"{text}: {outcome}" + (f", {tests} tests" if tests else ""), *lines[:12]]), flush=True)

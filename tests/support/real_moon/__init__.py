@@ -1,6 +1,8 @@
 """A moon home around a real `moon` executable, with the embedded compiler as its moonc and Node as its moonrun."""
 
+import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -40,7 +42,20 @@ def install(moon, home):
 
 def environment(home):
     """What moon needs to use this home, and nothing of the user's."""
-    return {"PATH": os.environ["PATH"], "HOME": str(home), "MOON_HOME": str(home), "NO_COLOR": "1"}
+    return {"PATH": os.environ["PATH"], "NO_COLOR": "1"} | dict.fromkeys(
+        ("MOON_HOME", "MOON_TOOLCHAIN_ROOT"), str(home)
+    )
+
+
+def register_dependencies(module, home):
+    """Lists the module's .mooncakes in the home's registry index, where moon looks them up even with --frozen."""
+    for folder in (module / ".mooncakes").glob("*/*/"):
+        manifest = "".join(path.read_text() for path in folder.glob("moon.mod*"))
+        version = re.search(r'version"?\s*[=:]\s*"(.*?)"', manifest)[1]
+        index = home / "registry/index/user" / folder.parent.name / f"{folder.name.replace('+', '/')}.index"
+        index.parent.mkdir(parents=True, exist_ok=True)
+        with index.open("a") as versions:
+            print(json.dumps({"version": version}), file=versions)
 
 
 def _install_core(core):

@@ -1,4 +1,4 @@
-"""`moon check` and `moon test`."""
+"""`moon check` and `moon test`. Whatever the target, the code is compiled for js."""
 
 import argparse
 import hashlib
@@ -49,7 +49,7 @@ def main(words):
     if options.dry_run:
         return _print_plan(module)
 
-    diagnostics, failures = _remembered(home / "cache", module, options.deny_warn)
+    diagnostics, failures = _remembered(home / "cache", load_module(files, "js", "linux"), options.deny_warn)
     for found in diagnostics:
         message = f"Error {found.message}" if found.message.startswith("Warning") else found.message
         row = {"$message_type": "diagnostic", "level": "error", "error_code": found.error_code}
