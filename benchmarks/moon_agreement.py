@@ -28,7 +28,7 @@ from tests.support import real_moon
 from tests.support.running import drive
 
 SECONDS = 900
-OUTLINE_ROW = re.compile(r'\s*\d+\. (\S+) (.+?):(\d+) index=(\d+)(?: name=(".*"))?')
+OUTLINE_ROW = re.compile(r'\s*\d+\. (\S+) (.+?):\d+ index=(\d+)(?: name=(".*"))?')
 # moon builds every test program before it lists the tests. This moonc only lists them.
 LISTING_MOONC = '#!/bin/sh\ncase "$1" in gen-test-info | -v) exec {moonc} "$@" ;; esac\n'
 
@@ -50,7 +50,7 @@ class Moon:
         moonc.write_text(LISTING_MOONC.format(moonc=shlex.quote(str(self.home / "bin/moonc"))))
         moonc.chmod(0o755)
         rows = filter(None, map(OUTLINE_ROW.fullmatch, self._test("--outline", MOONC_OVERRIDE=str(moonc))))
-        return [(row[1], row[2], int(row[4]), _unquoted(row[5] or '""'), int(row[3])) for row in rows]
+        return [(row[1], row[2], int(row[3]), _unquoted(row[4] or '""')) for row in rows]
 
     def failed(self):
         lines = self._test("--test-failure-json")
@@ -84,7 +84,7 @@ class Proofmark:
 
     def found(self):
         source = take_snapshot(self.root, is_compiler_input, salt=b"benchmark").source
-        return [(*_identity(test), test.line) for test in self._tests(source)[1]]
+        return [_identity(test) for test in self._tests(source)[1]]
 
     def failed(self):
         return [_identity(failure.test) for failure in drive(self._plan, self.root, jobs=1)[0].failures]
