@@ -1,5 +1,6 @@
 """The arguments that make `moon test` run some tests and no others."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -41,6 +42,8 @@ def selections(module: Module, tests: Sequence[Test]) -> list[Selection]:
         # A failure row does not tell a file's own test from a doc test with the same number and name.
         alike = Counter((test.path, test.index, test.name) for test in runnable)
         cut = {test.path for test in runnable if test not in wanted or alike[test.path, test.index, test.name] > 1}
+        # moon still builds the files that the profile leaves out, and would run them with their package.
+        cut |= {path for path in module.without.tests if posixpath.dirname(path) == module.packages[name].directory}
         partial |= cut
         files = dict.fromkeys(test.path for test in runnable if test.path not in cut)
         whole += map(as_argument, files) if cut else package_arguments(module, [name])

@@ -10,7 +10,7 @@ from profiles.model.plan import Blocked, Walk
 from profiles.model.requests import Identified, Result, Tool
 from profiles.model.results import Broken, Built, Refused
 from profiles.model.source import File
-from profiles.moonbit.module import load_module
+from profiles.moonbit.module import Without, load_module
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.native.selection import selections
@@ -91,6 +91,16 @@ def test_only_the_wanted_tests_are_selected(tests, arguments):
     chosen = selections(MODULE, tests)
     assert [each.arguments for each in chosen] == arguments
     assert [test for each in chosen for test in each.tests] == tests
+
+
+@pytest.mark.parametrize(
+    ("package", "left_out", "arguments"),
+    [("u/m/a", "a/y_test.mbt", ("./a/x_test.mbt",)), ("u/m/-b", "-b/b.mbt", ("./-b/b.mbt", "--index", "0-1"))],
+)
+def test_a_file_that_is_left_out_is_not_run_with_its_package(package, left_out, arguments):
+    module = load_module(MODULE.files, "wasm", "linux", Without(tests=frozenset([left_out])))
+    [chosen] = selections(module, [each.test for each in declared_tests(module, package) if not each.not_run])
+    assert chosen.arguments == arguments
 
 
 @pytest.mark.parametrize(("target", "arguments"), [("wasm-gc", (".",)), ("js", ("./a.mbt", "--index", "0-1"))])
