@@ -4,6 +4,7 @@ import math
 from collections.abc import Container
 
 from auditor.evidence import Evidence
+from auditor.releases.first_listing import FirstListing
 from auditor.verdicts.case import Case
 from auditor.verdicts.observations import Answered
 from ledger.errors import ProofmarkError
@@ -43,6 +44,8 @@ def given_of(evidence: Evidence) -> Given:
     assert evidence.source
     profile, options = evidence.started.profile, evidence.started.options
     try:
-        return kind_of(profile).given(profile, options, evidence.source, evidence.claim(Inventory))
+        given = kind_of(profile).given(profile, options, evidence.source, evidence.claim(Inventory))
     except ProofmarkError:  # the source is no module, so the run can have no claim that needs this
         return Given()
+    first = FirstListing.of(evidence)
+    return first.given(given) if first else given

@@ -22,7 +22,7 @@ from profiles.model.settings.checks import RecordProfile
 from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_FILE
 from profiles.model.settings.profile import DEFAULT_NAME, Profile
 from profiles.model.source import Base, File, Source
-from profiles.mutation.inventory import BY_PROFILE
+from profiles.mutation.inventory import BY_PROFILE, CANNOT_PARSE
 from profiles.release import RELEASE
 
 
@@ -96,7 +96,7 @@ def check_checkout(recorded: Source, yours: Source, profile: Profile, found: Exa
         + ("" if path in recorded.files else " (only in yours)")
         for path in sorted(recorded.files | yours.files)
         if _essence(recorded.files.get(path)) != _essence(yours.files.get(path))
-        or recorded.contents.get(path) != yours.contents.get(path)
+        or (recorded.contents.get(path) != yours.contents.get(path) and not _is_unstored_interface(recorded, path))
     ]
     message = f"The recorded source is not that of your checkout. They differ in {some(differing)}."
     only_yours = {normalize("NFC", path) for path in yours.files.keys() - recorded.files.keys()}
@@ -122,6 +122,11 @@ def check_checkout(recorded: Source, yours: Source, profile: Profile, found: Exa
         message += f": see {some(hidden)}"
     checked = f"Your checkout is at the recorded commit, {claimed.commit}."
     found.require(is_same and not hidden, checked, "origin-false", 1, f"{message}.")
+
+
+def _is_unstored_interface(recorded: Source, path: str) -> bool:
+    """0.1.0 stored no .mbti file. A later ledger that lacks one is rejected for that."""
+    return path.endswith(".mbti") and path not in recorded.contents
 
 
 def _check_base(recorded: Base, yours: Base | None, profile: Profile, found: Examination) -> None:
@@ -201,7 +206,7 @@ def _narrowings(evidence: Evidence, report: Report, has_auditors_profile: bool) 
         by_profile = omission.reason.startswith(BY_PROFILE)
         if omission.reason == "not selected":
             by_profile = not options.packages
-        elif not omission.reason.startswith("excluded by"):
+        elif not omission.reason.startswith(("excluded by", CANNOT_PARSE)):
             continue
         if not (by_profile and has_auditors_profile):
             yield f"{omission.what} {omission.reason[:100]}"

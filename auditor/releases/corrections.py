@@ -39,6 +39,16 @@ class Mark(Struct, frozen=True):
     subjects: tuple[str, ...]  # ids of mutants, or names of functions or checks
 
 
+@dataclass(frozen=True)
+class Unrun:
+    """A test that only one of two releases may run."""
+
+    place: str
+
+    def __str__(self) -> str:
+        return self.place
+
+
 def _is_proved(claim: object) -> bool:
     return isinstance(claim, Proof) and claim.proof == "PROVED"
 
@@ -68,6 +78,13 @@ CORRECTIONS: tuple[Correction, ...] = (
         "The default mode could misjudge a mutant where tests share aliased state or a name, or in a long loop.",
         "Audit it with --reproduce, or run the campaign again.",
         applies=lambda started: not started.options.exact and started.options.toolchain == "embedded",
+    ),
+    Correction(
+        "inventory",
+        2,
+        lambda test: isinstance(test, Unrun),
+        "It left out async tests, `test` fences or the tests of an implementation, and they may kill a survivor.",
+        _AGAIN,
     ),
     Correction(
         "checks",

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.releases.corrections import Mark, corrections_of
+from auditor.releases.first_listing import FirstListing, as_first_started, has_first_listing
 from auditor.releases.versions import default_groups
 from auditor.verdicts.case import Case
 from auditor.verdicts.proofs import has_proof, has_refutation
@@ -39,20 +40,22 @@ class Relisting:
 
 def list_again(evidence: Evidence, case: Case) -> Relisting:
     try:
-        outline = outline_of(evidence.started, case.source, default_groups(evidence.started))
+        started = as_first_started(evidence.started) if has_first_listing(evidence.started) else evidence.started
+        outline = outline_of(started, case.source, default_groups(started))
     except ProofmarkError as error:
         if claim := evidence.claims.get((Inventory.kind, "")):
             return Relisting(findings=[Finding(Inventory.if_false, claim.seq, f"The source has no mutants. {error}")])
         return Relisting()
-    listing = Relisting(outline.facts)
+    listing, first = Relisting(outline.facts), FirstListing.of(evidence)
     if (base := case.source.base) and base.profile is None:
         listing.marks.append(Mark(NARROW_SINCE, "Run the campaign again.", Inventory.kind, (base.commit,)))
     for listed in outline.facts:
         if claim := evidence.claims.get((listed.kind, "")):
-            _compare(evidence, listing, claim.body, _parts(claim.body), _parts(listed))
+            _compare(evidence, listing, claim.body, _parts(claim.body, first), _parts(listed, first))
     is_whole = evidence.source_after is not None and not evidence.claim(Stopped)
     if baseline := evidence.claim(Baseline):
-        _compare(evidence, listing, baseline, baseline.tests, outline.tests or ())
+        both = baseline.tests, outline.tests or ()
+        _compare(evidence, listing, baseline, *(map(first.tests, both) if first else both))
     elif is_whole and outline.tests is not None:
         listing.findings.append(Finding(Baseline.if_missing, None, f"The ledger lacks {Baseline.kind}."))
     claims = {key: claim for key, (_, claim) in case.claims.items()}
@@ -83,11 +86,12 @@ def _note_proof_fault(evidence: Evidence, listing: Relisting, kind: type[Proof],
         listing.findings.append(Finding(kind.if_missing, None, f"The ledger lacks {about}."))
 
 
-def _parts(listed: Fact) -> Iterator[Hashable]:
+def _parts(listed: Fact, first: FirstListing | None) -> Iterator[Hashable]:
     """All that a list states. Its order counts, since shards are cut by it."""
     if isinstance(listed, Inventory):
+        listed = first.inventory(listed) if first else listed
         yield from (listed.module, listed.target, listed.packages, listed.operators, listed.unmatched)
-        yield listed.changed_lines
+        yield from (listed.changed_lines, listed.preferred_target)
         yield from (*listed.mutants, *listed.left_out)
     elif isinstance(listed, CheckList):
         yield from (listed.title, *listed.checks, *listed.left_out)

@@ -15,7 +15,7 @@ class Test(Record, frozen=True):
     path: str  # from the source root; for a doc test, the file with the comment
     index: int  # among the file's tests in this suite
     line: int
-    name: str  # empty for an unnamed test
+    name: str  # as the source spells it, escapes and all; empty for an unnamed test
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}" + (f' "{self.name}"' if self.name else "")

@@ -15,12 +15,18 @@ from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Source
 from profiles.moonbit.module import build_inputs, is_compiler_input
 from profiles.moonbit.mutants.inventory import take_inventory
+from profiles.moonbit.mutants.narrowing import require_testable
 from profiles.moonbit.outline import given, outline, require_module
 from profiles.moonbit.plan import plan_mutation
 from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
 from profiles.moonbit.toolchains.names import TOOL_NAMES
 from profiles.mutation.shares import share_of
 from profiles.release import MOONBIT_GENERATORS
+
+
+def _plan(profile: MutationProfile, options: Options, source: Source) -> Plan[None]:
+    require_testable(source)
+    yield from plan_mutation(profile, options, source)
 
 
 def _outline(profile: MutationProfile, options: Options, source: Source, groups: Sequence[str] | None) -> Outline:
@@ -57,7 +63,7 @@ MUTATION = Kind(
     reads=lambda _: is_compiler_input,
     narrows=lambda _: build_inputs,
     require_runnable=partial(require_module, runs_turtles=False),
-    plan=plan_mutation,
+    plan=_plan,
     outline=_outline,
     given=_given,
     known_tools=KNOWN_DIGESTS,

@@ -23,7 +23,7 @@ from profiles.moonbit.manifests import (
     read_manifest,
     supports,
 )
-from profiles.moonbit.syntax import ParseError, parse
+from profiles.moonbit.syntax import ParseError, parse_partly
 from profiles.moonbit.syntax.positions import Positions
 from profiles.moonbit.syntax.tree import SourceFile
 
@@ -94,7 +94,12 @@ class Module:
         return [package for package in self.packages.values() if not package.is_dependency]
 
     def tree(self, path: str) -> SourceFile:
+        """Raises `Inconclusive` unless all of the file parses, so that no analysis can overlook a part of it."""
         return parse_file(path, self.files[path])
+
+    def partial_tree(self, path: str) -> SourceFile:
+        """For a reader that treats `Opaque` declarations as doubt, or needs only the others."""
+        return parse_file_partly(path, self.files[path])
 
     def package_of(self, path: str) -> Package:
         return self._by_directory[posixpath.dirname(path)]
@@ -109,7 +114,8 @@ class Module:
         for name in filter(self.packages.__contains__, package.manifest.overrides):
             if (virtual := self.packages[name].manifest.implement) is None:
                 raise ManifestError(f"{package.name} has {name} among its overrides, which implements no package.")
-            chosen[virtual] = name
+            if virtual != package.name:
+                chosen[virtual] = name
         return chosen
 
     def closure(self, names: Iterable[str], implementations: Mapping[str, str] | None = None) -> list[str]:
@@ -136,9 +142,10 @@ class Module:
         return list(ordered)
 
     def tested_with(self, package: Package) -> list[str]:
-        """Everything that the package's tests are built from, with the implementations that it chooses."""
+        """Everything that the package's tests are linked with, and any implementation of its choice that is missing."""
         imported = (*package.whitebox_imports.values(), *package.blackbox_imports.values())
-        return self.closure([package.name, *imported, *package.manifest.overrides])
+        missing = (name for name in package.manifest.overrides if name not in self.packages)
+        return self.closure([package.name, *imported, *missing], self.implementations(package))
 
     def linked_by_tests(self, names: Iterable[str]) -> list[Package]:
         """All that these packages' tests are linked with, except what is missing from the source root."""
@@ -150,13 +157,30 @@ class Module:
         return [name for name in self.tested_with(package) if name not in self.packages]
 
 
-@lru_cache(maxsize=4096)
 def parse_file(path: str, source: bytes) -> SourceFile:
+    """The file's tree. Raises `Inconclusive` unless all of it parses."""
+    file, faults = _parsed(path, source)
+    if faults:
+        raise _unparsed(path, source, faults[0])
+    return file
+
+
+def parse_file_partly(path: str, source: bytes) -> SourceFile:
+    """The same tree, with an `Opaque` for each declaration that does not parse."""
+    return _parsed(path, source)[0]
+
+
+@lru_cache(maxsize=4096)
+def _parsed(path: str, source: bytes) -> tuple[SourceFile, list[ParseError]]:
     try:
-        return parse(source)
+        return parse_partly(source)
     except ParseError as error:
-        line, column = positions(source).locate(error.offset)
-        raise Inconclusive(f"{path}:{line}:{column} does not parse: {error.message}") from error
+        raise _unparsed(path, source, error) from error
+
+
+def _unparsed(path: str, source: bytes, error: ParseError) -> Inconclusive:
+    line, column = positions(source).locate(error.offset)
+    return Inconclusive(f"{path}:{line}:{column} does not parse: {error.message}")
 
 
 @lru_cache(maxsize=256)
@@ -310,7 +334,8 @@ def _package(
     root: str, module: ModuleManifest, directory: str, manifest: PackageManifest, paths: list[str], target: str
 ) -> Package:
     roles: dict[str, list[str]] = defaultdict(list)
-    for path in paths:
+    has_code = manifest.virtual is None or manifest.virtual.has_default
+    for path in paths if has_code else ():
         roles[_role(posixpath.basename(path), manifest, target)].append(path)
     relative = directory.removeprefix(_joined(root, module.source)).strip("/")
     name = f"{module.name}/{relative}".rstrip("/")

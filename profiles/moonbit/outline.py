@@ -28,7 +28,7 @@ def require_module(asked: Invocation, *, runs_turtles: bool) -> None:
         raise ProofmarkError("--turtles-bin would not be used: only a reviewed profile that pins turtles runs it.")
     if asked.root_files is None or any(name in asked.root_files for name in MODULE_NAMES):
         return
-    hint = f'For any other project, write a {DEFAULT_NAME} with profile = "checks".'
+    hint = f'`proofmark init` names the modules below it, or writes a {DEFAULT_NAME} with profile = "checks".'
     if WORKSPACE_NAME in asked.root_files:
         hint = "Run Proofmark in one of the workspace's members."
     raise ProofmarkError(f"There is no MoonBit module in {asked.root}: it has no {' or '.join(MODULE_NAMES)}. {hint}")

@@ -1,4 +1,4 @@
-"""The tests of a package, in the order in which `moon test` runs them."""
+"""The tests of a package. As under `moon test`, a suite's tests with a parameter come later, and async ones last."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from typing import Literal
 
 from profiles.model.plan import Inconclusive
 from profiles.model.tests import Suite, Test
-from profiles.moonbit.module import Module, Package, parse_file, positions
+from profiles.moonbit.module import Module, Package, parse_file, parse_file_partly, positions
 from profiles.moonbit.syntax import ParseError, doctests, tree
 from profiles.moonbit.syntax.cfg import is_active
 
 ASYNC_RUNTIME = "moonbitlang/async"
 
-NotRun = Literal["skipped", "benchmark", "async", "example", "implementation"]
+NotRun = Literal["skipped", "benchmark", "async", "implementation"]
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,17 @@ class DeclaredTest:
 @lru_cache(maxsize=1024)
 def declared_tests(module: Module, package_name: str) -> tuple[DeclaredTest, ...]:
     package = module.packages[package_name]
-    suites: list[tuple[Suite, tuple[str, ...]]] = [
-        ("internal", package.sources),
-        ("whitebox", package.whitebox),
-        ("blackbox", tuple(sorted(package.blackbox + package.sources))),
-    ]
     declared: list[DeclaredTest] = []
-    for suite, paths in suites:
+    for suite, paths in files_by_suite(package).items():
         in_suite = (found for path in paths for found in _in_file(module, package, suite, path))
-        declared += sorted(in_suite, key=lambda found: found.node.is_async)  # moon queues those until the rest is done
+        declared += sorted(in_suite, key=lambda found: (found.node.is_async, bool(found.node.parameters)))
     return tuple(declared)
+
+
+def files_by_suite(package: Package) -> dict[Suite, tuple[str, ...]]:
+    """The files from which each suite takes its tests."""
+    blackbox = tuple(sorted(package.blackbox + package.sources))
+    return {"internal": package.sources, "whitebox": package.whitebox, "blackbox": blackbox}
 
 
 @lru_cache(maxsize=4096)
@@ -46,7 +47,7 @@ def doc_code(module: Module, path: str) -> doctests.DocCode:
     if path in module.without.tests:
         return doctests.DocCode([])
     if not path.endswith(".md"):
-        return doctests.from_comments(module.files[path], module.tree(path), module.target, module.platform)
+        return doctests.from_comments(module.files[path], module.partial_tree(path), module.target, module.platform)
     try:
         return doctests.from_markdown(module.files[path])
     except ParseError as error:
@@ -59,7 +60,7 @@ def is_documentation(package: Package, suite: Suite, path: str) -> bool:
 
 
 def code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
-    """The package's files, with its tests and doc tests."""
+    """The package's files, with its tests and doc tests. Raises `Inconclusive` unless all of them parse."""
     for path in package.sources + package.whitebox + package.blackbox:
         if not path.endswith(".md"):
             yield module.tree(path)
@@ -67,15 +68,21 @@ def code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
             yield parse_file(path, doc_code(module, path).text)
 
 
+def text_in(module: Module, package: Package, suite: Suite, path: str) -> bytes:
+    """The code that this suite takes from the file."""
+    return doc_code(module, path).text if is_documentation(package, suite, path) else module.files[path]
+
+
 def _in_file(module: Module, package: Package, suite: Suite, path: str) -> Iterator[DeclaredTest]:
-    documentation = doc_code(module, path) if is_documentation(package, suite, path) else None
-    code = documentation.text if documentation else module.files[path]
-    nodes = (node for node in parse_file(path, code).declarations if isinstance(node, tree.Test))
-    for index, node in enumerate(node for node in nodes if is_active(node, module.target, module.platform)):
+    code = text_in(module, package, suite, path)
+    found = (
+        each.test if isinstance(each, tree.Opaque) else each for each in parse_file_partly(path, code).declarations
+    )
+    nodes = (node for node in found if isinstance(node, tree.Test) and is_active(node, module.target, module.platform))
+    for index, node in enumerate(nodes):
         line, _ = positions(code).locate(_keyword_offset(code, node))
-        test = Test(package.name, suite, path, index, line, node.name or "")
-        is_example = documentation is not None and not documentation.gives_test(line)
-        yield DeclaredTest(test, node, "example" if is_example else _why_not_run(module, package, suite, node))
+        test = Test(package.name, suite, path, index, line, node.spelling)
+        yield DeclaredTest(test, node, _why_not_run(module, package, suite, node))
 
 
 def _keyword_offset(code: bytes, node: tree.Test) -> int:

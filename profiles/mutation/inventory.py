@@ -11,7 +11,9 @@ from profiles.model.settings.mutation import ExcludedMutant, ExcludedPath, Exclu
 from profiles.model.tests import Test
 
 MAX_MUTANTS = 200_000
-BY_PROFILE = "excluded by the profile"  # a policy knows the profile's omissions by this start of their reason
+# A policy knows an omission that narrows the scope by the start of its reason.
+BY_PROFILE = "excluded by the profile"
+CANNOT_PARSE = "Proofmark cannot parse"
 
 T = TypeVar("T", Mutant, Test)
 E = TypeVar("E", ExcludedMutant, ExcludedTest)

@@ -7,7 +7,7 @@ from profiles.model.citations import Citation
 from profiles.model.tests import Test
 
 Outcome = Literal["KILLED", "SURVIVED", "UNVIABLE", "TIMEOUT", "CRASHED", "INCONCLUSIVE", "UNEVALUATED"]
-OmittedKind = Literal["mutants", "files", "tests", "packages", "steps"]
+OmittedKind = Literal["mutants", "files", "tests", "packages", "steps", "declarations"]
 
 
 class Mutant(Record, frozen=True):

@@ -3,7 +3,7 @@
 import posixpath
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate
@@ -18,6 +18,8 @@ MAX_BASE_BYTES = 256 << 20
 # Matching is slow at its worst. Past these sizes, more counts as changed than need be.
 _MOST_MATCHED_LINES = 10_000
 _MOST_RENAME_PAIRS = 250_000
+
+_FenceReader = Callable[[str, doctests.DocCode], Iterator[bytes]]
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,10 @@ def changes_since(module: Module, base: Base) -> Changes:
     added = {path: module.files[path] for path in before if path in sources and base.files[path] is None}
     earlier = before | {new: gone[old] for new, old in _renames(added, gone).items()}
     lines = {path: changed_lines(earlier[path], module.files[path]) for path in before if path in sources}
-    return Changes(_retested(module, before), {path: numbers for path, numbers in lines.items() if numbers})
+    return Changes(
+        _retested(module, before, _first_fences if base.profile is None else _fences),
+        {path: numbers for path, numbers in lines.items() if numbers},
+    )
 
 
 def is_on_changed_line(module: Module, changes: Changes, mutant: Mutant) -> bool:
@@ -100,7 +105,7 @@ def _renames(added: Mapping[str, bytes], gone: Mapping[str, bytes]) -> dict[str,
     return renames
 
 
-def _retested(module: Module, before: Mapping[str, bytes]) -> frozenset[str]:
+def _retested(module: Module, before: Mapping[str, bytes], fences: _FenceReader) -> frozenset[str]:
     """The packages whose tests or snapshots have changed."""
     by_directory = {package.directory: package for package in module.own_packages}
     changed = set()
@@ -113,11 +118,11 @@ def _retested(module: Module, before: Mapping[str, bytes]) -> frozenset[str]:
             continue
         try:
             if path in package.sources or (path not in module.files and _is_source(path)):
-                balance[package.name].update(_tests_in_source(module, path, new))
-                balance[package.name].subtract(_tests_in_source(module, path, old))
+                balance[package.name].update(_tests_in_source(module, path, new, fences))
+                balance[package.name].subtract(_tests_in_source(module, path, old, fences))
             elif path.endswith(".mbt.md") and not in_snapshots:
-                balance[package.name].update(_fences(doctests.from_markdown(new)))
-                balance[package.name].subtract(_fences(doctests.from_markdown(old)))
+                balance[package.name].update(fences(path, doctests.from_markdown(new)))
+                balance[package.name].subtract(fences(path, doctests.from_markdown(old)))
             elif in_snapshots or path.endswith((".mbt", ".mbtp")):
                 changed.add(package.name)
         except (Inconclusive, ParseError):  # there is no telling what its tests were
@@ -125,7 +130,7 @@ def _retested(module: Module, before: Mapping[str, bytes]) -> frozenset[str]:
     return frozenset(changed | {name for name, counts in balance.items() if any(counts.values())})
 
 
-def _tests_in_source(module: Module, path: str, data: bytes) -> Iterator[bytes]:
+def _tests_in_source(module: Module, path: str, data: bytes, fences: _FenceReader) -> Iterator[bytes]:
     if b"test" not in data and b"check" not in data:
         return
     file = parse_file(path, data)
@@ -133,8 +138,18 @@ def _tests_in_source(module: Module, path: str, data: bytes) -> Iterator[bytes]:
         if isinstance(node, tree.Test):
             start = min(each.start for each in (node, *node.attributes))
             yield b"\n".join(lines_of(data[start : node.end]))
-    yield from _fences(doctests.from_comments(data, file, module.target, module.platform))
+    yield from fences(path, doctests.from_comments(data, file, module.target, module.platform))
 
 
-def _fences(code: doctests.DocCode) -> Iterator[bytes]:
-    return (f"{fence.gives_tests} {[line.rstrip() for line in fence.code]}".encode() for fence in code.fences)
+def _fences(_: str, code: doctests.DocCode) -> Iterator[bytes]:
+    return _texts(code.fences)
+
+
+def _first_fences(path: str, code: doctests.DocCode) -> Iterator[bytes]:
+    """The fences whose change made a run of 0.1.0 test their package again."""
+    plain = [fence for fence in code.passed_over if fence.words == ["mbt"] and path.endswith(".md")]
+    return _texts(plain + [fence for fence in code.fences if fence.use == "check"])
+
+
+def _texts(fences: Iterable[doctests.Fence]) -> Iterator[bytes]:
+    return (f"{fence.is_compiled} {[line.rstrip() for line in fence.code]}".encode() for fence in fences)

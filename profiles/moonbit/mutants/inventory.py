@@ -2,10 +2,12 @@
 
 from collections.abc import Container, Sequence
 
+from msgspec.structs import replace
+
 from profiles.model.facts.mutation import Inventory
 from profiles.model.options import Options
 from profiles.model.plan import Blocked
-from profiles.model.settings.mutation import MutationProfile
+from profiles.model.settings.mutation import ExcludedTest, MutationProfile
 from profiles.model.source import Source
 from profiles.model.tests import Test
 from profiles.moonbit.module import Module, Package, module_manifest
@@ -15,8 +17,9 @@ from profiles.moonbit.mutants.changes import changes_since
 from profiles.moonbit.mutants.narrowing import module_of, narrowed
 from profiles.moonbit.mutants.scope import allowed_scope, discovered
 from profiles.moonbit.mutants.since import changed_lines, selected_mutants
+from profiles.moonbit.mutants.unread import IN_OTHER_FENCES, UNPARSED_END, tests_in_other_fences, unparsed_ends
 from profiles.moonbit.testlist import ASYNC_RUNTIME, declared_tests
-from profiles.mutation.inventory import Omissions, exclusions_in, only_chosen, without_excluded
+from profiles.mutation.inventory import Omissions, exclusions_in, only_chosen, path_of, without_excluded
 
 _NOT_RUN = {
     "skipped": "marked #skip",
@@ -61,7 +64,7 @@ def take_inventory(
     tests = _tests(module, tested, options, omissions)
     is_part = source.base or options.files
     exclusions = exclusions_in({test.path for test in tests}, profile.exclude_test) if is_part else profile.exclude_test
-    tests = without_excluded(tests, "tests", exclusions, omissions)
+    tests = without_excluded(tests, "tests", _as_spelled(module, tested, exclusions), omissions)
     linked = {package.name: module.tested_with(package) for package in module.own_packages}
     noticing = {name for name, used in linked.items() if not set(names).isdisjoint(used)}
     campaign = ModuleCampaign(
@@ -119,9 +122,22 @@ def _tests(module: Module, tested: Sequence[Package], options: Options, omission
         omissions.omit(
             "tests", reason, (found.test for found in declared if found.not_run == why and why not in runnable)
         )
+    omissions.omit(
+        "tests", IN_OTHER_FENCES, (place for each in tested for place in tests_in_other_fences(module, each))
+    )
+    omissions.omit("files", UNPARSED_END, (place for each in tested for place in unparsed_ends(module, each)))
     if options.toolchain == "embedded":
         _omit_build_steps(module, tested, omissions)
     return [found.test for found in declared if found.not_run in runnable]
+
+
+def _as_spelled(module: Module, tested: Sequence[Package], exclusions: Sequence[ExcludedTest]) -> list[ExcludedTest]:
+    """A test's name may be given with its escapes decoded, or as the source has it."""
+    declared = [found for package in tested for found in declared_tests(module, package.name)]
+    spellings: dict[tuple[str, str | None], str]
+    spellings = {(found.test.path, found.node.name): found.test.name for found in declared if found.node.name}
+    spellings |= {(found.test.path, found.test.name): found.test.name for found in declared}
+    return [replace(each, name=spellings.get((path_of(each), each.name), each.name)) for each in exclusions]
 
 
 def _omit_build_steps(module: Module, tested: Sequence[Package], omissions: Omissions) -> None:

@@ -9,7 +9,7 @@ from profiles.model.reading import nearest
 from profiles.model.settings.mutation import ExcludedPath, MutationProfile
 from profiles.model.source import Source
 from profiles.model.tests import Suite
-from profiles.moonbit.module import TARGETS, Module, Package, Without, load_module, module_manifest
+from profiles.moonbit.module import STANDARD_LIBRARY, TARGETS, Module, Package, Without, load_module, module_manifest
 from profiles.moonbit.testlist import doc_code
 from profiles.mutation.inventory import BY_PROFILE, Omissions, path_of
 
@@ -35,6 +35,17 @@ def on_target(files: Mapping[str, bytes], options: Options, profile: MutationPro
     if target not in TARGETS:
         raise Blocked(f"There is no target {target!r}. {nearest(target, TARGETS)}")
     return load_module(files, target, options.platform if options.toolchain == "native" else "")
+
+
+def require_testable(source: Source) -> None:
+    """Refuses the standard library, whose tests would all pass whatever became of its source."""
+    name = module_manifest({path: blob.data for path, blob in source.contents.items()}).name
+    if f"{name}/" == STANDARD_LIBRARY:
+        raise Blocked(
+            f"{name} is the standard library. Proofmark links every test with the toolchain's own copy of that, so no "
+            "test would run a mutant of this one. To test a package of it, copy it into a module with another name, "
+            "and give its folder another name too."
+        )
 
 
 def narrowed(whole: Module, profile: MutationProfile, omissions: Omissions) -> Module:

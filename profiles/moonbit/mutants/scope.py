@@ -12,6 +12,7 @@ from profiles.moonbit.module import Module, Package, load_module
 from profiles.moonbit.mutants import turtles_config
 from profiles.moonbit.mutants.discovery import discover
 from profiles.moonbit.mutants.operators import GROUPS
+from profiles.moonbit.mutants.unread import UNPARSED, unparsed_in
 from profiles.mutation.inventory import MAX_MUTANTS, Omissions, as_listed
 
 
@@ -86,14 +87,15 @@ def _operators(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(group for group in GROUPS if group in wanted)
 
 
-def discovered(module: Module, paths: Iterable[str], operators: Sequence[str], omissions: Omissions) -> list[Mutant]:
+def discovered(module: Module, paths: Sequence[str], operators: Sequence[str], omissions: Omissions) -> list[Mutant]:
     mutants: list[Mutant] = []
     left_out: Counter[str] = Counter()
     for path in paths:
-        found = discover(path, module.files[path], module.tree(path), operators, module.target, module.platform)
+        found = discover(path, module.files[path], module.partial_tree(path), operators, module.target, module.platform)
         mutants += found.mutants
         left_out.update(found.left_out)
         if len(mutants) > MAX_MUTANTS:
             raise Blocked(f"There are over {MAX_MUTANTS:,} mutants. Run fewer packages at a time, with --package.")
     omissions.left_out += [Omission("mutants", count, reason) for reason, count in sorted(left_out.items())]
+    omissions.omit("declarations", UNPARSED, (each for path in paths for each in unparsed_in(module, path)))
     return mutants

@@ -13,6 +13,7 @@ from profiles.moonbit.mutants.changes import Changes, is_on_changed_line
 from profiles.moonbit.mutants.discovery import discover
 from profiles.moonbit.mutants.narrowing import narrowed, on_target
 from profiles.moonbit.mutants.scope import allowed_scope, discovered
+from profiles.moonbit.mutants.unread import unparsed_in
 from profiles.mutation.inventory import Omissions, exclusions_in, without_excluded
 
 
@@ -49,14 +50,16 @@ def changed_lines(
         module = on_target(module.files, options, MutationProfile(target=module.target))
         _, paths, operators = allowed_scope(module, MutationProfile(), options, {}, None, Omissions())
     found: list[Mutant] = []
+    unread = 0  # their mutants are not known, so each changed line of what does not parse counts as one
     for path in paths:
         if (lines := set(changes.lines.get(path, ()))) or path in whole:
-            text, tree = module.files[path], module.tree(path)
+            text, tree = module.files[path], module.partial_tree(path)
             found += discover(path, text, tree, operators, module.target, module.platform, lines).mutants
+            unread += sum(each.first <= line <= each.last for each in unparsed_in(module, path) for line in lines)
     lost = set(without_excluded(found, "mutants", base.profile.exclude_mutant, Omissions())).difference(mutants)
     lost_here = {mutant for mutant in lost if is_on_changed_line(module, changes, mutant)}
     return ChangedLines(
         mutants=tuple(mutant.id for mutant in mutants if is_on_changed_line(module, changes, mutant)),
-        newly_left_out=len(lost_here),
+        newly_left_out=len(lost_here) + unread,
         newly_left_out_elsewhere=sum(mutant.path in whole for mutant in lost - lost_here),
     )

@@ -41,6 +41,15 @@ class Cursor:
         self.kind, self.text, self.start, self._next_end = self._tokens[self._index]
         return text
 
+    @property
+    def place(self) -> int:
+        return self._index
+
+    def return_to(self, place: int) -> None:
+        """Goes back to the start of a top-level declaration."""
+        self._index, self.depth = place, 0
+        self.kind, self.text, self.start, self._next_end = self._tokens[place]
+
     def at(self, kind: str) -> bool:
         return self.kind == kind
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, cast, get_args
 
 from profiles.moonbit.syntax import control, expressions, literals, signatures, tree
 from profiles.moonbit.syntax.cursor import TOO_DEEP, Cursor
 from profiles.moonbit.syntax.errors import ParseError
 from profiles.moonbit.syntax.lexer import tokenize
+from profiles.moonbit.syntax.recovery import skip_declaration
 
 _ATTRIBUTE = re.compile(r"#([\w.]+)(.*)")
 
@@ -21,13 +24,63 @@ def parse(source: bytes) -> tree.SourceFile:
 
     Whether a program is valid is the compiler's decision: a few forms that it refuses still get a tree here.
     """
-    tokens, comments = tokenize(source)
+    file, faults = parse_partly(source)
+    if faults:
+        raise faults[0]
+    return file
+
+
+def parse_partly(source: bytes) -> tuple[tree.SourceFile, list[ParseError]]:
+    """The tree with an `Opaque` for each declaration that does not parse, and why. Raises if it is not UTF-8."""
+    faults: list[ParseError] = []
+    tokens, comments = tokenize(source, faults)
     cursor = Cursor(tokens)
+    declarations: list[tree.Declaration] = []
+    while not cursor.at("END"):
+        place = cursor.place
+        try:
+            declarations.append(_whole_declaration(cursor))
+        except ParseError as error:
+            faults.append(error)
+            cursor.return_to(place)
+            declarations.append(_opaque(cursor))
+        cursor.accept(";")
+    return tree.SourceFile(declarations, comments, start=0, end=len(source)), faults
+
+
+def _whole_declaration(cursor: Cursor) -> tree.Declaration:
     try:
-        declarations = cursor.items(_declaration, ";", "END")
+        declaration = _declaration(cursor)
     except RecursionError:  # the caller had used up much of the stack already
         raise ParseError(cursor.start, TOO_DEEP) from None
-    return tree.SourceFile(declarations, comments, start=0, end=len(source))
+    if cursor.kind not in (";", "END"):
+        raise cursor.unexpected("a new line")
+    return declaration
+
+
+def _opaque(cursor: Cursor) -> tree.Opaque:
+    start = cursor.start
+    head: _Head = _attributes(cursor), "default"
+    test = None
+    is_test = _is_at_test(cursor)
+    if is_test:
+        with suppress(ParseError):
+            test = _test(cursor, head, start, _empty_body)
+    is_rest = not skip_declaration(cursor)
+    while is_test and test is None and not cursor.at("END"):  # it cannot be called, so what follows cannot be numbered
+        is_rest = True
+        cursor.take()
+    return tree.Opaque(*head, None if is_rest else test, is_rest, start=start, end=cursor.end)
+
+
+def _empty_body(cursor: Cursor) -> tree.Block:
+    if not cursor.at("{"):
+        raise cursor.unexpected("`{`")
+    return tree.Block([], start=cursor.start, end=cursor.start)
+
+
+def _is_at_test(cursor: Cursor) -> bool:
+    return cursor.at("test") or (cursor.at("async") and cursor.peek() == "test")
 
 
 def _declaration(cursor: Cursor) -> tree.Declaration:
@@ -37,8 +90,8 @@ def _declaration(cursor: Cursor) -> tree.Declaration:
     head = attributes, _visibility(cursor)
     if cursor.at("extern") and cursor.peek() == "type":
         cursor.take()
-    if cursor.at("test") or (cursor.at("async") and cursor.peek() == "test"):
-        return _test(cursor, head, start)
+    if _is_at_test(cursor):
+        return _test(cursor, head, start, control.block)
     # `extend`, `predicate` and `lemma` are keywords only here.
     match cursor.text:
         case "fn" | "async" | "extern" | "predicate" | "lemma":
@@ -91,12 +144,13 @@ def _visibility(cursor: Cursor) -> tree.Visibility:
     return cast(tree.Visibility, written)
 
 
-def _test(cursor: Cursor, head: _Head, start: int) -> tree.Test:
+def _test(cursor: Cursor, head: _Head, start: int, body: Callable[[Cursor], tree.Block]) -> tree.Test:
     is_async = cursor.accept("async")
     cursor.take()
+    spelling = cursor.text[1:-1] if cursor.at("STRING") else ""
     name = literals.string(cursor) if cursor.at("STRING") else None
     parameters = signatures.parameters(cursor) if cursor.at("(") else None
-    return tree.Test(*head, is_async, name, parameters, control.block(cursor), start=start, end=cursor.end)
+    return tree.Test(*head, is_async, name, spelling, parameters, body(cursor), start=start, end=cursor.end)
 
 
 def _value(cursor: Cursor, head: _Head, start: int, has_value: bool) -> tree.Value:

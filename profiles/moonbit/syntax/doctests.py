@@ -1,7 +1,8 @@
 """Takes the checked code out of doc comments and .mbt.md files."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,20 +16,36 @@ from profiles.moonbit.syntax.positions import Positions
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_CHECKED = (["mbt", "check"], ["moonbit", "check"])
-_COMPILED_ONLY = ["mbt"]
+_LANGUAGES = ("mbt", "moonbit")
+_HEADINGS = {"test": "test {", "test(async)": "async test {"}  # these fences hold the body of one test
+_TEST = re.compile(r"\s*(?:async\s+)?test\b")
+_FRONT_MATTER = re.compile(r"\A-{3,}[ \t]*\r?\n(?:.*\n)*?-{3,}[ \t]*\r?$", re.MULTILINE)
 
 
 class Fence(Struct, frozen=True):
     line: int  # of the first line of code, from 1
-    code: list[str]
-    gives_tests: bool
+    code: list[str]  # with the `test` block that the compiler puts around it, if it does
+    words: list[str]  # those after the opening marks: the language, and then how it is used
+
+    @property
+    def use(self) -> str:
+        return "".join(self.words[1:2])
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.use == "check" or self.use in _HEADINGS
+
+    @property
+    def test_lines(self) -> list[int]:
+        """The lines that look like the start of a test."""
+        return [number for number, line in enumerate(self.code, self.line) if _TEST.match(line)]
 
 
 class DocCode(Struct, frozen=True):
-    """A file's fences that the compiler reads, in order. They are built as a black-box test file."""
+    """A file's fences of MoonBit, in order."""
 
-    fences: list[Fence]
+    fences: list[Fence]  # those that the compiler reads; they are built as a black-box test file
+    passed_over: list[Fence] = []
 
     @property
     def text(self) -> bytes:
@@ -38,21 +55,16 @@ class DocCode(Struct, frozen=True):
             lines += [""] * (fence.line - 1 - len(lines)) + fence.code
         return "".join(f"{line}\n" for line in lines).encode()
 
-    def gives_test(self, line: int) -> bool:
-        """Whether a `test` block that starts on this line is run."""
-        following = bisect_right(self.fences, line, key=lambda fence: fence.line)
-        fence = self.fences[following - 1] if following else None
-        return fence is not None and fence.gives_tests and line - fence.line < len(fence.code)
-
 
 def from_markdown(source: bytes) -> DocCode:
     """The code of a .mbt.md file. Raises `ParseError` if it is not UTF-8."""
-    return DocCode(list(_fences(decode(source).removeprefix("\ufeff"), 1)))
+    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), decode(source).removeprefix("\ufeff"))
+    return _sorted_out(map(_wrapped, _fences(text, 1)))
 
 
 def from_comments(source: bytes, file: tree.SourceFile, target: str, platform: str) -> DocCode:
     """The doc tests of a source file. Those of a declaration that `#cfg` turns off go with it."""
-    if not any("check" in comment.text for comment in file.comments):
+    if not any("```" in comment.text or "~~~" in comment.text for comment in file.comments):
         return DocCode([])
     positions = Positions(source)
     ends = [declaration.end for declaration in file.declarations]
@@ -69,7 +81,25 @@ def from_comments(source: bytes, file: tree.SourceFile, target: str, platform: s
             docstrings.append((line, []))
         docstrings[-1][1].append(comment.text[3:].removeprefix("|").removeprefix(" "))
     fences = (fence for line, lines in docstrings for fence in _fences("\n".join(lines), line))
-    return DocCode([fence for fence in fences if fence.gives_tests])
+    return _sorted_out(fence if _has_declarations(fence) else _wrapped(fence) for fence in fences)
+
+
+def _sorted_out(fences: Iterable[Fence]) -> DocCode:
+    found = DocCode([], [])
+    for fence in fences:
+        (found.fences if fence.is_compiled else found.passed_over).append(fence)
+    return found
+
+
+def _has_declarations(fence: Fence) -> bool:
+    """How the compiler tells that a comment's `test` fence has whole tests, and not the body of one."""
+    return any(line.startswith(("test ", "///")) for line in fence.code)
+
+
+def _wrapped(fence: Fence) -> Fence:
+    """The body of a test gets its heading on the line of the opening marks."""
+    heading = _HEADINGS.get(fence.use)
+    return Fence(fence.line - 1, [heading, *fence.code, "}"], fence.words) if heading else fence
 
 
 def _is_in_code(comment: tree.Comment, declaration: tree.Declaration) -> bool:
@@ -78,6 +108,8 @@ def _is_in_code(comment: tree.Comment, declaration: tree.Declaration) -> bool:
             return code is not None and comment.start > code.start
         case tree.Test(body=value) | tree.Value(value=value):
             return value is not None and comment.start > value.start
+        case tree.Opaque():
+            return comment.start > declaration.start
     return False
 
 
@@ -86,9 +118,9 @@ def _fences(markdown: str, first_line: int) -> Iterator[Fence]:
         return
     for token in _markdown_reader().parse(markdown):
         words = token.info.split()
-        if token.type == "fence" and token.map and (words[:2] in _CHECKED or words == _COMPILED_ONLY):
+        if token.type == "fence" and token.map and words and words[0] in _LANGUAGES:
             code = token.content.removesuffix("\n").split("\n")
-            yield Fence(first_line + token.map[0] + 1, code, gives_tests=words != _COMPILED_ONLY)
+            yield Fence(first_line + token.map[0] + 1, code, words)
 
 
 @cache

@@ -97,16 +97,28 @@ def decode(source: bytes) -> str:
         raise ParseError(error.start, "the file is not valid UTF-8; save it in that encoding") from None
 
 
-def tokenize(source: bytes) -> tuple[list[Token], list[Comment]]:
+def tokenize(source: bytes, faults: list[ParseError] | None = None) -> tuple[list[Token], list[Comment]]:
     """The tokens, closed by END, and the comments.
+
+    With `faults`, an error is put there instead of being raised, and one UNREAD token stands for the rest of the file.
 
     A string with holes comes as STRING_START (LINE_START for a `$|` line), then TEXT and `\\{` tokens `}` in turn, then
     STRING_END.
     """
     decode(source)
-    raw = source.decode("latin-1")
     tokens: list[Token] = []
     comments: list[Comment] = []
+    try:
+        _scan(source.decode("latin-1"), tokens, comments)
+    except ParseError as error:
+        if faults is None:
+            raise
+        faults.append(error)
+        tokens += [("UNREAD", "", error.offset, len(source)), ("END", "", len(source), len(source))]
+    return tokens, comments
+
+
+def _scan(raw: str, tokens: list[Token], comments: list[Comment]) -> None:
     # The strings whose holes we are in, each with the braces open in that hole above it.
     enclosing: list[str] = []
     position = 0
@@ -141,7 +153,7 @@ def tokenize(source: bytes) -> tuple[list[Token], list[Comment]]:
                 enclosing.append(kind)
                 break
             if kind == "END":
-                return tokens, comments
+                return
             if enclosing:
                 if kind == "{":
                     enclosing.append(kind)

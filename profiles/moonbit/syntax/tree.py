@@ -698,6 +698,7 @@ class Test(Declaration):
 
     is_async: bool
     name: str | None
+    spelling: str  # the name as it stands between its quotes, which is how moon prints it
     parameters: list[Parameter] | None
     body: Block
 
@@ -759,6 +760,13 @@ class Extend(Declaration):
     type: NamedType | ObjectType
     trait: NamedType | ObjectType
     names: list[ImportedName]
+
+
+class Opaque(Declaration):
+    """A declaration that does not parse. It may declare, use and do anything."""
+
+    test: Test | None  # if it is a test: its heading, with an empty body
+    is_rest: bool  # its end is not known, so it takes the rest of the file, with any tests there
 
 
 class SourceFile(Node):

@@ -117,14 +117,23 @@ def test_doc_comments_keep_their_line_numbers(start, newline):
     source = (start + DOCUMENTED.replace("\n", newline)).encode()
     code = doctests.from_comments(source, parse(source), "js", "")
     assert numbered(code) == {3: "test {", 4: "  one()", 5: "}", 15: "test { two() }"}
-    assert code.gives_test(3)
+    assert [fence.test_lines for fence in code.passed_over] == [[8], [11]]
 
 
 @pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
-def test_a_plain_fence_of_a_literate_file_is_compiled_but_gives_no_test(start, newline):
+def test_a_plain_fence_of_a_literate_file_is_not_compiled(start, newline):
     code = doctests.from_markdown((start + LITERATE.replace("\n", newline)).encode())
-    assert numbered(code) == {2: "fn helper() -> Unit {}", 13: 'test { "\u2028" }'}
-    assert [line for line in range(1, 16) if code.gives_test(line)] == [13]
+    assert numbered(code) == {13: 'test { "\u2028" }'}
+
+
+def test_a_test_fence_is_the_body_of_a_test():
+    page = b"---\nx: |\n  ```mbt check\n  no\n  ```\n---\n"
+    page += b"```mbt test\none()\n```\n```moonbit test(async) more\ntwo()\n```\n"
+    expected = {7: "test {", 8: "one()", 9: "}", 10: "async test {", 11: "two()", 12: "}"}
+    assert numbered(doctests.from_markdown(page)) == expected
+    source = b'/// ```mbt test\n/// one()\n/// ```\n/// ```mbt test\n/// test "whole" {}\n/// ```\nlet a = 1'
+    code = doctests.from_comments(source, parse(source), "js", "")
+    assert numbered(code) == {1: "test {", 2: "one()", 3: "}", 5: 'test "whole" {}'}
 
 
 def test_a_file_without_fences_has_no_text():
