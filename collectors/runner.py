@@ -7,10 +7,12 @@ from typing import Protocol
 
 from collectors.tools import Toolbox
 from profiles.model.body import Body, Fact
+from profiles.model.facts.stop import Stopped
 from profiles.model.plan import Branch, Plan, Walk
 from profiles.model.requests import Answer, Command, Identify, Request, Result
 
 Commit = Callable[[Sequence[Body]], None]
+_Running = dict[Future[Answer], tuple[Branch, Request]]
 
 
 class Workers(Protocol):
@@ -41,35 +43,54 @@ def carry_out(
 ) -> None:
     """Answer the requests of a plan, `jobs` at a time, and record each event.
 
-    `commit` makes events durable. Answers that a cancellation cut short are never recorded.
+    `commit` makes events durable. Answers that a cancellation cut short are never recorded. Once the plan is blocked,
+    no command starts and those that run are ended. Tools are still identified: that is quick, and cannot be ended.
     """
 
     def answer(request: Request) -> Answer:
         return toolbox.identify(request) if isinstance(request, Identify) else workers.run(request)
 
     walk = Walk(plan)
-    running: dict[Future[Answer], Branch] = {}
+    running: _Running = {}
     ready: list[Body] = []
+    is_stopping = (Stopped.kind, "") in earlier.claims
     with ThreadPoolExecutor(jobs) as pool:
         try:
             while not walk.finished:
                 starting: list[tuple[Branch, Request]] = []
-                while len(running) + len(starting) < jobs and (step := walk.next()):
+                while is_stopping or len(running) + len(starting) < jobs:
+                    step = walk.next(may_stop=is_stopping and not (running or starting))
+                    if walk.is_blocked and not is_stopping:
+                        is_stopping, running = True, _without_commands(running, workers)
+                        starting = [(branch, request) for branch, request in starting if isinstance(request, Identify)]
+                    if step is None:
+                        break
                     branch, body = step
-                    if not earlier.holds(body):
-                        ready.append(body)
                     if isinstance(body, Fact):
                         walk.resume(branch)
                     elif body.step in earlier.answers:
                         walk.resume(branch, earlier.answers[body.step])
+                    elif isinstance(body, Command) and is_stopping:
+                        continue
                     else:
                         starting.append((branch, body))
+                    if not earlier.holds(body):
+                        ready.append(body)
                 commit(ready)
                 ready = []
-                running |= {pool.submit(answer, request): branch for branch, request in starting}
+                running |= {pool.submit(answer, request): (branch, request) for branch, request in starting}
+                assert running or walk.finished or walk.is_blocked, "a plan went on after it was blocked"
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     ready.append(future.result())
-                    walk.resume(running.pop(future), future.result())
+                    walk.resume(running.pop(future)[0], future.result())
         except BaseException:
             workers.cancel()
             raise
+
+
+def _without_commands(running: _Running, workers: Workers) -> _Running:
+    """Ends the commands, and gives what is left."""
+    left = {future: (branch, request) for future, (branch, request) in running.items() if isinstance(request, Identify)}
+    if len(left) < len(running):
+        workers.cancel()
+    return left

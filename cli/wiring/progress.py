@@ -1,12 +1,14 @@
 """Progress on stderr: a bar with counts and time left on a terminal, plain lines otherwise."""
 
+import re
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from auditor.render.text import one_line
 from collectors.collection import Observer
 from profiles.model.body import Body
 from profiles.model.events import RunStarted
@@ -15,9 +17,17 @@ from profiles.model.facts.mutation import Baseline, Inventory, Verdict
 from profiles.model.facts.proof import Proof
 from profiles.model.facts.triage import Triage
 from profiles.model.options import Shard
+from profiles.model.phrases import some
+from profiles.model.requests import Command, Result
 from profiles.mutation.shares import shard_numbers
 
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_BUILDS = 2
+_DOINGS = {
+    "viability": "checking the mutants of",
+    "mutant": "checking the mutants of",
+    "switched": "building the mutants into",
+}
 
 
 @dataclass
@@ -28,16 +38,21 @@ class _Tally:
     counts: Counter[str] = field(default_factory=Counter)
     shard: Shard | None = None
     early_labels: list[str] = field(default_factory=list)  # a reviewed run labels each survivor as it goes
+    module: str = ""
+    running: dict[str, str] = field(default_factory=dict)  # while it builds: the package of each step under way
 
     def add(self, body: Body) -> None:
         match body:
             case RunStarted():
                 self.shard = body.options.shard
-            case Inventory() if self.shard:
-                numbers = list(shard_numbers(body.mutants, self.shard.of).values())
-                self.stage, self.total = "building", numbers.count(self.shard.number)
             case Inventory():
-                self.stage, self.total = "building", len(body.mutants)
+                self.stage, self.total, self.module = "building", len(body.mutants), body.module
+                if self.shard:
+                    self.total = list(shard_numbers(body.mutants, self.shard.of).values()).count(self.shard.number)
+            case Command() if self.stage == "building":
+                self.running[body.step] = self._package_in(body.step)
+            case Result():
+                self.running.pop(body.step, None)
             case Baseline():
                 self.stage = "mutants"
             case CheckList():
@@ -57,8 +72,24 @@ class _Tally:
         self.done += 1
         self.counts[label.lower()] += 1
 
+    def _package_in(self, step: str) -> str:
+        """A package's name ends the step's, or is followed by what is done to it."""
+        rest = step.partition(f"/{self.module}")[2]
+        return self.module + re.split(r"/(?:apart|cold|deletions|\d+)(?:/|$)", rest)[0]
+
+    @property
+    def count(self) -> str:
+        """No mutant is judged while it builds, so a count would stand still."""
+        return "" if self.stage == "building" or self.total is None else f"{self.done}/{self.total}"
+
     @property
     def detail(self) -> str:
+        if self.stage == "building":
+            doing: dict[str, dict[str, None]] = defaultdict(dict)
+            for step, package in self.running.items():
+                verb = "testing" if step.split("/")[1:2] == ["test"] else "compiling"
+                doing[_DOINGS.get(step.partition("/")[0], verb)][package] = None
+            return one_line("; ".join(f"{verb} {some(list(names), 3)}" for verb, names in doing.items()))
         return ", ".join(f"{count} {label}" for label, count in self.counts.most_common())
 
 
@@ -68,29 +99,36 @@ def progress() -> Iterator[Observer]:
         yield _plain_lines()
         return
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeRemainingColumn
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeRemainingColumn
 
-    columns = (SpinnerColumn(), "{task.description}", BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn())
-    tally = _Tally()
-    with Progress(*columns, "{task.fields[detail]}", console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(tally.stage, total=None, detail="")
+    columns = (SpinnerColumn(), "{task.description}", BarColumn(20), "{task.fields[count]}", TimeRemainingColumn())
+    detail, tally = TextColumn("{task.fields[detail]}", markup=False), _Tally()
+    with Progress(*columns, detail, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(tally.stage, total=None, count="", detail="")
 
         def observe(body: Body) -> None:
             tally.add(body)
-            bar.update(task, description=tally.stage, completed=tally.done, total=tally.total, detail=tally.detail)
+            bar.update(task, description=tally.stage, count=tally.count, detail=tally.detail)
+            if tally.count:
+                bar.update(task, completed=tally.done, total=tally.total)
 
         yield observe
 
 
 def _plain_lines() -> Observer:
-    tally, shown, last = _Tally(), "starting", time.monotonic()
+    tally, stage, shown, last = _Tally(), "starting", "", time.monotonic()
 
     def observe(body: Body) -> None:
-        nonlocal shown, last
+        nonlocal stage, shown, last
         tally.add(body)
-        if tally.stage != shown or time.monotonic() - last > _SECONDS_BETWEEN_LINES:
-            shown, last = tally.stage, time.monotonic()
-            count = "" if tally.total is None else f": {tally.done}/{tally.total}"
-            print(f"{tally.stage}{count} {tally.detail}".rstrip(), file=sys.stderr, flush=True)
+        is_building = tally.stage == "building"
+        if is_building and not isinstance(body, Command):
+            return
+        pause = _SECONDS_BETWEEN_BUILDS if is_building else _SECONDS_BETWEEN_LINES
+        if tally.stage != stage or time.monotonic() - last > pause:
+            line = " ".join(filter(None, [f"{tally.stage}:", tally.count, tally.detail])).removesuffix(":")
+            if not (is_building and line == shown):
+                stage, shown, last = tally.stage, line, time.monotonic()
+                print(line, file=sys.stderr, flush=True)
 
     return observe

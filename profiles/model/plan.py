@@ -34,7 +34,10 @@ Plan: TypeAlias = Generator[Request | Fact | _Fork | _Recall, Any, T]
 
 
 class Blocked(ProofmarkError):
-    """The campaign cannot go on, or its evidence contradicts itself."""
+    """The campaign cannot go on, or its evidence contradicts itself.
+
+    Raised in one branch, it ends the others too. So a plan may catch it from a branch only to raise it in other words.
+    """
 
 
 class Inconclusive(ProofmarkError):
@@ -71,7 +74,10 @@ def recall(kind: type[F], subject: str) -> Plan[F | None]:
 
 
 def together(plans: Iterable[Plan[T]]) -> Plan[list[T]]:
-    """Run plans side by side, starting each only when a worker is free. The first one's error is raised at the end."""
+    """Run plans side by side, starting each only when a worker is free. The first one's error is raised at the end.
+
+    Only `Blocked` does not wait for the others' commands.
+    """
     return cast(list[T], (yield _Fork(iter(plans))))
 
 
@@ -102,6 +108,10 @@ class Branch:
     running: int = 0
     joined_after: int = -1
 
+    @property
+    def path(self) -> tuple[int, ...]:
+        return (*self.parent.path, self.position) if self.parent else ()
+
 
 Stated: TypeAlias = Callable[[str, str], Fact | None]  # answers `recall`, by kind and subject
 
@@ -114,15 +124,27 @@ class Walk:
         self.finished = False
         self.after = after
         self._ready = [Branch(_until_stopped(plan), after=after)]
+        self._blocked: list[Branch] = []  # whose parents still wait for other branches
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether the plan will stop whatever the answers, so that no more commands need to be carried out."""
+        return bool(self._blocked)
 
     def resume(self, branch: Branch, answer: object = None, seq: int = -1) -> None:
         branch.incoming = answer
         branch.after = max(branch.after, seq)
         self._ready.append(branch)
 
-    def next(self) -> tuple[Branch, Request | Fact] | None:
-        """The next request or fact, with its branch. None once the plan has finished, or while every branch waits."""
-        while self._ready:
+    def next(self, *, may_stop: bool = True) -> tuple[Branch, Request | Fact] | None:
+        """The next request or fact, with its branch. None once the plan has finished, or while every branch waits.
+
+        A blocked plan first goes as far as its answers take it, and then, if it `may_stop`, waits for no more. So what
+        it states depends on which answers it got, and not on their order.
+        """
+        while self._ready or (self._blocked and may_stop):
+            if not self._ready:
+                self._stop_waiting()
             branch = self._ready.pop()
             if branch.unstarted is not None:
                 self._start_child(branch, branch.unstarted)
@@ -163,10 +185,19 @@ class Walk:
             return
         parent.results[branch.position] = result
         parent.running -= 1
+        if isinstance(result, Blocked):
+            self._blocked.append(branch)
         parent.joined_after = max(parent.joined_after, branch.after)
+        self._join(parent)
+
+    def _stop_waiting(self) -> None:
+        parent = min(self._blocked, key=lambda branch: branch.path).parent
+        assert parent
+        parent.running, self._blocked = 0, []
         self._join(parent)
 
     def _join(self, parent: Branch) -> None:
         if parent.running == 0 and parent.unstarted is None:
+            self._blocked = [branch for branch in self._blocked if branch.parent is not parent]
             error = next((result for result in parent.results if isinstance(result, ProofmarkError)), None)
             self.resume(parent, error or parent.results, parent.joined_after)
