@@ -16,6 +16,7 @@ from profiles.release import RELEASE
 
 _COMMANDS = {
     "setup": "Install the embedded MoonBit compiler, and say what else is missing.",
+    "init": "Write a proofmark.toml with which `run` works.",
     "run": "Run a campaign, audit its ledger and write the report.",
     "record": "Run one command in place, as a run of its own.",
     "audit": "Check the evidence of one or more runs.",

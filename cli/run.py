@@ -15,18 +15,16 @@ from auditor.report import Report
 from cli.wiring.conduct import PLATFORM, Order, Scheduler, conduct, key_path, snapshot_of
 from cli.wiring.exit_codes import Exit, exit_code
 from cli.wiring.progress import progress
+from cli.wiring.project import from_root, profile_of
 from cli.wiring.resume import resume
 from cli.wiring.toolchains import ToolPaths, locators_for
 from collectors.head_note import HeadNote
 from ledger.errors import ProofmarkError
-from ledger.files import read_bounded
 from profiles.kinds import kind_of, outline_of
 from profiles.model.facts.checks import CheckList
 from profiles.model.kind import Invocation
 from profiles.model.options import MAX_SHARDS, Options, Shard
-from profiles.model.reading import MAX_BYTES
 from profiles.model.settings.mutation import MutationProfile
-from profiles.model.settings.profile import DEFAULT_NAME, Profile, read_profile
 
 Percent = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))]
 
@@ -39,6 +37,7 @@ def run(
     key: Path | None = None,
     jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=4096))] = None,
     package: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
+    file: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
     only: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
     target: str | None = None,
     timeout: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=86_400))] = None,
@@ -68,10 +67,12 @@ def run(
         How many commands run at once; by default one for each core.
     package
         Mutate only these packages, by name or folder.
+    file
+        Mutate only these files, named from the current folder or from the source root.
     only
         Run only the mutants with these ids.
     target
-        The MoonBit backend. Any but js needs --moon-home.
+        The MoonBit backend. js, the default, and wasm are embedded; any other needs --moon-home.
     timeout
         Seconds for one run of the tests; by default ten times the baseline's, and at least 10.
     list_only
@@ -94,7 +95,7 @@ def run(
     tools = tools or ToolPaths()
     options = Options(
         platform=PLATFORM,
-        toolchain="native" if tools.moon_home else "embedded",
+        toolchain=tools.toolchain,
         target=target,
         packages=package,
         timeout_seconds=timeout,
@@ -103,8 +104,9 @@ def run(
         since=since,
         shard=None if shard is None else _shard(shard),
         only=only or None,
+        files=tuple(sorted({from_root(path, source_root) for path in file})),
     )
-    chosen = MutationProfile() if resumed and not profile else _profile(profile, source_root)
+    chosen = (None if resumed and not profile else profile_of(source_root, profile)) or MutationProfile()
     order = Order(chosen, source_root, options, fail_under, artifact_dir, key, jobs, profile_file=profile)
     kind, root_files = kind_of(chosen), None if resumed else os.listdir(source_root)  # noqa: PTH208  only the names
     kind.require_runnable(
@@ -161,12 +163,3 @@ def _how_to_go_on(order: Order, report: Report, folder: Path) -> str:
     if report.run and HeadNote.beside(key_path(order), report.run.id).read():
         return f"To finish it, run the same command again with: --resume {shlex.quote(str(folder))}"
     return f"It cannot be resumed: that takes a note in the key's folder, {key_path(order).parent}, and there is none."
-
-
-def _profile(chosen: Path | None, root: Path) -> Profile:
-    if not root.is_dir():
-        raise ProofmarkError(f"The source root {root} is not a folder.")
-    path = chosen or root / DEFAULT_NAME
-    if chosen is None and not path.exists():
-        return MutationProfile()
-    return read_profile(read_bounded(path, MAX_BYTES, "profile"), str(path))

@@ -1,15 +1,20 @@
 """The table of the kinds of profile. Nothing outside `profiles` reaches one in any other way."""
 
-from collections.abc import Callable, Sequence
+import posixpath
+import shlex
+from collections.abc import Callable, Collection, Sequence
 
+from ledger.errors import ProofmarkError
 from profiles.model.events import RunStarted
 from profiles.model.kind import Kind, Outline
+from profiles.model.options import Options
 from profiles.model.plan import Plan, both, identify
 from profiles.model.settings.checks import ChecksProfile, RecordProfile
 from profiles.model.settings.mutation import MutationProfile
-from profiles.model.settings.profile import Profile
+from profiles.model.settings.profile import DEFAULT_NAME, Profile
 from profiles.model.settings.reviewed import PilotProfile, ReviewedProfile
 from profiles.model.source import Narrowing, Source
+from profiles.model.survey import Survey
 
 
 def kind_of(profile: Profile) -> Kind:
@@ -47,6 +52,40 @@ def plan_of(started: RunStarted, source: Source) -> Plan[None]:
     # Side by side, so that an interrupted run's denominator waits for nothing.
     plan = kind_of(started.profile).plan(started.profile, started.options, source)
     yield from both(identify("tools/proofmark", "proofmark"), plan)
+
+
+def plan_survey(profile: MutationProfile, options: Options, source: Source) -> Plan[Survey]:
+    from profiles.moonbit.survey import plan
+
+    return plan.plan_survey(profile, options, source)
+
+
+def first_profile(
+    root: str, paths: Collection[str], read: Callable[[str], str], options: Options
+) -> MutationProfile | str:
+    """For a source root with no profile: the one that a survey of its module starts from, or else a finished text."""
+    from profiles.checks.starters import starter_profile
+    from profiles.moonbit.survey.roots import is_workspace, module_folders
+
+    modules = module_folders(paths)
+    if "" in modules:
+        return MutationProfile()
+    is_for_moonbit = options != Options(platform=options.platform)
+    if not (is_for_moonbit or is_workspace(paths)) and (
+        text := starter_profile(paths, read, options.platform, modules)
+    ):
+        return text
+    if modules:
+        commands = "".join(
+            f"\n  proofmark init {shlex.quote(posixpath.normpath(f'{root}/{folder}'))}" for folder in modules
+        )
+        raise ProofmarkError(f"This folder is no MoonBit module, but holds these, each to be run by itself:{commands}")
+    if is_for_moonbit:
+        raise ProofmarkError("--target, --moon-home and --timeout are for a MoonBit module, and there is none here.")
+    raise ProofmarkError(
+        "There is no MoonBit module here, and no Python, Node, Rust or Go project. "
+        f'For any other, write a {DEFAULT_NAME} with profile = "checks" and its commands.'
+    )
 
 
 def outline_of(started: RunStarted, source: Source, default_groups: Sequence[str] | None = None) -> Outline:

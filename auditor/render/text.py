@@ -38,7 +38,7 @@ def verdict_text(report: Report, *, with_level: bool = True) -> str:
     first, *rest = wording.verdict(report).split("\n")  # a reason may quote the lines that would mend a profile
     findings = [f"  {found.code}: {found.message}" for found in report.findings if found.message != report.reason]
     level = wording.level_explained(report) if with_level else None
-    lines = [first, *(f"  {line}" for line in rest), *filter(None, [level]), *_cut(findings, _MOST_LISTED)]
+    lines = [first, *(f"  {line}" for line in rest), *filter(None, [level]), *cut(findings, _MOST_LISTED)]
     return "\n".join(map(one_line, lines))
 
 
@@ -50,8 +50,8 @@ def scope_lines(report: Report) -> Iterator[str]:
         yield f"Scope: {wording.scope_text(report)}"
     elif report.checks:
         yield f"Checks: {wording.check_tally(report)}"
-    yield from _cut([f"  {line}" for line in wording.narrowings(report)], _MOST_LISTED)
-    yield from _cut(mark_lines(report), _MOST_LISTED)
+    yield from cut([f"  {line}" for line in wording.narrowings(report)], _MOST_LISTED)
+    yield from cut(mark_lines(report), _MOST_LISTED)
 
 
 def _results(report: Report, folder: Path) -> Iterator[str]:
@@ -76,7 +76,7 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
             yield from ("", f"{wording.equivalents_text(mutants)}: see the report.")
         elif name in _LISTED:
             yield from ("", f"{wording.CATEGORIES[name]} ({len(mutants)}):")
-            yield from _cut([_mutant(mutant, folder) for mutant in mutants], _LISTED[name])
+            yield from cut([_mutant(mutant, folder) for mutant in mutants], _LISTED[name])
             if name == "killable":
                 yield f"  {wording.PINS_BEHAVIOUR}"
 
@@ -95,7 +95,7 @@ def _proofs(report: Report) -> Iterator[str]:
     if report.proofs:
         yield from ("", f"Contracts on unmutated source ({len(report.proofs)}):")
         weakest_first = sorted(report.proofs, key=lambda proof: (proof.proof == "PROVED", proof.overflow_ruled_out))
-        yield from _cut([f"  {proof.function}: {describe(proof)}" for proof in weakest_first], _MOST_LISTED)
+        yield from cut([f"  {proof.function}: {describe(proof)}" for proof in weakest_first], _MOST_LISTED)
 
 
 def _review(report: Report) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _mutant(mutant: MutantResult, folder: Path) -> str:
     return f"{line}  [{mutant.id}]" + (f"  test: {folder / mutant.test}" if mutant.test else "")
 
 
-def _cut(lines: Sequence[str], most: int) -> list[str]:
+def cut(lines: Sequence[str], most: int, where: str = "the report") -> list[str]:
     if len(lines) <= most + 1:
         return list(lines)
-    return [*lines[:most], f"  ... and {len(lines) - most} more in the report"]
+    return [*lines[:most], f"  ... and {len(lines) - most} more in {where}"]

@@ -1,16 +1,18 @@
 """What every view says in the same words: the verdict, the score, the scope and the order of the mutants."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from auditor.assurance import Assurance
 from auditor.render.marks import Marks
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
-from profiles.model.facts.mutation import shorten
+from profiles.model.facts.mutation import Omission, shorten
 from profiles.model.facts.proof import describe
 from profiles.model.phrases import some
+from profiles.mutation.inventory import BY_PROFILE
 
+_MOST_REASONS = 5
 _COUNTS = ("killed", "survived", "timeout", "crashed", "unviable", "inconclusive", "unevaluated")
 _CAVEATS = {
     "inconclusive": "This run is inconclusive: the results below are partial.",
@@ -120,11 +122,36 @@ def scope_text(report: Report) -> str:
 
 def narrowings(report: Report) -> list[str]:
     return [
-        *(f"left out: {plural(each.count, each.what[:-1])} ({each.reason})" for each in report.scope.left_out),
+        *other_target(report.scope.target, report.scope.preferred_target),
+        *_omissions(report.scope.left_out),
         *(f"matches nothing: {exclusion}" for exclusion in report.scope.unmatched),
         *(f"left out: {each.name} ({each.reason})" for each in report.checks_left_out),
         *(f"not verified: {claim}" for claim in (report.review.not_verified if report.review else ())),
     ]
+
+
+def other_target(target: str | None, preferred: str | None) -> list[str]:
+    """A line for a module that prefers another target than the run took by default."""
+    if preferred is None:
+        return []
+    option = f"--target {preferred}" + ("" if preferred in ("js", "wasm") else " --moon-home DIR")
+    return [f"the module prefers {preferred}, and these results are for {target}: use {option} to test it there"]
+
+
+def _omissions(omissions: Sequence[Omission]) -> Iterator[str]:
+    """What a profile excludes is named. Each exclusion has a reason of its own, so many of one kind share a line."""
+    by_profile: dict[str, list[Omission]] = defaultdict(list)
+    for each in omissions:
+        if each.reason.startswith(BY_PROFILE):
+            by_profile[each.what].append(each)
+        else:
+            yield f"left out: {plural(each.count, each.what[:-1])} ({each.reason})"
+    for what, of_kind in by_profile.items():
+        groups = [of_kind] if len(of_kind) > _MOST_REASONS else [[each] for each in of_kind]
+        for group in groups:
+            reason = f"{BY_PROFILE}, for reasons that the report lists" if group[1:] else shorten(group[0].reason, 200)
+            names = some([name for each in group for name in each.names], 3)
+            yield f"left out: {plural(sum(each.count for each in group), what[:-1])} ({reason}): {names}"
 
 
 def score_with_scope(report: Report) -> str:

@@ -110,7 +110,7 @@ def safeguards_for(order: Order, key: Ed25519PrivateKey, folder: Path, run_id: s
 def workers_for(order: Order, safeguards: Safeguards) -> Iterator[tuple[OpenWorkers, int]]:
     """Who carries out the commands, and how many are under way at once."""
     if order.scheduler is None:
-        yield order.workers or partial(local_workers, safeguards), order.jobs or _cores()
+        yield order.workers or partial(local_workers, safeguards), order.jobs or cores()
         return
     from collectors.cluster.coordinator import Cluster
     from collectors.cluster.members import connected
@@ -163,5 +163,5 @@ def key_path(order: Order) -> Path:
     return path
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

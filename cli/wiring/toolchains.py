@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from cyclopts import Parameter
 
@@ -24,6 +25,10 @@ class ToolPaths:
     "The Z3 executable; by default the one that is installed with Proofmark."
     turtles_bin: Path | None = None
     "The turtles executable, for a reviewed profile that asks for it."
+
+    @property
+    def toolchain(self) -> Literal["embedded", "native"]:
+        return "native" if self.moon_home else "embedded"
 
     @property
     def named(self) -> list[str]:

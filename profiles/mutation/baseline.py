@@ -73,7 +73,7 @@ def joined(builds: Sequence[Built]) -> Built:
 
 def why_halted(halt: Halt) -> str:
     if "ERR_ACCESS_DENIED" in halt.detail:
-        return f"Tests may not start programs, or use files outside their copy of the source. That was tried {halt.detail}."
+        return f"Tests may start no program and use no file outside the source, which was tried {halt.detail}."
     return describe_halt(halt)
 
 
