@@ -46,6 +46,7 @@ QUICK = (
     "profiles/moonbit/proof/test_why3.py",
     "profiles/moonbit/reviewed/test_decisions.py",
     "profiles/moonbit/reviewed/test_refusals.py",
+    "profiles/moonbit/survey/*",
     "profiles/moonbit/switched/test_linking.py",
     "profiles/moonbit/switched/test_sharing_checks.py",
     "profiles/moonbit/switched/test_trials.py",
