@@ -9,7 +9,13 @@ from profiles.kinds import kind_of
 from profiles.model.events import RunStarted
 from profiles.model.options import Options
 
-_FLAGS = {"packages": "--package", "timeout_seconds": "--timeout", "triage": "--no-triage", "toolchain": "--moon-home"}
+_FLAGS = {
+    "packages": "--package",
+    "files": "--file",
+    "timeout_seconds": "--timeout",
+    "triage": "--no-triage",
+    "toolchain": "--moon-home",
+}
 
 
 def resumable(audit: Audit, folder: Path) -> RunStarted:

@@ -59,7 +59,7 @@ def init(
     path, given = source_root / DEFAULT_NAME, profile_of(source_root)
     if given is None and os.path.lexists(path):
         raise ProofmarkError(f"{path} is a link that leads nowhere. Remove it, or make the file that it names.")
-    if given and not isinstance(given, MutationProfile):
+    if not isinstance(given, MutationProfile | None):
         _say(f"{path} is a {tag_of(given)} profile, to which `init` has nothing to add.")
         return Exit.OK
     tools = ToolPaths(moon_home=moon_home)

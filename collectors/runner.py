@@ -90,7 +90,7 @@ def carry_out(
 
 def _without_commands(running: _Running, workers: Workers) -> _Running:
     """Ends the commands, and gives what is left."""
-    left = {future: (branch, request) for future, (branch, request) in running.items() if isinstance(request, Identify)}
+    left = {future: asked for future, asked in running.items() if isinstance(asked[1], Identify)}
     if len(left) < len(running):
         workers.cancel()
     return left

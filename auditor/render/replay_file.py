@@ -41,6 +41,7 @@ def _argv(started: RunStarted) -> list[str]:
         ("--moon-home", "MOON_HOME" if options.toolchain == "native" else None),
         ("--target", options.target),
         *(("--package", package) for package in options.packages),
+        *(("--file", path) for path in options.files),
         *(("--only", mutant) for mutant in options.only or ()),
         ("--timeout", options.timeout_seconds),
         ("--since", options.since),

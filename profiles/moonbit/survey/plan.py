@@ -19,7 +19,7 @@ from profiles.moonbit.module import Module, Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.mutants.narrowing import module_of, narrowed
-from profiles.moonbit.plan import _toolchain as toolchain_for
+from profiles.moonbit.plan import toolchain_for
 from profiles.moonbit.proof.plan import packages_with_contracts
 from profiles.moonbit.survey import draft, obstacles
 from profiles.moonbit.survey.building import blame
