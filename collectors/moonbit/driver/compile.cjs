@@ -4,8 +4,13 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const { createHash } = require("node:crypto");
+const { Worker, isMainThread } = require("node:worker_threads");
+
+// The compiler recurses once for each item of a literal and each arm of an `else if`. Only a new thread can choose its stack.
+if (isMainThread) return new Worker(__filename, { argv: process.argv.slice(2), resourceLimits: { stackSizeMb: 512 } });
 
 const [compilerFile, library, root, tmp] = process.argv.slice(2);
+const OVERFLOW = /Stack_overflow|Maximum call stack/;
 const KEPT_BUILDS = 200;
 const HEAP_BEFORE_COLLECTING = 120 << 20;
 const HEAP_BEFORE_RETIRING = 350 << 20;
@@ -55,9 +60,21 @@ function compile(call, folders, units) {
   return { diagnostics, ok: call.type === "check" ? diagnostics.every(({ level }) => level !== "error") : !!core };
 }
 
+// Which of the call's files overflows the stack by itself, if one does.
+function tooDeep(call, folders, units) {
+  return call.files?.find((file) => {
+    try {
+      compile({ ...call, files: [file] }, folders, { ...units });
+    } catch (thrown) {
+      return OVERFLOW.test(String(thrown));
+    }
+  })?.[0];
+}
+
 function link(call, folders, units) {
+  const defaults = call.uses.includes("moonbitlang/core/abort") ? ["core.core"] : ["abort/abort.core", "core.core"];
   const { result } = compiler().linkCore({
-    coreFiles: [fromLibrary("abort/abort.core"), fromLibrary("core.core"), ...call.uses.map((name) => units[name].core)],
+    coreFiles: [...defaults.map(fromLibrary), ...call.uses.map((name) => units[name].core)],
     main: call.package,
     exportedFunctions: [call.entry],
     debug: call.target === "wasm", // keeps the names of functions
@@ -78,6 +95,7 @@ function serve({ request, ...folders }) {
       row = (call.type === "link" ? link : compile)(call, folders, units);
     } catch (thrown) {
       row = { ok: false, thrown: String(thrown).slice(0, 2000) };
+      if (OVERFLOW.test(row.thrown)) row.overflow = tooDeep(call, folders, units) ?? "";
     }
     write(JSON.stringify(row));
     if (!row.ok) return;
@@ -88,7 +106,7 @@ if (root) {
   serve({ root, tmp, request: process.env.PROOFMARK_REQUEST });
 } else {
   require("node:readline")
-    .createInterface({ input: process.stdin })
+    .createInterface({ input: fs.createReadStream("", { fd: 0 }) })
     .on("line", (line) => {
       const message = JSON.parse(line);
       serve(message);

@@ -16,13 +16,13 @@ from profiles.model.results import Broken, Build, Built, Diagnostic, Overlay, Re
 from profiles.model.tests import Suite, Test
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.state import acting_at_start
-from profiles.moonbit.module import Package
+from profiles.moonbit.module import STANDARD_LIBRARY, Package
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import is_fatal
 from profiles.moonbit.toolchains.embedded.entry import ENTRY_PREFIX, entry_name
 from profiles.moonbit.toolchains.embedded.known import LIBRARIES
 from profiles.moonbit.toolchains.embedded.sharing import keeps_every_meaning
-from profiles.moonbit.toolchains.embedded.units import CompilationUnit, unit
+from profiles.moonbit.toolchains.embedded.units import CompilationUnit, is_interface_only, unit
 
 RESULTS = "{tmp}/results.jsonl"
 
@@ -31,7 +31,6 @@ _FATAL_BY_ATTRIBUTE = re.compile(rb"#warnings\b.*@")
 _LIMITS = Limits(seconds=1800, memory_mib=8192, output_bytes=4096)
 _NODE = (
     "{node}",
-    "--stack-size=7000",  # the default overflows at 200 `else if` arms
     *("--expose-gc", "--single-threaded-gc", "--min-semi-space-size=32", "--max-semi-space-size=32"),
     "--always-sparkplug",
     *("{driver}/compile.cjs", "{compiler}"),
@@ -61,6 +60,7 @@ class _CompilerRow(msgspec.Struct, frozen=True):
     ok: bool
     diagnostics: list[Diagnostic] = []
     thrown: str | None = None
+    overflow: str | None = None  # the file that overflowed the compiler's stack, or "" if no single one does
 
 
 @dataclass
@@ -74,10 +74,25 @@ class _CompilerJob:
     inputs: dict[str, Blob] = field(default_factory=dict)
     outputs: dict[tuple[str, str], str] = field(default_factory=dict)
     suites: dict[str, Suite] = field(default_factory=dict)  # which unit stands for each package now
+    chosen: Mapping[str, str] = field(default_factory=dict)  # the implementation of each overridden virtual package
+    unlinkable: str | None = None  # why one of its programs cannot be made
+
+    def take_overrides(self, package: Package) -> None:
+        """From here on, each implementation that the package chooses is compiled in its virtual package's name."""
+        if (chosen := self.bench.module.implementations(package)) != self.chosen:
+            self.chosen, self.suites = chosen, {}
+
+    def closure(self, names: Iterable[str]) -> list[str]:
+        """Without the overrides of the standard library, which only the linker sees."""
+        chosen = {virtual: name for virtual, name in self.chosen.items() if not virtual.startswith(STANDARD_LIBRARY)}
+        return self.bench.module.closure(names, chosen)
+
+    def unit_name(self, name: str) -> str:
+        return next((virtual for virtual, implementation in self.chosen.items() if implementation == name), name)
 
     def compile(self, kind: Literal["check", "buildPackage"], unit: CompilationUnit) -> list[str]:
         """Adds the unit's imports and then the unit. Gives all that it is linked with."""
-        uses = [name for name in self.bench.module.closure(unit.imports.values()) if name != unit.name]
+        uses = [name for name in self.closure(unit.imports.values()) if name != unit.name]
         self.require(uses, kind)
         files: list[tuple[str, Literal["root", "tmp"], str]] = [
             (posixpath.basename(path), "root", path) for path in unit.paths
@@ -86,16 +101,15 @@ class _CompilerJob:
             blob = Blob.of(code)
             self.inputs[blob.digest] = blob
             files.append((name, "tmp", blob.digest))
-        directory = unit.package.directory or "."
         call = _Compile(
-            kind,
-            self.bench.module.target,
-            unit.name,
-            directory,
-            sorted(files),
-            dict(unit.imports),
-            dict(unit.library),
-            uses,
+            type=kind,
+            target=self.bench.module.target,
+            package=self.unit_name(unit.name),
+            directory=unit.package.directory or ".",
+            files=sorted(files),
+            imports=dict(unit.imports),
+            library=dict(unit.library),
+            uses=list(map(self.unit_name, uses)),
         )
         self.calls.append((call, unit.package))
         return [*uses, unit.name]
@@ -108,7 +122,17 @@ class _CompilerJob:
                 self.suites[name] = "internal"
 
     def link(self, package: Package, uses: list[str], entry: Suite, suites: Iterable[Suite]) -> None:
-        target = self.bench.module.target
+        module, target = self.bench.module, self.bench.module.target
+        for_the_library = module.closure([], self.chosen)
+        self.require(for_the_library)
+        uses = list(dict.fromkeys([*(name for name in for_the_library if name != uses[-1]), *uses]))
+        for name in uses:
+            if name in module.packages and is_interface_only(module.packages[name]):
+                self.unlinkable = (
+                    f"The tests of {package.name} need the virtual package {name}, which has no default. "
+                    "Name an implementation of it in that package's `overrides`."
+                )
+        uses = list(map(self.unit_name, uses))
         output = f"program-{len(self.calls)}.{target}"
         self.calls.append((_Link(target, uses[-1], uses, entry_name(entry), output), package))
         self.outputs |= {(package.name, suite): output for suite in suites}
@@ -118,7 +142,7 @@ class _CompilerJob:
         module = self.bench.module
         self.require([package.name])
         if "internal" in suites:
-            self.link(package, module.closure([package.name]), "internal", ["internal"])
+            self.link(package, self.closure([package.name]), "internal", ["internal"])
         for suite in ("blackbox", "whitebox"):
             if suite in suites:
                 uses = self.compile("buildPackage", unit(module, package, suite, self.overlay))
@@ -130,7 +154,7 @@ class _CompilerJob:
         """Links one program that serves all the suites."""
         module = self.bench.module
         entry: Suite = "internal"
-        uses = module.closure([package.name])
+        uses = self.closure([package.name])
         if "whitebox" in suites:
             if has_fatal_warnings(self.bench, package):
                 self.require([package.name])  # white-box tests would hide that something is unused
@@ -187,6 +211,7 @@ def _build_suites(
         if not (jobs and bench.exact):
             jobs.append(_CompilerJob(bench, overlay))
         package = bench.module.packages[name]
+        jobs[-1].take_overrides(package)
         if name in merged:
             jobs[-1].add_one_program(package, wanted)
         else:
@@ -207,11 +232,14 @@ def check(
 ) -> Plan[Build]:
     """Type-checks one package. `legend` says where the mutants stand, if `overlay` has more than one."""
     job = _CompilerJob(bench, overlay, legend)
+    job.take_overrides(bench.module.packages[package])
     job.compile("check", unit(bench.module, bench.module.packages[package], suite, overlay))
     return _request(step, job)
 
 
 def _request(step: str, job: _CompilerJob) -> Plan[Build]:
+    if job.unlinkable:
+        return Broken((), job.unlinkable)
     result = yield from _ask(step, job, warm=not job.bench.exact)
     if not (result.succeeded or job.bench.exact):  # a warm worker may have died of what earlier requests left in it
         result = yield from _ask(f"{step}/cold", job, warm=False)
@@ -263,6 +291,10 @@ def _fault(bench: Bench, steps: tuple[str, ...], row: _CompilerRow, package: Pac
         return Refused(steps, tuple(fatal))
     if row.ok:
         return None
+    if row.overflow is not None:
+        where = f", in {posixpath.join(package.directory, row.overflow)}" if row.overflow else ""
+        advice = "Split its longest literal, or its longest chain of operators or `else if`."
+        return Broken(steps, f"The compiler's stack overflowed on {package.name}{where}. {advice}")
     errors = [found for found in placed if found.level == "error"]
     if errors and errors[0] in in_source:
         return Broken(steps, f"The embedded compiler cannot switch off the warning at {errors[0]}")

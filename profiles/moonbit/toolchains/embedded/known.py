@@ -12,7 +12,7 @@ KNOWN_DIGESTS = {
     "wasm_library": ("ef1a29a70000fcd461fe53d0819b45c37a0103f15daf0f63e933c6c876948990",),
     "driver": (
         "1dd9a8c54f5534a2e3bdaa8510147c0fcdef2854502be0b7c71e3a55ef1bc727",
-        "2bb4da248de1b9362f1a37ad7087e49bd4a1de9256cff13ff477fd42c5fff436",
+        "3e2783ec80294b4d4e8b719eb198f19de2b780eeed1c9435d4035d686ace14a6",
     ),
     "why3_config": ("25ddc07c274efd06de243a94fd0bc259f55d7bcb687f184c6ef89b94ed13bf48",),
     "why3_driver": ("de9bbdad1c44628a864ff29f4a00c883f0256e7a48efe86d20711adac5c0ce3b",),

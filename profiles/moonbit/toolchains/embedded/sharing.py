@@ -16,7 +16,7 @@ _WORD = re.compile(r"\w+")
 
 def keeps_every_meaning(module: Module, package: Package) -> bool:
     """Whether test code adds nothing that the package's other code could see. In doubt it does, which costs a link."""
-    if set(module.tested_with(package)) != set(module.closure([package.name])):
+    if set(module.tested_with(package)) != set(module.closure([package.name], module.implementations(package))):
         return False
     blackbox = {
         path: doc_code(module, path).text if is_documentation(package, "blackbox", path) else module.files[path]

@@ -10,6 +10,7 @@ from profiles.model.tests import Suite
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package
 from profiles.moonbit.testlist import doc_code, is_documentation
 from profiles.moonbit.toolchains.embedded.entry import ENTRY_PREFIX, entry_point
+from profiles.moonbit.toolchains.embedded.interface import declarations
 
 _MAIN = re.compile(rb"^([ \t]*)((?:async )?fn) main\b", re.MULTILINE)
 
@@ -33,11 +34,8 @@ def unit(
 
     The entry point passes the tests of other suites on to that of `then`.
     """
-    paths, imports = {
-        "internal": (package.sources, package.imports),
-        "whitebox": (package.sources + package.whitebox, package.whitebox_imports),
-        "blackbox": (package.blackbox + package.sources, package.blackbox_imports),
-    }[suite]
+    paths = package.sources + {"internal": (), "whitebox": package.whitebox, "blackbox": package.blackbox}[suite]
+    imports = package.imports_of(suite)
     library = _library_aliases(imports)
     generated: dict[str, bytes] = {}
     from_checkout = []
@@ -49,7 +47,10 @@ def unit(
             generated[posixpath.basename(path)] = _MAIN.sub(rb"\1pub \2 proofmark_main() -> Unit", source)
         else:
             from_checkout.append(path)
-    if not package.is_dependency:
+    if is_interface_only(package):
+        interface = module.files[package.interface] if package.interface else b""
+        from_checkout, generated = [], {f"{ENTRY_PREFIX}interface.mbt": declarations(interface)}
+    elif not package.is_dependency:
         generated[f"{ENTRY_PREFIX}{suite}.mbt"] = entry_point(module, package, suite, library, then)
     return CompilationUnit(
         package,
@@ -59,6 +60,11 @@ def unit(
         {alias: name for alias, name in imports.items() if not name.startswith(STANDARD_LIBRARY)},
         library,
     )
+
+
+def is_interface_only(package: Package) -> bool:
+    """Whether it is a virtual package with no default."""
+    return package.manifest.virtual is not None and not package.manifest.virtual.has_default
 
 
 def _library_aliases(imports: Mapping[str, str]) -> dict[str, str]:
