@@ -62,7 +62,7 @@ def built_and_run(root, target="js"):
     """The build of the root package, and the run of its tests if there is one."""
 
     def plan(source):
-        module = load_module(source.contents, target, "linux")
+        module = load_module({path: blob.data for path, blob in source.contents.items()}, target, "linux")
         toolchain = yield from identify_embedded(Bench(module, False, False, 1024))
         tests = [each.test for each in declared_tests(module, "test/module")]
         built = yield from toolchain.build("build", {}, [], tests)
