@@ -4,7 +4,6 @@ import math
 from collections.abc import Container
 
 from auditor.evidence import Evidence
-from auditor.releases.first_listing import FirstListing
 from auditor.verdicts.case import Case
 from auditor.verdicts.observations import Answered
 from ledger.errors import ProofmarkError
@@ -44,8 +43,6 @@ def given_of(evidence: Evidence) -> Given:
     assert evidence.source
     profile, options = evidence.started.profile, evidence.started.options
     try:
-        given = kind_of(profile).given(profile, options, evidence.source, evidence.claim(Inventory))
+        return kind_of(profile).given(profile, options, evidence.source, evidence.claim(Inventory))
     except ProofmarkError:  # the source is no module, so the run can have no claim that needs this
         return Given()
-    first = FirstListing.of(evidence)
-    return first.given(given) if first else given

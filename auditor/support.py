@@ -11,6 +11,7 @@ from auditor.given import case_of, given_of
 from auditor.releases import format_1
 from auditor.releases.corrections import Mark, corrections_of, marks_on, withdrawn
 from auditor.releases.format_1.counting import FIRST_COUNTING
+from auditor.releases.format_1.listing import FirstListing
 from auditor.releases.versions import is_replayable
 from auditor.replay.listing import list_again
 from auditor.replay.walk import replay
@@ -43,6 +44,8 @@ def support_of(evidence: Evidence, source: Source, *, is_disturbed: bool) -> Sup
     """Runs the checker, and then the replay or, under other generators, a new listing of the source."""
     started, unsound = evidence.started, unsound_answers(evidence, source)
     given = given_of(evidence)
+    if first_listing := FirstListing.of(evidence):
+        given = first_listing.given(given)
     if format_1.lacks_citations(evidence):
         evidence = format_1.with_citations(evidence, given)
     case = case_of(evidence, given, unsound)

@@ -41,11 +41,6 @@ def default_groups(started: RunStarted) -> tuple[str, ...] | None:
     return _DEFAULT_GROUPS.get(started.generators.get("inventory", 0))
 
 
-def had_to_store(started: RunStarted, path: str) -> bool:
-    """Whether the run's release read a file that today's does. 0.1.0 read no virtual package's interface."""
-    return started.generators.get("inventory") != 1 or not path.endswith(".mbti")
-
-
 def referral(ledger: Ledger, refused_for: Finding) -> Finding | None:
     """Names the release to use, if a later one made the ledger. It may know more tools, kinds and fields."""
     first = next(ledger.events())

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.releases.corrections import Mark, corrections_of
-from auditor.releases.first_listing import FirstListing, as_first_started, has_first_listing
+from auditor.releases.format_1.listing import FirstListing, as_first_started, has_first_listing
 from auditor.releases.versions import default_groups
 from auditor.verdicts.case import Case
 from auditor.verdicts.proofs import has_proof, has_refutation

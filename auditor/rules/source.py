@@ -7,7 +7,6 @@ import msgspec
 
 from auditor.evidence import Evidence
 from auditor.findings import Finding, Rejection, Unauditable
-from auditor.releases.versions import had_to_store
 from profiles.kinds import kind_of, narrowing_of, read_by
 from profiles.model.blob import Blob
 from profiles.model.phrases import some
@@ -24,7 +23,9 @@ def check_stored_source(evidence: Evidence, source: Source) -> Iterator[Finding]
     if unsafe := [path for path in files if "\0" in path or not {"", ".", "..", ".git"}.isdisjoint(path.split("/"))]:
         raise Rejection("source-path-unsafe", 1, f"The source lists {some(unsafe)}, which no source root can hold.")
     is_read = read_by(evidence.started.profile)
-    needed = {path for path in files if is_read(path) and had_to_store(evidence.started, path)}
+    needed = set(filter(is_read, files))
+    if evidence.started.generators.get("inventory") == 1:  # 0.1.0 read no virtual package's interface
+        needed = {path for path in needed if not path.endswith(".mbti") or path in source.contents}
     if narrow := narrowing_of(evidence.started.profile):
         narrowed = narrow(needed, lambda path: source.contents[path].data if path in source.contents else b"")
         # 0.1.0 stored every file with such a name. With only some of the rest, a module could look like another.

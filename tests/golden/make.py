@@ -138,6 +138,13 @@ def since(shop, name):
     shop.run(name, write_tree(root, {"low/low.mbt": changed}), "--since", "HEAD")
 
 
+def fences_since(shop, name):
+    """Only a `test` fence and a function beside it have changed."""
+    root = commit(copy_project("listing", shop.scratch / name), {})
+    changed = (root / "a.mbt").read_text().replace("(fenced(1), 2)", "(fenced(1), 3)").replace("n + 1", "n + 2", 1)
+    shop.run(name, write_tree(root, {"a.mbt": changed}), "--since", "HEAD", "--no-triage")
+
+
 def killed_after_a_verdict(shop, name):
     root = commit(shop.scratch / name, daily.FILES)
     process = shop.start("run", root, *shop.key, "--artifact-dir", f"{name}-run", "--jobs", 1)
@@ -188,6 +195,8 @@ KINDS = {
     "pilot": reviewed_pilot,
     "shards": shards,
     "since": since,
+    "listing": one_run(partial(copy_project, "listing"), "--no-triage"),
+    "fences-since": fences_since,
     "resumed": resumed,
     "interrupted": interrupted,
     "cluster": cluster,
