@@ -10,7 +10,7 @@ from profiles.model.plan import Plan
 from profiles.model.results import Built, Diagnostic, Refused
 from profiles.model.tests import Test
 from profiles.moonbit.module import Module, Package, positions
-from profiles.moonbit.switched import constants
+from profiles.moonbit.switched import constants, context
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.switched.splicing import SWITCH_DEFINITION, Insertion, Rank, Spliced, mutated, splice, switch
 from profiles.moonbit.syntax import tree
@@ -149,7 +149,10 @@ def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:
     for name in dict.fromkeys(module.package_of(site.mutant.path).name for site in sites if site.const):
         declared = constants.constants(module, module.packages[name])
         no_twin = constants.without_twins(module, module.packages[name])
+        no_twin |= context.needed_as_constants(module, module.packages[name])
         fixed.update(declared[const][1] for const in constants.with_dependencies(declared, no_twin))
+    crowded = context.crowded(site.switched for site in sites)
+    sites = [site for site in sites if site.switched not in crowded]
     return [site for site in sites if site.const not in fixed and not _moves_a_cited_position(module, site, cited)]
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from profiles.model.facts.mutation import Mutant
 from profiles.moonbit.module import Module
+from profiles.moonbit.switched.context import widened
 from profiles.moonbit.syntax import tree
 
 
@@ -17,7 +18,7 @@ class Site:
     declaration: tree.Declaration
     region: tree.Node  # the whole body, value or default argument that holds the mutant
     changed: tree.Node  # the expression or block that the edit changes
-    switched: tree.Node  # `changed`, or as much around it as its precedence and its bindings affect
+    switched: tree.Node  # `changed`, or as much around it as its precedence, its bindings and its `context` affect
     is_else_if: bool  # `switched` follows an `else`
     binds: bool  # the edit may change which names a pattern makes visible
     is_branched_on: bool  # `switched` is a Bool that decides what runs next
@@ -47,9 +48,11 @@ def find_site(module: Module, mutant: Mutant) -> Site:
     binds = _lets_bindings_out(path[-1])
     if binds:
         _widen_to_the_bindings_scope(path)
+    is_bool = mutant.group in ("condition", "boolean") and (path[-1] is changed or _passes_bindings_on(path[-1]))
+    if (wider := widened(path)) != path:
+        path, is_bool = wider, False
     region = next(node for node in path if isinstance(node, tree.Expression))
     is_else_if = isinstance(path[-2], tree.If) and path[-2].otherwise is path[-1]
-    is_bool = mutant.group in ("condition", "boolean") and (path[-1] is changed or _passes_bindings_on(path[-1]))
     return Site(mutant, declaration, region, changed, path[-1], is_else_if, binds, is_bool and _is_branched_on(path))
 
 
