@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import starmap
 from typing import Literal
 
 from profiles.model.plan import Inconclusive
@@ -61,11 +62,19 @@ def is_documentation(package: Package, suite: Suite, path: str) -> bool:
 
 def code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
     """The package's files, with its tests and doc tests. Raises `Inconclusive` unless all of them parse."""
+    return starmap(parse_file, _texts_of(module, package))
+
+
+def partial_code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
+    return starmap(parse_file_partly, _texts_of(module, package))
+
+
+def _texts_of(module: Module, package: Package) -> Iterator[tuple[str, bytes]]:
     for path in package.sources + package.whitebox + package.blackbox:
         if not path.endswith(".md"):
-            yield module.tree(path)
+            yield path, module.files[path]
         if not package.is_dependency and is_documentation(package, "blackbox", path):
-            yield parse_file(path, doc_code(module, path).text)
+            yield path, doc_code(module, path).text
 
 
 def text_in(module: Module, package: Package, suite: Suite, path: str) -> bytes:
