@@ -43,7 +43,7 @@ def test_no_module(tmp_path):
         ({"a.mbt": "pub fn next(n : Int) -> Int { n + 1 }"}, [], "blocked", ["no tests"]),
         ({"b.mbt": "fn broken( {"}, [], "inconclusive", ["b.mbt:1:", "does not parse"]),
         ({"b.mbt": b"// caf\xe9"}, [], "inconclusive", ["b.mbt:1:", "UTF-8"]),
-        ({"moon.pkg": 'import { "some/dependency" }'}, [], "blocked", ["some/dependency", "moon install"]),
+        ({"moon.pkg": 'import { "some/dependency" }'}, [], "blocked", ["some/dependency", "moon build"]),
         ({"moon.pkg": 'supported_targets = "native"'}, [], "blocked", ["js", "--moon-home"]),
         ({}, ["--target", "wasm"], "blocked", ["js only", "--moon-home"]),
         ({}, ["--package", "test/modul"], "blocked", ["test/module"]),

@@ -10,7 +10,7 @@ from functools import lru_cache
 from profiles.moonbit.module import Module, load_module
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.syntax.cfg import is_active
-from profiles.moonbit.testlist import code_of, declared_tests
+from profiles.moonbit.testlist import declared_tests, partial_code_of
 
 _IN_A_SCALAR = (tree.Value, tree.Attribute, tree.Type, tree.Constant, tree.Unary, tree.Operator)
 _IN_A_LITERAL = (*_IN_A_SCALAR, tree.Array, tree.Tuple, tree.Record, tree.FieldValue, tree.Constructor, tree.Group)
@@ -43,12 +43,16 @@ def has_a_twin_on_js(module: Module, tested: str) -> bool:
         tests = [(each.test, each.not_run) for each in declared_tests(version, tested)]
         return tests, list(_linked_code(version, tested))
 
+    if any(isinstance(each, tree.Opaque) for each in _linked_code(module, tested)):
+        return False  # it may be several declarations, each with a `#cfg` of its own
     return makeup(module) == makeup(on_js(module))
 
 
 def _linked_code(module: Module, tested: str) -> Iterator[tree.Declaration]:
     for package in module.linked_by_tests([tested]):
-        files = code_of(module, package) if package.name == tested else map(module.tree, package.sources)
+        files = (
+            partial_code_of(module, package) if package.name == tested else map(module.partial_tree, package.sources)
+        )
         yield from (
             each for file in files for each in file.declarations if is_active(each, module.target, module.platform)
         )
@@ -56,4 +60,6 @@ def _linked_code(module: Module, tested: str) -> Iterator[tree.Declaration]:
 
 def _holds_more_than(kinds: tuple[type, ...], declaration: tree.Declaration) -> bool:
     is_variable = isinstance(declaration, tree.Value) and not declaration.is_const
-    return is_variable and not all(isinstance(node, kinds) for node in tree.walk(declaration))
+    return isinstance(declaration, tree.Opaque) or (
+        is_variable and not all(isinstance(node, kinds) for node in tree.walk(declaration))
+    )

@@ -17,7 +17,7 @@ def constants(module: Module, package: Package) -> dict[str, tuple[str, tree.Val
     return {
         node.name: (path, node)
         for path in package.sources + package.whitebox
-        for node in module.tree(path).declarations
+        for node in module.partial_tree(path).declarations
         if isinstance(node, tree.Value) and node.is_const and is_active(node, module.target, module.platform)
     }
 
@@ -65,9 +65,11 @@ def without_twins(module: Module, package: Package) -> set[str]:
     """The constants that a twin cannot stand for: those in a pattern, or seen outside the package's own code."""
     declared = constants(module, package)
     package_files = package.sources + package.whitebox
+    if any(isinstance(node, tree.Opaque) for path in package_files for node in module.partial_tree(path).declarations):
+        return set(declared)  # it may read a constant where no twin is put
     fixed = {name for name, (path, node) in declared.items() if twin_type(module.files[path], node) is None}
     for path in package_files:
-        for node in tree.walk(module.tree(path)):
+        for node in tree.walk(module.partial_tree(path)):
             if isinstance(node, tree.ConstructorPattern | tree.Variant | tree.TypeDeclaration):
                 fixed.add(node.name)
             elif isinstance(node, tree.RegexPattern):
@@ -79,7 +81,10 @@ def without_twins(module: Module, package: Package) -> set[str]:
             data for path, data in module.files.items() if path not in package_files and not path.endswith(".mbtp")
         ]
         comments = [
-            comment.text.encode() for path in package_files for comment in module.tree(path).comments if comment.is_doc
+            comment.text.encode()
+            for path in package_files
+            for comment in module.partial_tree(path).comments
+            if comment.is_doc
         ]
         fixed.update(found.decode() for text in elsewhere + comments for found in mention.findall(text))
     return fixed.intersection(declared)

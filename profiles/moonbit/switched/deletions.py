@@ -14,7 +14,7 @@ from itertools import zip_longest
 from profiles.model.citations import Copy, Legend
 from profiles.model.plan import Inconclusive, Plan
 from profiles.model.results import Broken, Built, Diagnostic, Overlay, Refused
-from profiles.moonbit.module import Package, parse_file, positions
+from profiles.moonbit.module import Package, parse_file_partly, positions
 from profiles.moonbit.switched.objections import Objections, gather_objections, objections_to
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.switched.splicing import copy_at, is_reportable, overlay_with
@@ -102,7 +102,7 @@ def _causes(
     """
     if diagnostic.path in overlay and (place := _place_of(overlay[diagnostic.path], diagnostic)):
         index, is_local = place
-        declaration = bench.module.tree(diagnostic.path).declarations[index]
+        declaration = bench.module.partial_tree(diagnostic.path).declarations[index]
         for deletion in (deletion for deletion in group if deletion[0].declaration is declaration):
             yield deletion, is_local
             if is_local:
@@ -118,7 +118,7 @@ def _place_of(source: bytes, diagnostic: Diagnostic) -> tuple[int, bool] | None:
     if not is_reportable(diagnostic.start):
         return None
     try:
-        declarations = parse_file(diagnostic.path, source).declarations
+        declarations = parse_file_partly(diagnostic.path, source).declarations
     except Inconclusive:
         return None
     offset = positions(source).offset(*diagnostic.start)

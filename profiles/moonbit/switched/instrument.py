@@ -121,7 +121,7 @@ def _twins(
         ]
 
     for path in package.sources + package.whitebox:
-        for node in module.tree(path).declarations:
+        for node in module.partial_tree(path).declarations:
             if not (isinstance(node, tree.Value) and node.is_const):
                 yield from ((path, insertion) for insertion in renamed(node))
     for name in sorted(names):

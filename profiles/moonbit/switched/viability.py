@@ -51,9 +51,9 @@ def check_viability(bench: Bench, package: Package, sites: Sequence[Site]) -> Pl
     """Finds the mutants of one package that do not compile."""
     strict = has_fatal_warnings(bench, package)
     has_operators = any(
-        isinstance(node, tree.Impl) and node.trait.name in _OPERATOR_TRAITS
+        isinstance(node, tree.Opaque) or (isinstance(node, tree.Impl) and node.trait.name in _OPERATOR_TRAITS)
         for path in package.sources
-        for node in bench.module.tree(path).declarations
+        for node in bench.module.partial_tree(path).declarations
     )
     apart = {site: _reaches_beyond_its_body(site, strict, has_operators) for site in sites}
     copies = list(_copies([site for site in sites if not apart[site]], strict))

@@ -58,5 +58,5 @@ def entry_point(
 
 def _call(declared: DeclaredTest, test_alias: str) -> str:
     function = f"__test_{posixpath.basename(declared.test.path).encode().hex()}_{declared.test.index}"
-    name = "".join(f"\\u{{{ord(letter):x}}}" for letter in declared.test.name)
+    name = "".join(f"\\u{{{ord(letter):x}}}" for letter in declared.node.name or "")
     return f'{function}({test_alias}.Test("{name}"))' if declared.node.parameters else f"{function}()"

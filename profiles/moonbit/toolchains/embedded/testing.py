@@ -173,7 +173,7 @@ def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ..
         *(f"--allow-fs-{access}={folder}" for access in ("read", "write") for folder in ("{root}", "{tmp}")),
         "--allow-fs-read={driver}",
         "--no-warnings",
-        "--stack-size=4000",
+        "--stack-size=7000",  # V8 needs it to parse a long chain of operators
         f"--max-old-space-size={bench.memory_mib * 3 // 4}",
         f"{{driver}}/{script}",
         "{tmp}",

@@ -15,6 +15,7 @@ from profiles.moonbit.toolchains.diagnostics import LAST_LINE
 from profiles.moonbit.toolchains.embedded import compiling
 from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION, LIBRARIES
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
+from profiles.mutation.baseline import WAY_ON
 
 USE_NATIVE = "With `--moon-home DIR`, Proofmark uses your own MoonBit toolchain instead."
 
@@ -48,6 +49,7 @@ def require_buildable(module: Module, built: Collection[str], tested: Collection
     """Stops the run, with advice, if the embedded compiler cannot build these packages and their tests."""
     if module.target not in LIBRARIES:
         raise Blocked(f"The embedded toolchain builds for js and wasm, not for {module.target}. {USE_NATIVE}")
+    way_on = f"{WAY_ON} what cannot be built."
     names = {*module.closure(built), *(each for name in tested for each in module.tested_with(module.packages[name]))}
     if missing := sorted(names.difference(module.packages)):
         whole = [each for each in map(module.packages.__getitem__, built) if not module.missing_for(each)]
@@ -55,12 +57,12 @@ def require_buildable(module: Module, built: Collection[str], tested: Collection
         advice = f" Or run only the packages that need none of them:\n  {choice}" if whole else ""
         raise Blocked(
             f"These packages are imported, but are neither in the source root nor in {DEPENDENCIES}: "
-            f"{', '.join(missing)}. Run `moon install` to fetch them.{advice}"
+            f"{', '.join(missing)}. Run `moon build` to fetch them.{advice}{way_on}"
         )
     for name in sorted(names):
         package = module.packages[name]
         if not package.is_supported:
-            raise Blocked(f"The package {name} does not support the {module.target} target. {USE_NATIVE}")
+            raise Blocked(f"The package {name} does not support {module.target}. {USE_NATIVE}{way_on}")
     tests = (each.test for name in tested for each in declared_tests(module, name))
     for (path, _), count in Counter((test.path, test.suite) for test in tests if test.line >= LAST_LINE).items():
         if count > 1:  # the compiler numbers tests by position, so one would run under another's name
