@@ -1,11 +1,12 @@
 """Where the compiler's JS for an expression depends on the code around it, so that a switch must wrap that too.
 
-The JS departs from the language in two ways, and a switch in the middle of either would change what happens:
+The JS departs from the language in three ways, and a switch in the middle of any would change what happens:
 
 - It folds arithmetic on constants, writes a folded -0.0 as 0, and drops `+ 0.0`. Nothing is folded through a switch.
 - It runs the statements that a variant's arguments need first, and the rest of each argument afterwards. Likewise, what
   remains of a 64-bit dividend comes after the divisor. A switch makes statements of all that it wraps, if any part
   needs one.
+- It makes `x` of `x + next() - next()`, and so drops the effects.
 
 Each branch of a switch around the whole is compiled as in a plain build. Wrapping too much only makes the build larger
 and runs more tests, so types are not consulted.
@@ -21,6 +22,7 @@ from profiles.moonbit.switched import constants
 from profiles.moonbit.syntax import tree
 
 _FOLDED = ("+", "-", "*", "/", "+=", "-=", "*=", "/=", "add", "sub", "mul", "div", "neg")
+_SUMS = ("+", "-", "+=", "-=", "add", "sub")
 _DIVISIONS = ("/", "%", "/=", "%=", "div", "mod")
 _FOLDED_FAITHFULLY = (b"Bool", b"Byte", b"Char", b"Int", b"UInt", b"UInt16", b"Int64", b"UInt64", b"String", b"Bytes")
 _MAX_BRANCHES = 500  # of one switch: each is a copy of all that it wraps, and takes some of the compiler's stack
@@ -39,11 +41,12 @@ class _Facts(NamedTuple):
 
     foldable: set[tree.Node]  # may be folded to a constant
     inert: set[tree.Node]  # neither has an effect nor can see one
+    cancelling: set[tree.Node]  # sums in which two terms may be taken for the same
 
 
 def widened(path: list[tree.Node]) -> list[tree.Node]:
     """`path`, which leads from a declaration to an expression, cut at the node that a switch there must wrap."""
-    return path[: min([len(path), *_folding(path), *_reordering(path)])]
+    return path[: min([len(path), *_folding(path), *_reordering(path), *_cancelling(path)])]
 
 
 def crowded(wrapped: Iterable[tree.Node]) -> set[tree.Node]:
@@ -65,7 +68,7 @@ def needed_as_constants(module: Module, package: Package) -> set[str]:
                 path = _path_to(declaration, use)
                 # It is no zero with a sign, but it may choose the branch that is one.
                 chooses = any(isinstance(node, _Choice) for node in path[min(_folding(path), default=len(path)) :])
-                if chooses or any(_reordering(path)):
+                if chooses or any(_reordering(path)) or any(_cancelling(path)):
                     needed.add(use.name)
     return needed
 
@@ -94,6 +97,11 @@ def _reordering(path: list[tree.Node]) -> Iterator[int]:
             is_seen = name in _DIVISIONS and operand is not operands[-1] and not is_safe
         if is_seen and operand not in _facts(path[0]).inert:
             yield length
+
+
+def _cancelling(path: list[tree.Node]) -> Iterator[int]:
+    """The same, for each sum that may lose two of its terms."""
+    return (length for length, _, _ in _operations_around(path) if path[length - 1] in _facts(path[0]).cancelling)
 
 
 def _operations_around(path: list[tree.Node]) -> Iterator[tuple[int, _Operation, tree.Expression]]:
@@ -144,13 +152,26 @@ def _facts(declaration: tree.Node) -> _Facts:
     nodes = list(tree.walk(declaration))
     patterns = (node.pattern for node in nodes if isinstance(node, tree.Let) and node.mutable)
     mutable = {part.name for pattern in patterns for part in tree.walk(pattern) if isinstance(part, tree.Binder)}
-    facts = _Facts(set(), set())
+    facts = _Facts(set(), set(), set())
+    mentions: dict[tree.Node, set[str]] = {}  # the names and operators within a node
     for node in reversed(nodes):  # inner ones first
         if _may_be_folded(node, facts.foldable):
             facts.foldable.add(node)
         if _is_inert(node, facts.inert, mutable):
             facts.inert.add(node)
+        operation = _operation(node)
+        if operation and _may_cancel(operation, facts.inert, mentions):
+            facts.cancelling.add(node)
+        own = {operation.name if operation else getattr(node, "name", "")}
+        mentions[node] = own.union(*(mentions.get(each, ()) for each in tree.children(node)))
     return facts
+
+
+def _may_cancel(operation: _Operation, inert: set[tree.Node], mentions: dict[tree.Node, set[str]]) -> bool:
+    if operation.name not in _SUMS or len(operation.operands) != 2 or not inert.isdisjoint(operation.operands):
+        return False
+    left, right = (mentions[each] for each in operation.operands)
+    return any(name.isidentifier() for name in left & right) and any(name in left or name in right for name in _SUMS)
 
 
 def _may_be_folded(node: tree.Node, foldable: set[tree.Node]) -> bool:

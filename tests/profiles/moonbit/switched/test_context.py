@@ -34,6 +34,9 @@ CODE = """fn folded() -> Double { (2.0 + 3.0) * 0.0 }
     fn ratio(c : Ref[Int]) -> Int64 { ({ c.val = 1; 0 } + next(c)).to_int64() / next(c).to_int64() }
     test { assert_true(ratio({ val: 0 }) != -1L) }
 
+    fn cancelled(c : Ref[Int]) -> Int { 5 + next(c) + next(c) }
+    test { assert_true(cancelled({ val: 0 }) is (5 | 8)) }
+
     const SCALE : Double = 2.0 + 3.0
     fn scaled() -> Double { SCALE * 0.0 }
     test { assert_false(is_negative(scaled())) }
@@ -71,6 +74,10 @@ def test_outcome(run, function, original, replacement, outcome):
     assert run.mutant(function, original, replacement)["outcome"] == outcome
 
 
+def test_terms_that_an_edit_makes_cancel_are_dropped(run):
+    assert [each["outcome"] for each in run.report["mutants"] if each["function"] == "cancelled"] == ["SURVIVED"] * 2
+
+
 def test_only_the_constants_that_must_be_folded_are_built_alone(run):
     alone = {mutant["function"] for mutant in run.report["mutants"] if mutant["id"] in built_alone(run)}
     assert (run.report["status"], alone) == ("complete", {"SCALE", "QUICK"})
@@ -105,6 +112,8 @@ def sites_in(body):
         "Two(x, «g() - 1»)",
         "Two(g(), h(a => «a - 1»))",
         "«(g() - 1) % n»",
+        "«x - g() + g()»",
+        "«x - g()» + h()",
         "(«g() - 1») % 2",
         "g() % («g() - 1»)",
     ],
