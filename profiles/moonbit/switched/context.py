@@ -63,7 +63,7 @@ def needed_as_constants(module: Module, package: Package) -> set[str]:
         if constants.twin_type(module.files[path], value) not in _FOLDED_FAITHFULLY
     }
     for file in package.sources + package.whitebox:
-        for declaration in module.tree(file).declarations:
+        for declaration in module.partial_tree(file).declarations:
             for use in constants.uses(declaration, declared):
                 path = _path_to(declaration, use)
                 # It is no zero with a sign, but it may choose the branch that is one.

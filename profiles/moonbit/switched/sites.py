@@ -39,7 +39,7 @@ class Site:
 
 
 def find_site(module: Module, mutant: Mutant) -> Site:
-    declarations = module.tree(mutant.path).declarations
+    declarations = module.partial_tree(mutant.path).declarations
     declaration = declarations[bisect_right(declarations, mutant.offset, key=lambda node: node.start) - 1]
     path = _path_to(declaration, mutant)
     changed = path[-1]
