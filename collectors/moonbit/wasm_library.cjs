@@ -4,7 +4,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 
 const [compilerFile, folder] = process.argv.slice(2);
-const { buildPackage } = require(compilerFile);
+const { buildPackage } = require("./driver/compiler.cjs")(compilerFile)();
 const interfaces = {};
 for (const { name, files, imports } of JSON.parse(fs.readFileSync(0, "utf8"))) {
   const pkg = `moonbitlang/core/${name}`;

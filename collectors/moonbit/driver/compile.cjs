@@ -18,7 +18,7 @@ const HEAP_BEFORE_RETIRING = 350 << 20;
 // An instance lives for a second or two, too short to repay eager optimisation. Later versions of V8 have no such flag.
 if (parseInt(process.versions.v8) < 12) require("node:v8").setFlagsFromString("--interrupt-budget=1500000");
 
-const start = require("node:vm").compileFunction(fs.readFileSync(compilerFile, "utf8"), ["module", "require"]);
+const newCompiler = require("./compiler.cjs")(compilerFile);
 const fromLibrary = (name) => fs.readFileSync(path.join(library, name));
 const interfaces = fs
   .readdirSync(library, { recursive: true })
@@ -30,10 +30,7 @@ const builds = new Map();
 // The compiler keeps diagnostics and settings from one call to the next, so each call gets an instance of its own.
 function compiler() {
   if (process.memoryUsage().heapUsed > HEAP_BEFORE_COLLECTING) gc();
-  const module = { exports: {} };
-  start(module, require);
-  process.removeAllListeners("uncaughtException"); // each instance adds one, which would keep all of it in memory
-  return module.exports;
+  return newCompiler();
 }
 
 function compile(call, folders, units) {

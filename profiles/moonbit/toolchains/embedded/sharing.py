@@ -6,7 +6,7 @@ There, the source and its inline tests are compiled with the white-box files, an
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file
+from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file_partly
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import doc_code, is_documentation
 
@@ -22,8 +22,8 @@ def keeps_every_meaning(module: Module, package: Package) -> bool:
         path: doc_code(module, path).text if is_documentation(package, "blackbox", path) else module.files[path]
         for path in package.blackbox + package.sources
     }
-    in_blackbox = [node for path, text in blackbox.items() for node in parse_file(path, text).declarations]
-    in_whitebox = [node for path in package.whitebox for node in module.tree(path).declarations]
+    in_blackbox = [node for path, text in blackbox.items() for node in parse_file_partly(path, text).declarations]
+    in_whitebox = [node for path in package.whitebox for node in module.partial_tree(path).declarations]
     if _reaches_out(in_whitebox) or _reaches_out(in_blackbox):
         return False
     if not package.whitebox:

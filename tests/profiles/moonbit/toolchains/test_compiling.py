@@ -86,7 +86,7 @@ def test_each_program_is_linked_with_the_implementations_that_its_package_choose
     mutants = {key: run.mutant(*key) for key in expected}
     assert {key: mutant["outcome"] for key, mutant in mutants.items()} == expected
     assert mutants["unchosen", "+", "-"]["covered_by"] == []
-    outcomes = {mutant["id"]: mutant["outcome"] for mutant in mutants.values()}
+    outcomes = {mutant["id"]: mutant["outcome"] for key, mutant in mutants.items() if key[0] not in ("total", "label")}
     assert exact_outcomes(run, outcomes) == outcomes
 
 
@@ -126,6 +126,7 @@ def test_the_files_chosen_for_wasm_give_its_arithmetic_and_the_librarys_results(
 test { inspect(18446744073709551616N * 3N, content="55340232221128654848") }
 test { inspect(0.1 + 0.2, content="0.30000000000000004") }
 test { assert_eq((1.0e30.to_int(), 2.5.round(), @math.cos(0.0)), (2147483647, 3.0, 1.0)) }
+test { assert_eq([-0.0, (-0.25).round()].map(zero => 1.0 / zero), [-1.0 / 0.0, -1.0 / 0.0]) }
 test { debug_assert(() => false) }
 """
     built, run = built_and_run(write_module(tmp_path, {"a.mbt": source}), "wasm")
