@@ -9,10 +9,10 @@ LIBRARIES = {"js": "library", "wasm": "wasm_library"}
 KNOWN_DIGESTS = {
     "compiler": ("7f09cb0a3ca61cd0bd11b6e7fbef2bdf7d5b6c5376d86655165395bf7635d3a0",),
     "library": ("085a49c007296df3af1dbb472ba54ed579f6e0d9b07a1e9547fd1a705c031a97",),
-    "wasm_library": ("ef1a29a70000fcd461fe53d0819b45c37a0103f15daf0f63e933c6c876948990",),
+    "wasm_library": ("3991f69c93a261ebcf5da3cfd50b4d668003657f8f87505adcb8e838ae76f3c3",),
     "driver": (
         "1dd9a8c54f5534a2e3bdaa8510147c0fcdef2854502be0b7c71e3a55ef1bc727",
-        "3e2783ec80294b4d4e8b719eb198f19de2b780eeed1c9435d4035d686ace14a6",
+        "399d269eca8de3fca22e48ba9a2d3a6139eae0e84556d7ee820af6d8fdc30075",
     ),
     "why3_config": ("25ddc07c274efd06de243a94fd0bc259f55d7bcb687f184c6ef89b94ed13bf48",),
     "why3_driver": ("de9bbdad1c44628a864ff29f4a00c883f0256e7a48efe86d20711adac5c0ce3b",),
