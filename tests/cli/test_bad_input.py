@@ -41,11 +41,11 @@ def test_no_module(tmp_path):
     ("files", "arguments", "status", "words"),
     [
         ({"a.mbt": "pub fn next(n : Int) -> Int { n + 1 }"}, [], "blocked", ["no tests"]),
-        ({"b.mbt": "fn broken( {"}, [], "inconclusive", ["b.mbt:1:", "does not parse"]),
+        ({"b.mbt": "fn broken( {"}, [], "blocked", ["b.mbt:1:", "Parse error", "proofmark init"]),
         ({"b.mbt": b"// caf\xe9"}, [], "inconclusive", ["b.mbt:1:", "UTF-8"]),
         ({"moon.pkg": 'import { "some/dependency" }'}, [], "blocked", ["some/dependency", "moon build"]),
         ({"moon.pkg": 'supported_targets = "native"'}, [], "blocked", ["js", "--moon-home"]),
-        ({}, ["--target", "wasm"], "blocked", ["js only", "--moon-home"]),
+        ({}, ["--target", "wasm-gc"], "blocked", ["js and wasm", "--moon-home"]),
         ({}, ["--package", "test/modul"], "blocked", ["test/module"]),
         ({"proofmark.toml": 'operators = ["arithmetics"]'}, [], "blocked", ['"arithmetic"']),
         ({"proofmark.toml": f'pins = {{ compiler = "{"0" * 64}" }}'}, [], "blocked", ["pins compiler"]),

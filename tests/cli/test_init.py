@@ -25,14 +25,16 @@ pub fn next(n : Int) -> Int { n + 1 }
     "a_test.mbt": """\
 extern "js" fn js(code : String) -> Bool = "(code) => !!eval(code)"
 test "passes" { assert_eq(next(1), 2) }
-test "fails \\"\\u{1b}[2J" { assert_eq(next(1), 3) }
+test "fails \\"\\u{1b}[2J" { inspect(next(1), content="3") }
 test "denied" { js("require('fs').readdirSync(require('path').dirname(process.cwd()))") |> ignore }
 test "writes" { js("require('fs').appendFileSync('other.mbt', ' ')") |> ignore }
-test "exits" { js("process.exit(3)") |> ignore }
+test "exits \x1b[2J" { js("process.exit(3)") |> ignore }
 test "hangs" { js("for (;;);") |> ignore }
 """,
     "helpers_test.mbt": 'fn helper() -> Int { "text" }\n',
     "uses_helpers_test.mbt": "test { assert_eq(helper(), 1) }\n",
+    "unparsed_wbtest.mbt": "test { }\nfn broken( {\n",
+    "latin_test.mbt": b"// caf\xe9\n",
     "broken/moon.pkg": "",
     "broken/b.mbt": 'pub fn b() -> Int { "text" }\n',
     "dependent/moon.pkg": 'import { "test/module/broken" }\n',
@@ -62,10 +64,12 @@ def test_it_leaves_out_each_fault_and_no_more(prepared):
         "a.mbt": "a doc test does not compile",
         "helpers_test.mbt": "does not compile:",
         "uses_helpers_test.mbt": "for want of a file that is left out",
-        'fails "\x1b[2J': "fails: ",
+        r"fails \"\u{1b}[2J": 'fails: expected "3", and got "2"',
+        "unparsed_wbtest.mbt": "Parse error",
+        "latin_test.mbt": "UTF-8",
         "denied": "ERR_ACCESS_DENIED",
         "writes": "changes the source: other.mbt",
-        "exits": "exit status 3",
+        "exits \x1b[2J": "exit status 3",
         "hangs": "more than 6 s",
     }
     assert reasons.keys() == expected.keys()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from profiles.model.plan import Blocked, Inconclusive
-from profiles.moonbit.module import DEPENDENCIES, Module, Package, parse_file
+from profiles.moonbit.module import DEPENDENCIES, Module, Package, parse_file_partly
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.survey.draft import Finding, of_file, of_package
 from profiles.moonbit.testlist import doc_code
@@ -24,13 +24,13 @@ def unreadable(module: Module, package: Package) -> Iterator[Finding]:
         is_source = path in package.sources
         try:
             if not path.endswith(".md"):
-                module.tree(path)
+                module.partial_tree(path)
         except Inconclusive as error:
             yield of_package(package, str(error)) if is_source else of_file(path, str(error))
             continue
         try:
             if is_source or path.endswith(".md"):
-                parse_file(path, doc_code(module, path).text)
+                parse_file_partly(path, doc_code(module, path).text)
         except Inconclusive as error:
             yield of_file(path, str(error))
 

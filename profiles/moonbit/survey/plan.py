@@ -18,7 +18,7 @@ from profiles.model.tests import Test
 from profiles.moonbit.module import Module, Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.inventory import take_inventory
-from profiles.moonbit.mutants.narrowing import module_of, narrowed
+from profiles.moonbit.mutants.narrowing import module_of, narrowed, require_testable
 from profiles.moonbit.plan import toolchain_for
 from profiles.moonbit.proof.plan import packages_with_contracts
 from profiles.moonbit.survey import draft, obstacles
@@ -50,6 +50,7 @@ def plan_survey(given: MutationProfile, options: Options, source: Source) -> Pla
 
     `options.timeout_seconds` is how long a single test may take.
     """
+    require_testable(source)
     findings: list[Finding] = []
     known = _Known()
     for number in count(1):

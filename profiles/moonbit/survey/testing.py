@@ -10,10 +10,10 @@ from profiles.model.plan import Blocked, Plan, together
 from profiles.model.results import Built, TestRun
 from profiles.model.tests import Test
 from profiles.moonbit.survey.halving import shortest
-from profiles.mutation.baseline import why_halted
+from profiles.mutation.baseline import why_failed, why_halted
 from profiles.mutation.toolchain import Toolchain
 
-_LONGEST_MESSAGE = 200
+_LONGEST_MESSAGE = 400
 _FEW = 12  # so many tests are run one by one, with no groups between
 _SPARE_TRIES = 4  # beyond one for each test: a try may only find the tests slow, or meet a fault that does not recur
 _SLACK = 3  # how much slower than before a run of tests may be
@@ -54,7 +54,7 @@ class Examiner:
             limit = self._limit(rest) if known_seconds is None else self.patience.after(known_seconds)
             run = yield from self._run(numbered, rest, limit)
             if not self._is_spoilt(run):
-                failed = {each.test: f"fails: {shorten(each.message, _LONGEST_MESSAGE)}" for each in run.failures}
+                failed = {each.test: f"fails: {why_failed(each)}" for each in run.failures}
                 return Examined(faults | failed, run.seconds)
             if run.halt and run.halt.test:
                 faults[run.halt.test] = self._reason(run, limit)
@@ -120,4 +120,4 @@ class Examiner:
             return f"changes the source: {some([path for path in run.changed if path in self.source])}"
         if run.halt.cause == "time":
             return f"hangs, or takes more than {math.ceil(limit)} s"
-        return f"does not finish. {shorten(why_halted(run.halt), 2 * _LONGEST_MESSAGE)}"
+        return f"does not finish. {shorten(why_halted(run.halt), _LONGEST_MESSAGE)}"
