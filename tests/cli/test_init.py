@@ -65,7 +65,7 @@ def test_it_leaves_out_each_fault_and_no_more(prepared):
         "helpers_test.mbt": "does not compile:",
         "uses_helpers_test.mbt": "for want of a file that is left out",
         r"fails \"\u{1b}[2J": 'fails: expected "3", and got "2"',
-        "unparsed_wbtest.mbt": "Parse error",
+        "unparsed_wbtest.mbt": "unparsed_wbtest.mbt:2:",
         "latin_test.mbt": "UTF-8",
         "denied": "ERR_ACCESS_DENIED",
         "writes": "changes the source: other.mbt",

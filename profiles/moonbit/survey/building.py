@@ -69,15 +69,27 @@ def _placed(module: Module, diagnostics: Sequence[Diagnostic]) -> Iterator[Findi
 
 
 def _by_trial(module: Module, package: Package, build: Refused | Broken, build_without: BuildWithout) -> Plan[Finding]:
-    """Finds a file without which the fault is gone. The largest go first, since size is what ends the compiler."""
-    paths = sorted(files_with_tests(module, package), key=lambda path: -len(module.files[path]))
+    """Finds a file without which the fault is gone. One that the fault names is tried first, and then the largest."""
     reason = build.reason if isinstance(build, Broken) else f"does not compile: {build.diagnostics[0]}"
+    paths = sorted(files_with_tests(module, package), key=lambda path: (path not in reason, -len(module.files[path])))
+    reason = shorten(reason, _LONGEST_MESSAGE)
+    refused: dict[int, list[str]] = {}  # for each trial, the files that then did not compile
 
     def mends(count: int) -> Plan[bool]:
-        again = yield from build_without(package, paths[:count])
-        return isinstance(again, Built) or _is_placed(module, package, again)
+        """A refusal may hide the fault, so the refused files go too."""
+        without = paths[:count]
+        while isinstance(again := (yield from build_without(package, without)), Refused):
+            named = {each.path for each in again.diagnostics if _is_in_a_test(module, each)}
+            if not (more := [path for path in paths if path in named and path not in without]):
+                break
+            without += more
+        refused[count] = without[count:]
+        return isinstance(again, Built)
 
     if not (paths and (yield from mends(len(paths)))):
-        return of_package(package, shorten(reason, _LONGEST_MESSAGE))
+        return of_package(package, reason)
     count = 1 if len(paths) == 1 or (yield from mends(1)) else (yield from shortest(mends, 1, len(paths)))
-    return of_file(paths[count - 1], shorten(reason, _LONGEST_MESSAGE))
+    for path in refused[count]:  # the file that was found may only have helpers for the one that is to blame
+        if isinstance((yield from build_without(package, [path])), Built):
+            return of_file(path, reason)
+    return of_file(paths[count - 1], reason)

@@ -9,8 +9,8 @@ from msgspec import structs
 
 from profiles.model.facts.mutation import Inventory
 from profiles.model.options import Options
-from profiles.model.plan import Blocked, Plan, state, together
-from profiles.model.results import Build, Built
+from profiles.model.plan import Blocked, Inconclusive, Plan, state, together
+from profiles.model.results import Broken, Build, Built
 from profiles.model.settings.mutation import ExcludedTest, MutationProfile
 from profiles.model.source import Source
 from profiles.model.survey import Survey
@@ -150,7 +150,10 @@ def _build(
 
 
 def _build_one(step: str, campaign: ModuleCampaign, toolchain: Toolchain, name: str) -> Plan[Build]:
-    return toolchain.build(step, {}, [name], [test for test in campaign.tests if test.package == name])
+    try:
+        return (yield from toolchain.build(step, {}, [name], [test for test in campaign.tests if test.package == name]))
+    except Inconclusive as error:  # a file that it must read whole does not parse
+        return Broken((), str(error))
 
 
 def _build_without(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from profiles.model.plan import Walk
-from profiles.model.results import Broken, Built, Failure, Halt, TestRun
+from profiles.model.results import Broken, Built, Diagnostic, Failure, Halt, Refused, TestRun
 from profiles.model.settings.mutation import ExcludedTest
 from profiles.model.settings.writing import table
 from profiles.model.tests import Test
@@ -75,6 +75,8 @@ def test_a_crash_of_the_compiler_is_traced_to_a_file_or_the_package(culprit, lef
     crash = Broken((), "Stack overflow.")
 
     def build_without(package, paths):
+        if "5_test.mbt" in paths and "3_test.mbt" not in paths:  # it needs the other's helpers
+            return Refused((), (Diagnostic("error", 1, "3_test.mbt", "1:1-1:2", "unbound"),))
         return Built((), {}) if culprit in paths else crash
         yield
 
