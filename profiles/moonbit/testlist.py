@@ -1,4 +1,8 @@
-"""The tests of a package. As under `moon test`, a suite's tests with a parameter come later, and async ones last."""
+"""The tests of a package, in the order in which `moon test` runs them.
+
+In each suite, those with a parameter follow those without, and async ones come last. Within each of these groups, the
+files come in descending order of their names.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +35,7 @@ def declared_tests(module: Module, package_name: str) -> tuple[DeclaredTest, ...
     package = module.packages[package_name]
     declared: list[DeclaredTest] = []
     for suite, paths in files_by_suite(package).items():
-        in_suite = (found for path in paths for found in _in_file(module, package, suite, path))
+        in_suite = (found for path in reversed(paths) for found in _in_file(module, package, suite, path))
         declared += sorted(in_suite, key=lambda found: (found.node.is_async, bool(found.node.parameters)))
     return tuple(declared)
 

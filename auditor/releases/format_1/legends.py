@@ -20,7 +20,7 @@ from profiles.moonbit.module import load_module, positions
 from profiles.moonbit.testlist import declared_tests
 
 # One line of a generated entry point: the test's number in its package, its file's name in hex, its number there.
-_ENTRY_LINE = re.compile(r"^ +(\d+) => __test_([0-9a-f]+)_(\d+)\(", re.MULTILINE)
+_ENTRY_LINE = re.compile(r"^ *(\d+) => __test_([0-9a-f]+)_(\d+)\(", re.MULTILINE)
 _ENTRY_FILES: dict[str, Suite] = {
     "__proofmark_internal.mbt": "internal",
     "__proofmark_whitebox.mbt": "whitebox",

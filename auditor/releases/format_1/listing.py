@@ -141,8 +141,10 @@ class FirstListing:
         return omission.reason == IN_OTHER_FENCES or omission in self._skipped.left_out
 
     def _omission(self, omission: Omission) -> Omission | None:
-        if omission.what != "tests" or not omission.names:
+        if omission.what != "tests":
             return omission
+        if not omission.names:  # a bare count cannot say which of its tests are new
+            return None if self._revised else omission
         places = sorted(_places(omission.names))
         kept = tuple(place for place in places if place not in self._revised)
         count = omission.count - (len(places) - len(kept))

@@ -75,6 +75,7 @@ def _inputs(module: Module, name: str) -> list[object]:
 
 def _with_excluded_tests(module: Module, earlier: MutationProfile, profile: MutationProfile) -> Iterator[str]:
     """The packages with a test that only one of the two profiles excludes."""
-    exclusions = {*earlier.exclude_test, *earlier.exclude_file} ^ {*profile.exclude_test, *profile.exclude_file}
-    folders = {posixpath.dirname(path_of(exclusion)) for exclusion in exclusions}
+    tests = set(earlier.exclude_test).symmetric_difference(profile.exclude_test)
+    files = set(earlier.exclude_file).symmetric_difference(profile.exclude_file)
+    folders = set(map(posixpath.dirname, (*map(path_of, tests), *map(path_of, files))))
     return (package.name for package in module.own_packages if package.directory in folders)
