@@ -1,9 +1,11 @@
 """What the embedded compiler builds: virtual packages, very deep source, and programs for wasm."""
 
+import shutil
+
 import pytest
 
 from collectors.moonbit.embedded import LOCATORS
-from collectors.tools import MissingTool, tool_digest
+from collectors.tools import Located, MissingTool, tool_digest
 from profiles.model.results import Broken, Built
 from profiles.moonbit.module import load_module
 from profiles.moonbit.testlist import declared_tests
@@ -58,7 +60,7 @@ options(overrides: ["test/module/steep", "test/module/wide", "test/module/memory
 }
 
 
-def built_and_run(root, target="js"):
+def built_and_run(root, target="js", locators=None):
     """The build of the root package, and the run of its tests if there is one."""
 
     def plan(source):
@@ -70,7 +72,7 @@ def built_and_run(root, target="js"):
             return built, None
         return built, (yield from toolchain.test("test", built, tests, 600, thorough=True))
 
-    return drive(plan, root)[0]
+    return drive(plan, root, locators)[0]
 
 
 def test_each_program_is_linked_with_the_implementations_that_its_package_chooses(tmp_path):
@@ -118,6 +120,16 @@ test {{ assert_eq((pick(1499), joined().length(), table.length()), (1499, 2000, 
 """
     built, run = built_and_run(write_module(tmp_path, {"a.mbt": source}))
     assert run and run.passed, (built, run)
+
+
+def test_what_still_overflows_the_compilers_stack_is_named(tmp_path):
+    driver = shutil.copytree(LOCATORS["driver"]().path, tmp_path / "driver")
+    script = driver / "compile.cjs"
+    script.write_text(script.read_text().replace("stackSizeMb: 512", "stackSizeMb: 1"))
+    deep = f"fn joined() -> String {{ {' + '.join(['str()'] * 5000)} }}"
+    root = write_module(tmp_path / "m", {"a.mbt": 'fn str() -> String { "x" }\ntest {}', "deep.mbt": deep})
+    built, _ = built_and_run(root, locators={"driver": lambda: Located(driver, "")})
+    assert "stack overflowed on test/module, in deep.mbt. Split" in built.reason
 
 
 def test_the_files_chosen_for_wasm_give_its_arithmetic_and_the_librarys_results(tmp_path):
