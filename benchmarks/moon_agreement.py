@@ -16,14 +16,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cli.wiring.conduct import PLATFORM
 from collectors.source.snapshot import take_snapshot
 from ledger.errors import ProofmarkError
+from profiles.model.options import Options
 from profiles.model.results import Broken, Refused
-from profiles.moonbit.module import is_compiler_input, load_module
+from profiles.model.settings.mutation import MutationProfile
+from profiles.moonbit.module import is_compiler_input
+from profiles.moonbit.mutants.narrowing import module_of, narrowed
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
+from profiles.mutation.inventory import Omissions
 from tests.support import real_moon
 from tests.support.running import drive
 
@@ -90,7 +93,8 @@ class Proofmark:
         return [_identity(failure.test) for failure in drive(self._plan, self.root, jobs=1)[0].failures]
 
     def _tests(self, source):
-        module = load_module({path: blob.data for path, blob in source.contents.items()}, self.target, PLATFORM)
+        options = Options(platform="", target=self.target)
+        module = narrowed(module_of(source, options), MutationProfile(), Omissions())
         wanted = {posixpath.normpath(folder) for folder in self.folders}
         chosen = [each for each in module.own_packages if not wanted or (each.directory or ".") in wanted]
         declared = (found for each in chosen if each.is_supported for found in declared_tests(module, each.name))
@@ -123,7 +127,7 @@ def compare(moon, proofmark, *, list_only):
             except (NoAnswer, ProofmarkError) as refusal:
                 refusals.append(f"{type(side).__name__}: {refusal}")
         if refusals:
-            outcome = f"ONLY {next(iter(answers)).upper()} ANSWERS" if answers else "both refuse"
+            outcome = "ONLY MOON ANSWERS" if "Moon" in answers else "moon refuses" if answers else "both refuse"
             return outcome, 0, refusals
         theirs, ours = answers.values()
         if theirs != ours:
