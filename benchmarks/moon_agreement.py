@@ -31,7 +31,8 @@ from tests.support import real_moon
 from tests.support.running import drive
 
 SECONDS = 900
-OUTLINE_ROW = re.compile(r'\s*\d+\. (\S+) (.+?):\d+ index=(\d+)(?: name=(".*"))?')
+# A package and a file stay one text, since either may have a space in its name.
+OUTLINE_ROW = re.compile(r'\s*\d+\. (.+?):\d+ index=(\d+)(?: name=(".*"))?')
 # moon builds every test program before it lists the tests. This moonc only lists them.
 LISTING_MOONC = '#!/bin/sh\ncase "$1" in gen-test-info | -v) exec {moonc} "$@" ;; esac\n'
 
@@ -53,13 +54,13 @@ class Moon:
         moonc.write_text(LISTING_MOONC.format(moonc=shlex.quote(str(self.home / "bin/moonc"))))
         moonc.chmod(0o755)
         rows = filter(None, map(OUTLINE_ROW.fullmatch, self._test("--outline", MOONC_OVERRIDE=str(moonc))))
-        return [(row[1], row[2], int(row[3]), _unquoted(row[4] or '""')) for row in rows]
+        return [(row[1], int(row[2]), _unquoted(row[3] or '""')) for row in rows]
 
     def failed(self):
         lines = self._test("--test-failure-json")
         count = int(lines[-1].removesuffix(".").rpartition(" ")[2])
         rows = map(json.loads, lines[-1 - count : -1])
-        return [(row["package"], row["filename"], int(row["index"]), row["test_name"]) for row in rows]
+        return [(f"{row['package']} {row['filename']}", int(row["index"]), row["test_name"]) for row in rows]
 
     def _test(self, option, **variables):
         built = self.scratch / option.strip("-")
@@ -113,7 +114,7 @@ class Proofmark:
 
 
 def _identity(test):
-    return test.package, posixpath.basename(test.path), test.index, test.name
+    return f"{test.package} {posixpath.basename(test.path)}", test.index, test.name
 
 
 def compare(moon, proofmark, *, list_only):
