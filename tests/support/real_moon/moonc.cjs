@@ -46,7 +46,10 @@ const named = (file) => [path.basename(file), fs.readFileSync(file, "utf8")];
 const targetOf = (given) => given["-target"]?.[0] ?? given["-std-path"][0].split(path.sep).at(-3);
 
 function loadCompiler(given) {
-  const code = fs.readFileSync(COMPILER, "latin1").replace(LAST_STATEMENT, () => SETTINGS + LAST_STATEMENT);
+  const code = fs
+    .readFileSync(COMPILER, "latin1")
+    .replace("else if(a!=(a|0)){", "else if(a!=(a|0)||Object.is(a,-0)){") // keeps -0.0, as driver/compiler.cjs does
+    .replace(LAST_STATEMENT, () => SETTINGS + LAST_STATEMENT);
   const cachedData = fs.existsSync(CODE_CACHE) ? read(CODE_CACHE) : undefined;
   const script = new vm.Script(`(function (module, require) {${code}\n})`, { cachedData });
   if (process.env.MOONC_WRITE_CACHE) process.on("exit", () => fs.writeFileSync(CODE_CACHE, script.createCachedData()));

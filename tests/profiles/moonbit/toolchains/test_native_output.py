@@ -28,6 +28,7 @@ FILES = {
 }
 MODULE = load_module({path: text.encode() for path, text in FILES.items()}, "wasm", "linux")
 TESTS, UNNAMED = ([d.test for d in declared_tests(MODULE, name) if not d.not_run] for name in ("u/m/a", "u/m/-b"))
+TESTS.sort(key=lambda test: test.path)  # the toolchain keeps any order that it is given
 X0, X1, X3, Y0, Y1 = TESTS
 NATIVE = Native(Bench(MODULE, exact=False, deny_warnings=False, memory_mib=256))
 MUTATED = Built((), {"a/a.mbt": b"pub fn one() -> Int { 2 }\n"})
