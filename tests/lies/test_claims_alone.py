@@ -104,7 +104,7 @@ def test_no_edit_of_a_claim_alone_is_supported(name):
         forms = [stored]
         if format_1.lacks_citations(stored):  # and as if it had recorded its citations, which may then be borrowed
             cited = format_1.with_citations(stored, given_of(stored))
-            started = replace(stored.started, generators=dict.fromkeys(MOONBIT_GENERATORS, 2))
+            started = replace(stored.started, generators=dict.fromkeys(MOONBIT_GENERATORS, 2) | {"inventory": 1})
             forms.append(dataclasses.replace(cited, started=started))
         for evidence in forms:
             assert is_accepted(evidence)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from profiles.model.facts.triage import Triage
-from profiles.model.requests import Result
+from profiles.model.requests import Command, Result
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from tests.support.forgery import assert_refused, lie, with_rows
 
@@ -49,8 +49,9 @@ def a_refuted_equivalence_under_a_contract_hides_its_search(events):
 def a_test_that_breaks_one_of_the_users_is_said_to_kill(events):
     result = events.find(Result, lambda result: "/pristine/test" in result.step)
     rows = [json.loads(line) for line in result.files[RESULTS].text.splitlines()[1:]]
-    last = rows[-1]["ran"] - 1  # shop_test.mbt comes after the generated files
-    failure = {"type": "end", "trial": 0, "test": last, "how": "raised", "message": "0 != 1"}
+    legend = json.loads(events.find(Command, lambda command: command.step == result.step).legend.data)
+    users = next(int(number) for number, test in legend["tests"].items() if test["path"] == "shop_test.mbt")
+    failure = {"type": "end", "trial": 0, "test": users, "how": "raised", "message": "0 != 1"}
     events[events.index(result)] = with_rows(result, *rows[:-1], failure, rows[-1])
 
 

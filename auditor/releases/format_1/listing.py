@@ -37,8 +37,12 @@ def has_first_listing(started: RunStarted) -> bool:
 
 def as_first_started(started: RunStarted) -> RunStarted:
     """The run with the target that it had. The embedded toolchain took js even where the module did not support it."""
-    options = started.options
-    if isinstance(started.profile, MutationProfile) and options.toolchain == "embedded" and options.target is None:
+    profile, options = started.profile, started.options
+    if (
+        isinstance(profile, MutationProfile)
+        and options.toolchain == "embedded"
+        and not (options.target or profile.target)
+    ):
         return amend(started, options=amend(options, target="js"))
     return started
 
@@ -75,7 +79,6 @@ class FirstListing:
                 for each in inventory.unmatched
                 if not (each.startswith("exclude_test") and ("\\" in each or any(path in each for path in paths)))
             ),
-            preferred_target=None,
         )
 
     def given(self, given: Given) -> Given:
