@@ -13,7 +13,7 @@ const reachedOnJs = new Uint8Array(job.js.probes);
 const reached = job.wasm ? new Uint8Array(job.wasm.probes) : reachedOnJs;
 const program = load(`${read("program.js")}`, { locations: {}, metered: true, quiet: true }, meter, reachedOnJs);
 const startWasm = job.wasm && require("./remote.cjs").connect(read("program.wasm"), job.wasm, tables, meter, reached);
-Error.stackTraceLimit = 0; // most of a panic's cost
+Error.stackTraceLimit = job.wasm ? 3 : 0; // most of a panic's cost; wasm.cjs knows a trap in the allocator by it
 
 function start(mutant) {
   reached.fill(0);

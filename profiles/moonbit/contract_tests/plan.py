@@ -67,7 +67,7 @@ def _in_package(
     declarations = {each.function: namespace.functions[each.function][1] for each in proved}
     try:
         catalogue = Catalogue(program, program.module.packages[package], declarations.values())
-    except Inconclusive:  # a dependency does not parse
+    except Inconclusive:  # some code does not parse
         return {each.subject: _UNBUILT for each in proved}
     entries = _add_probes(catalogue, declarations)
     tests = {each.subject: _UNCALLED for each in proved}

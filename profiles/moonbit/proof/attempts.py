@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from profiles.model.facts.mutation import Mutant
 from profiles.model.facts.proof import Answer, Question
-from profiles.model.plan import Plan
+from profiles.model.plan import Inconclusive, Plan
 from profiles.moonbit.proof.asking import MODELS_ONLY, Reply, answered, asked, exported
 from profiles.moonbit.proof.whyml.modules import Lowered, Query, lower
 from profiles.moonbit.proof.whyml.theory import OutOfReach
@@ -44,7 +44,7 @@ def prepare(program: Program, function: str, edit: Mutant | None = None) -> Proo
         return ProofAttempt(function, edit, problem="its contract is axiomatized: assumed, and not proved")
     try:
         lowered = lower(program, function, edit)
-    except OutOfReach as error:
+    except (OutOfReach, Inconclusive) as error:  # the second: a callee does not parse
         return ProofAttempt(function, edit, problem=str(error))
     if not lowered.correctness:
         return ProofAttempt(

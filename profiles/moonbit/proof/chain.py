@@ -10,6 +10,7 @@ from profiles.model.plan import Plan, state, together
 from profiles.moonbit.module import positions
 from profiles.moonbit.proof.attempts import ProofAttempt, also_asked, first_tries, further_tries, prepare
 from profiles.moonbit.proof.labels import ProofJudgement, judge_mutant, judge_pristine
+from profiles.moonbit.proof.unread import unproved, why_unread
 from profiles.moonbit.proof.whyml import modules
 from profiles.moonbit.proof.whyml.modules import Query
 from profiles.moonbit.proof.whyml.theory import OutOfReach
@@ -22,8 +23,11 @@ _Questions = dict[Question, Query]
 def prove_packages(
     program: Program, packages: Sequence[str], mutants: Sequence[Mutant], tester: Tester = NO_TESTS
 ) -> Plan[dict[str, MutantProof]]:
-    functions, proofs = yield from proofs_of(program, packages, mutants, tester)
-    yield from state(*functions, *proofs)
+    unread = {name: reason for name in packages if (reason := why_unread(program, name))}
+    read = [name for name in packages if name not in unread]
+    mutants = [mutant for mutant in mutants if program.module.package_of(mutant.path).name not in unread]
+    functions, proofs = yield from proofs_of(program, read, mutants, tester)
+    yield from state(*functions, *proofs, *(proof for each in unread.items() for proof in unproved(program, *each)))
     return {proof.mutant: proof for proof in proofs}
 
 

@@ -46,8 +46,9 @@ def packages_with_contracts(campaign: ModuleCampaign) -> list[str]:
     ]
     if not mentioning:
         return []
+    from profiles.moonbit.proof.unread import why_unread
     from profiles.moonbit.proof.whyml.modules import under_contract
     from profiles.moonbit.typed.program import Program
 
     program = Program(module)
-    return [name for name in mentioning if under_contract(program, name)]
+    return [name for name in mentioning if why_unread(program, name) or under_contract(program, name)]

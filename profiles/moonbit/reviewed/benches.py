@@ -12,7 +12,7 @@ from profiles.moonbit.reviewed.preparation import Preparation
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded, require_buildable
 from profiles.moonbit.toolchains.native.toolchain import Native, identify_native
-from profiles.mutation.baseline import run_baseline
+from profiles.mutation.baseline import WAY_ON, run_baseline
 from profiles.mutation.toolchain import Oracle
 
 _BUILD_FOLDERS = (f"{DEPENDENCIES}/", "_build/")
@@ -70,5 +70,5 @@ def baseline_of(what: str, campaign: ModuleCampaign, toolchain: GuardedToolchain
     try:
         return (yield from run_baseline(campaign, toolchain, f"{what}/baseline"))
     except Blocked as error:
-        cause = str(error).partition("\nFix them")[0]  # a reviewed profile leaves no test out
+        cause = str(error).partition(WAY_ON)[0]  # a reviewed profile leaves no test out
         raise Blocked(f"The {what} baseline failed. {cause}") from error

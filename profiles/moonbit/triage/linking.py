@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from profiles.model.plan import Inconclusive, Plan, together
 from profiles.model.results import Build, Built, Overlay
 from profiles.moonbit.effects.linked import MANGLED, read_program
+from profiles.moonbit.effects.other_targets import may_compute_at_start
 from profiles.moonbit.module import Module, Package
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
@@ -19,8 +20,6 @@ from profiles.moonbit.typed.program import Program
 _CHANGES = "the edit changes which top-level values a program computes as it starts"
 _MAY_CHANGE = "the edit may change which top-level values are linked, and no build could show that it does not"
 
-_LITERAL = tree.Value | tree.Attribute | tree.Type | tree.Constant | tree.Array | tree.Tuple | tree.Constructor
-
 
 def linking_doubts(
     harness: Harness | None, program: Program, package: Package, proved: Sequence[Site]
@@ -30,7 +29,7 @@ def linking_doubts(
         return {}
     seen = [site for site in proved if harness and _shows_all_it_links(harness, site)]
     unseen = [site for site in proved if site not in seen]
-    doubts = {site.mutant.id: _MAY_CHANGE for site in unseen if may_compute_values(program.module, package)}
+    doubts = {site.mutant.id: _MAY_CHANGE for site in unseen if _may_compute_values(program.module, package)}
     if harness is None:
         return doubts
     sites = [site for site in seen if harness.reach.may_link_a_value(harness.place_of(site))]
@@ -68,16 +67,12 @@ def _has_a_virtual_package(module: Module, package: Package) -> bool:
     return any(each.manifest.virtual is not None for each in module.linked_by_tests([package.name]))
 
 
-def may_compute_values(module: Module, package: Package) -> bool:
-    """For where no linked program can tell: whether the package or an import has any value that is not a literal."""
-    linked = module.linked_by_tests([package.name])
+def _may_compute_values(module: Module, package: Package) -> bool:
+    """For where no linked program can tell."""
     try:
-        declarations = [node for each in linked for path in each.sources for node in module.tree(path).declarations]
-    except Inconclusive:  # a dependency does not parse
+        return may_compute_at_start(module, package.name) or _has_a_virtual_package(module, package)
+    except Inconclusive:  # some code does not parse
         return True
-    values = (each for each in declarations if isinstance(each, tree.Value) and not each.is_const)
-    is_computed = any(not isinstance(node, _LITERAL) for each in values for node in tree.walk(each))
-    return is_computed or _has_a_virtual_package(module, package)
 
 
 def _start_of(build: Build | None) -> list[list[str]] | None:

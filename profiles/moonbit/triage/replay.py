@@ -15,9 +15,8 @@ from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.embedded import compiling
 from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.toolchains.embedded.toolchain import Embedded
-from profiles.moonbit.triage.search.harness import START_STEPS, with_files
+from profiles.moonbit.triage.search.harness import START_STEPS, is_the_same_on_js, on_js_instead, with_files
 from profiles.moonbit.triage.search.spelling import parses
-from profiles.moonbit.triage.search.twin import is_the_same_on_js, on_js_instead
 from profiles.moonbit.triage.testfile import TestFile
 from profiles.moonbit.triage.traces import Traces, find_traces
 from profiles.mutation.verdicts import tested

@@ -1,8 +1,8 @@
-"""Machine arithmetic, as the compiler's JS target has it. Proofs and triage both take it from here."""
+"""Machine arithmetic, as the compiler's targets have it. Proofs and triage both take it from here."""
 
 from msgspec import Struct
 
-TARGET = "js"
+TARGETS = ("js", "wasm")  # whose arithmetic is known
 
 
 class Integer(Struct, frozen=True):
@@ -17,10 +17,13 @@ class Integer(Struct, frozen=True):
     def high(self) -> int:
         return self.low + (1 << self.bits) - 1
 
-    @property
-    def division_by_zero_panics(self) -> bool:
+    def division_by_zero_panics(self, target: str) -> bool:
         """Whether a zero divisor panics. Where it does not, quotient and remainder are both 0."""
-        return self.bits == 64
+        return self.bits == 64 or target == "wasm"
+
+    def overflowing_division_panics(self, target: str) -> bool:
+        """Whether the smallest value over -1 panics. Where it does not, it wraps. The remainder is always 0."""
+        return target == "wasm" and self.signed and self.bits >= 32
 
     @property
     def shift_mask(self) -> int:
@@ -45,6 +48,6 @@ SCALARS = INTEGERS | {"Char": INTEGERS["Int"]}
 
 
 def quotient(dividend: int, divisor: int) -> int:
-    """Divides, truncating towards zero. The smallest value over -1 then wraps to itself."""
+    """Divides, truncating towards zero."""
     magnitude = abs(dividend) // abs(divisor)
     return magnitude if (dividend < 0) == (divisor < 0) else -magnitude

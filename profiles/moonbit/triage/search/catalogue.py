@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
+from profiles.moonbit.testlist import code_of
 from profiles.moonbit.triage.search import shapes
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.operations import Operation
@@ -36,6 +37,7 @@ class Catalogue:
         """
         self.program = program
         self.package = package
+        self.code = list(code_of(program.module, package))  # with its tests
         imported = {name: f"@{alias}." for alias, name in package.imports.items() if name in program.module.packages}
         self.prefixes = imported | {package.name: PACKAGE_PREFIX}
         self.operations: list[Operation] = []

@@ -11,9 +11,10 @@ from profiles.model.blob import Blob
 from profiles.model.plan import Inconclusive, Plan, both
 from profiles.model.results import Build, Built, Overlay, Refused
 from profiles.model.tests import Test
+from profiles.moonbit.effects import other_targets
 from profiles.moonbit.effects.host import cut_off_from_the_host
 from profiles.moonbit.effects.linked import Statement, read_program
-from profiles.moonbit.module import Package, parse_file
+from profiles.moonbit.module import Module, Package, parse_file
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
@@ -24,7 +25,6 @@ from profiles.moonbit.triage.search import on_js, on_wasm
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.reach import OPERATION, Reach
 from profiles.moonbit.triage.search.spelling import PACKAGE_PREFIX, parses
-from profiles.moonbit.triage.search.twin import is_the_same_on_js, on_js_instead
 from profiles.moonbit.typed.program import Program
 
 START_STEPS = 1 << 30  # for top-level values, which the campaign has already seen to finish
@@ -109,13 +109,25 @@ def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> B
     return replace(bench, module=module.with_files(files), added={**bench.added, **added})
 
 
+def on_js_instead(bench: Bench) -> Bench:
+    return replace(bench, module=other_targets.on_js(bench.module), ignore_warnings=True)
+
+
+def is_the_same_on_js(module: Module, package: Package) -> bool:
+    """Whether the package and what it imports have the same code there. Only linked JavaScript can be read."""
+    try:
+        return module.target == "js" or other_targets.has_a_twin_on_js(module, package.name)
+    except Inconclusive:  # some of it does not parse
+        return False
+
+
 def harness_for(
     bench: Bench, step: str, program: Program, package: Package, sites: Sequence[Site]
 ) -> Plan[Harness | None]:
     """The search's program for these survivors, with every function that could lead to one."""
     try:
         catalogue = Catalogue(program, package, {site.declaration for site in sites}, with_spares=True)
-    except Inconclusive:  # a dependency does not parse
+    except Inconclusive:  # some code does not parse
         return None
     return (yield from build_harness(bench, step, catalogue, sites))
 

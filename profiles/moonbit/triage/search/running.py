@@ -157,7 +157,7 @@ def job_tables(harness: Harness) -> dict[str, object]:
                 "examples": [[term.to_json() if term else None for term in call] for call in examples],
             }
 
-    constants = seeds.constants_in(seeds.package_code(catalogue))
+    constants = seeds.constants_in(catalogue.code)
     deciding, js = harness.deciding, harness.js
     guides = {number: js.switchboard.numbers.get(mutant) for number, mutant in deciding.switchboard.switches.items()}
     evaluator = {

@@ -7,7 +7,6 @@ from typing import TypeVar
 from msgspec import Struct
 
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.testlist import code_of
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.spelling import LITERALS
@@ -41,10 +40,6 @@ def constants_in(nodes: Iterable[tree.Node]) -> Constants:
     return Constants(_spread(list(numbers), _MOST_CONSTANTS), _spread(list(filter(_is_usable, texts)), _MOST_CONSTANTS))
 
 
-def package_code(catalogue: Catalogue) -> list[tree.SourceFile]:
-    return list(code_of(catalogue.program.module, catalogue.package))
-
-
 def examples(catalogue: Catalogue) -> list[list[list[Term | None]]]:
     """For each operation, the literal arguments of the calls to a function of that name. None is any other argument."""
     calls: dict[str, list[list[tuple[str | None, tree.Expression]]]] = defaultdict(list)
@@ -59,7 +54,7 @@ def examples(catalogue: Catalogue) -> list[list[list[Term | None]]]:
             ]
         )
 
-    for node in (node for file in package_code(catalogue) for node in tree.walk(file)):
+    for node in (node for file in catalogue.code for node in tree.walk(file)):
         match node:
             case tree.Let(_, tree.Binder(name), _, value) | tree.Value(name=name, value=tree.Expression() as value):
                 bound[name] = value

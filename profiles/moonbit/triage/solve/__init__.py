@@ -10,7 +10,7 @@ from itertools import takewhile
 from profiles.model.facts.mutation import Mutant
 from profiles.model.plan import Inconclusive
 from profiles.moonbit.module import Module
-from profiles.moonbit.triage.solve import script
+from profiles.moonbit.triage.solve import backend, script
 from profiles.moonbit.triage.solve.alignment import Numbering, descent
 from profiles.moonbit.triage.solve.equivalence import differences
 from profiles.moonbit.triage.solve.formulas import CannotAsk, SmtTerm, subterms
@@ -64,14 +64,16 @@ def ask(program: Program, mutant: Mutant) -> Questions:
     signature = program.enclosing(mutant.path, mutant.offset)
     if signature is None:
         return Questions(None, reason="it is outside functions and values")
-    if program.module.target != machine.TARGET:
-        return Questions(signature, reason=f"machine arithmetic is known only for the target {machine.TARGET}")
+    if program.module.target not in machine.TARGETS:
+        return Questions(signature, reason=f"machine arithmetic is known only for {' and '.join(machine.TARGETS)}")
     seek = None
     try:
         original, mutated = program.function(signature.name), program.mutated(mutant)
         numbering = Numbering(mutant, mutated)
         path = descent(numbering, original, mutated)
         seek = partial(search, program, numbering, original, mutated)
+        if backend.may_lose_a_panic(program, original) or backend.may_lose_a_panic(program, mutated):
+            raise CannotAsk("on wasm, the compiler may leave out a division or an array that would panic")
         formulas = differences(program, numbering, original, path, _sees_identity(program.module, signature.package))
         return Questions(signature, script.write(_proof_checks(formulas)), seek=seek)
     except Unsupported as error:
@@ -101,6 +103,8 @@ def _sees_identity(module: Module, package: str) -> bool:
     """
     linked = (module.tested_with(each) for each in module.own_packages)
     related = {name for names in linked if package in names for name in names if name in module.packages}
+    if any(module.packages[name].manifest.virtual for name in related):  # any code may take its place
+        return True
     return any(
         _COMPARES_IDENTITY.search(module.files[path])
         for each in map(module.packages.__getitem__, related)

@@ -46,11 +46,19 @@ def double(smt: SmtBuilder, value: float) -> SmtTerm:
     return smt.constant(to_bits(value), 64)
 
 
-def panics(smt: SmtBuilder, operator: str, type: Type, operands: list[SmtTerm]) -> SmtTerm:
+def panics(smt: SmtBuilder, target: str, operator: str, type: Type, operands: list[SmtTerm]) -> SmtTerm:
     integer = SCALARS.get(type.name)
-    if operator in ("/", "%") and (integer.division_by_zero_panics if integer else type.name == "BigInt"):
-        return _is_zero(smt, operands[1])
-    return smt.false
+    if operator not in ("/", "%") or not (
+        integer.division_by_zero_panics(target) if integer else type.name == "BigInt"
+    ):
+        return smt.false
+    dividend, divisor = operands
+    if operator == "/" and integer and integer.overflowing_division_panics(target):
+        is_lowest = smt.equal(dividend, smt.constant(integer.low, integer.bits))
+        return smt.either(
+            _is_zero(smt, divisor), smt.both(is_lowest, smt.equal(divisor, smt.constant(-1, integer.bits)))
+        )
+    return _is_zero(smt, divisor)
 
 
 def compute(smt: SmtBuilder, operator: str, type: Type, operands: list[SmtTerm], result: Type) -> SmtTerm:

@@ -1,16 +1,20 @@
-"""Where the compiler's JS does not do what the language says. A proof knows nothing of the value that comes of it.
+"""Where the compiled code does not do what the language says. A proof knows nothing of the value that comes of it.
 
 Such a value is a symbol of its place in the code, so the two versions of a function still agree where both have it.
 """
 
 import math
+import re
 
 from profiles.moonbit.triage.solve import values
 from profiles.moonbit.triage.solve.arithmetic import sort_of
 from profiles.moonbit.triage.solve.execution import Execution
 from profiles.moonbit.triage.solve.formulas import BOOLEAN, OBJECT, CannotAsk, SmtTerm
 from profiles.moonbit.typed import form
+from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import BUILTIN_DATA, NONE, Type
+
+_TRAPPING = re.compile(r"[/%]|\b(?:div|mod|make)\b")  # where the operands' types are not known
 
 
 def wrapped(execution: Execution, node: form.Node, some: SmtTerm, inner: SmtTerm) -> SmtTerm:
@@ -58,6 +62,46 @@ def require_one_form(execution: Execution, node: form.Expression) -> None:
     """Equal values must be interchangeable, but a written `Int16` of -1 is held as -1, and a computed one as 65535."""
     if execution.type(node).name == "Int16":
         raise CannotAsk("the compiler holds an Int16 in two ways, which a pattern can tell apart")
+
+
+def may_lose_a_panic(program: Program, function: form.Function) -> bool:
+    """On wasm, a division or a new array whose value nothing uses is left out, and its panic with it.
+
+    That can happen wherever a value is bound to a pattern or a closure's parameter, and an edit may decide it.
+    """
+    if program.module.target != "wasm":
+        return False
+    code = (node for part in (function.body, *function.defaults) if part for node in form.walk(part))
+    return any(_may_trap(program, node) for binding in code for value in _bound(binding) for node in form.walk(value))
+
+
+def _bound(node: form.Node) -> list[form.Expression]:
+    match node:
+        case form.Let(value) | form.Match(value) | form.Is(value):
+            return [value]
+        case form.External() if node.effect == "unknown" or node.name == "apply":
+            return node.arguments
+    return []
+
+
+def _may_trap(program: Program, node: form.Node) -> bool:
+    match node:
+        case form.Primitive("/" | "%", [_, number]) | form.Primitive("make", [number, _]):
+            return node.type.name not in ("Double", "BigInt") and not _is_positive(program, number)
+        case form.External():
+            return bool(_TRAPPING.fullmatch(node.name.rpartition("::")[2]))
+        case form.Opaque():
+            return bool(_TRAPPING.search(node.text))
+    return False
+
+
+def _is_positive(program: Program, number: form.Expression | None) -> bool:
+    match number:
+        case form.Literal(int(value)):
+            return value > 0
+        case form.Global(name):
+            return _is_positive(program, program.function(name).body)
+    return False
 
 
 def _unknown(execution: Execution, node: form.Node, cause: SmtTerm) -> SmtTerm:

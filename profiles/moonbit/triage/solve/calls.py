@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from profiles.moonbit.triage.solve import models, values
+from profiles.moonbit.triage.solve import backend, models, values
 from profiles.moonbit.triage.solve.arithmetic import sort_of
 from profiles.moonbit.triage.solve.execution import CUT, RAISE, RETURN, STOP, CallFrame, Execution, State
 from profiles.moonbit.triage.solve.formulas import BOOLEAN, OBJECT, SmtTerm, Sort
@@ -36,6 +36,7 @@ def in_module(execution: Execution, node: form.Call) -> SmtTerm:
     arguments = _bind_parameters(execution, function, given, location)
     is_replaceable = execution.program.is_replaceable(signature)
     can_inline = function.body is not None and not isinstance(function.body, form.Opaque) and not is_replaceable
+    can_inline &= execution.seeks_witness or not backend.may_lose_a_panic(execution.program, function)
     repeats = caller.stack.count(signature.name)
     is_shallow = repeats < _UNROLLED_CALLS if execution.seeks_witness else not repeats and not is_subject
     if can_inline and execution.may_inline and is_shallow:
@@ -143,7 +144,8 @@ def top_level(execution: Execution, node: form.Global) -> SmtTerm:
         execution.globals[node.name] = execution.smt.symbol(("global", node.name), execution.sort(node))
         is_subject = node.name == execution.subject.signature.name
         function = execution.subject if is_subject else execution.program.function(node.name)
-        if function.body and execution.depth < _MAX_DEPTH and (execution.seeks_witness or not is_subject):
+        is_known = not execution.program.is_replaceable(function.signature)
+        if function.body and is_known and execution.depth < _MAX_DEPTH and (execution.seeks_witness or not is_subject):
             execution.globals[node.name] = _initial(execution, function, function.body) or execution.globals[node.name]
     return execution.globals[node.name]
 

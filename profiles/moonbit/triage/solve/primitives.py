@@ -43,7 +43,7 @@ def apply(execution: Execution, operator: str, type: Type, operands: list[SmtTer
         left, right = operands
         equal = values.same(smt, left, right) if left.role == right.role == "listed" else smt.equal(left, right)
         return equal if operator == "==" else smt.negated(equal)
-    execution.leave(STOP, when=arithmetic.panics(smt, operator, type, operands))
+    execution.leave(STOP, when=arithmetic.panics(smt, execution.program.module.target, operator, type, operands))
     if (
         execution.is_logic and operator in ("+", "-", "*") and type.name in SCALARS
     ):  # a contract's integers are unbounded
