@@ -20,10 +20,9 @@ function connect(bytes, job, { types, operations }, meter, reached) {
     const allowed = { proofmark, exception, spectest, proofmark_search: search };
     return new Proxy({}, { get: (_, module) => new Proxy({}, { get: (_, name) => allowed[module]?.[name] ?? refuse }) });
   };
-  const program = loadWasm(bytes, { ...job, quiet: true }, meter, reached, confine);
 
   return (mutant) => {
-    const entry = program(mutant);
+    const entry = loadWasm(bytes, { ...job, quiet: true }, meter, reached, confine)(mutant); // a load has one switch on at a time
     let count = 0;
     const command = (words) => (([sent, received] = [words.reverse(), []]), entry(job.test));
     const make = (type, words) => (command(words), { type, at: count++ });

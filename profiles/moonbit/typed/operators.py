@@ -118,6 +118,8 @@ def apply(scope: TypingScope, at: tree.Node, operator: str, operands: list[Expre
     # On JS, a divisor that is checked for zero is evaluated before the dividend, though not before all of it.
     if operator in ("/", "%") and type.name in ("Int64", "UInt64") and order.matters(*operands):
         raise scope.refuse("a 64-bit division whose operands have no known order", at)
+    if operator in ("+", "-") and type.name == "Int" and order.may_cancel(scope, operator, operands):
+        raise scope.refuse("a sum in which the compiler may cancel two terms, with their effects", at)
     if operator in _PRIMITIVE.get(type.name, ()):
         return scope.make(form.Primitive, at, result, operator, operands)
     trait, name = library.OPERATORS[operator]

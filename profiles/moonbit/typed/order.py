@@ -1,6 +1,6 @@
-"""Where the order in which arguments are evaluated is not known, and matters."""
+"""Where the order in which arguments are evaluated is not known and matters, or whether they are evaluated at all."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.form import Expression
@@ -31,6 +31,72 @@ def may_be_reordered(scope: TypingScope, members: list[Expression]) -> bool:
 def matters(first: Expression, second: Expression) -> bool:
     """Whether a program could see which of the two is evaluated first."""
     return not is_inert(first) and not is_inert(second) and (_acts(first) or _acts(second))
+
+
+def may_cancel(scope: TypingScope, operator: str, operands: list[Expression]) -> bool:
+    """Whether a program could see that the compiler makes `x` of `(x + f(c)) - f(c)`, with no call of `f`."""
+    left, right = _terms(operands[0], 1), _terms(operands[1], 1 if operator == "+" else -1)
+    if len(left) == len(right) == 1:
+        return False
+    parameters = {parameter.name for parameter in scope.signature.parameters}
+    return any(
+        sign != other_sign
+        and not (is_inert(one) or is_inert(other))
+        and _may_fold_alike(one, other, parameters)
+        and (_may_panic(one) or any(map(_acts, operands)))
+        for (one, sign), (other, other_sign) in product(left, right)
+    )
+
+
+def _terms(whole: Expression, sign: int) -> list[tuple[Expression, int]]:
+    terms, pending = [], [(whole, sign)]
+    while pending:
+        value, sign = pending.pop()
+        match value:
+            case form.Block(_, result):
+                pending.append((result, sign))
+            case form.Primitive("+" | "-" as operator, [first, second]):
+                pending += [(first, sign), (second, sign if operator == "+" else -sign)]
+            case _:
+                terms.append((value, sign))
+    return terms
+
+
+def _may_fold_alike(one: form.Node, other: form.Node, parameters: set[str]) -> bool:
+    """False only where they surely stay apart: the compiler folds constants, and sees through a name for a value."""
+    match one, other:
+        case form.Literal(first), form.Literal(second):
+            return first == second
+        case form.Local(first), form.Local(second):
+            return first is second or not (first.mutable or second.mutable or {first.name, second.name} <= parameters)
+    if _head(one) is None or _head(other) is None:
+        return not any(isinstance(each, form.Local) and each.variable.mutable for each in (one, other))
+    parts = zip(form.children(one), form.children(other), strict=False)
+    return _head(one) == _head(other) and all(_may_fold_alike(*pair, parameters) for pair in parts)
+
+
+def _head(value: form.Node) -> str | int | None:
+    """What the compiler never folds away at the top of an expression."""
+    match value:
+        case form.Call(name) | form.Primitive("get" | "length" as name):
+            return name
+        case form.Field(_, index):
+            return index
+    return None
+
+
+def _may_panic(value: Expression) -> bool:
+    return any(
+        (isinstance(node, form.Primitive) and node.operator in ("get", "/", "%") and not _has_a_literal_divisor(node))
+        or (isinstance(node, form.External) and node.effect != "pure")
+        for node in form.walk(value)
+    )
+
+
+def _has_a_literal_divisor(node: form.Primitive) -> bool:
+    return (
+        node.operator != "get" and isinstance(node.operands[1], form.Literal) and node.operands[1].value not in (0, -1)
+    )
 
 
 def _acts(value: Expression) -> bool:

@@ -95,9 +95,9 @@ def test_an_equivalence_that_holds_only_on_wasm_survives_its_runs(run):
 
 
 def test_proofs_are_tried_and_a_trap_after_an_overflow_does_not_count(run):
-    proofs = {each["function"].rpartition(".")[2]: each for each in run.report["functions"]}
+    proofs = {each["function"].rpartition(".")[2]: each for each in run.report["proofs"]}
     assert [(each["proof"], each["tested"]["inputs"] > 100) for each in proofs.values()] == [("PROVED", True)] * 2
-    assert not proofs["quotient"]["overflow_ruled_out"]
+    assert not proofs["quotient"].get("overflow_ruled_out")
 
 
 def test_the_solver_and_the_generated_tests_can_be_run_again(run, tmp_path):
