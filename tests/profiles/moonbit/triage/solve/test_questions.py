@@ -213,7 +213,7 @@ def test_a_copy_differs_where_some_code_can_compare_identities(test):
 
 
 def test_nothing_is_claimed_of_another_target():
-    asked = questions(EQUIVALENT["minimum"], target="wasm")
+    asked = questions(EQUIVALENT["minimum"], target="native")
     assert (asked.equivalence, asked.witness) == (None, None) and "js" in asked.reason
 
 
