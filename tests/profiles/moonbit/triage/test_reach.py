@@ -92,3 +92,10 @@ def test_callers_come_with_their_distance_and_only_those_that_stay_inside_are_us
 def test_a_hook_that_the_start_sets_spares_the_package():
     helpers = "let hook : Ref[(Int) -> Int] = { val: n => n }\nfn init { hook.val = send }\n"
     assert leaving(harness_of(helpers, {"hooked": "(hook.val)(n)"})) == {"hooked"}
+
+
+def test_no_input_is_made_beside_a_declaration_that_does_not_parse():
+    program = program_of("fn f(n : Int) -> Int { n }\nfn ) unread\n")
+    with pytest.raises(StopIteration) as ended:
+        next(harness_for(None, "search", program, program.module.packages[PACKAGE], []))
+    assert ended.value.value is None
