@@ -2,6 +2,7 @@
 "use strict";
 const fs = require("node:fs");
 
+const EXPORTS = 7; // the number of that section
 const tag = new WebAssembly.Tag({ parameters: [] });
 const list = () => [];
 const append = (items, item) => void items.push(item);
@@ -44,10 +45,24 @@ const files = {
   remove_dir_new: fallible("Failed to remove directory ", (folder) => (fs.readdirSync(folder), fs.rmSync(folder, { recursive: true }))),
 };
 
+// The linker exports only the entry point, but an import that fills a buffer needs the memory too.
+function withMemory(bytes) {
+  let at = 8;
+  while (bytes[at] !== EXPORTS) {
+    let size = 0;
+    for (let shift = 0; shift === 0 || bytes[at] > 127; shift += 7) size |= (bytes[++at] & 127) << shift;
+    at += size + 1;
+  }
+  const memory = [6, ...Buffer.from("memory"), 2, 0];
+  const end = at + 2 + bytes[at + 1]; // one short name: its size and its count take a byte each
+  const section = [EXPORTS, bytes[at + 1] + memory.length, 2, ...bytes.subarray(at + 3, end), ...memory];
+  return Buffer.concat([bytes.subarray(0, at), Buffer.from(section), bytes.subarray(end)]);
+}
+
 // Gives a function, each call of which starts the program anew and returns its entry point.
 // `confine` may change the imports.
 function loadWasm(bytes, job, meter, reached, confine = (host) => host) {
-  const module = new WebAssembly.Module(bytes);
+  const module = new WebAssembly.Module(withMemory(bytes));
   const passes = new Float64Array(job.probes); // a test's steps are its passes through the switch that it passes most
   let active, exports, spelt, most;
   const printed = [];
@@ -73,7 +88,10 @@ function loadWasm(bytes, job, meter, reached, confine = (host) => host) {
       ...{ now: () => BigInt(Date.now()), instant_now: () => performance.now() },
       instant_elapsed_as_secs_f64: (since) => (performance.now() - since) / 1000,
     },
-    wasi_snapshot_preview1: { proc_exit: process.exit },
+    wasi_snapshot_preview1: {
+      proc_exit: process.exit,
+      random_get: (at, length) => (require("node:crypto").randomFillSync(new Uint8Array(exports.memory.buffer, at, length)), 0),
+    },
   };
   for (const { module: from, name } of WebAssembly.Module.imports(module)) {
     (host[from] ??= {})[name] ??= () => {

@@ -34,6 +34,7 @@ fn names(n : Int) -> Unit { guard n == 1 else { @env.set_env_var("MARK", "x") } 
 
 test { reaches(1); names(1) }
 test { assert_true(@env.get_env_var("MARK") is None && @env.current_dir() is Some(_) && @env.now() > 0) }
+test { assert_true(@env.rand(16) != @env.rand(16)) }
 """
 
 
