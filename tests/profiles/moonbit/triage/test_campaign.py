@@ -105,15 +105,12 @@ def test_no_generated_input_reaches_an_extern(shop):
     with open_ledger(shop.folder / "ledger.sqlite") as ledger:
         bodies = [event.body for event in read_evidence(ledger).events]
         bodies = [body for body in bodies if getattr(body, "step", "").startswith("triage/")]
-        overlays = [body.overlay for body in bodies if isinstance(body, Command)]
-        generated = "".join(
-            blob.text
-            for each in overlays
-            for path, blob in each.items()
-            if path != "shop.mbt" and path.endswith(".mbt")
-        )
-    assert "fee(" in generated
-    assert not re.search(r"\b(pay|send)\(", generated)
+        commands = [body for body in bodies if isinstance(body, Command)]
+        tests = "".join(blob.text for each in commands for path, blob in each.overlay.items() if "mutant_" in path)
+        searched = [each.inputs["program.js"] for each in commands if "{searcher}" in each.argv]
+        assert searched and not any("node:fs" in program.text for program in searched)
+    assert "fee(" in tests
+    assert not re.search(r"\b(pay|send)\(", tests)
     assert not any(body.changes for body in bodies if isinstance(body, Result))
 
 
