@@ -78,7 +78,7 @@ pub fn scaled(n : Int) -> Int {
 """
 FILES = {
     "lib.mbt": LIBRARY,
-    "a_test.mbt": """test {
+    "z_test.mbt": """test {
   assert_eq(@module.check([1]), 0)
   assert_eq(@module.touch([1]), 0)
   @module.set_fee(0)
@@ -87,7 +87,7 @@ FILES = {
   assert_eq(@module.highest(9, 5), 9)
 }
 """,
-    "z_test.mbt": """test {
+    "a_test.mbt": """test {
   assert_eq(@module.current_level(), 0)
   assert_true(@module.known_codes() < 3)
 }
