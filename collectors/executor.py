@@ -162,7 +162,7 @@ class Executor:
             progress.ending.limit or progress.ending.error
         ):  # a build that was cut short may leave half a file
             discard(kept["kept"])
-        progress.files, problem = collect(command, roots, directory, progress.mask, progress.unmasked)
+        progress.files, problem = collect(command, roots | kept, directory, progress.mask, progress.unmasked)
         progress.errors.append(problem)
         asked = {path: directory / expand(path, places) for path in command.measure}
         progress.measured = measure_files(asked, roots.values())

@@ -149,7 +149,7 @@ def runs_of(steps: Iterable[Answered], source: Source, *, must_stay_clean: bool)
     built: set[tuple[str, str]] = set()  # each linked program, with the checkout that it was made from
     for step in steps:
         command, result = step.command, step.result
-        if step.drives("compile.cjs") and result.succeeded:
+        if result.succeeded and (step.drives("compile.cjs") or (command.argv[0] == "{moon}" and not step.legend.tests)):
             built.update((result.input_tree, program.digest) for program in result.files.values())
         elif step.legend.tests:
             is_moon = command.argv[:2] == ("{moon}", "test")

@@ -55,7 +55,7 @@ class Command(Body, frozen=True, kw_only=True):
     """A subprocess, or one request to a warm worker.
 
     In `argv`, `directory`, `environment` and the paths of files, `{root}` is the checkout, `{tmp}` a scratch folder
-    and `{NAME}` the path of the identified tool NAME; see `escape`. A glob may only start with `{root}/` or `{tmp}/`.
+    and `{NAME}` the path of the identified tool NAME; see `escape`. A glob may only start with such a folder.
     A relative `directory` is taken from the checkout, and a relative glob or file from `directory`.
     """
 

@@ -13,8 +13,9 @@ from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.proof.plan import packages_with_contracts, prove, require_provers
 from profiles.moonbit.switched.plan import judge_switched
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded, require_buildable
-from profiles.moonbit.toolchains.native.toolchain import Native, identify_native
+from profiles.moonbit.toolchains.driven import Driven, merging
+from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded, require_buildable
+from profiles.moonbit.toolchains.native.toolchain import Native, driven_by_proofmark, identify_native
 from profiles.moonbit.triage.plan import triage
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
@@ -40,16 +41,20 @@ def plan_mutation(profile: MutationProfile, options: Options, source: Source) ->
     if not campaign.packages:
         return
     yield from require_provers(campaign)
-    oracle, judged = yield from _judge(campaign, toolchain)
+    driven = (yield from driven_by_proofmark(toolchain)) if isinstance(toolchain, Native) else toolchain
+    oracle, judged = yield from _judge(campaign, toolchain, driven)
+    if driven and driven.takes_inputs:
+        oracle = replace(oracle, toolchain=driven)
     verdicts = {verdict.mutant: verdict for verdict in judged}
-    proofs = yield from prove(campaign, verdicts, tester_on(toolchain))
+    proofs = yield from prove(campaign, verdicts, tester_on(oracle.toolchain))
     yield from triage(campaign, oracle, verdicts, proofs)
 
 
-def toolchain_for(campaign: ModuleCampaign) -> Plan[Toolchain]:
+def toolchain_for(campaign: ModuleCampaign) -> Plan[Driven | Native]:
     module, profile = campaign.module, campaign.profile
     bench = Bench(module, campaign.options.exact, profile.deny_warnings, profile.memory_mib, profile.pass_environment)
     if campaign.options.toolchain == "native":
+        bench = replace(bench, is_native=True)
         yield from identify_native(module.target)
         yield from Native(bench).require_compiled("plan", campaign.packages, (each.path for each in campaign.mutants))
         return Native(bench)
@@ -63,16 +68,16 @@ def _test_the_rest(campaign: ModuleCampaign, toolchain: Toolchain) -> Plan[None]
     Where there is nothing to mutate, this is the baseline.
     """
     rest = replace(campaign, packages=campaign.passed_over, tests=campaign.other_tests)
-    if isinstance(toolchain, Embedded) and not campaign.options.exact:
-        toolchain = replace(toolchain, merge=True)
+    if not campaign.options.exact:
+        toolchain = merging(toolchain)
     oracle = yield from run_baseline(rest, toolchain, "passed-over" if campaign.packages else "baseline")
     if not campaign.packages:
         yield from state_baseline(rest, oracle)
 
 
-def _judge(campaign: ModuleCampaign, toolchain: Toolchain) -> Plan[tuple[Oracle, list[Verdict]]]:
-    if isinstance(toolchain, Embedded) and not campaign.options.exact:
-        return (yield from judge_switched(campaign, toolchain))
+def _judge(campaign: ModuleCampaign, toolchain: Toolchain, driven: Driven | None) -> Plan[tuple[Oracle, list[Verdict]]]:
+    if driven and not campaign.options.exact:
+        return (yield from judge_switched(campaign, toolchain, driven))
     oracle = yield from run_baseline(campaign, toolchain)
     yield from state_baseline(campaign, oracle)
     return oracle, (yield from judge_each_alone(campaign, oracle, campaign.mutants))

@@ -7,7 +7,7 @@ import pytest
 from profiles.model.blob import Blob
 from profiles.model.requests import Command
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT
+from profiles.moonbit.toolchains.trials import NO_MUTANT
 from tests.support.edits import change_job
 from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, lie, with_rows
 

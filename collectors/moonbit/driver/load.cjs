@@ -1,13 +1,15 @@
 "use strict";
 const path = require("node:path");
 const clock = require("./clock.cjs");
+const moon = require("./moon.cjs");
 
 const requireFromRoot = require("node:module").createRequire(path.join(process.cwd(), "test.cjs"));
 
 // Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
 function load(linked, job, meter, reached, watched, hasOwnClock) {
   const output = job.quiet ? { ...console, log() {} } : console;
-  let text = linked
+  const isMoons = linked.includes(moon.ENTRY);
+  let text = (isMoons ? `${linked}\nreturn $entry(module.exports);` : linked)
     .replace(/^import \{(.*)\} from (".*");$/gm, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
     .replace(/^export \{ (\S+) as \w+ \}$/m, (_, entry) => `return ${entry};`)
     .replace(/^(const _M0FPB4seed = ).*;$/m, (_, declaration) => `${declaration}0;`)
@@ -36,8 +38,9 @@ function load(linked, job, meter, reached, watched, hasOwnClock) {
       .replace(/^const (\S+) = /gm, (_, name) => (lasting.push(`var ${name};`), `${name} = `));
   }
   const start = job.keepsFunctions ? "var $active; return (mutant) => { $active = mutant;" : "return ($active) => {";
-  const body = `"use strict"; ${lasting.join("\n")}\n${start}\n${text}\n};`;
+  const body = `"use strict"; ${lasting.join("\n")}\n${start} ${isMoons ? "const exports = {}, module = { exports };" : ""}\n${text}\n};`;
   const given = { require: requireFromRoot, console: output, $meter: meter, $reached: reached, ...(hasOwnClock && clock.globals) };
+  if (isMoons) Object.assign(given, moon.hosted(output, meter));
   return new Function(...Object.keys(given), body)(...Object.values(given));
 }
 

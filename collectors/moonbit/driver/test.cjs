@@ -5,6 +5,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { dropTimers, runTimers } = require("./clock.cjs");
 const { load } = require("./load.cjs");
+const { apart } = require("./moon.cjs");
 const { loadWasm } = require("./wasm.cjs");
 
 const tmp = process.argv[2];
@@ -18,7 +19,12 @@ const MESSAGE_LENGTH = 4000;
 const reached = new Uint8Array(job.probes);
 const meter = { left: 0, entered: new Set(), values: {} };
 
-const returned = (raised) => (raised ? { how: "raised", message: raised.slice(1, raised.startsWith(SNAPSHOT) ? undefined : MESSAGE_LENGTH) } : null);
+// An entry point gives "", or "!" and what the test raised. One of moon's may also say by itself how the test ended.
+function returned(raised) {
+  if (typeof raised !== "string") return raised ?? null;
+  return raised ? { how: "raised", message: raised.slice(1, raised.startsWith(SNAPSHOT) ? undefined : MESSAGE_LENGTH) } : null;
+}
+
 const aborted = (how, thrown) => ({ how, message: `${thrown?.code ?? thrown?.constructor?.name}: ${thrown?.message}`.slice(0, MESSAGE_LENGTH) });
 const metered = (end) => (meter.left < 0 ? { how: "steps" } : end && { ...end, message: end.message.toWellFormed() });
 
@@ -39,7 +45,8 @@ async function attemptAsync(action, steps) {
   const die = (thrown) => finish(aborted("died", thrown));
   Object.assign(meter, { left: steps, settle: (raised) => finish(returned(raised)) });
   try {
-    action();
+    const early = action();
+    if (early?.isThrown) finish(early);
     runTimers(() => end !== undefined);
   } catch (thrown) {
     die(thrown);
@@ -76,14 +83,14 @@ function measure(trial, test, starting, steps, began) {
 }
 
 async function run({ mutant, tests }, trial) {
-  let suite, entry, ran = 0;
+  let suite, program, ran = 0;
   for (const test of tests) {
-    const { program, index, panics, isAsync, steps, startSteps, ...place } = job.tests[test];
+    const place = job.tests[test], { panics, steps, startSteps } = place;
     if (place.suite !== suite) {
-      suite = place.suite;
-      dropTimers();
+      program?.stop();
+      [suite, program] = [place.suite, programs[place.program]];
       const began = performance.now();
-      const end = attempt(() => void (entry = programs[program](mutant)), startSteps);
+      const end = await program.start(mutant, () => tests.map((each) => job.tests[each]).filter((each) => each.suite === suite), startSteps);
       if (job.coverage) measure(trial, test, true, startSteps, began);
       if (end) {
         write({ type: "end", trial, test, starting: true, ...end });
@@ -91,20 +98,31 @@ async function run({ mutant, tests }, trial) {
       }
     }
     const began = performance.now();
-    const end = isAsync ? await attemptAsync(() => entry(index), steps) : attempt(() => entry(index), steps);
+    const end = await program.run(place);
     ran++;
     if (job.coverage) measure(trial, test, false, steps, began);
     if (end || panics) write({ type: "end", trial, test, ...(end ?? { how: "returned" }) });
     const looksFailed = panics ? !end : end && !end.message?.startsWith(SNAPSHOT.slice(1));
     if (end?.how === "steps" || end?.how === "died" || (looksFailed && !job.keepGoing)) break;
   }
+  program?.stop();
   write({ type: "finished", trial, ran });
 }
 
-const programs = job.programs.map((file, n) => {
-  const linked = fs.readFileSync(path.join(tmp, file));
-  return file.endsWith(".wasm") ? loadWasm(linked, job, meter, reached) : load(`${linked}`, job, meter, reached, job.watched?.[n], job.ownClock[n]);
-});
+function programAt(name, n) {
+  const file = path.join(tmp, name);
+  if (job.apart) return apart(file, job, meter, reached, (result) => metered(returned(result)));
+  const linked = fs.readFileSync(file);
+  const start = name.endsWith(".wasm") ? loadWasm(linked, job, meter, reached) : load(`${linked}`, job, meter, reached, job.watched?.[n], job.ownClock[n]);
+  let entry;
+  return {
+    start: (mutant, _, steps) => attempt(() => void (entry = start(mutant)), steps),
+    run: ({ index, isAsync, steps }) => (isAsync ? attemptAsync : attempt)(() => entry(index), steps),
+    stop: dropTimers,
+  };
+}
+
+const programs = job.programs.map(programAt);
 (async () => {
   for (const [number, trial] of job.trials.entries()) await run(trial, number);
   process.exit(0); // a timer or a handle that a test left open must not keep the process alive

@@ -13,8 +13,8 @@ from profiles.moonbit.contract_tests.probes import probes_for
 from profiles.moonbit.proof.withdrawal import Proved
 from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains.driven import Driven
+from profiles.moonbit.toolchains.trials import NO_MUTANT
 from profiles.moonbit.triage.search import seeds, shapes
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.harness import Harness, build_harness
@@ -29,7 +29,7 @@ _BATCH = 30
 _SECONDS = 300  # the counts end a test; the clock only catches what they miss
 _LONGEST_VALUES = 20_000  # the text of a call's arguments and result
 
-_NOT_EMBEDDED = ContractTest(why_none="only the embedded toolchain runs generated inputs")
+_NOT_HOSTED = ContractTest(why_none="with --moon-home, generated inputs run only on js")
 _LEMMA = ContractTest(why_none="a lemma has no code to run")
 _OUTSIDE = ContractTest(why_none="it may reach an extern, a file, the clock or the network")
 _UNCALLED = ContractTest(why_none="no arguments could be made for it")
@@ -46,8 +46,8 @@ class _Entry(NamedTuple):
 
 def try_on_inputs(toolchain: Toolchain, program: Program, proved: Sequence[Proved]) -> Plan[dict[str, ContractTest]]:
     """By function or mutant, what came of running it."""
-    if not isinstance(toolchain, Embedded):
-        return {each.subject: _NOT_EMBEDDED for each in proved}
+    if not isinstance(toolchain, Driven):
+        return {each.subject: _NOT_HOSTED for each in proved}
     tests = {each.subject: _LEMMA for each in proved if program.signature(each.function).is_logic}
     by_package: dict[str, list[Proved]] = {}
     for each in (each for each in proved if each.subject not in tests):
@@ -60,7 +60,7 @@ def try_on_inputs(toolchain: Toolchain, program: Program, proved: Sequence[Prove
 
 
 def _in_package(
-    toolchain: Embedded, program: Program, package: str, proved: Sequence[Proved]
+    toolchain: Driven, program: Program, package: str, proved: Sequence[Proved]
 ) -> Plan[dict[str, ContractTest]]:
     namespace = program.declarations.package(package)
     assert namespace
@@ -125,7 +125,7 @@ def _add_probes(catalogue: Catalogue, declarations: Mapping[str, tree.Declaratio
     return entries
 
 
-def _build(toolchain: Embedded, step: str, catalogue: Catalogue, proved: Sequence[Proved]) -> Plan[Harness | None]:
+def _build(toolchain: Driven, step: str, catalogue: Catalogue, proved: Sequence[Proved]) -> Plan[Harness | None]:
     sites = [find_site(catalogue.program.module, each.attempt.edit) for each in proved if each.attempt.edit]
     harness = yield from build_harness(toolchain.bench, step, catalogue, sites)
     if harness is None and sites:  # the functions can be tested though none of their mutants takes a switch

@@ -10,7 +10,7 @@ from typing import Literal
 
 from profiles.model.blob import Blob
 from profiles.moonbit.effects.javascript import ASSIGNED, free_names
-from profiles.moonbit.effects.linked import LinkedProgram, Statement, read_program
+from profiles.moonbit.effects.linked import MOONS_DRIVER, LinkedProgram, Statement, read_program
 
 # The clock leaves no trace for another test to find, but what reads it may go another way in each run.
 HostUse = Literal["none", "clock", "any"]
@@ -56,7 +56,8 @@ def host_statements(program: LinkedProgram) -> frozenset[Statement]:
 
     def is_one(statement: Statement) -> bool:
         is_short = statement.kind == "function" and statement.code.count("\n") <= _LONGEST_WRAPPER
-        may_be_foreign = (is_short or statement.kind in ("const", "lambda")) and not _SUPPLIED.match(statement.name)
+        is_a_drivers = _SUPPLIED.match(statement.name) or MOONS_DRIVER.search(statement.name)
+        may_be_foreign = (is_short or statement.kind in ("const", "lambda")) and not is_a_drivers
         return statement.kind == "unread" or (may_be_foreign and names_the_host(statement.code, program.declared))
 
     return frozenset(filter(is_one, program.statements))

@@ -12,6 +12,9 @@ from profiles.moonbit.traversal import reachable
 
 MANGLED = "_M0"  # starts the name of everything that the source declares
 
+MOONS_DRIVER = re.compile(r"(?i)moonbit_*test_*driver")  # in the name of each part of it
+
+_TEST = re.compile(r"\d____test__[0-9a-f]+__\d+$")
 _LINE_AT_THE_MARGIN = re.compile(r"\n(?=[^\s}\])])")
 _HEAD = re.compile(r"(function|class|const|let) ([\w$]+)|(export|import) |[\w$]+\.(prototype)\.\$tag = |\(\(\) => \{\n")
 _LAMBDA = re.compile(r"const \S+ = (?:\([\w$, ]*\)\s*=>|function\b.*\}\s*;\s*$)", re.DOTALL)
@@ -39,9 +42,16 @@ class LinkedProgram:
     """Which statement uses which."""
 
     def __init__(self, text: str) -> None:
-        self.statements = list(_statements(without_literals(text)))
+        self.statements = _without_moons_start(list(_statements(without_literals(text))))
         self.declared = {statement.name: statement for statement in self.statements if statement.name}
         self.roots = [statement for statement in self.statements if statement.kind in ("export", "init")]
+        if any(MOONS_DRIVER.search(name) for name in self.declared):
+            tests = [each for each in self.statements if each.kind == "function" and _TEST.search(each.name)]
+            self.roots += tests
+            # The user's own compiler may spell its programs in a way that is not known here.
+            self.is_understood = bool(tests) and "_M0FP" in text and "while (true) {" in text
+        else:
+            self.is_understood = any(each.kind == "export" for each in self.statements)
         # The compiler spreads the computation of a value over several statements, which share its local variables.
         self._filling: dict[str, list[Statement]] = {}
         for statement in self.statements:
@@ -66,6 +76,15 @@ def is_local(name: str) -> bool:
 @lru_cache(maxsize=128)
 def read_program(program: Blob) -> LinkedProgram:
     return LinkedProgram(program.text)
+
+
+def _without_moons_start(statements: list[Statement]) -> list[Statement]:
+    """Leaves out what moon's test driver does as a program starts. Its tables lead to all tests, but are no state."""
+    running = [each for each in statements if each.kind in ("const", "let", "init", "")]
+    temporaries = {each.name: each for each in running if each.name and is_local(each.name)}
+    moons = (each for each in running if MOONS_DRIVER.search(each.code))
+    dropped = set(reachable(moons, lambda each: (temporaries[name] for name in each.names if name in temporaries)))
+    return [each for each in statements if each not in dropped]
 
 
 def _statements(code: str) -> Iterator[Statement]:

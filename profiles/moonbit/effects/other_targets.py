@@ -7,7 +7,7 @@ js, a build for js shows what happens at its start. Code with no value to comput
 from collections.abc import Iterator
 from functools import lru_cache
 
-from profiles.moonbit.module import Module, load_module
+from profiles.moonbit.module import STANDARD_LIBRARY, Module, load_module
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.syntax.cfg import is_active
 from profiles.moonbit.testlist import declared_tests, partial_code_of
@@ -22,6 +22,20 @@ def may_keep_state(module: Module, tested: str) -> bool:
     return any(
         _holds_more_than(_IN_A_SCALAR, declaration) or getattr(declaration, "language", None) is not None
         for declaration in _linked_code(module, tested)
+    )
+
+
+@lru_cache(maxsize=1024)
+def may_reach_the_host(module: Module, tested: str) -> bool:
+    """Whether the package's tests link foreign code, or the library's package for the environment and the clock."""
+    linked = module.linked_by_tests([tested])
+    files = (path for each in linked for path in each.sources + each.whitebox + each.blackbox)
+    imports = (name for each in linked for name in (*each.whitebox_imports.values(), *each.blackbox_imports.values()))
+    uses_env = f"{STANDARD_LIBRARY}env" in imports or any(b"env." in module.files[path] for path in files)
+    nodes = (node for declaration in _linked_code(module, tested) for node in tree.walk(declaration))
+    return uses_env or any(
+        isinstance(node, tree.Opaque) or (isinstance(node, tree.Stub) and not node.strings[0].startswith("%"))
+        for node in nodes
     )
 
 

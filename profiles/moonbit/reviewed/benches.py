@@ -10,7 +10,8 @@ from profiles.moonbit.module import DEPENDENCIES
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.reviewed.preparation import Preparation
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded, require_buildable
+from profiles.moonbit.toolchains.driven import Driven
+from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded, require_buildable
 from profiles.moonbit.toolchains.native.toolchain import Native, identify_native
 from profiles.mutation.baseline import WAY_ON, run_baseline
 from profiles.mutation.toolchain import Oracle
@@ -22,7 +23,7 @@ _BUILD_FOLDERS = (f"{DEPENDENCIES}/", "_build/")
 class GuardedToolchain:
     """A toolchain under which tests that write into their checkout have no result."""
 
-    inner: Embedded | Native
+    inner: Driven | Native
 
     @property
     def bench(self) -> Bench:
@@ -40,7 +41,7 @@ class GuardedToolchain:
         module, exact = campaign.module, campaign.options.exact
         bench = Bench(module, exact, False, self.bench.memory_mib, added=module.files, stands_alone=True)
         return GuardedToolchain(
-            replace(self.inner, merge=not exact) if isinstance(self.inner, Embedded) else self.inner
+            replace(self.inner, merge=not exact) if isinstance(self.inner, Driven) else self.inner
         ).on(bench)
 
     def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
@@ -58,7 +59,7 @@ def production_toolchain(prepared: Preparation) -> Plan[GuardedToolchain]:
     bench = Bench(campaign.module, exact=True, deny_warnings=True, memory_mib=campaign.profile.memory_mib)
     if campaign.options.toolchain == "native":
         yield from identify_native(campaign.module.target, prepared.helpers.module.target)
-        return GuardedToolchain(Native(bench))
+        return GuardedToolchain(Native(replace(bench, is_native=True)))
     for each in (campaign, prepared.fixture):
         require_buildable(each.module, each.packages, each.packages)
     return GuardedToolchain((yield from identify_embedded(bench)))

@@ -14,7 +14,7 @@ from profiles.moonbit.proof.labels import UNDECIDED
 from profiles.moonbit.proof.whyml.modules import lower_package
 from profiles.moonbit.proof.whyml.theory import OutOfReach
 from profiles.moonbit.reviewed.preparation import Preparation
-from profiles.moonbit.toolchains.native.toolchain import ENVIRONMENT
+from profiles.moonbit.toolchains.native.commands import ENVIRONMENT
 
 OFFICIAL_TOOLS = ("moon_prelude", "moon_prelude_interface", "moon_why3_data", "why3_prove")
 

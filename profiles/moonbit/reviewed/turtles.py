@@ -16,7 +16,7 @@ from profiles.model.results import ending
 from profiles.moonbit.mutants.discovery import fnv1a
 from profiles.moonbit.reviewed.helper_module import MODELS, property_test
 from profiles.moonbit.reviewed.preparation import Edit, Preparation
-from profiles.moonbit.toolchains.native.toolchain import ENVIRONMENT, SEARCH_FIRST
+from profiles.moonbit.toolchains.native.commands import ENVIRONMENT, SEARCH_FIRST
 
 SCHEMA = 3
 

@@ -1,7 +1,7 @@
 """Builds and tests the unmutated module, leaving out what goes wrong, until a whole baseline has passed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 
@@ -26,7 +26,7 @@ from profiles.moonbit.survey.building import blame
 from profiles.moonbit.survey.draft import Finding
 from profiles.moonbit.survey.testing import Examiner, Patience
 from profiles.moonbit.testlist import declared_tests
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains.driven import merging
 from profiles.mutation.baseline import exclusion_of, joined
 from profiles.mutation.inventory import Omissions
 from profiles.mutation.toolchain import Toolchain
@@ -117,8 +117,7 @@ def _round(number: int, campaign: ModuleCampaign, source: Source, known: _Known)
 
 
 def _baselines_toolchain(campaign: ModuleCampaign) -> Plan[Toolchain]:
-    toolchain = yield from toolchain_for(campaign)
-    return replace(toolchain, merge=True) if isinstance(toolchain, Embedded) else toolchain
+    return merging((yield from toolchain_for(campaign)))
 
 
 def _patience(campaign: ModuleCampaign) -> Patience:

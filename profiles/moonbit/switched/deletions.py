@@ -20,8 +20,9 @@ from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.switched.splicing import copy_at, is_reportable, overlay_with
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.bench import Bench
+from profiles.moonbit.toolchains.building import check
 from profiles.moonbit.toolchains.diagnostics import UNUSED_VARIABLE
-from profiles.moonbit.toolchains.embedded.compiling import check, denies_all_warnings
+from profiles.moonbit.toolchains.embedded.compiling import denies_all_warnings
 
 _Deletion = tuple[Site, ...]  # of the same code: a condition's `true` and `false` compile alike
 _WORD = re.compile(r"\w+")

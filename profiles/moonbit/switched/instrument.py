@@ -12,10 +12,10 @@ from profiles.model.tests import Test
 from profiles.moonbit.module import Module, Package, positions
 from profiles.moonbit.switched import constants, context
 from profiles.moonbit.switched.sites import Site
-from profiles.moonbit.switched.splicing import SWITCH_DEFINITION, Insertion, Rank, Spliced, mutated, splice, switch
+from profiles.moonbit.switched.splicing import Insertion, Rank, Spliced, mutated, splice, switch, switch_definition
 from profiles.moonbit.syntax import tree
+from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded import compiling
 
 _CITED_POSITION = re.compile(rb"([\w.-]+\.mbt):(\d+):\d+(?:-(\d+):)?")
 
@@ -51,10 +51,10 @@ def build_switchboard(
     while sites:
         attempt += 1
         numbers = {site.mutant.id: number for number, site in enumerate(sites, 1)}
-        files = instrument(module, sites, numbers)
+        files = instrument(module, sites, numbers, runs_apart=bench.runs_apart)
         overlay = {path: spliced.text for path, spliced in files.items()}
         packages = list(dict.fromkeys(module.package_of(path).name for path in {s.mutant.path: 0 for s in sites}))
-        build = yield from compiling.build(bench, f"{step}/{attempt}", overlay, packages, tests, merge=merge)
+        build = yield from building.build(bench, f"{step}/{attempt}", overlay, packages, tests, merge=merge)
         if isinstance(build, Built):
             return Switchboard(build, numbers)
         diagnostics = build.diagnostics if isinstance(build, Refused) else ()
@@ -63,8 +63,11 @@ def build_switchboard(
     return None
 
 
-def instrument(module: Module, sites: Sequence[Site], numbers: Mapping[str, int]) -> dict[str, Spliced[Owners]]:
+def instrument(
+    module: Module, sites: Sequence[Site], numbers: Mapping[str, int], *, runs_apart: bool = False
+) -> dict[str, Spliced[Owners]]:
     """The files that change when the switches and the twins of constants are inserted."""
+    definition = switch_definition(len(numbers), runs_apart=runs_apart)
     by_path: dict[str, list[Site]] = defaultdict(list)
     for site in sites:
         by_path[site.mutant.path].append(site)
@@ -78,9 +81,7 @@ def instrument(module: Module, sites: Sequence[Site], numbers: Mapping[str, int]
         for path, insertion in _twins(module, package, [site for site in in_package if site.const], numbers):
             insertions[path].append(insertion)
         if touched := [path for path, found in insertions.items() if found]:
-            insertions[touched[0]].append(
-                Insertion(len(module.files[touched[0]]), (Rank.DEFINITION,), b"\n" + SWITCH_DEFINITION)
-            )
+            insertions[touched[0]].append(Insertion(len(module.files[touched[0]]), (Rank.DEFINITION,), definition))
         files |= {path: splice(module.files[path], insertions[path]) for path in touched}
     return files
 

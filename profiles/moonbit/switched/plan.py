@@ -6,7 +6,7 @@ from typing import get_args
 from profiles.model.facts.mutation import Verdict
 from profiles.model.plan import Plan, both, state, together
 from profiles.model.results import Built, Refused
-from profiles.moonbit.effects.host import HostUse, host_use
+from profiles.moonbit.effects.host import HostUse
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.objections import Objections, gather_objections
@@ -15,13 +15,13 @@ from profiles.moonbit.switched.sites import Site, find_site
 from profiles.moonbit.switched.starts import computes_the_same, doubts_in_any_program
 from profiles.moonbit.switched.trials import CoveredMutant, judge_covered
 from profiles.moonbit.switched.viability import check_viability
+from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded import compiling
-from profiles.moonbit.toolchains.embedded.testing import Session, Trial
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains.driven import Driven, merging
+from profiles.moonbit.toolchains.trials import Session, Trial
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
-from profiles.mutation.toolchain import Oracle
+from profiles.mutation.toolchain import Oracle, Toolchain
 from profiles.mutation.verdicts import unbuilt
 
 
@@ -34,11 +34,12 @@ class _Prepared:
     switchboard: Switchboard | None
 
 
-def judge_switched(campaign: ModuleCampaign, toolchain: Embedded) -> Plan[tuple[Oracle, list[Verdict]]]:
-    oracle, prepared = yield from both(
-        run_baseline(campaign, replace(toolchain, merge=True)), _prepare(campaign, toolchain.bench)
-    )
-    oracle = replace(oracle, toolchain=toolchain)
+def judge_switched(
+    campaign: ModuleCampaign, reference: Toolchain, toolchain: Driven
+) -> Plan[tuple[Oracle, list[Verdict]]]:
+    """`reference` runs the baseline, and the mutants that get a build of their own."""
+    oracle, prepared = yield from both(run_baseline(campaign, merging(reference)), _prepare(campaign, toolchain.bench))
+    oracle = replace(oracle, toolchain=reference)
     yield from state_baseline(campaign, oracle)
     verdicts = [unbuilt(mutant, why) for mutant, why in prepared.objections.items() if isinstance(why, Refused)]
     yield from state(*verdicts)
@@ -62,7 +63,7 @@ def _prepare(campaign: ModuleCampaign, bench: Bench) -> Plan[_Prepared]:
 
 
 def _with_the_pristine_start(
-    campaign: ModuleCampaign, toolchain: Embedded, oracle: Oracle, prepared: _Prepared
+    campaign: ModuleCampaign, toolchain: Driven, oracle: Oracle, prepared: _Prepared
 ) -> Plan[tuple[Session, Reach] | None]:
     """The switched programs and what their tests reach, without the mutants that might start in another state alone.
 
@@ -94,8 +95,7 @@ def _with_the_pristine_start(
 
 def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session, whole: Reach) -> Plan[list[Verdict]]:
     """Judges each switched mutant by the tests that reach it."""
-    programs = session.built.programs
-    uses = [host_use(programs[test.package, test.suite]) for test in session.tests]
+    uses = [session.host_use((test.package, test.suite)) for test in session.tests]
     tests_on_host = {number for number, use in enumerate(uses) if use == "any"}
     numbers = {mutant: number for number, mutant in session.switches.items()}
 
@@ -147,7 +147,7 @@ def _judge_starts(
     if len(set(programs.values())) < len(programs):  # suites share a program, which moon would link apart
         lenient = replace(session.bench, ignore_warnings=True)
         tests = [session.tests[number] for number in sorted({n for each in covered for n in each.trial.tests})]
-        apart = yield from compiling.build(lenient, "switched/apart", session.built.overlay, (), tests)
+        apart = yield from building.build(lenient, "switched/apart", session.built.overlay, (), tests)
         if not isinstance(apart, Built):
             return []
         session = replace(session, built=apart)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from profiles.model.citations import Citation
 from profiles.model.plan import Plan
-from profiles.moonbit.effects.host import host_use
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.other_targets import may_keep_state
 from profiles.moonbit.effects.state import changeable_values, watched_functions
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, CoverageRow, Session, Trial, run_trials
+from profiles.moonbit.toolchains.trials import NO_MUTANT, CoverageRow, Session, Trial, run_trials
 
 # A test may pass through this many loop iterations, and this many times those of its own unmutated run.
 SPARE_STEPS = 2_000_000
@@ -72,14 +71,14 @@ def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence
     stateful: set[int] = set()
     changeable = {}
     for suite, first in firsts.items():
-        linked = session.built.programs[suite]
-        if module.target == "js":
-            program = read_program(linked)
+        is_read = module.target == "js" and read_program(session.built.programs[suite]).is_understood
+        if is_read:
+            program = read_program(session.built.programs[suite])
             changeable[suite] = values = changeable_values(program, starts[first].parts)
             touching = {n for n, function in enumerate(watched_functions(program)) if function.names & values}
             stateful.update(row.test for row in ran if suites[row.test] == first and touching.intersection(row.entered))
         # A test that reads the clock may reach other code another time.
-        if host_use(linked) == "clock" or (module.target != "js" and may_keep_state(module, suite[0])):
+        if session.host_use(suite) == "clock" or (not is_read and may_keep_state(module, suite[0])):
             stateful.update(members[first])
     for first, row in starts.items():
         for probe in row.probes:

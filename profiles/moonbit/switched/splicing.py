@@ -18,12 +18,34 @@ from profiles.moonbit.toolchains.diagnostics import LAST_COLUMN, LAST_LINE
 Owner = TypeVar("Owner")
 
 # The test driver supplies the two `$` names, and the import.
-SWITCH_DEFINITION = b"""
-#cfg(target="wasm")
-fn proofmark_on(number : Int) -> Bool = "proofmark" "on"
+_ON_JS = b"""
 #cfg(target="js")
 extern "js" fn proofmark_on(number : Int) -> Bool = "(number) => ($reached[number] = 1, number === $active)"
 """
+_ON_WASM = b"""#cfg(target="wasm")
+fn proofmark_on(number : Int) -> Bool = "proofmark" "on"
+"""
+# In a process of its own, the switch that is on is the length of a variable. Each switch tells of its first pass, and
+# whenever its passes have doubled.
+_APART = b"""#cfg(not(target="js"))
+let proofmark_active : Int = @moonbitlang/core/env.get_env_var("PROOFMARK_SWITCH").unwrap().length()
+#cfg(not(target="js"))
+let proofmark_passes : FixedArray[Int] = FixedArray::make(%d, 0)
+#cfg(not(target="js"))
+fn proofmark_on(number : Int) -> Bool {
+  let passes = proofmark_passes[number] + 1
+  proofmark_passes[number] = passes
+  if (passes & (passes - 1)) == 0 && (proofmark_active == 0 || passes > 65536) {
+    @moonbitlang/core/prelude.println("@proofmark \\{number} \\{passes}")
+  }
+  number == proofmark_active
+}
+"""
+
+
+def switch_definition(highest: int, *, runs_apart: bool) -> bytes:
+    """The function that every switch calls, for the run's target and for its twin on js."""
+    return b"\n" + _ON_JS + (_APART % (highest + 1) if runs_apart else _ON_WASM)
 
 
 class Rank(IntEnum):

@@ -12,8 +12,8 @@ from profiles.moonbit.effects.state import acting_at_start
 from profiles.moonbit.switched.linking import StartDoubts, computes_more, doubts_about_the_start
 from profiles.moonbit.switched.selection import Reach
 from profiles.moonbit.switched.sites import Site
-from profiles.moonbit.toolchains.embedded import compiling
-from profiles.moonbit.toolchains.embedded.testing import Session
+from profiles.moonbit.toolchains import building
+from profiles.moonbit.toolchains.trials import Session
 
 Programs = Mapping[tuple[str, str], Blob]  # by package and suite
 
@@ -62,15 +62,19 @@ def _computing(session: Session) -> list[tuple[str, str]]:
 
 
 def _as_javascript(session: Session, step: str, built: Built, suites: Collection[tuple[str, str]]) -> Plan[Programs]:
-    """The programs of these suites, or their twins on js. One that has no twin is absent."""
+    """The programs of these suites, built now if they were not kept, or their twins on js. Some may be absent."""
     module = session.bench.module
-    if module.target == "js":
-        return {suite: built.programs[suite] for suite in suites}
+    if module.target == "js" and built.programs:
+        return _understood({suite: built.programs[suite] for suite in suites})
     bench = replace(session.bench, module=on_js(module), ignore_warnings=True)
     tests = [test for test in session.tests if (test.package, test.suite) in suites]
     builds = yield from together(
-        compiling.build(bench, f"{step}/{name}", built.overlay, (), [t for t in tests if t.package == name])
+        building.build(bench, f"{step}/{name}", built.overlay, (), [t for t in tests if t.package == name])
         for name in dict.fromkeys(test.package for test in tests)
-        if has_a_twin_on_js(module, name)
+        if module.target == "js" or has_a_twin_on_js(module, name)
     )
-    return {suite: program for twin in builds if isinstance(twin, Built) for suite, program in twin.programs.items()}
+    return _understood({key: each for twin in builds if isinstance(twin, Built) for key, each in twin.programs.items()})
+
+
+def _understood(programs: Programs) -> Programs:
+    return {suite: program for suite, program in programs.items() if read_program(program).is_understood}

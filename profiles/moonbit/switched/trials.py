@@ -12,7 +12,7 @@ from profiles.model.results import TestRun
 from profiles.model.tests import Test
 from profiles.moonbit.effects.host import HostUse
 from profiles.moonbit.switched.batches import batches
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
+from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Trial, run_trials
 from profiles.mutation.verdicts import deciding, tested
 
 _BATCH_MUTANTS = 250

@@ -19,7 +19,6 @@ from profiles.moonbit.switched.deletions import assigns, check_deletions
 from profiles.moonbit.switched.objections import Objections, gather_objections, objections_to
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.switched.splicing import (
-    SWITCH_DEFINITION,
     Insertion,
     Rank,
     Spliced,
@@ -29,10 +28,12 @@ from profiles.moonbit.switched.splicing import (
     overlay_with,
     splice,
     switch,
+    switch_definition,
 )
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded.compiling import check, has_fatal_warnings
+from profiles.moonbit.toolchains.building import check
+from profiles.moonbit.toolchains.embedded.compiling import has_fatal_warnings
 
 _MOST_COPIES = 500
 _MOST_BYTES = 1_000_000
@@ -167,5 +168,7 @@ def _with_copies(bench: Bench, copies: Sequence[_BodyCopy]) -> dict[str, Spliced
         branches = [(0, mutated(source, (site.mutant for site in copy.applied), region), copy) for copy in group]
         insertions[path] += switch(source, region, branches)
     first = min(insertions)
-    insertions[first].append(Insertion(len(bench.module.files[first]), (Rank.DEFINITION,), b"\n" + SWITCH_DEFINITION))
+    insertions[first].append(
+        Insertion(len(bench.module.files[first]), (Rank.DEFINITION,), switch_definition(0, runs_apart=bench.runs_apart))
+    )
     return {path: splice(bench.module.files[path], found) for path, found in insertions.items()}

@@ -20,6 +20,12 @@ class Bench:
     added: Overlay = field(default_factory=dict)  # the module's files that are not the user's
     stands_alone: bool = False  # all of its files are in `added`
     ignore_warnings: bool = False  # for generated code: only the compiler's own errors stop a build
+    is_native: bool = False  # the user's own moon builds it
+
+    @property
+    def runs_apart(self) -> bool:
+        """Whether each test program is a process of its own. Otherwise the driver hosts it."""
+        return self.is_native and self.module.target != "js"
 
     @property
     def checkout(self) -> Checkout:

@@ -13,7 +13,9 @@ from profiles.model.results import Built, Refused
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded
+from profiles.moonbit.toolchains.driven import Driven
+from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
+from profiles.moonbit.toolchains.native.toolchain import Native, identify_native
 from profiles.moonbit.triage.search.harness import with_files
 from profiles.mutation.alone import judge_alone
 from profiles.mutation.toolchain import Oracle
@@ -29,13 +31,20 @@ def confirm_tests(campaign: ModuleCampaign, labels: Mapping[str, Triage], second
     labels = {name: each for name, each in labels.items() if each.test and _TEST_FILE.fullmatch(each.test_name or "")}
     profile = campaign.profile
     bench = Bench(campaign.module, True, profile.deny_warnings, profile.memory_mib, profile.pass_environment)
-    toolchain = yield from identify_embedded(bench)
+    toolchain: Driven | Native
+    if campaign.options.toolchain == "native":
+        yield from identify_native(campaign.module.target)
+        toolchain = Native(replace(bench, is_native=True))
+    else:
+        toolchain = yield from identify_embedded(bench)
     mutants = [mutant for mutant in campaign.mutants if mutant.id in labels]
     outcomes = yield from together(_outcome(campaign, toolchain, each, labels[each.id], seconds) for each in mutants)
     return {mutant.id: outcome for mutant, outcome in zip(mutants, outcomes, strict=True)}
 
 
-def _outcome(campaign: ModuleCampaign, toolchain: Embedded, mutant: Mutant, label: Triage, seconds: float) -> Plan[str]:
+def _outcome(
+    campaign: ModuleCampaign, toolchain: Driven | Native, mutant: Mutant, label: Triage, seconds: float
+) -> Plan[str]:
     assert label.test and label.test_name, "a killable survivor has one"
     step, package = f"confirm/{mutant.id}", campaign.package_of(mutant)
     path = posixpath.join(campaign.module.packages[package].directory, label.test_name)

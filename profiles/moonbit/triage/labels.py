@@ -12,7 +12,7 @@ from profiles.model.plan import Plan, both, identify, state, together
 from profiles.moonbit.module import Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.switched.sites import Site, find_site
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains.driven import Driven
 from profiles.moonbit.triage.killing import KillAttempt, find_tests
 from profiles.moonbit.triage.linking import linking_doubts
 from profiles.moonbit.triage.replay import Replayer
@@ -27,20 +27,20 @@ ACCESS = {
     "private": "It uses private code.",
     "raw": "It fills in private fields, so its input may never occur.",
 }
-_NOT_SEARCHED = KillAttempt(None, "only the embedded toolchain searches for inputs")
+_NOT_SEARCHED = KillAttempt(None, "with --moon-home, inputs are sought only on js")
 
 
 def label_survivors(
     campaign: ModuleCampaign, oracle: Oracle, survivors: Sequence[Mutant], by_contract: Mapping[str, Triage]
 ) -> Plan[None]:
     program, toolchain = Program(campaign.module), oracle.toolchain
-    yield from identify("triage/tools", "z3", *(TOOLS if isinstance(toolchain, Embedded) else ()))
+    yield from identify("triage/tools", "z3", *(TOOLS if isinstance(toolchain, Driven) else ()))
 
     def solve(mutant: Mutant) -> Plan[EquivalenceAnswer]:
         return (yield from prove_equivalence(program, mutant)) if campaign.options.triage else unasked(program, mutant)
 
     def build(package: Package, sites: Sequence[Site]) -> Plan[Harness | None]:
-        if not isinstance(toolchain, Embedded):
+        if not isinstance(toolchain, Driven):
             return None
         return (yield from harness_for(toolchain.bench, f"triage/{package.name}/search", program, package, sites))
 
@@ -53,7 +53,7 @@ def label_survivors(
         proved = [site for site in sites if solved[site.mutant.id].is_equivalent or site.mutant.id in by_contract]
         doubts = yield from linking_doubts(harness, program, package, proved)
         attempts: dict[str, KillAttempt] = {}
-        if isinstance(toolchain, Embedded):
+        if isinstance(toolchain, Driven):
             replayer = Replayer(toolchain, package, frozenset(campaign.tests), oracle.seconds)
             standing = {site.mutant.id for site in proved} - doubts.keys()
             attempts = yield from find_tests(replayer, harness, mutants, solved, standing)

@@ -12,9 +12,9 @@ from profiles.moonbit.module import Package
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.testlist import declared_tests
-from profiles.moonbit.toolchains.embedded import compiling
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains import building
+from profiles.moonbit.toolchains.driven import Driven
+from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Trial, run_trials
 from profiles.moonbit.triage.search.harness import START_STEPS, is_the_same_on_js, on_js_instead, with_files
 from profiles.moonbit.triage.search.spelling import parses
 from profiles.moonbit.triage.testfile import TestFile
@@ -50,7 +50,7 @@ class Replayed:
 class _Extended:
     """The package with some generated tests in it."""
 
-    toolchain: Embedded
+    toolchain: Driven
     tests: Sequence[Test]  # the user's and the generated ones, in moon's order
     generated: Mapping[Test, Candidate]
 
@@ -73,7 +73,7 @@ class _Tried:
 class Replayer:
     """Replays the generated tests of one package."""
 
-    toolchain: Embedded
+    toolchain: Driven
     package: Package
     own_tests: Collection[Test]  # the user's
     seconds: float
@@ -203,7 +203,7 @@ class Replayer:
             twin = on_js_instead(bench)
             active = {each.test for each in declared_tests(twin.module, self.package.name)}
             shared = [test for test in extended.tests if test in active]
-            built = yield from compiling.build(twin, step, {}, [self.package.name], shared, merge=True)
+            built = yield from building.build(twin, step, {}, [self.package.name], shared, merge=True)
         if not isinstance(built, Built):
             return Traces(everything, everything)
         traces = find_traces(built, tests)

@@ -13,9 +13,9 @@ from profiles.moonbit.module import load_module
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import is_fatal
+from profiles.moonbit.toolchains.driven import Driven
 from profiles.moonbit.toolchains.embedded import compiling
-from profiles.moonbit.toolchains.embedded.testing import Session, Trial, confined_node, run_trials
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains.trials import Session, Trial, confined_node, run_trials
 from profiles.mutation import verdicts
 
 FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b'test "a" { }\ntest "panic b" { }\ntest "c" { }'}
@@ -141,7 +141,7 @@ BUILT = Built((), {}, {("u/m", "internal"): Blob.of(b"")})
     ],
 )
 def test_raw_rows(rows, ending, failures, cause):
-    plan = Embedded(BENCH, "20.0.0").test("step", BUILT, TESTS, 10, thorough=False)
+    plan = Driven(BENCH, "20.0.0").test("step", BUILT, TESTS, 10, thorough=False)
     run = answered(plan, rows, tail=b'{"type": "fini', **ending)
     assert ([failure.test.name for failure in run.failures], run.halt and run.halt.cause) == (failures, cause)
 

@@ -1,4 +1,4 @@
-// moonrun's command line on Node. It gives a program printing and the name of the test to run; any other import traps.
+// moonrun's command line on Node. It gives a program printing, the environment and the name of the test to run; any other import traps.
 "use strict";
 const fs = require("node:fs");
 const { values, positionals } = require("node:util").parseArgs({
@@ -18,6 +18,11 @@ function instantiate(file) {
     "__moonbit_fs_unstable begin_read_string": (text) => ({ text, at: 0 }),
     "__moonbit_fs_unstable string_read_char": (reader) => (reader.at < reader.text.length ? reader.text.charCodeAt(reader.at++) : -1),
     "__moonbit_fs_unstable finish_read_string": () => {},
+    "__moonbit_fs_unstable begin_create_string": () => [],
+    "__moonbit_fs_unstable string_append_char": (units, unit) => void units.push(unit),
+    "__moonbit_fs_unstable finish_create_string": (units) => String.fromCharCode(...units),
+    "__moonbit_fs_unstable get_env_var_exists": (name) => name in process.env,
+    "__moonbit_fs_unstable get_env_var": (name) => process.env[name],
   };
   const program = new WebAssembly.Module(fs.readFileSync(file));
   const imports = {};

@@ -127,12 +127,12 @@ def _remembered(cache, module, deny_warnings):
 def _compiled_and_run(module, deny_warnings):
     from profiles.model.results import Refused
     from profiles.moonbit.toolchains.bench import Bench
-    from profiles.moonbit.toolchains.embedded.toolchain import Embedded, identify_embedded
+    from profiles.moonbit.toolchains.embedded.toolchain import Driven, identify_embedded
     from tests.support.running import drive
 
     def plan(_):
         bench = Bench(module, True, deny_warnings, 1024, added=module.files, stands_alone=True)
-        toolchain = Embedded(bench, (yield from identify_embedded(bench)).node_version, merge=True)
+        toolchain = Driven(bench, (yield from identify_embedded(bench)).node_version, merge=True)
         tests = _all_tests(module)
         built = yield from toolchain.build("build", {}, [package.name for package in module.own_packages], tests)
         if isinstance(built, Refused):

@@ -2,47 +2,25 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
 
 from profiles.model.plan import Blocked, Plan, identify
-from profiles.model.results import Build, Built, Overlay, TestRun
-from profiles.model.tests import Test
 from profiles.moonbit.module import DEPENDENCIES, Module
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.diagnostics import LAST_LINE
-from profiles.moonbit.toolchains.embedded import compiling
+from profiles.moonbit.toolchains.driven import Driven
 from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION, LIBRARIES
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Session, Trial, run_trials
 from profiles.mutation.baseline import WAY_ON
 
 USE_NATIVE = "With `--moon-home DIR`, Proofmark uses your own MoonBit toolchain instead."
 
 
-@dataclass(frozen=True)
-class Embedded:
-    bench: Bench
-    node_version: str
-    merge: bool = False  # see `compiling.build`
-
-    @property
-    def advice(self) -> str:
-        return f"The embedded compiler's version is {COMPILER_VERSION}. {USE_NATIVE}"
-
-    def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
-        return compiling.build(self.bench, step, overlay, packages, tests, merge=self.merge)
-
-    def test(self, step: str, built: Built, tests: Sequence[Test], seconds: float, *, thorough: bool) -> Plan[TestRun]:
-        session = Session(self.bench, self.node_version, built, tests, seconds)
-        answers = yield from run_trials(session, step, [Trial(NO_MUTANT, tuple(range(len(tests))))], thorough=thorough)
-        return answers.runs[0]
-
-
-def identify_embedded(bench: Bench) -> Plan[Embedded]:
+def identify_embedded(bench: Bench) -> Plan[Driven]:
     libraries = dict.fromkeys((LIBRARIES["js"], LIBRARIES[bench.module.target]))  # any target may need a twin on js
     tools = yield from identify("tools/embedded", "node", "compiler", *libraries, "driver")
-    return Embedded(bench, tools["node"].version)
+    advice = f"The embedded compiler's version is {COMPILER_VERSION}. {USE_NATIVE}"
+    return Driven(bench, tools["node"].version, advice=advice)
 
 
 def require_buildable(module: Module, built: Collection[str], tested: Collection[str]) -> None:

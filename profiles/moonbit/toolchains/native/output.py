@@ -37,15 +37,15 @@ def check_fault(module: Module, result: Result, deny_warnings: bool) -> Refused 
     if result.succeeded:
         return None
     steps = (result.step,)
-    if result.exit_code == _CHECK_FAILED and not (result.limit or result.error):
-        fatal = tuple(
-            found
-            for found in _located_diagnostics(module, result)
-            if is_fatal(found, module.package_of(found.path).warn_list + ("@a" if deny_warnings else ""))
-        )
-        if fatal:
-            return Refused(steps, fatal)
+    if result.exit_code == _CHECK_FAILED and (fatal := fatal_diagnostics(module, result, deny_warnings)):
+        return Refused(steps, fatal)
     return Broken(steps, f"`moon check` named no fault in the source, and yet {ending(result)}.")
+
+
+def fatal_diagnostics(module: Module, result: Result, deny_warnings: bool) -> tuple[Diagnostic, ...]:
+    located = () if result.limit or result.error else _located_diagnostics(module, result)
+    denied = "@a" if deny_warnings else ""
+    return tuple(found for found in located if is_fatal(found, module.package_of(found.path).warn_list + denied))
 
 
 def _located_diagnostics(module: Module, result: Result) -> Iterator[Diagnostic]:

@@ -3,28 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import cast
 
 from profiles.model.citations import Legend
-from profiles.model.plan import Blocked, Plan, execute, identify
-from profiles.model.requests import Command, Identify, Limits, Result
-from profiles.model.results import Broken, Build, Built, Halt, Overlay, TestRun, ending
+from profiles.model.plan import Blocked, Plan, identify
+from profiles.model.requests import Identified, Identify, Limits
+from profiles.model.results import Build, Built, Halt, Overlay, TestRun, ending
 from profiles.model.tests import Test
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.native import output
+from profiles.moonbit.toolchains.driven import Driven
+from profiles.moonbit.toolchains.native import commands, output
 from profiles.moonbit.toolchains.native.selection import package_arguments, selections
 
-ENVIRONMENT = {
-    "MOON_HOME": "{moon_home}",
-    "MOON_TOOLCHAIN_ROOT": "{moon_home}",
-    "MOON_WORK": "off",  # or a workspace above the checkout would capture it
-    "MOON_BUILD_CACHE": "off",
-    "NO_COLOR": "1",
-}
-SEARCH_FIRST = ("{moon_home}/bin",)
-
-_BUILD_LIMITS = Limits(seconds=1800, memory_mib=8192, output_bytes=32 << 20)
 _COMPILER_MIB = 2048  # `moon test` also builds
-_OVERWRITTEN = "a pre-build command or a test wrote over the changed file"
 
 
 @dataclass(frozen=True)
@@ -33,11 +24,7 @@ class Native:
     advice: str = ""
 
     def build(self, step: str, overlay: Overlay, packages: Sequence[str], tests: Sequence[Test]) -> Plan[Build]:
-        arguments = package_arguments(self.bench.module, [*packages, *(test.package for test in tests)])
-        result = yield from self._moon(step, overlay, _BUILD_LIMITS, "check", *arguments, "--output-json")
-        if result.changes.keys() & overlay.keys():
-            return Broken((step,), f"It was not compiled: {_OVERWRITTEN}.")
-        return output.check_fault(self.bench.module, result, self._denies_warnings) or Built((step,), overlay)
+        return commands.check(self.bench, step, overlay, [*packages, *(test.package for test in tests)])
 
     def test(self, step: str, built: Built, tests: Sequence[Test], seconds: float, *, thorough: bool) -> Plan[TestRun]:
         """Runs the tests with `moon test`.
@@ -61,8 +48,8 @@ class Native:
     def require_compiled(self, step: str, packages: Sequence[str], paths: Iterable[str]) -> Plan[None]:
         """Stops the run unless moon builds these files. Otherwise their mutants would survive any test."""
         module = self.bench.module
-        result = yield from self._moon(
-            step, {}, _BUILD_LIMITS, "test", *package_arguments(module, packages), "--dry-run"
+        result = yield from commands.moon(
+            self.bench, step, {}, commands.BUILD_LIMITS, "test", *package_arguments(module, packages), "--dry-run"
         )
         if not result.succeeded:
             raise Blocked(f"`moon test --dry-run` failed: {ending(result)}. Run `moon check` there once, and see why.")
@@ -75,9 +62,9 @@ class Native:
         for number, chosen in enumerate(selections(self.bench.module, tests)):
             numbered_step = f"{step}/{number}" if number else step
             words, legend = ("test", *chosen.arguments, "--test-failure-json"), Legend(dict(enumerate(chosen.tests)))
-            result = yield from self._moon(numbered_step, built.overlay, limits, *words, legend=legend)
+            result = yield from commands.moon(self.bench, numbered_step, built.overlay, limits, *words, legend=legend)
             if result.changes.keys() & built.overlay.keys():
-                return TestRun(numbered_step, halt=Halt("unclear", _OVERWRITTEN))
+                return TestRun(numbered_step, halt=Halt("unclear", commands.OVERWRITTEN))
             runs.append(output.test_run(result, chosen.tests))
             if runs[-1].halt and not runs[-1].failures:
                 return runs[-1]
@@ -88,32 +75,11 @@ class Native:
         seconds, rows = sum(run.seconds for run in runs), tuple(row for run in runs for row in run.rows)
         return replace(deciding, failures=tuple(failures), seconds=seconds, changed=changed, rows=rows)
 
-    @property
-    def _denies_warnings(self) -> bool:
-        return self.bench.deny_warnings and not self.bench.ignore_warnings
 
-    def _moon(
-        self, step: str, overlay: Overlay, limits: Limits, *words: str, legend: Legend | None = None
-    ) -> Plan[Result]:
-        bench = self.bench
-        # With a folder of their own, the test runs with no mutant build nothing again.
-        folder = "{kept}/changed" if overlay or bench.added else "{kept}/pristine"
-        options = ("--target", bench.module.target, "--frozen", "--target-dir", folder)
-        strictness = ["--deny-warn"] if self._denies_warnings else []
-        return execute(
-            Command(
-                step=step,
-                argv=("{moon}", *words, *options, *strictness),
-                limits=limits,
-                checkout=bench.checkout,
-                overlay=bench.overlay(overlay),
-                environment=ENVIRONMENT,
-                passed=bench.passed,
-                kept=True,
-                search_first=SEARCH_FIRST,
-                legend=legend.blob if legend else None,
-            )
-        )
+def driven_by_proofmark(toolchain: Native) -> Plan[Driven | None]:
+    """The same builds, with Proofmark's own driver to start their tests. None without a Node for it."""
+    found = cast(Identified, (yield Identify("tools/native/driver", ("node", "driver")))).tools
+    return Driven(toolchain.bench, found["node"].version) if "node" in found else None
 
 
 def identify_native(*targets: str) -> Plan[None]:

@@ -19,8 +19,8 @@ from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.testlist import declared_tests
+from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded import compiling
 from profiles.moonbit.triage.search import on_js, on_wasm
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.reach import OPERATION, Reach
@@ -106,7 +106,8 @@ class Harness:
 def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> Bench:
     module = bench.module
     files = {path: data for path, data in module.files.items() if path not in without} | dict(added)
-    return replace(bench, module=module.with_files(files), added={**bench.added, **added})
+    emptied = dict.fromkeys(without if bench.is_native else (), b"")  # moon takes whatever is in the folder
+    return replace(bench, module=module.with_files(files), added={**bench.added, **emptied, **added})
 
 
 def on_js_instead(bench: Bench) -> Bench:
@@ -153,7 +154,7 @@ def link_alone(harness: Harness, step: str, overlay: Overlay, declaration: tree.
     if not functions:
         return None
     bench = _with_operations(harness.js.bench, catalogue, functions)
-    return (yield from compiling.build(bench, step, overlay, [package.name], _entry_point(bench, package)))
+    return (yield from building.build(bench, step, overlay, [package.name], _entry_point(bench, package)))
 
 
 def _compile(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Compiled | None]:
@@ -176,7 +177,7 @@ def _compile(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site
     def build(step: str) -> Plan[Compiled | None]:
         bench = extended()
         tests = _entry_point(bench, package)
-        plain = None if sites else (yield from compiling.build(bench, step, {}, [], tests))
+        plain = None if sites else (yield from building.build(bench, step, {}, [], tests))
         found = Switchboard(plain, {}) if isinstance(plain, Built) else None
         found = found or (yield from build_switchboard(bench, step, sites, tests, merge=False))
         return Compiled(bench, found, tests[0], dropped) if found else None
@@ -184,7 +185,7 @@ def _compile(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site
     if compiled := (yield from build(f"{step}/build")):
         return compiled
     while isinstance(
-        answer := (yield from compiling.check(extended(), f"{step}/check/{len(dropped)}", {}, package.name)), Refused
+        answer := (yield from building.check(extended(), f"{step}/check/{len(dropped)}", {}, package.name)), Refused
     ):
         blamed = {found.start[0] - 1 for found in answer.diagnostics if found.path == path}
         if not (fresh := blamed.intersection(functions) - dropped):

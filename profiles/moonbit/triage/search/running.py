@@ -13,9 +13,8 @@ from profiles.model.plan import Plan, execute, together
 from profiles.model.requests import Command, Limits
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from profiles.moonbit.toolchains.embedded.testing import confined_node
+from profiles.moonbit.toolchains.trials import confined_node, index_in_program
 from profiles.moonbit.triage.search import seeds, shapes
 from profiles.moonbit.triage.search.catalogue import Catalogue, requirements
 from profiles.moonbit.triage.search.harness import START_STEPS, Compiled, Harness
@@ -171,8 +170,7 @@ def job_tables(harness: Harness) -> dict[str, object]:
 
 
 def _entry(compiled: Compiled) -> dict[str, object]:
-    tests = [declared.test for declared in declared_tests(compiled.bench.module, compiled.test.package)]
-    return {"test": tests.index(compiled.test), "probes": compiled.switchboard.probes}
+    return {"test": index_in_program(compiled.bench, compiled.test), "probes": compiled.switchboard.probes}
 
 
 def _read(catalogue: Catalogue, row: bytes) -> Searched:

@@ -9,7 +9,7 @@ from profiles.model.plan import Blocked
 from profiles.moonbit.reviewed import qualification
 from profiles.moonbit.reviewed.benches import GuardedToolchain, baseline_of
 from profiles.moonbit.reviewed.goals import GoalAnswers
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains.driven import Driven
 
 
 def pristine(monkeypatch, toolchain, reviewed, answer, question="no_input"):
@@ -58,4 +58,4 @@ def test_a_baseline_without_tests_is_no_oracle():
 @pytest.mark.parametrize("exact", [False, True])
 def test_an_exact_run_merges_no_test_programs(exact):
     campaign = SimpleNamespace(module=SimpleNamespace(files={}), options=SimpleNamespace(exact=exact))
-    assert GuardedToolchain(Embedded(SimpleNamespace(memory_mib=64), "")).alone(campaign).inner.merge is not exact
+    assert GuardedToolchain(Driven(SimpleNamespace(memory_mib=64), "")).alone(campaign).inner.merge is not exact

@@ -16,7 +16,7 @@ from profiles.moonbit.switched.trials import CoveredMutant, judge_covered
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, CoverageRow, Session, Trial
+from profiles.moonbit.toolchains.trials import NO_MUTANT, CoverageRow, Session, Trial
 
 FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b"test { }\n" * 3, "a_test.mbt": b"test { }\n" * 2}
 BENCH = Bench(load_module(FILES, "js", ""), exact=False, deny_warnings=False, memory_mib=1024)

@@ -10,8 +10,8 @@ from profiles.model.plan import Walk
 from profiles.model.results import Broken, Built, Diagnostic, Failure, Halt, Refused, TestRun
 from profiles.moonbit.switched.sites import find_site
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.embedded.testing import NO_MUTANT, Answers
-from profiles.moonbit.toolchains.embedded.toolchain import Embedded
+from profiles.moonbit.toolchains.driven import Driven
+from profiles.moonbit.toolchains.trials import NO_MUTANT, Answers
 from profiles.moonbit.triage import killing, replay
 from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
 from profiles.moonbit.triage.search.job import Term
@@ -90,7 +90,7 @@ def attempts(monkeypatch, names, harness):
         monkeypatch.setattr(killing, name, stand_in)
     solved = {name: EquivalenceAnswer(None, False, "") for name in names}
     package, survivors = MODULE.packages[PACKAGE], list(map(mutant, names))
-    replayer = SimpleNamespace(toolchain=Embedded(BENCH, ""), package=package, replay=answering(lambda *_: replayed))
+    replayer = SimpleNamespace(toolchain=Driven(BENCH, ""), package=package, replay=answering(lambda *_: replayed))
     return result_of(killing.find_tests(replayer, harness, survivors, solved, {"proved"})), rounds
 
 
@@ -119,7 +119,7 @@ def test_without_a_harness_there_is_no_search(monkeypatch):
 
 
 @dataclass(frozen=True)
-class Compiler(Embedded):
+class Compiler(Driven):
     """Each build ends as the next of `builds` says. The test in `unrepeated_test.mbt` fails."""
 
     builds: list | None = None

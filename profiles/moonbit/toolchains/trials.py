@@ -4,6 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -14,8 +15,9 @@ from profiles.model.plan import Plan, execute
 from profiles.model.requests import Command, Limits, Result
 from profiles.model.results import Built, Failure, Halt, TestRun, ending
 from profiles.model.tests import Test
-from profiles.moonbit.effects.host import host_use
+from profiles.moonbit.effects.host import HostUse, host_use
 from profiles.moonbit.effects.linked import read_program
+from profiles.moonbit.effects.other_targets import may_keep_state, may_reach_the_host
 from profiles.moonbit.effects.state import watched_functions, watched_values
 from profiles.moonbit.module import SNAPSHOTS, Module
 from profiles.moonbit.testlist import declared_tests
@@ -25,6 +27,7 @@ from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 NO_MUTANT = -1
 UNLIMITED = 2**52
 
+_MACHINE_CODE = ("native", "llvm")
 _SNAPSHOT = "@SNAPSHOT_TESTING "
 _OUT_OF_MEMORY = (
     "RangeError: Maximum call stack size exceeded",
@@ -86,6 +89,11 @@ class Session:
     budgets: Mapping[int, tuple[int, int]] | None = None  # loop steps for each test, and for its program's start
     shares_a_process: bool = False  # among trials, each with new top-level values; not if tests act on the host
 
+    def host_use(self, suite: tuple[str, str]) -> HostUse:
+        if self.bench.runs_apart:
+            return "any" if may_reach_the_host(self.bench.module, suite[0]) else "none"
+        return host_use(self.built.programs[suite])
+
 
 @dataclass
 class Answers:
@@ -105,25 +113,25 @@ def run_trials(
     numbers = sorted({number for trial in trials for number in trial.tests})
     suites = list(dict.fromkeys((session.tests[number].package, session.tests[number].suite) for number in numbers))
     programs = list(dict.fromkeys(session.built.programs[suite] for suite in suites))
-    declarations = {
-        declared.test: (index, declared.node.is_async)
-        for package in dict.fromkeys(package for package, _ in suites)
-        for index, declared in enumerate(declared_tests(bench.module, package))
-    }
 
     def place(number: int) -> dict[str, object]:
         test = session.tests[number]
         steps, start_steps = (session.budgets or {}).get(number, (UNLIMITED, UNLIMITED))
         suite = (test.package, test.suite)
-        index, is_async = declarations[test]
-        where = {"suite": suites.index(suite), "program": programs.index(session.built.programs[suite]), "index": index}
-        return where | {"panics": test.expects_panic, "isAsync": is_async, "steps": steps, "startSteps": start_steps}
+        where = {"suite": suites.index(suite), "program": programs.index(session.built.programs[suite])}
+        how = {"panics": test.expects_panic, "isAsync": _declarations(bench.module, test.package)[test][1]}
+        if bench.runs_apart:
+            how["isStateless"] = not may_keep_state(bench.module, test.package)
+        return where | how | {"index": index_in_program(bench, test), "steps": steps, "startSteps": start_steps}
 
-    files = {f"{program.digest}.{bench.module.target}": program for program in programs}
+    uses = {session.built.programs[suite]: session.host_use(suite) for suite in suites}
+    extension = "exe" if bench.module.target in _MACHINE_CODE else bench.module.target.removesuffix("-gc")
+    files = {f"{program.digest}.{extension}": program for program in programs}
     job = {
         "programs": list(files),
-        "ownClock": [host_use(program) == "clock" for program in programs],
-        "locations": _locations(bench.module),
+        "ownClock": [use == "clock" for use in uses.values()],
+        "apart": bench.runs_apart,
+        "locations": {} if bench.is_native else _locations(bench.module),
         "tests": {number: place(number) for number in numbers},
         "trials": trials,
         "probes": session.probes,
@@ -145,14 +153,32 @@ def run_trials(
             checkout=bench.checkout,
             overlay=bench.overlay(session.built.overlay),
             inputs={"job.json": Blob.of(msgspec.json.encode(job))} | files,
+            environment=_environment(bench),
             passed=bench.passed,
             collect=(RESULTS,),
             echo=RESULTS,
-            stored_only=not (bench.exact or "any" in map(host_use, programs)),
+            stored_only=not (bench.exact or "any" in uses.values()),
             legend=legend.blob,
         )
     )
     return _read_answers(session, trials, result)
+
+
+def index_in_program(bench: Bench, test: Test) -> int | tuple[str, int]:
+    """How the program's entry point knows the test."""
+    if bench.is_native:
+        return posixpath.basename(test.path), test.index
+    return _declarations(bench.module, test.package)[test][0]
+
+
+@lru_cache(maxsize=256)
+def _declarations(module: Module, package: str) -> dict[Test, tuple[int, bool]]:
+    """Each test's number in its package, and whether it is async."""
+    return {each.test: (index, each.node.is_async) for index, each in enumerate(declared_tests(module, package))}
+
+
+def _environment(bench: Bench) -> dict[str, str]:
+    return {"MOONRUN": "{moonrun}"} if bench.runs_apart and bench.module.target not in _MACHINE_CODE else {}
 
 
 def _watched(program: Blob) -> dict[str, list[str]]:
@@ -164,7 +190,10 @@ def _watched(program: Blob) -> dict[str, list[str]]:
 
 
 def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ...]:
-    """Runs one of the driver's scripts, held to the checkout and the scratch folder."""
+    """Runs one of the driver's scripts, held to the checkout and the scratch folder. moon's tests are not so held."""
+    memory, program = f"--max-old-space-size={bench.memory_mib * 3 // 4}", (f"{{driver}}/{script}", "{tmp}")
+    if bench.is_native and script == "test.cjs":
+        return ("{node}", memory, *program)
     version = tuple(int(part) for part in node_version.split(".")[:2])
     renamed = version >= (23, 5) or (22, 13) <= version < (23, 0)
     return (
@@ -174,9 +203,8 @@ def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ..
         "--allow-fs-read={driver}",
         "--no-warnings",
         "--stack-size=7000",  # V8 needs it to parse a long chain of operators
-        f"--max-old-space-size={bench.memory_mib * 3 // 4}",
-        f"{{driver}}/{script}",
-        "{tmp}",
+        memory,
+        *program,
     )
 
 
