@@ -72,6 +72,7 @@ class Halt:
     cause: Literal["time", "steps", "memory", "crash", "unclear"]
     detail: str
     test: Test | None = None  # in which it happened, if that is known
+    at_start: bool = False  # it happened as a program started, before any test of its suite
 
 
 @dataclass(frozen=True)

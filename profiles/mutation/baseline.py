@@ -103,6 +103,7 @@ def _require_clean(campaign: Campaign, run: TestRun, how: str) -> None:
         raise Blocked(f"These tests {how} on the unmutated source:{shown}{more}{WAY_ON} such tests.{lines}")
     if run.halt:
         remedy = {"time": " Raise --timeout.", "memory": " Raise memory_mib in the profile."}.get(run.halt.cause, "")
+        remedy = "" if "call stack" in run.halt.detail else remedy  # no setting gives a deeper stack
         test = run.halt.test
         lines = _lines(campaign, [test], "does not finish on unmutated source") if test else ""
         why = f"{why_halted(run.halt)}{remedy}"

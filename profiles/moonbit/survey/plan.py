@@ -27,7 +27,7 @@ from profiles.moonbit.survey.draft import Finding
 from profiles.moonbit.survey.testing import Examiner, Patience
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.driven import merging
-from profiles.mutation.baseline import exclusion_of, joined
+from profiles.mutation.baseline import exclusion_of, joined, why_halted
 from profiles.mutation.inventory import Omissions
 from profiles.mutation.toolchain import Toolchain
 
@@ -149,10 +149,18 @@ def _build(
 
 
 def _build_one(step: str, campaign: ModuleCampaign, toolchain: Toolchain, name: str) -> Plan[Build]:
+    """A program that cannot start counts as not built, since a file is to blame for that and no test."""
+    tests = [test for test in campaign.tests if test.package == name]
     try:
-        return (yield from toolchain.build(step, {}, [name], [test for test in campaign.tests if test.package == name]))
+        built = yield from toolchain.build(step, {}, [name], tests)
     except Inconclusive as error:  # a file that it must read whole does not parse
         return Broken((), str(error))
+    if isinstance(built, Built) and built.programs:
+        firsts = list({test.suite: test for test in reversed(tests)}.values())
+        run = yield from toolchain.test(f"{step}/start", built, firsts, _patience(campaign).group, thorough=True)
+        if run.halt and run.halt.at_start:
+            return Broken(built.steps, f"The tests do not start. {why_halted(run.halt)}")
+    return built
 
 
 def _build_without(

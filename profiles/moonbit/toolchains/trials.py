@@ -272,9 +272,9 @@ def _halt(test: Test, end: _End) -> Halt | None:
     if end.how == "steps":
         return Halt("steps", where, test)
     if end.how in ("threw", "died") and end.message.startswith(_OUT_OF_MEMORY):
-        return Halt("memory", f"{where} ({end.message})", within)
+        return Halt("memory", f"{where} ({end.message})", within, end.starting)
     if end.starting or end.how == "died" or (end.how == "threw" and end.message.startswith("ERR_ACCESS_DENIED")):
-        return Halt("crash", f"{where} ({end.message})", within)
+        return Halt("crash", f"{where} ({end.message})", within, end.starting)
     return None
 
 
