@@ -1,5 +1,6 @@
 """The code that campaigns are measured on, and a campaign on it."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -57,13 +58,14 @@ def subject(text, scratch):
     return MeasuredCode(text, copy_library_package(text, scratch / "sources" / text.replace("/", "-")), ())
 
 
-def timed_command(chosen, folder, *arguments):
-    """The wall-clock seconds of the whole `proofmark run`, with its audit."""
+def timed_command(chosen, folder, *arguments, release=None):
+    """The wall-clock seconds of the whole `proofmark run`, with its audit. `release` is another checkout to run."""
     shutil.rmtree(folder, ignore_errors=True)
     packages = ("--package", *chosen.packages) if chosen.packages else ()
     started = time.perf_counter()
     done = subprocess.run(
         [*PROOFMARK, "run", chosen.root, "--artifact-dir", folder, *packages, *arguments],
+        env=os.environ | ({"PYTHONPATH": str(release)} if release else {}),
         capture_output=True,
         text=True,
     )
