@@ -27,7 +27,6 @@ from profiles.moonbit.toolchains.embedded.units import CompilationUnit, is_inter
 RESULTS = "{tmp}/results.jsonl"
 
 _FATAL_BY_ATTRIBUTE = re.compile(rb"#warnings\b.*@")
-# The compiler repeats its diagnostics on stderr, so little of that is worth keeping.
 _LIMITS = Limits(seconds=1800, memory_mib=8192, output_bytes=4096)
 _NODE = (
     "{node}",

@@ -6,6 +6,7 @@ import pytest
 
 from collectors.moonbit.embedded import LOCATORS
 from collectors.tools import Located, MissingTool, tool_digest
+from profiles.model.requests import Result
 from profiles.model.results import Broken, Built
 from profiles.moonbit.module import load_module
 from profiles.moonbit.testlist import declared_tests
@@ -120,6 +121,19 @@ test {{ assert_eq((pick(1499), joined().length(), table.length()), (1499, 2000, 
 """
     built, run = built_and_run(write_module(tmp_path, {"a.mbt": source}))
     assert run and run.passed, (built, run)
+
+
+def test_a_flood_of_warnings_goes_into_no_pipe(tmp_path):
+    root = write_module(tmp_path, {"a.mbt": "".join(f"fn unused_{n}() -> Unit {{ }}\n" for n in range(2000))})
+
+    def plan(source):
+        module = load_module({path: blob.data for path, blob in source.contents.items()}, "js", "")
+        toolchain = yield from identify_embedded(Bench(module, exact=False, deny_warnings=False, memory_mib=1024))
+        return (yield from toolchain.build("build", {}, [module.name], []))
+
+    built, bodies = drive(plan, root)
+    assert isinstance(built, Built)
+    assert [body.stderr.data for body in bodies if isinstance(body, Result)] == [b""]
 
 
 def test_what_still_overflows_the_compilers_stack_is_named(tmp_path):
