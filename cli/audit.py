@@ -25,6 +25,7 @@ from auditor.render.wording import level, limits
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
 from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.project import gathering_like
 from cli.wiring.runs import LEDGER_NAME, Trust, latest_run, ledger_of
 from cli.wiring.toolchains import ToolPaths
 from ledger.errors import ProofmarkError
@@ -102,8 +103,10 @@ def _checkout(root: Path, runs: Sequence[Path], evidence: Evidence) -> Checkout:
     folders = [run.parent for run in runs if run.name == LEDGER_NAME]
     skip = [path for path in (*runs, *folders) if path.resolve() != root.resolve()]
     base, profile = evidence.source and evidence.source.base, evidence.started.profile
-    in_place = kind_of(profile).runs_in_place
-    snapshot = take_snapshot(root, read_by(profile), b"", skip, narrowing_of(profile), evidence.source, in_place)
+    in_place, gather = kind_of(profile).runs_in_place, gathering_like(evidence)
+    snapshot = take_snapshot(
+        root, read_by(profile), b"", skip, narrowing_of(profile), evidence.source, in_place, gather
+    )
     if base and isinstance(profile, MutationProfile):
         with suppress(ProofmarkError):  # the audit then says that it could not check the changes
             snapshot = with_base(snapshot, base.commit, profile)

@@ -145,6 +145,7 @@ class Executor:
         passed = {name: os.environ[name] for name in command.passed if name in os.environ}
         progress.mask = Mask({**passed, **self._safeguards.secrets}, [*places.items(), *self._outer_places()])
         progress.input_tree = workspace.prepare(command.overlay, dated=command.kept)
+        workspace.scaffold(command.scaffolding)
         for path, blob in command.inputs.items():
             write_file(roots["tmp"], path, blob.data)
         directory = workspace.root / expand(command.directory, places)

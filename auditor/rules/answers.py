@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from auditor.evidence import Evidence, Recorded
 from auditor.findings import Finding
 from auditor.tools import identified_tools
-from profiles.model.requests import Answer, Command, Identified, Identify, Request, Result, Tool
+from profiles.model.blob import Blob
+from profiles.model.requests import FOLDER_MARK, Answer, Command, Identified, Identify, Request, Result, Tool
 from profiles.model.source import File, Source, tree_identity, written
 
 _CLOCK_SLACK = 0.01  # seconds
@@ -68,6 +69,10 @@ class AnswerRules:
                 "checkout-polluted",
                 "comes from a checkout that differs from the recorded source and the planned edit",
             )
+        if command.scaffolding and (
+            command.argv[0] != "{moon}" or not all(map(_is_scaffold, command.scaffolding.items()))
+        ):
+            return "checkout-polluted", "comes from a checkout whose scaffolding is more than moon's manifests"
         if contradiction := _contradiction(command, result):
             return "result-impossible", contradiction
         return None
@@ -81,6 +86,13 @@ class AnswerRules:
         expected = tree_identity(base, changes)
         changes |= result.changes
         return expected
+
+
+def _is_scaffold(file: tuple[str, Blob]) -> bool:
+    """Whether a file may be written without counting for the checkout's identity: no code, and no package's manifest."""
+    path, blob = file
+    name = path.rpartition("/")[2]
+    return path == "moon.work" or name == "moon.mod.json" or (name == FOLDER_MARK and not blob.data)
 
 
 def _contradiction(command: Command, result: Result) -> str | None:

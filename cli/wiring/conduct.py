@@ -32,6 +32,7 @@ from profiles.model.events import RunStarted
 from profiles.model.options import Options
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import Profile
+from profiles.model.source import Gathering
 from profiles.release import RELEASE
 
 PLATFORM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
@@ -60,6 +61,7 @@ class Order:
     workers: OpenWorkers | None = None  # in place of the usual ones
     profile_file: Path | None = None  # if the user named one
     safeguards: Safeguards | None = None  # in place of the profile's
+    gather: Gathering | None = None  # in place of the kind's
 
     @property
     def started(self) -> RunStarted:
@@ -93,8 +95,9 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
 
 
 def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapshot:
-    keep, in_place = read_by(order.profile), kind_of(order.profile).runs_in_place
-    snapshot = take_snapshot(order.root, keep, salt, skip, narrowing_of(order.profile), in_place=in_place)
+    keep, narrow, kind = read_by(order.profile), narrowing_of(order.profile), kind_of(order.profile)
+    gather = order.gather or kind.gathers
+    snapshot = take_snapshot(order.root, keep, salt, skip, narrow, in_place=kind.runs_in_place, gather=gather)
     if order.options.since is None:
         return snapshot
     assert isinstance(order.profile, MutationProfile)

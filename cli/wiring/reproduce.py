@@ -13,11 +13,13 @@ from auditor.second_runs.reproduction import SecondRun, compare_reproduction
 from auditor.second_runs.sample import Means, draw
 from cli.wiring.conduct import PLATFORM, Order, conduct, snapshot_of, workers_for
 from cli.wiring.progress import progress
+from cli.wiring.project import gathering_like
 from cli.wiring.runs import LEDGER_NAME
 from cli.wiring.safeguards import for_a_strangers_code
 from cli.wiring.toolchains import ToolPaths, locators_for
 from collectors.checkout.copying import write_file
 from collectors.runner import carry_out
+from collectors.source.outside import as_restored
 from collectors.tools import new_toolbox
 from ledger.keys import generate_key, public_bytes
 from ledger.scratch import scratch_folder
@@ -65,6 +67,7 @@ class Reproducer:
                 key=scratch / "key",
                 locators=locators_for(profile, self.tools),
                 safeguards=for_a_strangers_code(self.strictness),
+                gather=as_restored if self.source_root is None else gathering_like(evidence),
             )
             with progress() as observe:
                 conduct(order, observe)

@@ -7,16 +7,14 @@ from pathlib import Path
 from auditor.audit import Terms, audited
 from auditor.report import Report
 from auditor.resumable import require_same_choices, resumable
-from cli.wiring.conduct import Order, advising, concluded, key_path, safeguards_for, workers_for
+from cli.wiring.conduct import Order, advising, concluded, key_path, safeguards_for, snapshot_of, workers_for
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.collection import Collection, Observer, secret_salt
 from collectors.head_note import HeadNote
 from collectors.resumption import take_up
-from collectors.source.snapshot import take_snapshot
 from collectors.tools import new_toolbox
 from ledger.errors import ProofmarkError
 from ledger.keys import load_private_key, public_bytes
-from profiles.kinds import narrowing_of, read_by
 
 
 def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> tuple[Report, Path]:
@@ -32,8 +30,9 @@ def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> 
         require_same_choices(asked.started, started, has_profile=has_profile)
         assert audit.evidence
         ledger, bodies = audit.evidence.ledger, [event.body for event in audit.evidence.events]
-        salt = secret_salt(key, ledger.run_id)
-        snapshot = take_snapshot(asked.root, read_by(started.profile), salt, [folder], narrowing_of(started.profile))
+        # The merge base is the recorded one, so it is not looked for again.
+        as_it_is = Order(started.profile, asked.root)
+        snapshot = snapshot_of(as_it_is, secret_salt(key, ledger.run_id), [folder])
         note = HeadNote.beside(key_path(asked), ledger.run_id)
         order = replace(asked, profile=started.profile, options=started.options)
         safeguards = safeguards_for(order, key, folder, ledger.run_id)

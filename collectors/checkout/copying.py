@@ -71,7 +71,7 @@ class Copier:
         file = self._snapshot.seen[path].file
         with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError):
             if not file.link:
-                copy_file(f"{self._snapshot.root}/{path}", f"{root}/{path}")
+                copy_file(str(self._snapshot.outside.get(path) or f"{self._snapshot.root}/{path}"), f"{root}/{path}")
             elif link_identity(os.readlink(self._snapshot.root / path)) == file:
                 return self._place_link(path, root / path)
         return file

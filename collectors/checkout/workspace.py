@@ -124,16 +124,8 @@ class Workspace:
         self._current, self._differences = self._pristine, {}
 
     def prepare(self, overlay: Mapping[str, Blob], dated: bool = False) -> str:
-        """Write the overlay, and measure the identity of the whole.
-
-        moon builds again when a file's time differs from the last build's. With `dated`, equal bytes get equal times
-        and other bytes never do, however quickly they follow.
-        """
-        for path, blob in overlay.items():
-            write_file(self.root, path, blob.data)
-            if dated:
-                date = self._dates.setdefault(blob, _FIRST_DATE + _DATE_STEP * len(self._dates))
-                os.utime(self.root / path, (date, date))
+        """Write the overlay, and measure the identity of the whole."""
+        self._write(overlay, dated)
         found = self._scan()
         for path in found.keys() | overlay.keys():
             file = self._current.get(path)
@@ -142,6 +134,24 @@ class Workspace:
             else:  # a private file that is gone would otherwise leave no trace
                 self._differences[printable(path)] = self._told(path, file or _LOST, path not in self._listed)
         return tree_identity(self._source, self._differences)
+
+    def scaffold(self, files: Mapping[str, Blob]) -> None:
+        """Write files that count neither for the checkout's identity nor as the command's changes."""
+        if files:
+            self._write(files, dated=True)
+            self._scan()
+
+    def _write(self, files: Mapping[str, Blob], dated: bool) -> None:
+        """Write files over the checkout.
+
+        moon builds again when a file's time differs from the last build's. With `dated`, equal bytes get equal times
+        and other bytes never do, however quickly they follow.
+        """
+        for path, blob in files.items():
+            write_file(self.root, path, blob.data)
+            if dated:
+                date = self._dates.setdefault(blob, _FIRST_DATE + _DATE_STEP * len(self._dates))
+                os.utime(self.root / path, (date, date))
 
     def changes(self, mask: Mask, probes: list[Probe]) -> dict[str, File | None]:
         """What has happened since `prepare`. A file that may hold a secret gets a salted digest."""

@@ -13,7 +13,8 @@ from msgspec.structs import replace as amend
 
 from collectors.scan import printable
 from collectors.source.commit import Commit, with_submodules
-from collectors.source.git import run_git
+from collectors.source.git import GitView, ignored_among, run_git
+from collectors.source.outside import in_repository
 from collectors.source.snapshot import Snapshot
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
@@ -46,7 +47,8 @@ def with_base(snapshot: Snapshot, revision: str, profile: MutationProfile, file:
     """
     if snapshot.git.top is None:
         raise ProofmarkError(f"--since needs a git repository, and {snapshot.given_root} is not part of one.")
-    repository, now = _Repository(snapshot.root), snapshot.source.contents
+    repository = _Repository(snapshot.root)
+    now = {path: blob for path, blob in snapshot.source.contents.items() if path not in snapshot.outside}
     commit = _merge_base(repository, revision)
     parts = list(with_submodules(repository.probes, snapshot.root, Commit(commit, "")))
     if not parts:
@@ -59,9 +61,27 @@ def with_base(snapshot: Snapshot, revision: str, profile: MutationProfile, file:
         # A file that git ignores, such as a fetched dependency, is in no commit and is nobody's change.
         if before.get(path) != now.get(path) and (path in before or not snapshot.git.ignores(path))
     }
+    if snapshot.outside:
+        files |= _changes_outside(_Repository(snapshot.git.top, repository.probes), commit, snapshot)
     earlier = _profile_at(repository, commit, snapshot, profile, file)
     base = Base(commit, files, tuple(repository.probes), earlier)
     return replace(snapshot, source=amend(snapshot.source, base=base))
+
+
+def _changes_outside(top: _Repository, commit: str, snapshot: Snapshot) -> dict[str, Blob | None]:
+    """The same for the files from outside the source root. One that the repository does not hold is nobody's change."""
+    parts = list(with_submodules(top.probes, top.folder, Commit(commit, "")))
+    committed, stored = {path for part in parts for path in part.files}, snapshot.source.contents
+    found = in_repository(top.folder, snapshot.outside, committed, snapshot.keep)
+    places = {path: there for path, there in sorted(found.items()) if snapshot.keep(path)}
+    now, wanted = {there: stored[path] for path, there in places.items() if path in stored}, set(places.values())
+    before = {there: blob for part in parts for there, blob in _files_at(top, part, now, wanted.__contains__).items()}
+    ignored = ignored_among(GitView(top.folder), top.folder, wanted - before.keys(), top.probes)
+    return {
+        path: before.get(there)
+        for path, there in places.items()
+        if before.get(there) != now.get(there) and there not in ignored
+    }
 
 
 def _profile_at(

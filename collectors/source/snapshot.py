@@ -6,14 +6,15 @@ import stat
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from collectors.scan import FolderEntries, Seen, measure, printable, walk
+from collectors.scan import FolderEntries, Seen, look, measure, printable, walk
 from collectors.source.commit import edited_files, ignored_by_user, read_commits
 from collectors.source.git import GitView, add_ignore_rules, ask_git
+from collectors.source.outside import FETCHED_FOLDER, edited_outside, gathered, is_fetched
 from collectors.source.secret_names import is_named_as_secret
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
@@ -24,6 +25,7 @@ from profiles.model.source import (
     MAX_SOURCE_BYTES,
     SALTED,
     File,
+    Gathering,
     Narrowing,
     Origin,
     Source,
@@ -32,7 +34,6 @@ from profiles.model.source import (
 
 NEVER_LISTED = (".git", ".proofmark")
 BUILD_FOLDER = "_build"
-FETCHED_FOLDER = ".mooncakes"  # dependencies, which a commit names and does not hold
 KEPT_FILE_BYTES = 64 << 20
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
 
@@ -53,6 +54,8 @@ class Snapshot:
     installed: tuple[str, ...]  # ignored folders of installed packages: known by their files' status, never read
     narrow: Narrowing | None = None
     in_place: bool = False
+    gather: Gathering | None = None
+    outside: Mapping[str, Path] = field(default_factory=dict)  # the listed files that are not below the root
 
 
 def take_snapshot(
@@ -63,6 +66,7 @@ def take_snapshot(
     narrow: Narrowing | None = None,
     like: Source | None = None,
     in_place: bool = False,
+    gather: Gathering | None = None,
 ) -> Snapshot:
     """Measures a source root. It stores the files that `keep` accepts by name, less those that `narrow` finds unread.
 
@@ -73,13 +77,17 @@ def take_snapshot(
         raise ProofmarkError(f"The source root {root} is not a folder.")
     real = root.resolve()
     inside = (path.relative_to(real) for path in map(Path.resolve, skip) if path.is_relative_to(real))
-    return _take(root.absolute(), keep, narrow, salt, frozenset(path.as_posix() for path in inside), like, in_place)
+    skipped = frozenset(path.as_posix() for path in inside)
+    taken = _take(root.absolute(), keep, narrow, salt, skipped, like, in_place, gathered(real, gather))
+    return replace(taken, gather=gather)
 
 
 def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
-    before, salt = snapshot.source, snapshot.salt
+    before, salt, root, outside = snapshot.source, snapshot.salt, snapshot.root, {}
+    with suppress(ProofmarkError):  # a dependency is gone, so its files are among the changes
+        outside = gathered(root, snapshot.gather)
     after = _take(
-        snapshot.root, snapshot.keep, snapshot.narrow, salt, snapshot.skipped, before, snapshot.in_place, snapshot.seen
+        root, snapshot.keep, snapshot.narrow, salt, snapshot.skipped, before, snapshot.in_place, outside, snapshot.seen
     ).source
     changes = {
         path: after.files.get(path)
@@ -125,13 +133,20 @@ def _take(
     skipped: frozenset[str],
     like: Source | None,
     in_place: bool,
+    outside: Mapping[str, Path],
     earlier: Mapping[str, Seen] | None = None,
 ) -> Snapshot:
     """`earlier` is given for a recheck, which need not compare with the commit again."""
     root = given.resolve()
     git = ask_git(root)
-    listing = _list(root, git, skipped)
-    unread = _unread(root, listing, git, may_keep, narrow).difference(like.contents if like else ())
+    # A workspace's fetched modules take the place of any that the module has from before.
+    listing = _list(root, git, skipped | ({FETCHED_FOLDER} if any(map(is_fetched, outside)) else set()))
+    _add(listing, outside)
+
+    def place(path: str) -> Path:
+        return outside.get(path) or root / path
+
+    unread = _unread(place, listing, git, may_keep, narrow).difference(like.contents if like else ())
 
     def keep(path: str) -> bool:
         return path not in unread and may_keep(path)
@@ -143,12 +158,14 @@ def _take(
             raise _unreadable(root / folder)
     commits = read_commits(git, root) if earlier is None else []
     committed = {path: commit.object_format for commit in commits for path in commit.files}
-    seen = measure(root, listing.files, earlier or {}, committed)
+    own_files = {path: status for path, status in listing.files.items() if path not in outside}
+    seen = measure(root, own_files, earlier or {}, committed)
+    seen |= {path: look(str(file), listing.files[path], (earlier or {}).get(path)) for path, file in outside.items()}
     as_git_says = bool(like and like.origin and not like.origin.compared)
     edited = {path for commit in commits for path in edited_files(git, root, commit, seen, as_git_says=as_git_says)}
 
     def is_private(path: str) -> bool:
-        if like and path in like.files:
+        if path in outside or (like and path in like.files):
             return False
         if is_named_as_secret(path):
             return path in edited or path not in committed
@@ -166,12 +183,12 @@ def _take(
             fingerprints.append(f"{path}\0{file.digest} {file.mode} {file.link}")
             continue
         if not in_place:
-            _require_recordable(root, path, file)
+            _require_recordable(place(path), path, file)
         files[printable(path)] = file
         if kept and (not file.link or os.path.isfile(root / path)):  # noqa: PTH113  pathlib raises for a closed folder
             if file.link:
                 _require_harmless_target(root / path)
-            contents[path] = _read(root / path, file)
+            contents[path] = _read(place(path), file)
             stored_bytes += len(contents[path].data)
             if stored_bytes > MAX_SOURCE_BYTES:
                 raise _too_large(root, f"{MAX_SOURCE_BYTES >> 20} MiB of source to store")
@@ -185,17 +202,30 @@ def _take(
         )
         if not as_git_says:
             edited |= _ignored_additions(root, listing, git, contents, committed)
-        edits = tuple(printable(path) for path in sorted(edited) if not _left_out(path, skipped))
+        edited = {path for path in edited if path not in outside and not _left_out(path, skipped)}
+        edited |= edited_outside(git, outside, seen, keep) if outside else set()
+        edits = tuple(map(printable, sorted(edited)))
         origin = Origin(git.origin.commit, git.origin.tree, printable(git.origin.prefix), edits, compared=True)
     ignored = salted(salt, os.fsencode("\0".join(sorted(fingerprints)))) if fingerprints else None
     source = Source(Blob.of(names), contents, ignored, origin, tuple(git.probes))
+    folders = frozenset(listing.folders)
     return Snapshot(
-        root, given, source, keep, salt, skipped, git, seen, frozenset(listing.folders), installed, narrow, in_place
+        root, given, source, keep, salt, skipped, git, seen, folders, installed, narrow, in_place, outside=outside
     )
 
 
+def _add(listing: FolderEntries, outside: Mapping[str, Path]) -> None:
+    for path, file in outside.items():
+        listing.files[path] = file.lstat()
+        listing.folders |= {str(folder): 0o755 for folder in reversed(PurePosixPath(path).parents[:-1])}
+
+
 def _unread(
-    root: Path, listing: FolderEntries, git: GitView, may_keep: Callable[[str], bool], narrow: Narrowing | None
+    place: Callable[[str], Path],
+    listing: FolderEntries,
+    git: GitView,
+    may_keep: Callable[[str], bool],
+    narrow: Narrowing | None,
 ) -> frozenset[str]:
     """The files that have the name of an input, and that nothing reads."""
     if narrow is None:
@@ -203,8 +233,8 @@ def _unread(
 
     def read(path: str) -> bytes:
         with suppress(OSError, ProofmarkError):
-            if (root / path).is_file():
-                return read_bounded(root / path, KEPT_FILE_BYTES, "manifest")
+            if place(path).is_file():
+                return read_bounded(place(path), KEPT_FILE_BYTES, "manifest")
         return b""
 
     files = (path for path, status in listing.files.items() if stat.S_IFMT(status.st_mode) in _FILE_TYPES)
@@ -219,7 +249,7 @@ def _ignored_additions(
 ) -> set[str]:
     """The ignored files that count as uncommitted: the stored ones, and those that only the user's own rules hide."""
     present = [path for path in git.ignored if path in listing.files or path in listing.folders]
-    own_source = (path for path in stored if not path.startswith(f"{FETCHED_FOLDER}/"))
+    own_source = (path for path in stored if not is_fetched(path))
     return {path for path in (*own_source, *ignored_by_user(git, root, present, committed)) if path not in committed}
 
 
@@ -283,13 +313,13 @@ def _set_aside(listing: FolderEntries, installed: Collection[str]) -> list[str]:
     return fingerprints
 
 
-def _require_recordable(root: Path, path: str, file: File) -> None:
+def _require_recordable(place: Path, path: str, file: File) -> None:
     if printable(path) != path:
         raise ProofmarkError(
             f"The name of {os.fsencode(path)!r} in the source root is not UTF-8. Rename it, or have git ignore it."
         )
     if not file.digest:
-        raise _unreadable(root / path)
+        raise _unreadable(place)
 
 
 def _require_harmless_target(link: Path) -> None:

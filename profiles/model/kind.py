@@ -12,7 +12,7 @@ from profiles.model.facts.triage import Triage
 from profiles.model.given import Given
 from profiles.model.options import Options
 from profiles.model.plan import Plan
-from profiles.model.source import Narrowing, Source
+from profiles.model.source import Gathering, Narrowing, Source
 from profiles.model.tests import Test
 
 F = TypeVar("F", bound=Fact)
@@ -69,6 +69,7 @@ class Kind:
     generators: Mapping[str, int]
     reads: Callable[[Any], Callable[[str], bool]]  # which source files' bytes the ledger may hold, by their names
     narrows: Callable[[Any], Narrowing | None] = lambda _: None  # which of those it must hold; by default all
+    gathers: Gathering | None = None
     require_runnable: Callable[[Invocation], None]
     plan: Callable[[Any, Options, Source], Plan[None]]
     outline: Callable[[Any, Options, Source, Sequence[str] | None], Outline]  # with an earlier release's operators

@@ -21,6 +21,8 @@ LimitHit = Literal["time", "memory", "output"]  # "output": only a `stdout_file`
 
 STDOUT, STDERR = "standard output", "standard error"
 
+FOLDER_MARK = ".keep"  # an empty file of a command's scaffolding, which is there only to make its folder
+
 _NAME = r"[A-Za-z][\w.-]*"
 
 
@@ -66,6 +68,7 @@ class Command(Body, frozen=True, kw_only=True):
     limits: Limits
     checkout: Checkout = "empty"
     overlay: dict[str, Blob] = {}  # files written over the checkout
+    scaffolding: dict[str, Blob] = {}  # moon's manifests, written over the checkout after `input_tree` is measured
     inputs: dict[str, Blob] = {}  # files written to {tmp}
     directory: str = "{root}"
     environment: dict[str, str] = {}

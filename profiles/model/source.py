@@ -1,8 +1,8 @@
 """The identity of a source tree, and of a checkout that differs from it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Protocol
 
 import msgspec
 
@@ -16,6 +16,7 @@ from profiles.model.settings.mutation import MutationProfile
 MAX_LISTING_BYTES = 64 << 20
 MAX_SOURCE_BYTES = 256 << 20
 SALTED = "salted:"  # begins a digest that only the signer's key gives, so that a secret cannot be guessed from it
+BESIDE = ".proofmark/beside"  # for files from outside the source root, whose own .proofmark is never listed
 
 
 class File(Record, frozen=True, array_like=True, omit_defaults=False):  # its encoding is hashed, so it must not vary
@@ -28,6 +29,29 @@ class File(Record, frozen=True, array_like=True, omit_defaults=False):  # its en
 Changes = Mapping[str, File | None]  # by path with forward slashes; None for a file that is gone
 # Of the files that have the name of an input, those that are really read. It gets a way to read the ones that decide.
 Narrowing = Callable[[Collection[str], Callable[[str], bytes]], set[str]]
+
+
+class Disk(Protocol):
+    """The user's files in and around the source root. Paths start there, and have forward slashes."""
+
+    def ancestors(self) -> list[str]:
+        """The folders above the source root, from the nearest."""
+
+    def is_root(self, path: str) -> bool: ...
+
+    def located(self, path: str) -> str:
+        """The shortest path to the same place. Raises `ProofmarkError` if there is a link on the way."""
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def names(self, folder: str) -> list[str]: ...
+
+    def files(self, folder: str, is_entered: Callable[[str], bool]) -> Iterable[str]:
+        """Those below a folder, by their paths from it. No link is followed."""
+
+
+# Finds the files outside the source root that are part of the source: by the path that each gets in it, where it is.
+Gathering = Callable[[Disk], dict[str, str]]
 
 
 class Probe(Record, frozen=True):

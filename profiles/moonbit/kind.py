@@ -16,6 +16,7 @@ from profiles.model.source import Source
 from profiles.moonbit.module import build_inputs, is_compiler_input
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.mutants.narrowing import require_testable
+from profiles.moonbit.neighbours import outside_inputs
 from profiles.moonbit.outline import given, outline, require_module
 from profiles.moonbit.plan import plan_mutation
 from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
@@ -62,6 +63,7 @@ MUTATION = Kind(
     generators=MOONBIT_GENERATORS,
     reads=lambda _: is_compiler_input,
     narrows=lambda _: build_inputs,
+    gathers=outside_inputs,
     require_runnable=partial(require_module, runs_turtles=False),
     plan=_plan,
     outline=_outline,

@@ -53,6 +53,22 @@ class ModuleManifest(msgspec.Struct, frozen=True, rename="kebab"):
     supported_targets: str | list[str] | None = None
 
 
+class Requirements(msgspec.Struct, frozen=True):
+    """The part of a module's manifest that names other modules."""
+
+    name: str
+    deps: dict[str, str | Dependency] = {}
+    imports: Any = msgspec.field(default=None, name="import")  # in moon.mod, such as "user/module@1.0.0"
+
+    @property
+    def paths(self) -> dict[str, str | None]:
+        """By module, the path that is given for it, if any."""
+        items = self.imports if isinstance(self.imports, list) else []
+        imported = (item.get("path") for item in items if isinstance(item, dict))
+        versioned = dict.fromkeys(str(each).partition("@")[0] for each in imported)
+        return versioned | {name: None if isinstance(item, str) else item.path for name, item in self.deps.items()}
+
+
 class WorkspaceManifest(msgspec.Struct, frozen=True):
     members: list[str] = []
 

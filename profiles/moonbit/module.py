@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from profiles.model.plan import Inconclusive
+from profiles.model.source import BESIDE
 from profiles.model.tests import Suite
 from profiles.moonbit.manifests import (
     MODULE_NAMES,
@@ -190,10 +191,11 @@ def positions(source: bytes) -> Positions:
 
 def is_compiler_input(path: str) -> bool:
     """Whether a campaign may read this file's bytes, to go by its name alone. `build_inputs` says whether it does."""
-    *folders, name = path.removeprefix(f"{DEPENDENCIES}/").split("/")
+    within = next((folder for folder in (f"{DEPENDENCIES}/", f"{BESIDE}/") if path.startswith(folder)), "")
+    *folders, name = path.removeprefix(within).split("/")
     if name.startswith(".") or any(_is_skipped(folder) for folder in folders):
         return False
-    if path.startswith(f"{DEPENDENCIES}/") and (name.endswith(_TEST_SUFFIXES) or SNAPSHOTS in folders):
+    if within and (name.endswith(_TEST_SUFFIXES) or SNAPSHOTS in folders):
         return False
     return (
         name.endswith((".mbt", ".mbt.md", ".mbtp"))
@@ -247,7 +249,7 @@ class _OpenedFiles(Mapping[str, bytes]):
 
 
 def module_manifest(files: Mapping[str, bytes], root: str = "") -> ModuleManifest:
-    path = _manifest_in(files, root, MODULE_NAMES)
+    path = manifest_in(files, root, MODULE_NAMES)
     if path is None:
         raise ManifestError(NO_MODULE)
     return read_manifest(path, files[path], ModuleManifest)
@@ -272,7 +274,7 @@ def load_module(files: Mapping[str, bytes], target: str, platform: str, without:
 
 
 def _package_manifest(files: Mapping[str, bytes], directory: str) -> PackageManifest:
-    path = _manifest_in(files, directory, PACKAGE_NAMES)
+    path = manifest_in(files, directory, PACKAGE_NAMES)
     assert path
     return read_manifest(path, files[path], PackageManifest)
 
@@ -300,25 +302,32 @@ def _with_itself(name: str, imports: Mapping[str, str]) -> dict[str, str]:
 def _package_folders(files: Mapping[str, bytes]) -> Iterator[tuple[str, str, ModuleManifest]]:
     """The folder of each package of the module and its dependencies, with its module's folder and manifest."""
     directories = dict.fromkeys(map(posixpath.dirname, sorted(files)))
-    roots = {directory for directory in directories if _manifest_in(files, directory, MODULE_NAMES)}
-    manifests = _module_and_dependencies(files, roots)
+    roots, manifests = _module_roots(files), modules_by_folder(files)
     for directory in directories:
         root = _nearest_root(directory, roots)
-        is_package = root in manifests and _manifest_in(files, directory, PACKAGE_NAMES)
-        if is_package and _is_within(directory, _joined(root, manifests[root].source)):
+        is_package = root in manifests and manifest_in(files, directory, PACKAGE_NAMES)
+        if is_package and _is_within(directory, joined(root, manifests[root].source)):
             yield directory, root, manifests[root]
 
 
-def _module_and_dependencies(files: Mapping[str, bytes], roots: set[str]) -> dict[str, ModuleManifest]:
+def _module_roots(files: Mapping[str, bytes]) -> set[str]:
+    return {posixpath.dirname(path) for path in files if posixpath.basename(path) in MODULE_NAMES}
+
+
+def modules_by_folder(files: Mapping[str, bytes]) -> dict[str, ModuleManifest]:
     """The manifests of the module and of its dependencies, by folder.
 
     A workspace's other members count as dependencies, and come before fetched modules of their name.
+    One that was brought in from outside the source root comes before all others.
     """
+    roots = _module_roots(files)
+    beside = sorted(root for root in roots if posixpath.dirname(root) == BESIDE)
     workspace = read_manifest(WORKSPACE_NAME, files.get(WORKSPACE_NAME, b""), WorkspaceManifest)
-    members = [root for member in workspace.members if (root := _joined("", member)) in roots]
+    members = [root for member in workspace.members if (root := joined("", member)) in roots]
     fetched = [root for root in roots if root.startswith(f"{DEPENDENCIES}/") and root.count("/") == 2]
     fetched.sort(key=lambda root: f"{root}/")
-    by_name: dict[str, tuple[str, ModuleManifest]] = {}
+    by_name = {(manifest := module_manifest(files, root)).name: (root, manifest) for root in beside}
+    by_name.pop(module_manifest(files).name, None)
     pending = ["", *members, *fetched]
     while pending:
         root = pending.pop(0)
@@ -326,7 +335,7 @@ def _module_and_dependencies(files: Mapping[str, bytes], roots: set[str]) -> dic
         if manifest.name not in by_name:
             by_name[manifest.name] = root, manifest
             paths = [item.path for item in manifest.deps.values() if isinstance(item, Dependency) and item.path]
-            pending[:0] = [local for path in paths if (local := _joined(root, path)) in roots]
+            pending[:0] = [local for path in paths if (local := joined(root, path)) in roots]
     return dict(by_name.values())
 
 
@@ -337,7 +346,7 @@ def _package(
     has_code = manifest.virtual is None or manifest.virtual.has_default
     for path in paths if has_code else ():
         roles[_role(posixpath.basename(path), manifest, target)].append(path)
-    relative = directory.removeprefix(_joined(root, module.source)).strip("/")
+    relative = directory.removeprefix(joined(root, module.source)).strip("/")
     name = f"{module.name}/{relative}".rstrip("/")
     imports = aliases(manifest.imports)
     interfaces = (posixpath.join(directory, each) for each in (_INTERFACE, f"{posixpath.basename(name)}.mbti"))
@@ -376,11 +385,11 @@ def _role(name: str, manifest: PackageManifest, target: str) -> str:
     return "whitebox" if stem.endswith("_wbtest") else "blackbox" if stem.endswith(("_test", ".mbt.md")) else "source"
 
 
-def _manifest_in(files: Mapping[str, bytes], directory: str, names: tuple[str, ...]) -> str | None:
+def manifest_in(files: Mapping[str, bytes], directory: str, names: tuple[str, ...]) -> str | None:
     return next((path for name in names if (path := posixpath.join(directory, name)) in files), None)
 
 
-def _joined(root: str, relative: str | None) -> str:
+def joined(root: str, relative: str | None) -> str:
     joined = posixpath.normpath(posixpath.join(root, (relative or ".").replace("\\", "/")))
     return "" if joined == "." else joined
 

@@ -12,9 +12,11 @@ from profiles.model.plan import Plan, execute
 from profiles.model.requests import Command, Limits, Result
 from profiles.model.results import Broken, Build, Built, Overlay, Refused, ending
 from profiles.model.tests import Suite, Test
+from profiles.moonbit.manifests import WORKSPACE_NAME
 from profiles.moonbit.module import Package
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.native import output
+from profiles.moonbit.toolchains.native.scaffolding import scaffolding
 from profiles.moonbit.toolchains.native.selection import package_arguments
 
 ENVIRONMENT = {
@@ -105,6 +107,7 @@ def moon(
         options.append("--deny-warn")
     elif bench.ignore_warnings and any("@" in package.warn_list for package in bench.module.own_packages):
         options.append("--warn-list=-a")
+    manifests = scaffolding(bench.module)
     return execute(
         Command(
             step=step,
@@ -112,7 +115,9 @@ def moon(
             limits=limits,
             checkout=bench.checkout,
             overlay=bench.overlay(overlay),
-            environment=ENVIRONMENT,
+            scaffolding=manifests,
+            environment=ENVIRONMENT
+            | ({"MOON_WORK": f"{{root}}/{WORKSPACE_NAME}"} if WORKSPACE_NAME in manifests else {}),
             passed=bench.passed,
             collect_exact=tuple(f"{folder}/{target}/**/{name}" for name in dict.fromkeys(programs)),
             kept=True,
