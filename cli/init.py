@@ -15,7 +15,6 @@ from auditor.render.text import cut, one_line
 from auditor.render.wording import other_target, plural
 from cli.wiring.conduct import PLATFORM, Order
 from cli.wiring.exit_codes import Exit
-from cli.wiring.progress import progress
 from cli.wiring.project import profile_of
 from cli.wiring.survey import surveyed
 from cli.wiring.toolchains import ToolPaths, locators_for
@@ -48,13 +47,13 @@ def init(
     source_root
         A MoonBit module, or a Python, Node, Rust or Go project; by default the current folder.
     target
-        The MoonBit backend. js and wasm are embedded; any other needs --moon-home.
+        The MoonBit backend. js and wasm are embedded; any other needs your own toolchain.
     moon_home
-        Use the native MoonBit toolchain in this folder, not the embedded one.
+        Use the MoonBit toolchain in this folder. By default your own is tried where the embedded one refuses code.
     jobs
         How many commands run at once; by default one for each core.
     timeout
-        Seconds after which a single test is taken to hang; by default 20, or 60 with --moon-home.
+        Seconds after which a single test is taken to hang; by default 20, or 60 with your own toolchain.
     """
     path, given = source_root / DEFAULT_NAME, profile_of(source_root)
     if given is None and os.path.lexists(path):
@@ -63,7 +62,7 @@ def init(
         _say(f"{path} is a {tag_of(given)} profile, to which `init` has nothing to add.")
         return Exit.OK
     tools = ToolPaths(moon_home=moon_home)
-    options = Options(platform=PLATFORM, toolchain=tools.toolchain, target=target, timeout_seconds=timeout)
+    options = Options(platform=PLATFORM, toolchain=tools.toolchain_for(given), target=target, timeout_seconds=timeout)
     first = given or first_profile(
         source_root.as_posix(), set(_paths(source_root)), partial(_text, source_root), options
     )
@@ -73,10 +72,8 @@ def init(
         _write_new(path, first)
         _say(f"Wrote {path}, a checks profile that runs the project's tests. Look it over.")
     else:
-        order = Order(first, source_root, options, jobs=jobs, locators=locators_for(first, tools))
-        with progress() as observe:
-            found = surveyed(order, observe)
-        _report(found, path, has_profile=given is not None)
+        order = Order(first, source_root, options, jobs=jobs, locators=locators_for(first, tools, finds_moon=True))
+        _report(surveyed(order, _say), path, has_profile=given is not None)
         words += ["--target", target] if given and target and target != first.target else []
     _say(f"Next: {shlex.join(words)}")
     return Exit.OK
@@ -84,15 +81,18 @@ def init(
 
 def _report(found: Survey, path: Path, *, has_profile: bool) -> None:
     inventory = found.inventory
+    if has_profile and found.settings:
+        _say(f"Put these lines at the top of {path}:", *(f"  {line}" for line in found.settings.splitlines()))
     if not has_profile:
         _write_new(path, found.profile)
-        _say(f"Wrote {path}. It leaves out{':' if found.left_out else ' nothing.'}")
+        choice = ", for your own toolchain" if found.settings else ""
+        _say(f"Wrote {path}{choice}. It leaves out{':' if found.left_out else ' nothing.'}")
         _say(*cut([f"  {line}" for line in found.left_out], _MOST_LISTED, "the profile"))
     elif found.additions:
         _say(f"{path} was not changed. Add these lines at its end:")
         print(found.additions, flush=True)
     else:
-        _say(f"{path} needs no more lines.")
+        _say(f"{path} needs no {'other' if found.settings else 'more'} lines.")
     _say(*(f"It has an exclusion that matches nothing: {each}" for each in inventory.unmatched))
     sizes = f"{plural(len(inventory.mutants), 'mutant')} in {plural(len(inventory.packages), 'package')}"
     _say(f"A run has {sizes}, and {plural(found.tests, 'test')} that passed on {inventory.target}.")

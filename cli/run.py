@@ -19,6 +19,7 @@ from cli.wiring.project import from_root, profile_of
 from cli.wiring.resume import resume
 from cli.wiring.toolchains import ToolPaths, locators_for
 from collectors.head_note import HeadNote
+from collectors.moonbit.native import own_moon_home
 from ledger.errors import ProofmarkError
 from profiles.kinds import kind_of, outline_of
 from profiles.model.facts.checks import CheckList
@@ -72,7 +73,7 @@ def run(
     only
         Run only the mutants with these ids.
     target
-        The MoonBit backend. js, the default, and wasm are embedded; any other needs --moon-home.
+        The MoonBit backend. js, the default, and wasm are embedded; any other needs your own toolchain.
     timeout
         Seconds for one run of the tests; by default ten times the baseline's, and at least 10.
     list_only
@@ -93,9 +94,10 @@ def run(
         The address of a Dask scheduler, whose workers then run the commands.
     """
     tools = tools or ToolPaths()
+    chosen = (None if resumed and not profile else profile_of(source_root, profile)) or MutationProfile()
     options = Options(
         platform=PLATFORM,
-        toolchain=tools.toolchain,
+        toolchain=tools.toolchain_for(chosen),
         target=target,
         packages=package,
         timeout_seconds=timeout,
@@ -106,7 +108,6 @@ def run(
         only=only or None,
         files=tuple(sorted({from_root(path, source_root) for path in file})),
     )
-    chosen = (None if resumed and not profile else profile_of(source_root, profile)) or MutationProfile()
     order = Order(chosen, source_root, options, fail_under, artifact_dir, key, jobs, profile_file=profile)
     kind, root_files = kind_of(chosen), None if resumed else os.listdir(source_root)  # noqa: PTH208  only the names
     kind.require_runnable(
@@ -118,10 +119,13 @@ def run(
             root_files=root_files,
         )
     )
-    cluster = None if scheduler is None else Scheduler(scheduler, partial(locators_for, chosen, tools), _warn)
-    order = replace(order, locators=locators_for(chosen, tools), scheduler=cluster)
+    make_locators = partial(locators_for, chosen, tools, finds_moon=True)  # each worker finds its own
+    cluster = None if scheduler is None else Scheduler(scheduler, make_locators, _warn)
+    order = replace(order, locators=make_locators(), scheduler=cluster)
     if list_only:
         return _list(order, resumed)
+    if options.toolchain == "native" and tools.moon_home is None:
+        own_moon_home()  # a refusal must come before there is a run to leave behind
     with progress() as observe:
         report, folder = resume(order, resumed, bool(profile), observe) if resumed else conduct(order, observe)
     print(summary_text(report, folder), file=sys.stderr if report.status == "blocked" else sys.stdout)

@@ -14,7 +14,7 @@ from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import DEFAULT_NAME, Profile
 from profiles.model.settings.reviewed import PilotProfile, ReviewedProfile
 from profiles.model.source import Narrowing, Source
-from profiles.model.survey import Survey
+from profiles.model.survey import Refusal, Survey
 
 
 def kind_of(profile: Profile) -> Kind:
@@ -54,10 +54,12 @@ def plan_of(started: RunStarted, source: Source) -> Plan[None]:
     yield from both(identify("tools/proofmark", "proofmark"), plan)
 
 
-def plan_survey(profile: MutationProfile, options: Options, source: Source) -> Plan[Survey]:
+def plan_survey(
+    profile: MutationProfile, options: Options, source: Source, *, may_give_way: bool, refusal: Refusal | None
+) -> Plan[Survey | Refusal]:
     from profiles.moonbit.survey import plan
 
-    return plan.plan_survey(profile, options, source)
+    return plan.plan_survey(profile, options, source, may_give_way=may_give_way, refusal=refusal)
 
 
 def first_profile(

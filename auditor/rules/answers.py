@@ -89,7 +89,7 @@ class AnswerRules:
 
 
 def _is_scaffold(file: tuple[str, Blob]) -> bool:
-    """Whether a file may be written without counting for the checkout's identity: no code, and no package's manifest."""
+    """Whether a file need not count for the checkout's identity. Code and the packages' manifests always do."""
     path, blob = file
     name = path.rpartition("/")[2]
     return path == "moon.work" or name == "moon.mod.json" or (name == FOLDER_MARK and not blob.data)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
@@ -20,15 +21,38 @@ _PARTS = {
 }
 
 
-def native_locators(home: Path | None, turtles: Path | None, provers: Mapping[str, Locator]) -> dict[str, Locator]:
+def own_moon_home() -> Path:
+    """The user's toolchain: that of MOON_HOME, or else the one that the `moon` on the PATH belongs to.
+
+    No message names a path, since a ledger may record it.
+    """
+    way_on = "Set MOON_HOME to the folder that holds bin/moon and lib/core, or name that with --moon-home."
+    if named := os.environ.get("MOON_HOME"):
+        homes, lack = [Path(named)], "the folder that MOON_HOME names holds none"
+    elif program := shutil.which("moon"):  # it may be a link to the real one, or another program of that name
+        homes = [Path(program).absolute().parent.parent, Path(program).resolve().parent.parent]
+        lack = "the `moon` on the PATH is not part of one"
+    else:
+        homes, lack = [], "MOON_HOME is not set and there is no `moon` on the PATH"
+    for home in homes:
+        if all(os.path.exists(home / part) for part in (f"bin/moon{_SUFFIX}", f"bin/moonc{_SUFFIX}", "lib/core")):  # noqa: PTH110
+            return home
+    raise MissingTool(f"This project uses its own MoonBit toolchain, but {lack}. {way_on}")
+
+
+def native_locators(
+    named: Path | None, turtles: Path | None, provers: Mapping[str, Locator], *, finds_home: bool = False
+) -> dict[str, Locator]:
     """How to find each part of a native toolchain. The first two arguments are `--moon-home` and `--turtles-bin`."""
+    subject = "--moon-home" if named else "The MoonBit toolchain"
 
     def within_home(relative: str) -> Path:
+        home = named or (own_moon_home() if finds_home else None)
         if home is None:
             raise MissingTool("This run needs a MoonBit toolchain. Name its folder with --moon-home.")
         if not (home / relative).exists():
             raise MissingTool(
-                f"--moon-home has no {relative}. Give it the folder that holds bin and lib, such as ~/.moon."
+                f"{subject} has no {relative}. Give --moon-home the folder that holds bin and lib, such as ~/.moon."
             )
         return (home / relative).absolute()
 
@@ -68,7 +92,9 @@ def native_locators(home: Path | None, turtles: Path | None, provers: Mapping[st
 def _asked_for_version(path: Path, option: str) -> Located:
     record, answer = probe((path, option))
     if record.exit_code != 0:
-        raise MissingTool(f"`{path.name} {option}` failed in --moon-home. Check that this toolchain runs here.")
+        raise MissingTool(
+            f"`{path.name} {option}` failed. Check that this toolchain runs here, or name another with --moon-home."
+        )
     line = answer.decode(errors="replace").strip().partition("\n")[0]
     version, bracket, _ = line.partition(")")  # moon goes on with its own path, which is not for the ledger
     return Located(path, version + bracket, (record,))

@@ -9,6 +9,7 @@ from profiles.model.body import Record
 MAX_SHARDS = 1000
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+ToolchainName = Literal["embedded", "native"]
 
 
 class Shard(Record, frozen=True):
@@ -22,7 +23,7 @@ class Shard(Record, frozen=True):
 
 class Options(Record, frozen=True, kw_only=True):
     platform: str  # as `#cfg` names it
-    toolchain: Literal["embedded", "native"] = "embedded"
+    toolchain: ToolchainName = "embedded"
     target: str | None = None
     packages: tuple[str, ...] = ()
     timeout_seconds: Seconds | None = None

@@ -390,8 +390,9 @@ def manifest_in(files: Mapping[str, bytes], directory: str, names: tuple[str, ..
 
 
 def joined(root: str, relative: str | None) -> str:
-    joined = posixpath.normpath(posixpath.join(root, (relative or ".").replace("\\", "/")))
-    return "" if joined == "." else joined
+    """A path as a manifest in `root` gives it, from the source root."""
+    path = posixpath.normpath(posixpath.join(root, (relative or ".").replace("\\", "/")))
+    return "" if path == "." else path
 
 
 def _nearest_root(directory: str, roots: Container[str]) -> str:

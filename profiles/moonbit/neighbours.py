@@ -74,7 +74,8 @@ def _workspace(disk: Disk) -> tuple[str, list[str]] | None:
 
 def _module_at(disk: Disk, folder: str) -> _Module | None:
     for name in MODULE_NAMES:
-        if (data := disk.read(path := posixpath.join(folder, name))) is not None:
+        path = posixpath.join(folder, name)
+        if (data := disk.read(disk.located(path) if folder.startswith("..") else path)) is not None:
             manifest = read_manifest(path, data, Requirements)
             return _Module(manifest.name, folder, name, manifest.paths)
     return None

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from profiles.model.body import Record
 from profiles.model.confinement import Strictness
-from profiles.model.options import Seconds
+from profiles.model.options import Seconds, ToolchainName
 from profiles.model.settings.values import Sha256, Text
 
 MAX_EXCLUSIONS = 5000
@@ -53,3 +53,4 @@ class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     exclude_package: Annotated[tuple[ExcludedPath, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
     exclude_file: Annotated[tuple[ExcludedPath, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
     target: str | None = None
+    toolchain: ToolchainName | None = None  # --moon-home comes before it

@@ -35,6 +35,8 @@ def take_inventory(
 
     `default_groups` are those of an earlier release, when an audit lists the mutants of its run.
     """
+    if profile.toolchain == "native" and options.toolchain != "native":
+        raise Blocked("The profile asks for the project's own toolchain, but the run has the embedded one.")
     omissions = Omissions()
     whole = module_of(source, options, profile)
     module = narrowed(whole, profile, omissions)

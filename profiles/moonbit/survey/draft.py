@@ -20,7 +20,7 @@ _HEADING = f"""\
 # `proofmark run` mutates this module with these settings. Each report lists what they leave out, with the reason.
 # Delete an exclusion once its cause is mended; `proofmark init` prints any that have become necessary.
 profile = "mutation"
-{{target}}
+{{settings}}
 # packages = ["folder"]   # mutate only these; by default all
 # operators = {value(DEFAULT_GROUPS)}   # "body" is the one more
 # deny_warnings = true    # as moon's --deny-warn
@@ -34,6 +34,7 @@ profile = "mutation"
 class Finding:
     key: str  # the profile's
     exclusion: ExcludedPath | ExcludedTest
+    is_refusal: bool = False  # it is the compiler's doing, so another toolchain may not need it
 
     def __str__(self) -> str:
         found = self.exclusion
@@ -69,11 +70,23 @@ def exclusions_text(findings: Iterable[Finding]) -> str:
     return "".join(f"\n# {_TABLES[key]}\n" + "\n".join(entries) for key, entries in tables.items() if entries)
 
 
-def profile_text(findings: Iterable[Finding], target: str | None) -> str:
-    return _HEADING.replace("{target}", f"target = {value(target)}\n" if target else "") + exclusions_text(findings)
+def target_text(target: str | None) -> str:
+    return f"target = {value(target)}\n" if target else ""
+
+
+def toolchain_text(refused: str | None) -> str:
+    """`refused` is what the embedded compiler does not build, if it was tried."""
+    why = "`proofmark init` was given --moon-home, so it tried these settings only with moon."
+    if refused:
+        why = f"Your moon accepts what the embedded compiler refuses:\n#   {value(refused)[1:-1]}"
+    return f'# {why}\ntoolchain = "native"   # the moon of MOON_HOME, else the one on the PATH\n'
+
+
+def profile_text(findings: Iterable[Finding], settings: str = "") -> str:
+    return _HEADING.replace("{settings}", settings) + exclusions_text(findings)
 
 
 def extended(profile: MutationProfile, findings: Iterable[Finding]) -> MutationProfile:
     """The profile with the findings as they read back from their text, so that what is tried is what is written."""
-    written = read_profile(profile_text(findings, None).encode(), DEFAULT_NAME)
+    written = read_profile(profile_text(findings).encode(), DEFAULT_NAME)
     return replace(profile, **{key: getattr(profile, key) + getattr(written, key) for key in _TABLES})

@@ -1,7 +1,7 @@
 """Builds and tests the unmutated module, leaving out what goes wrong, until a whole baseline has passed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 
@@ -13,7 +13,7 @@ from profiles.model.plan import Blocked, Inconclusive, Plan, state, together
 from profiles.model.results import Broken, Build, Built
 from profiles.model.settings.mutation import ExcludedTest, MutationProfile
 from profiles.model.source import Source
-from profiles.model.survey import Survey
+from profiles.model.survey import Refusal, Survey
 from profiles.model.tests import Test
 from profiles.moonbit.module import Module, Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
@@ -21,7 +21,7 @@ from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.mutants.narrowing import module_of, narrowed, require_testable
 from profiles.moonbit.plan import toolchain_for
 from profiles.moonbit.proof.plan import packages_with_contracts
-from profiles.moonbit.survey import draft, obstacles
+from profiles.moonbit.survey import choosing, draft, obstacles
 from profiles.moonbit.survey.building import blame
 from profiles.moonbit.survey.draft import Finding
 from profiles.moonbit.survey.testing import Examiner, Patience
@@ -45,27 +45,41 @@ class _Known:
     seconds: dict[str, float] = field(default_factory=dict)  # of each package's tests
 
 
-def plan_survey(given: MutationProfile, options: Options, source: Source) -> Plan[Survey]:
+def plan_survey(
+    given: MutationProfile, options: Options, source: Source, *, may_give_way: bool, refusal: Refusal | None
+) -> Plan[Survey | Refusal]:
     """Each round tries the profile so far, up to the first stage at which something goes wrong.
 
-    `options.timeout_seconds` is how long a single test may take.
+    `options.timeout_seconds` is how long a single test may take. If it `may_give_way` to another toolchain, it ends
+    with the first thing that the compiler refuses. That one's survey gets the `refusal`, and must build some of it.
     """
     require_testable(source)
+    if may_give_way and (whole := choosing.foreign_target(module_of(source, options, given))):
+        return whole
+    is_native, asked_target = options.toolchain == "native", options.target
+    target = choosing.moons_target(given, options, source, refusal) if is_native else None
+    options = structs.replace(options, target=asked_target or target)
     findings: list[Finding] = []
-    known = _Known()
+    known, accepted = _Known(), None
     for number in count(1):
         profile = draft.extended(given, findings)
         if not (found := _unreadable(profile, options, source)):
             campaign, inventory = _inventory(profile, options, source, findings)
+            accepted = choosing.accepted(refusal, campaign) if refusal else None
             yield from state(inventory)
             found = yield from _round(number, campaign, source, known)
+            if may_give_way and (part := choosing.refusal_among(found, campaign.module)):
+                return part
         if not found:
             break
         if (more := draft.merged([*findings, *found])) == findings:
             raise Blocked(f"Leaving it out does not help: {found[0]}")
         findings = more
+    settings = draft.toolchain_text(accepted) if is_native and given.toolchain is None else ""
+    settings += draft.target_text(target)
     return Survey(
-        profile=draft.profile_text(findings, options.target),
+        profile=draft.profile_text(findings, settings + draft.target_text(asked_target)),
+        settings=settings,
         additions=draft.exclusions_text(findings),
         left_out=tuple(map(str, findings)),
         inventory=inventory,
@@ -102,18 +116,22 @@ def _inventory(
 
 def _round(number: int, campaign: ModuleCampaign, source: Source, known: _Known) -> Plan[list[Finding]]:
     if campaign.options.toolchain == "embedded":
-        found = list(obstacles.lacking(campaign)) or list(obstacles.not_embeddable(campaign))
+        found = list(obstacles.lacking(campaign)) or _as_refusals(obstacles.not_embeddable(campaign))
     else:  # moon reads every package's imports, so it takes no module that lacks one
         found = []
     if found:
         return found
     toolchain = yield from _baselines_toolchain(campaign)
     if found := (yield from _build(f"init/build/{number}", campaign, source, toolchain, known)):
-        return found
+        return _as_refusals(found)
     built = joined([known.builds[package.name][1] for package in obstacles.built_by(campaign)])
     examiner = Examiner(toolchain, built, campaign.files, _patience(campaign))
     faults = yield from _test(f"init/test/{number}", campaign, examiner, known)
     return [Finding("exclude_test", exclusion) for exclusion in _exclusions(campaign.module, faults)]
+
+
+def _as_refusals(found: Iterable[Finding]) -> list[Finding]:
+    return [replace(each, is_refusal=True) for each in found]
 
 
 def _baselines_toolchain(campaign: ModuleCampaign) -> Plan[Toolchain]:

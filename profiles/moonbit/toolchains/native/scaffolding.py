@@ -29,8 +29,12 @@ def scaffolding(module: Module) -> dict[str, Blob]:
             fields["deps"] |= {name: fields["deps"][name] | {"path": path} for name, path in moved.items()}
             written[paths[folder]] = msgspec.json.encode(fields)
     # What is named only by its path stays a path dependency, since moon spares those all warnings.
-    by_path = {name for each in requires.values() for name, path in each.items() if path}
-    by_path -= {name for each in requires.values() for name, path in each.items() if not path}
+    named = [
+        (name, bool(path) and folder in local.values())
+        for folder in requires
+        for name, path in requires[folder].items()
+    ]
+    by_path = {name for name, has_path in named if has_path and (name, False) not in named}
     if members := [f"./{folder}" for name, folder in local.items() if folder and name not in by_path]:
         written[WORKSPACE_NAME] = b"members = %b\n" % msgspec.json.encode([".", *members])
     # moon looks into the source folder also of a module that nothing imports, of which only the manifest is stored.
