@@ -33,7 +33,7 @@ def recorded(root):
 
 
 def findings(source):
-    evidence = SimpleNamespace(started=SimpleNamespace(profile=MutationProfile()))
+    evidence = SimpleNamespace(started=Order(MutationProfile(), None).started)
     return [finding.code for finding in check_stored_source(evidence, source)]
 
 
