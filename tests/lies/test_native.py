@@ -4,9 +4,11 @@ import pytest
 
 from profiles.model.blob import Blob
 from profiles.model.requests import Command, Executable
-from tests.support.forgery import OTHER_SETTINGS, UNCITED, assert_refused, lie
+from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, UNCITED, assert_refused, lie
 
 LIES = []
+SWITCHED_LIES = []  # told of a campaign in which Proofmark's driver starts what moon built
+BUILD, TRIALS = "switched/build/1", "switched/trials/0"
 
 
 def step_of(events, outcome, part):
@@ -26,11 +28,6 @@ def a_kill_with_no_failure_row(events):
 @lie(LIES, "verdict-unsupported")
 def a_kill_by_a_failed_build(events):
     events.change(events.result_of(step_of(events, "KILLED", "repeat")), exit_code=1)
-
-
-@lie(LIES, "verdict-unsupported")
-def an_unviable_mutant_with_no_diagnostic(events):
-    events.change(events.result_of(step_of(events, "UNVIABLE", "build")), stdout=Blob.of(b""))
 
 
 @lie(LIES, "stop-hidden")
@@ -59,3 +56,41 @@ def another_moon(events):
 def test_the_lie_is_refused(told, native, tmp_path):
     run, _ = native
     assert_refused(run.folder, told, tmp_path)
+
+
+def run_instead(events, program):
+    inputs = command_of(events, TRIALS).inputs
+    events.change_command(TRIALS, inputs=dict.fromkeys(inputs, program) | {"job.json": inputs["job.json"]})
+
+
+@lie(SWITCHED_LIES, "request-not-planned")
+def a_program_that_moon_did_not_build(events):
+    run_instead(events, Blob.of(b"another program"))
+
+
+@lie(SWITCHED_LIES, "request-not-planned")
+def a_program_that_moon_built_from_another_checkout(events):
+    twin = events.find(Command, lambda command: command.step.startswith("switched/twin/pristine/"))
+    run_instead(events, *events.result_of(twin.step).files.values())
+
+
+@lie(SWITCHED_LIES, "request-not-planned")
+def an_unviable_mutant_with_no_diagnostic(events):
+    events.change(events.result_of(events.verdict("UNVIABLE").cites[0].step), stdout=Blob.of(b""))
+
+
+@lie(SWITCHED_LIES, "step-skipped")
+def programs_that_were_lying_there_when_the_build_failed(events):
+    events.change(events.result_of(BUILD), exit_code=1)
+
+
+@lie(SWITCHED_LIES, "request-not-planned", OTHER_SOURCE)
+def a_program_that_an_earlier_build_left_and_this_one_does_not_name(events):
+    built, stale = events.result_of(BUILD), Blob.of(b"an earlier program")
+    events.change(built, files=built.files | {"{kept}/changed/wasm/debug/test/old/plain.internal_test.wasm": stale})
+    run_instead(events, stale)
+
+
+@pytest.mark.parametrize("told", SWITCHED_LIES, ids=str)
+def test_the_lie_about_a_switched_run_is_refused(told, switched_on, tmp_path):
+    assert_refused(switched_on("wasm").folder, told, tmp_path)

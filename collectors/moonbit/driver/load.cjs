@@ -8,7 +8,7 @@ const requireFromRoot = require("node:module").createRequire(path.join(process.c
 // Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
 function load(linked, job, meter, reached, watched, hasOwnClock) {
   const output = job.quiet ? { ...console, log() {} } : console;
-  const isMoons = linked.includes(moon.ENTRY);
+  const isMoons = moon.isMoons(linked);
   let text = (isMoons ? `${linked}\nreturn $entry(module.exports);` : linked)
     .replace(/^import \{(.*)\} from (".*");$/gm, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
     .replace(/^export \{ (\S+) as \w+ \}$/m, (_, entry) => `return ${entry};`)
@@ -38,7 +38,8 @@ function load(linked, job, meter, reached, watched, hasOwnClock) {
       .replace(/^const (\S+) = /gm, (_, name) => (lasting.push(`var ${name};`), `${name} = `));
   }
   const start = job.keepsFunctions ? "var $active; return (mutant) => { $active = mutant;" : "return ($active) => {";
-  const body = `"use strict"; ${lasting.join("\n")}\n${start} ${isMoons ? "const exports = {}, module = { exports };" : ""}\n${text}\n};`;
+  const isStrict = !isMoons || /^["']use strict/.test(linked); // moon's programs are CommonJS
+  const body = `${isStrict ? '"use strict";' : ""} ${lasting.join("\n")}\n${start} ${isMoons ? "const exports = {}, module = { exports };" : ""}\n${text}\n};`;
   const given = { require: requireFromRoot, console: output, $meter: meter, $reached: reached, ...(hasOwnClock && clock.globals) };
   if (isMoons) Object.assign(given, moon.hosted(output, meter));
   return new Function(...Object.keys(given), body)(...Object.values(given));

@@ -5,13 +5,21 @@ const fs = require("node:fs");
 const [BEGIN, END] = ["BEGIN", "END"].map((word) => `----- ${word} MOON TEST RESULT -----`);
 const NO_RESULT = { how: "died", message: "moon's test driver gave no result" };
 const ENTRY = "moonbit_test_driver_internal_execute";
+const STACK = /^(\w*Error\b.*|.*WebAssembly\.Exception.*)\n\s+at /;
+const EXHAUSTED = /RangeError: (?:Maximum|Invalid string length|Array buffer).*|(call stack exhausted)/; // as in `moon test`'s rows
 
-// Sorts a program's lines into its driver's rows and all else.
+// MoonBit writes a control character as \u{1b}, which is not JSON.
+const asJson = (row) => row.replace(/\\(?:u\{(\w+)\}|.)/g, (all, code) => (code ? JSON.stringify(String.fromCodePoint(`0x${code}`)).slice(1, -1) : all));
+
+// The embedded toolchain's programs export an entry point of Proofmark's own.
+const isMoons = (linked) => linked.includes(ENTRY) && !/^export \{ \S+ as proofmark_\w+ \}$/m.test(linked);
+
+// Sorts a program's lines into its driver's rows and all else. A test may have left a line open before a row.
 function reader(onRow, onText) {
   let isRow = false;
   return (line, ...more) => {
-    if (line === BEGIN || line === END) isRow = line === BEGIN;
-    else if (isRow) onRow(JSON.parse(line));
+    if (line?.endsWith?.(BEGIN) || line === END) isRow = line !== END;
+    else if (isRow) onRow(JSON.parse(asJson(line)));
     else onText(line, ...more);
   };
 }
@@ -19,7 +27,9 @@ function reader(onRow, onText) {
 // A row's message is empty for a pass, a stack for a panic, and else what the test raised.
 function resultOf({ message }) {
   if (message === "skipped test") return NO_RESULT;
-  return /^(\w*Error\b.*|.*WebAssembly\.Exception.*)\n\s+at /.test(message) ? { how: "threw", message: message.split("\n")[0] } : message && `!${message}`;
+  const [limit, inOtherWords] = EXHAUSTED.exec(message) ?? [];
+  if (limit) return { how: "threw", message: inOtherWords ? "RangeError: Maximum call stack size exceeded" : limit };
+  return STACK.test(message) ? { how: "threw", message: message.split("\n")[0] } : message && `!${message}`;
 }
 
 // For a program on js, which runs in this process: its console, and what makes an entry point of its exports.
@@ -36,7 +46,29 @@ function hosted(output, meter) {
     }
     return result;
   };
-  return { console: { ...output, log }, $entry };
+  return { console: { ...output, log }, $entry, __dirname: process.cwd(), __filename: `${process.cwd()}/test.js` };
+}
+
+// Under moon each program has a process to itself. This gives a function that takes back what one has left in ours.
+function asItIsNow() {
+  const [env, globals, folder] = [{ ...process.env }, new Set(Reflect.ownKeys(globalThis)), process.cwd()];
+  return () => {
+    for (const name of Object.keys(process.env)) if (!(name in env)) delete process.env[name];
+    for (const name of Reflect.ownKeys(globalThis)) if (!globals.has(name)) delete globalThis[name];
+    Object.assign(process.env, env);
+    process.chdir(folder);
+  };
+}
+
+// Adjacent tests share a range, since one argument may only be so long.
+function rangesOf(places) {
+  const ranges = [];
+  for (const { index: [name, number] } of places) {
+    const [lastName, [last] = []] = ranges.at(-1) ?? [];
+    if (lastName === name && last.end === number) last.end++;
+    else ranges.push([name, [{ start: number, end: number + 1 }]]);
+  }
+  return ranges;
 }
 
 // A program of any other target is a process of its own, which is told its switch and prints how often it passes each.
@@ -46,7 +78,7 @@ function apart(file, job, meter, reached, ending) {
 
   function launch(mutant, places) {
     child?.kill("SIGKILL");
-    const ranges = places.map(({ index: [name, number] }) => [name, [{ start: number, end: number + 1 }]]);
+    const ranges = rangesOf(places);
     const [program, ...words] = process.env.MOONRUN
       ? [process.env.MOONRUN, "--test-args", JSON.stringify({ package: "", file_and_index: ranges }), file, "--"]
       : [file, ranges.map(([name, [{ start, end }]]) => `${name}:${start}-${end}`).join("/")];
@@ -60,7 +92,7 @@ function apart(file, job, meter, reached, ending) {
   const take = reader(
     (row) => ((hasStarted = true), row.type === "result" && results.set(`${[row.file, row.index]}`, resultOf(row))),
     (line) => {
-      const [, probe, passes] = /^@proofmark (\d+) (\d+)$/.exec(line) ?? [];
+      const [, probe, passes] = /@proofmark (\d+) (\d+)$/.exec(line) ?? [];
       if (!probe) return job.quiet || console.log(line);
       most = Math.max(most, passes);
       seen.add(probe);
@@ -96,4 +128,4 @@ function apart(file, job, meter, reached, ending) {
   };
 }
 
-module.exports = { ENTRY, apart, hosted };
+module.exports = { apart, asItIsNow, hosted, isMoons };

@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { dropTimers, runTimers } = require("./clock.cjs");
 const { load } = require("./load.cjs");
-const { apart } = require("./moon.cjs");
+const { apart, asItIsNow, isMoons } = require("./moon.cjs");
 const { loadWasm } = require("./wasm.cjs");
 
 const tmp = process.argv[2];
@@ -114,11 +114,12 @@ function programAt(name, n) {
   if (job.apart) return apart(file, job, meter, reached, (result) => metered(returned(result)));
   const linked = fs.readFileSync(file);
   const start = name.endsWith(".wasm") ? loadWasm(linked, job, meter, reached) : load(`${linked}`, job, meter, reached, job.watched?.[n], job.ownClock[n]);
+  const restoreHost = isMoons(linked) && asItIsNow();
   let entry;
   return {
     start: (mutant, _, steps) => attempt(() => void (entry = start(mutant)), steps),
     run: ({ index, isAsync, steps }) => (isAsync ? attemptAsync : attempt)(() => entry(index), steps),
-    stop: dropTimers,
+    stop: () => (dropTimers(), restoreHost && restoreHost()),
   };
 }
 

@@ -4,6 +4,7 @@ The linker chooses the top-level values before it makes code for a target. So wh
 js, a build for js shows what happens at its start. Code with no value to compute needs no such twin.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from profiles.moonbit.syntax import tree
 from profiles.moonbit.syntax.cfg import is_active
 from profiles.moonbit.testlist import declared_tests, partial_code_of
 
+_ENV = re.compile(rb"[@/]env\b")
 _IN_A_SCALAR = (tree.Value, tree.Attribute, tree.Type, tree.Constant, tree.Unary, tree.Operator)
 _IN_A_LITERAL = (*_IN_A_SCALAR, tree.Array, tree.Tuple, tree.Record, tree.FieldValue, tree.Constructor, tree.Group)
 
@@ -31,7 +33,7 @@ def may_reach_the_host(module: Module, tested: str) -> bool:
     linked = module.linked_by_tests([tested])
     files = (path for each in linked for path in each.sources + each.whitebox + each.blackbox)
     imports = (name for each in linked for name in (*each.whitebox_imports.values(), *each.blackbox_imports.values()))
-    uses_env = f"{STANDARD_LIBRARY}env" in imports or any(b"env." in module.files[path] for path in files)
+    uses_env = f"{STANDARD_LIBRARY}env" in imports or any(_ENV.search(module.files[path]) for path in files)
     nodes = (node for declaration in _linked_code(module, tested) for node in tree.walk(declaration))
     return uses_env or any(
         isinstance(node, tree.Opaque) or (isinstance(node, tree.Stub) and not node.strings[0].startswith("%"))

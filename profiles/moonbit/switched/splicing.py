@@ -41,6 +41,8 @@ fn proofmark_on(number : Int) -> Bool {
   number == proofmark_active
 }
 """
+# For code that is only checked. It draws no warning on any target.
+NEVER_ON = b"\n\nfn proofmark_on(number : Int) -> Bool {\n  number < 0\n}\n"
 
 
 def switch_definition(highest: int, *, runs_apart: bool) -> bytes:

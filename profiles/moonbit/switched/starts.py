@@ -57,8 +57,12 @@ def computes_the_same(session: Session, step: str, pristine: Built) -> Plan[bool
 
 
 def _computing(session: Session) -> list[tuple[str, str]]:
-    module = session.bench.module
-    return [key for key in session.built.programs if module.target == "js" or may_compute_at_start(module, key[0])]
+    bench, module = session.bench, session.bench.module
+    return [
+        (name, suite)
+        for name, suite in session.built.programs
+        if module.target == "js" or bench.links_unread_code(name) or may_compute_at_start(module, name)
+    ]
 
 
 def _as_javascript(session: Session, step: str, built: Built, suites: Collection[tuple[str, str]]) -> Plan[Programs]:
@@ -71,7 +75,7 @@ def _as_javascript(session: Session, step: str, built: Built, suites: Collection
     builds = yield from together(
         building.build(bench, f"{step}/{name}", built.overlay, (), [t for t in tests if t.package == name])
         for name in dict.fromkeys(test.package for test in tests)
-        if module.target == "js" or has_a_twin_on_js(module, name)
+        if module.target == "js" or (has_a_twin_on_js(module, name) and not bench.links_unread_code(name))
     )
     return _understood({key: each for twin in builds if isinstance(twin, Built) for key, each in twin.programs.items()})
 

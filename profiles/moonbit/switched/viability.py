@@ -19,6 +19,7 @@ from profiles.moonbit.switched.deletions import assigns, check_deletions
 from profiles.moonbit.switched.objections import Objections, gather_objections, objections_to
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.switched.splicing import (
+    NEVER_ON,
     Insertion,
     Rank,
     Spliced,
@@ -28,7 +29,6 @@ from profiles.moonbit.switched.splicing import (
     overlay_with,
     splice,
     switch,
-    switch_definition,
 )
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.bench import Bench
@@ -168,7 +168,5 @@ def _with_copies(bench: Bench, copies: Sequence[_BodyCopy]) -> dict[str, Spliced
         branches = [(0, mutated(source, (site.mutant for site in copy.applied), region), copy) for copy in group]
         insertions[path] += switch(source, region, branches)
     first = min(insertions)
-    insertions[first].append(
-        Insertion(len(bench.module.files[first]), (Rank.DEFINITION,), switch_definition(0, runs_apart=bench.runs_apart))
-    )
+    insertions[first].append(Insertion(len(bench.module.files[first]), (Rank.DEFINITION,), NEVER_ON))
     return {path: splice(bench.module.files[path], found) for path, found in insertions.items()}

@@ -1,5 +1,6 @@
 """The settings that all builds and test runs of one module share."""
 
+import posixpath
 from dataclasses import dataclass, field
 
 from profiles.model.blob import Blob
@@ -26,6 +27,15 @@ class Bench:
     def runs_apart(self) -> bool:
         """Whether each test program is a process of its own. Otherwise the driver hosts it."""
         return self.is_native and self.module.target != "js"
+
+    def links_unread_code(self, tested: str) -> bool:
+        """Whether moon may put code into the package's test programs that is not among the module's source."""
+        module, package = self.module, self.module.packages[tested]
+        return self.is_native and (
+            bool(module.missing_for(package))
+            or any(posixpath.dirname(path) == package.directory for path in module.without.tests)
+            or any(each.manifest.pre_build for each in module.linked_by_tests([tested]))
+        )
 
     @property
     def checkout(self) -> Checkout:

@@ -90,9 +90,10 @@ class Session:
     shares_a_process: bool = False  # among trials, each with new top-level values; not if tests act on the host
 
     def host_use(self, suite: tuple[str, str]) -> HostUse:
-        if self.bench.runs_apart:
-            return "any" if may_reach_the_host(self.bench.module, suite[0]) else "none"
-        return host_use(self.built.programs[suite])
+        bench, program = self.bench, self.built.programs[suite]
+        if bench.runs_apart:
+            return "any" if bench.links_unread_code(suite[0]) or may_reach_the_host(bench.module, suite[0]) else "none"
+        return "any" if bench.is_native and not read_program(program).is_understood else host_use(program)
 
 
 @dataclass
@@ -113,6 +114,7 @@ def run_trials(
     numbers = sorted({number for trial in trials for number in trial.tests})
     suites = list(dict.fromkeys((session.tests[number].package, session.tests[number].suite) for number in numbers))
     programs = list(dict.fromkeys(session.built.programs[suite] for suite in suites))
+    uses = {session.built.programs[suite]: session.host_use(suite) for suite in suites}
 
     def place(number: int) -> dict[str, object]:
         test = session.tests[number]
@@ -121,10 +123,10 @@ def run_trials(
         where = {"suite": suites.index(suite), "program": programs.index(session.built.programs[suite])}
         how = {"panics": test.expects_panic, "isAsync": _declarations(bench.module, test.package)[test][1]}
         if bench.runs_apart:
-            how["isStateless"] = not may_keep_state(bench.module, test.package)
+            is_on_host = uses[session.built.programs[suite]] != "none"  # a process has state too, in its environment
+            how["isStateless"] = not (is_on_host or may_keep_state(bench.module, test.package))
         return where | how | {"index": index_in_program(bench, test), "steps": steps, "startSteps": start_steps}
 
-    uses = {session.built.programs[suite]: session.host_use(suite) for suite in suites}
     extension = "exe" if bench.module.target in _MACHINE_CODE else bench.module.target.removesuffix("-gc")
     files = {f"{program.digest}.{extension}": program for program in programs}
     job = {

@@ -23,6 +23,7 @@ function instantiate(file) {
     "__moonbit_fs_unstable finish_create_string": (units) => String.fromCharCode(...units),
     "__moonbit_fs_unstable get_env_var_exists": (name) => name in process.env,
     "__moonbit_fs_unstable get_env_var": (name) => process.env[name],
+    "__moonbit_fs_unstable set_env_var": (name, value) => void (process.env[name] = value),
   };
   const program = new WebAssembly.Module(fs.readFileSync(file));
   const imports = {};

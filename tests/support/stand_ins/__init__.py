@@ -1,4 +1,4 @@
-"""Stand-ins for moon, moonc and turtles: their command lines, output and exit codes over the embedded compiler."""
+"""Stand-ins for moon, moonc, moonrun and turtles: their command lines and output, over the embedded compiler."""
 
 import json
 import shutil
@@ -26,13 +26,20 @@ os.execv({why3!r}, [{why3!r}, *words])
 """
 
 
+def on_node(call):
+    """An executable that calls a function of runner.cjs."""
+    from collectors.moonbit.embedded import locate_node
+
+    return f"#!{locate_node().path}\nrequire({json.dumps(str(Path(__file__).with_name('runner.cjs')))}).{call};\n"
+
+
 def install(home):
     """A folder for --moon-home, which also holds bin/turtles and bin/why3."""
     from collectors.moonbit.embedded import toolchain_folder
 
     places = {"python": sys.executable, "project": str(PROJECT), "data": str(toolchain_folder().parents[2])}
     files = {f"bin/{name}": _LAUNCHER.format(name=name, **places) for name in ("moon", "moonc", "turtles")} | {
-        "bin/moonrun": f"#!{sys.executable} -S\nprint('moonrun 0.1.20260920 (stand-in)')\n",
+        "bin/moonrun": on_node("moonrun()"),
         "bin/why3": _WHY3.format(python=sys.executable, why3=shutil.which("why3")),
         "lib/core/_build/wasm/release/bundle/prelude/prelude.mi": "interface\n",
         "lib/prelude_proof/moonbit_builtin_prelude.mlw": "module Builtin\n  use export int.Int\nend\n",

@@ -1,4 +1,4 @@
-"""`moon check` and `moon test`. Whatever the target, the code is compiled for js."""
+"""`moon check` and `moon test`. Whatever the target, they compile for js, unless they are to leave programs behind."""
 
 import argparse
 import hashlib
@@ -8,7 +8,18 @@ import pickle
 import shlex
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.stand_ins import programs
+
+
+class _Job(NamedTuple):
+    target: str
+    warn_list: str  # follows each package's own
+    linked: tuple | None  # the tests whose programs are wanted. With None, all tests are built and run
+    packages: tuple
 
 
 def _parser():
@@ -21,7 +32,10 @@ def _parser():
         command.add_argument("--target-dir", type=Path, default=Path("_build"))
         for flag in ("--frozen", "--deny-warn", "--dry-run", "--output-json"):
             command.add_argument(flag, action="store_true")
-    test.add_argument("--test-failure-json", action="store_true")
+        command.add_argument("--warn-list", default="")
+    for flag in ("--test-failure-json", "--build-only"):
+        test.add_argument(flag, action="store_true")
+    check.set_defaults(build_only=False)
     selector = test.add_mutually_exclusive_group()
     selector.add_argument("-i", "--index")
     selector.add_argument("--doc-index", type=int)
@@ -42,14 +56,27 @@ def main(words):
     files, rebuilt = _as_built(options.target_dir / options.target / f"{options.command}-{options.dry_run}.pickle")
     module = load_module(files, options.target, "linux")
     tests = _selected(module, options) if options.command == "test" and not options.dry_run else []
-    call = {"words": words, "work": os.environ.get("MOON_WORK"), "rebuilt": rebuilt, "ran": [t.name for t in tests]}
+    ran = [] if options.build_only else [test.name for test in tests]
+    call = {"words": words, "work": os.environ.get("MOON_WORK"), "rebuilt": rebuilt, "ran": ran}
     if os.access(home, os.W_OK):  # not in a reproduction
         with (home / "calls.jsonl").open("a") as log:
             print(json.dumps(call), file=log)
     if options.dry_run:
         return _print_plan(module)
 
-    diagnostics, failures = _remembered(home / "cache", load_module(files, "js", "linux"), options.deny_warn)
+    if options.build_only and options.target not in programs.COMPILED_FOR:
+        print(f"Error: the stand-in builds no programs for {options.target}", file=sys.stderr)
+        return 255
+
+    # Where the code is only checked or linked, no test runs: one of them may never end.
+    is_generated = any(b"proofmark_" in data for data in files.values())
+    job = _Job(
+        target=programs.COMPILED_FOR[options.target] if options.build_only else "js",
+        warn_list=options.warn_list + ("@a" if options.deny_warn else ""),
+        linked=tuple(tests) if options.build_only else () if is_generated and options.command == "check" else None,
+        packages=tuple(each.name for each in module.own_packages if Path(each.directory) in map(Path, options.paths)),
+    )
+    diagnostics, made = _remembered(home / "cache", files, job if job.linked is not None else job._replace(packages=()))
     for found in diagnostics:
         message = f"Error {found.message}" if found.message.startswith("Warning") else found.message
         row = {"$message_type": "diagnostic", "level": "error", "error_code": found.error_code}
@@ -58,7 +85,10 @@ def main(words):
     if diagnostics:
         print(f"Failed with 0 warnings, {len(diagnostics)} errors.", file=sys.stderr)
         return 255 if options.command == "check" else 1
-    return _print_results(tests, failures) if options.command == "test" else 0
+    if options.build_only:
+        print(json.dumps(programs.write_all(module, tests, made, options.target_dir.absolute()), separators=(",", ":")))
+        return 0
+    return _print_results(tests, made) if options.command == "test" else 0
 
 
 def _as_built(record):
@@ -111,32 +141,41 @@ def _print_results(tests, failures):
     return 2 if failed else 0
 
 
-def _remembered(cache, module, deny_warnings):
+def _remembered(cache, files, job):
     """One compile for each content keeps the tests quick."""
-    entry = cache / hashlib.sha256(repr((module.files, deny_warnings)).encode()).hexdigest()
+    entry = cache / hashlib.sha256(repr((files, job)).encode()).hexdigest()
     if not entry.exists():
         if not os.access(cache.parent, os.W_OK):
-            return _compiled_and_run(module, deny_warnings)
+            return _carried_out(files, job)
         cache.mkdir(exist_ok=True)
         own = entry.with_suffix(f".{os.getpid()}")
-        own.write_bytes(pickle.dumps(_compiled_and_run(module, deny_warnings)))
+        own.write_bytes(pickle.dumps(_carried_out(files, job)))
         own.replace(entry)
     return pickle.loads(entry.read_bytes())
 
 
-def _compiled_and_run(module, deny_warnings):
-    from profiles.model.results import Refused
+def _carried_out(files, job):
+    """The fatal diagnostics, and then the linked programs or the failures."""
+    from profiles.model.results import Built, Refused
+    from profiles.moonbit.module import load_module
     from profiles.moonbit.toolchains.bench import Bench
-    from profiles.moonbit.toolchains.embedded.toolchain import Driven, identify_embedded
+    from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
     from tests.support.running import drive
 
+    module = load_module(files, job.target, "linux")
+    packages = {name: replace(each, warn_list=each.warn_list + job.warn_list) for name, each in module.packages.items()}
+    module = replace(module, packages=packages)
+
     def plan(_):
-        bench = Bench(module, True, deny_warnings, 1024, added=module.files, stands_alone=True)
-        toolchain = Driven(bench, (yield from identify_embedded(bench)).node_version, merge=True)
-        tests = _all_tests(module)
-        built = yield from toolchain.build("build", {}, [package.name for package in module.own_packages], tests)
+        bench = Bench(module, True, False, 1024, added=module.files, stands_alone=True)
+        toolchain = replace((yield from identify_embedded(bench)), merge=job.linked is None)
+        tests = _all_tests(module) if job.linked is None else job.linked
+        built = yield from toolchain.build("build", {}, job.packages or [p.name for p in module.own_packages], tests)
         if isinstance(built, Refused):
             return built.diagnostics, {}
+        assert isinstance(built, Built), built
+        if job.linked is not None:
+            return (), {suite: program.data for suite, program in built.programs.items()}
         run = yield from toolchain.test("test", built, tests, 600, thorough=True)
         assert run.halt is None, run.halt
         return (), {failure.test: failure.message for failure in run.failures}

@@ -8,6 +8,7 @@ from profiles.model.blob import Blob
 from profiles.model.plan import execute
 from profiles.model.requests import Command, Limits
 from tests.support import stand_ins
+from tests.support.exact_mode import built_alone, steps_of
 from tests.support.running import campaign, drive, proofmark, write_module
 from tests.support.runs.native import SOURCES, native_run, stand_in_home
 
@@ -17,7 +18,7 @@ def calls(tmp_path_factory):
     """What a campaign asked of moon. Only the stand-in keeps a log."""
     base = tmp_path_factory.getbasetemp()
     _, home = native_run(base, stand_in_home(base), "wasm-gc")
-    return stand_ins.calls(home)
+    return [call for call in stand_ins.calls(home) if "wasm-gc" in call["words"]]
 
 
 def test_the_verdicts_are_those_of_the_embedded_toolchain(native):
@@ -27,6 +28,13 @@ def test_the_verdicts_are_those_of_the_embedded_toolchain(native):
     assert run.outcomes == embedded.outcomes
     assert list(run.outcomes.values()) == ["KILLED", "SURVIVED", "UNVIABLE"]
     assert [each["killed_by"] for each in run.report["mutants"]] == [0, None, None]
+
+
+def test_each_viable_mutant_is_built_alone_where_moon_leaves_no_programs(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    run, _ = native_run(base, stand_in_home(base), "wasm-gc")
+    assert "switched/build/1" in steps_of(run)
+    assert built_alone(run) == {name for name, outcome in run.outcomes.items() if outcome != "UNVIABLE"}
 
 
 def test_the_run_audits_and_names_its_tools(native, native_target):

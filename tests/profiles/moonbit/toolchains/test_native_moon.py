@@ -36,6 +36,21 @@ def test_failure_rows_and_the_summary_end_the_output(moon):
     assert moon(TESTS, "test", "./absent.mbt").returncode == 255
 
 
+def test_a_built_program_runs_the_tests_that_it_is_asked_for_and_prints_a_row_for_each(moon, tmp_path):
+    built = moon(TESTS.replace('"no"', '"\\u{1b}"'), "test", ".", "--build-only", "--warn-list=-a")
+    [program] = json.loads(built.stdout.splitlines()[-1])["artifacts_path"]
+    assert program == f"{tmp_path}/_build/js/debug/test/module.internal_test.js"
+    asked = {"package": "", "file_and_index": [["a.mbt", [{"start": 2, "end": 5}]]]}
+    lines = subprocess.check_output(["node", program, json.dumps(asked)], text=True).splitlines()
+    assert (set(lines[::3]), set(lines[2::3])) == tuple({f"----- {n} MOON TEST RESULT -----"} for n in ("BEGIN", "END"))
+    assert lines[4].endswith('FAILED: \\u{1b}"}')  # which is not JSON
+    assert list(map(json.loads, lines[7::3])) == [
+        {"type": "start", "file": "a.mbt", "index": 3},
+        {"type": "result", "file": "a.mbt", "index": 3, "message": ""},  # the program knows nothing of `panic` tests
+        {"type": "result", "file": "a.mbt", "index": 4, "message": "skipped test"},
+    ]
+
+
 def test_a_denied_warning_is_a_located_error(moon, tmp_path):
     done = moon("pub fn f() -> Unit {\n  let unused = 1\n}\n", "check", ".", "--output-json", "--deny-warn")
     [row] = map(json.loads, done.stdout.splitlines())
