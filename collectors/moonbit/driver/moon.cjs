@@ -54,7 +54,7 @@ function asItIsNow() {
   const [env, globals, folder] = [{ ...process.env }, new Set(Reflect.ownKeys(globalThis)), process.cwd()];
   return () => {
     for (const name of Object.keys(process.env)) if (!(name in env)) delete process.env[name];
-    for (const name of Reflect.ownKeys(globalThis)) if (!globals.has(name)) delete globalThis[name];
+    for (const name of Reflect.ownKeys(globalThis)) if (!globals.has(name)) Reflect.deleteProperty(globalThis, name);
     Object.assign(process.env, env);
     process.chdir(folder);
   };
