@@ -18,9 +18,10 @@ const isMoons = (linked) => linked.includes(ENTRY) && !/^export \{ \S+ as proofm
 function reader(onRow, onText) {
   let isRow = false;
   return (line, ...more) => {
-    if (line?.endsWith?.(BEGIN) || line === END) isRow = line !== END;
-    else if (isRow) onRow(JSON.parse(asJson(line)));
-    else onText(line, ...more);
+    const isAfterBegin = isRow; // a row is one line, and its program may be ended before the next is read
+    isRow = !isAfterBegin && line?.endsWith?.(BEGIN);
+    if (isAfterBegin) onRow(JSON.parse(asJson(line)));
+    else if (!isRow && line !== END) onText(line, ...more);
   };
 }
 

@@ -37,6 +37,12 @@ def by_function(run):
     return {mutant["function"]: mutant for mutant in run.report["mutants"]}
 
 
+def steps_that_died(run):
+    with open_ledger(run.folder / "ledger.sqlite") as ledger:
+        answers = read_evidence(ledger).answers
+    return [step for step, event in answers.items() if step.startswith("switched/") and not event.body.succeeded]
+
+
 def names_run_for(run, function):
     """The names of the tests in the mutant's first trial."""
     with open_ledger(run.folder / "ledger.sqlite") as ledger:
@@ -56,6 +62,7 @@ def test_only_an_edit_that_may_unlink_a_value_needs_a_build(switched_on, target)
     assert {function: mutant["outcome"] for function, mutant in mutants.items()} == OUTCOMES[target]
     assert built_alone(run) == {mutant["id"] for function, mutant in mutants.items() if function == "ON"}
     assert "out of steps" in mutants["spins"]["reason"]
+    assert not steps_that_died(run)  # a new process would take over, and hide a fault of the driver's
 
 
 @pytest.mark.parametrize("target", ["js", "wasm"])
