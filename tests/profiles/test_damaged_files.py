@@ -88,6 +88,7 @@ def test_source_that_parses_but_makes_no_sense_is_instrumented_typed_and_lowered
     files = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": with_words_swapped(source, random)}
     try:
         campaign = campaign_of(files, MutationProfile(operators=tuple(GROUPS)))
+        campaign.module.tree("a.mbt")
     except ProofmarkError:
         return
     module, program = campaign.module, Program(campaign.module)

@@ -42,7 +42,6 @@ def test_the_table_has_the_values_of_the_constants():
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a.mbt": "let v = " + "(" * 100_000}, f"more than {MAX_NESTING} levels"),
         ({"a.mbt": f"let table = [{'true,' * (MAX_IN_DECLARATION + 1)}]"}, "a.mbt: table has 5,001 mutants"),
         ({"moon.pkg": " " * (manifests.MAX_BYTES + 1)}, "moon.pkg is larger than 1 MiB"),
         ({"moon.pkg": "a = " + "[" * 1000}, f"at most {manifests.MAX_NESTING} levels"),
@@ -56,6 +55,14 @@ def test_the_table_has_the_values_of_the_constants():
 def test_past_a_limit_the_refusal_names_it(files, message):
     with pytest.raises(ProofmarkError, match=re.escape(message)):
         module(files)
+
+
+def test_a_declaration_that_nests_too_deeply_is_left_out():
+    def nested(name, depth):
+        return f"let {name} : Bool = {'(' * depth}true{')' * depth}\n"
+
+    source = nested("deep", MAX_NESTING + 1) + nested("shallow", 1) + "let open = " + "(" * 100_000
+    assert [mutant.function for mutant in module({"a.mbt": source}).mutants] == ["shallow"]
 
 
 def test_at_the_limits_nothing_is_refused():

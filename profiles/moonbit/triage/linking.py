@@ -69,6 +69,8 @@ def _has_a_virtual_package(module: Module, package: Package) -> bool:
 
 def _may_compute_values(module: Module, package: Package) -> bool:
     """For where no linked program can tell."""
+    if module.missing_for(package) or any(each.manifest.pre_build for each in module.linked_by_tests([package.name])):
+        return True  # moon may link code that is not in the source
     try:
         return may_compute_at_start(module, package.name) or _has_a_virtual_package(module, package)
     except Inconclusive:  # some code does not parse

@@ -13,7 +13,7 @@ from profiles.moonbit.toolchains.driven import Driven
 from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION, LIBRARIES
 from profiles.mutation.baseline import WAY_ON
 
-USE_NATIVE = "With `--moon-home DIR`, Proofmark uses your own MoonBit toolchain instead."
+USE_NATIVE = 'With `--moon-home DIR`, or `toolchain = "native"` in the profile, your own MoonBit toolchain is used.'
 
 
 def identify_embedded(bench: Bench) -> Plan[Driven]:

@@ -77,7 +77,7 @@ def first_facts(root, options=OPTIONS):
         (DOCUMENT, HEAD, f"{HEAD}\n  ignore(@int.MAX_VALUE)", "a name from another package"),
         (DOCUMENT, HEAD, HEAD.replace("{", "where { proof_ensure: r => r > 0 } {"), "holds a contract"),
         (DOCUMENT, HEAD, HEAD.replace(" Int)", " Int, extra? : Int = 1 + 1)"), "a default argument"),
-        ("text/moon.pkg", "", 'options(targets: { "document.mbt": ["wasm"] })', "no source file that the runtime"),
+        ("text/moon.pkg", "", 'options(targets: { "document.mbt": ["js"] })', "no source file that the runtime"),
         (DOCUMENT, HEAD, f"{HEAD}\n  ignore(utf8_length)", "uses utf8_length, which the profile lists as no helper"),
         (DOCUMENT, HEAD, f"fn Int::abs(self : Int) -> Int {{ 0 }}\n{HEAD}\n  let _ = scalar.abs()", "uses Int::abs"),
         (DOCUMENT, HEAD, f"{HEAD}\n  let utf8_length = utf8_length", "uses utf8_length"),
@@ -113,7 +113,7 @@ def first_facts(root, options=OPTIONS):
         (PROFILE, "cases = 1000", 'operators = ["boolean"]', "have 0 mutants"),
         (PROFILE, '"moon.pkg" =', '"./moon.pkg" =', "no MoonBit file directly in proofs"),
         (PROFILE, '"moon.pkg" =', "# ", "must pin the fixture's moon.pkg"),
-        (PROFILE, "cases = 1000", 'target = "wasm"', "builds for js only"),
+        (PROFILE, 'target = "wasm"', 'target = "native"', "builds for js and wasm"),
         (PROFILE, "cases = 1000", "deny_warnings = false", "deny_warnings: unknown key"),
         (PROFILE, "cases = 1000", f'pins.turtles = "{"0" * 64}"', "needs the native toolchain"),
     ],
@@ -141,7 +141,7 @@ def test_a_pinned_fixture_must_say_something_about_the_same_code(root, old, new,
 
 @pytest.mark.parametrize(
     "option",
-    [{"since": "main"}, {"shard": Shard(1, 2)}, {"packages": ("text",)}, {"timeout_seconds": 1}, {"target": "wasm"}],
+    [{"since": "main"}, {"shard": Shard(1, 2)}, {"packages": ("text",)}, {"timeout_seconds": 1}, {"target": "js"}],
 )
 def test_no_option_narrows_it(root, option):
     with pytest.raises(Blocked, match="fixes its own scope"):
