@@ -18,7 +18,7 @@ from profiles.moonbit.switched.viability import check_viability
 from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.driven import Driven, merging
-from profiles.moonbit.toolchains.trials import Session, Trial
+from profiles.moonbit.toolchains.trials import MACHINE_CODE, Session, Trial
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
 from profiles.mutation.toolchain import Oracle, Toolchain
@@ -97,6 +97,8 @@ def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session,
     """Judges each switched mutant by the tests that reach it."""
     uses = [session.host_use((test.package, test.suite)) for test in session.tests]
     tests_on_host = {number for number, use in enumerate(uses) if use == "any"}
+    # Machine code tells of its switches on standard output, which foreign code can redirect.
+    hiding = tests_on_host if session.bench.module.target in MACHINE_CODE else set()
     numbers = {mutant: number for number, mutant in session.switches.items()}
 
     def reach_of(package: str) -> Plan[Reach | None]:
@@ -117,8 +119,9 @@ def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session,
         package, number = campaign.package_of(mutant), numbers.get(mutant.id)
         if number is None or (reach := reaches[package]) is None:
             continue
-        if covering := reach.covering(number, campaign.tests_for(package)):
-            use = max((uses[test] for test in covering), key=get_args(HostUse).index)
+        covering = reach.covering(number, campaign.tests_for(package))
+        if suspects := hiding.intersection(campaign.tests_for(package)).union(covering):
+            use = max((uses[test] for test in suspects), key=get_args(HostUse).index)
             needed = reach.needed(covering, campaign.tests_for(package), tests_on_host if use == "any" else set())
             covered.append(CoveredMutant(mutant, covering, Trial(number, needed), use, reach.cites))
         else:

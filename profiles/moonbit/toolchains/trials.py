@@ -27,7 +27,7 @@ from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 NO_MUTANT = -1
 UNLIMITED = 2**52
 
-_MACHINE_CODE = ("native", "llvm")
+MACHINE_CODE = ("native", "llvm")
 _SNAPSHOT = "@SNAPSHOT_TESTING "
 _OUT_OF_MEMORY = (
     "RangeError: Maximum call stack size exceeded",
@@ -127,7 +127,7 @@ def run_trials(
             how["isStateless"] = not (is_on_host or may_keep_state(bench.module, test.package))
         return where | how | {"index": index_in_program(bench, test), "steps": steps, "startSteps": start_steps}
 
-    extension = "exe" if bench.module.target in _MACHINE_CODE else bench.module.target.removesuffix("-gc")
+    extension = "exe" if bench.module.target in MACHINE_CODE else bench.module.target.removesuffix("-gc")
     files = {f"{program.digest}.{extension}": program for program in programs}
     job = {
         "programs": list(files),
@@ -180,7 +180,7 @@ def _declarations(module: Module, package: str) -> dict[Test, tuple[int, bool]]:
 
 
 def _environment(bench: Bench) -> dict[str, str]:
-    return {"MOONRUN": "{moonrun}"} if bench.runs_apart and bench.module.target not in _MACHINE_CODE else {}
+    return {"MOONRUN": "{moonrun}"} if bench.runs_apart and bench.module.target not in MACHINE_CODE else {}
 
 
 def _watched(program: Blob) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ from profiles.moonbit.module import Without, load_module
 from profiles.moonbit.toolchains.bench import Bench
 from tests.support.exact_mode import built_alone, steps_of
 from tests.support.running import campaign, write_module
+from tests.support.runs.native import stand_in_home
 
 PLAIN = {
     "next": "KILLED",
@@ -85,6 +86,15 @@ def test_triage_does_what_it_can_on_the_target(switched_on, target, of_is_small,
     mutants = by_function(switched_on(target))
     assert (mutants["is_small"]["triage"], mutants["same"]["triage"]) == (of_is_small, of_same)
     assert words in mutants["same"]["triage_reason"]
+
+
+def test_machine_code_that_may_hide_its_coverage_runs_for_every_mutant(tmp_path, tmp_path_factory):
+    code = """pub fn unreached(n : Int) -> Int { n + 1 }
+        test "on the host" { ignore(@env.get_env_var("ANY")) }"""
+    root = write_module(tmp_path / "m", {"a.mbt": code, "moon.pkg": 'import { "moonbitlang/core/env" }'})
+    home = stand_in_home(tmp_path_factory.getbasetemp())
+    run = campaign(root, "--moon-home", home, "--target", "native", "--no-triage")
+    assert (list(run.outcomes.values()), names_run_for(run, "unreached")) == (["SURVIVED"], ["on the host"])
 
 
 def test_mutants_are_built_alone_if_the_tests_notice_the_switches(moon_home, tmp_path):
