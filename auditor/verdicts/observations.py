@@ -151,7 +151,7 @@ def runs_of(steps: Iterable[Answered], source: Source, *, must_stay_clean: bool)
         command, result = step.command, step.result
         if result.succeeded and (step.drives("compile.cjs") or (command.argv[0] == "{moon}" and not step.legend.tests)):
             built.update((result.input_tree, program.digest) for program in result.files.values())
-        elif step.legend.tests:
+        elif step.legend.tests or step.legend.switches:  # where no test links them, coverage is that of none
             is_moon = command.argv[:2] == ("{moon}", "test")
             written = [path for path in result.changes if not path.startswith((".mooncakes/", "_build/"))]
             is_overwritten = is_moon and result.changes.keys() & command.overlay.keys()

@@ -10,7 +10,7 @@ from profiles.model.facts.mutation import Mutant
 from profiles.model.requests import Command
 from profiles.mutation.shares import shard_numbers
 from tests.support.forgery import forge
-from tests.support.running import campaign, proofmark, write_tree
+from tests.support.running import campaign, proofmark, write_module, write_tree
 from tests.support.runs.daily import OPTIONS, SHARDS, verdicts
 
 
@@ -81,6 +81,15 @@ def test_an_empty_share_exits_0_and_builds_nothing(root):
     run = campaign(root, *OPTIONS, "--shard", "1000/1000", name="empty-share")
     assert run.process.returncode == 0
     assert [tool["name"] for tool in run.report["tools"]] == ["proofmark"]
+
+
+def test_a_share_that_no_test_links_is_uncovered(tmp_path):
+    code = "pub fn next(n : Int) -> Int { n + 1 }\n"
+    root = write_module(tmp_path / "m", {"a.mbt": code + "test { }", "bare/moon.pkg": "", "bare/b.mbt": code})
+    [share] = (each for each in ("1/2", "2/2") if "bare/" in proofmark("run", root, "--list", "--shard", each).stdout)
+    run = campaign(root, "--shard", share, "--no-triage")
+    assert (run.process.returncode, run.report["assurance"]["level"]) == (0, "replayed")
+    assert [each["covered_by"] for each in run.report["mutants"] if each["outcome"] == "SURVIVED"] == [[]]
 
 
 def test_the_list_of_a_shard_is_its_share(shards):

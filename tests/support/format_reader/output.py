@@ -78,9 +78,9 @@ def read_runs(archive, legends):
     for name, step in archive.steps.items():
         if drives(step, "compile") and succeeded(step):
             built |= {(step["input_tree"], digest) for digest in step["files"].values()}
-        elif legends[name].get("tests"):
+        elif legends[name].get("tests") or legends[name].get("switches"):
             job, switches = archive.job(step), legends[name].get("switches", {})
-            tests = {int(number): as_test(test) for number, test in legends[name]["tests"].items()}
+            tests = {int(number): as_test(test) for number, test in legends[name].get("tests", {}).items()}
             assert not step["error"]
             assert all((step["input_tree"], step["inputs"][program]) in built for program in job["programs"])
             written = archive.rows(step)
