@@ -75,7 +75,7 @@ class _Tally:
     def _package_in(self, step: str) -> str:
         """A package's name ends the step's, or is followed by what is done to it."""
         rest = step.partition(f"/{self.module}")[2]
-        return self.module + re.split(r"/(?:apart|cold|deletions|start|\d+)(?:/|$)", rest)[0]
+        return self.module + re.split(r"/(?:apart|cold|deletions|start|\d+)(?:[/.]|$)", rest)[0]
 
     @property
     def count(self) -> str:

@@ -44,7 +44,11 @@ def may_reach_the_host(module: Module, tested: str) -> bool:
 @lru_cache(maxsize=1024)
 def may_compute_at_start(module: Module, tested: str) -> bool:
     """Whether the package's test programs may have a top-level value that takes code to compute."""
-    return any(_holds_more_than(_IN_A_LITERAL, declaration) for declaration in _linked_code(module, tested))
+    return any(map(is_computed, _linked_code(module, tested)))
+
+
+def is_computed(declaration: tree.Declaration) -> bool:
+    return _holds_more_than(_IN_A_LITERAL, declaration)
 
 
 @lru_cache(maxsize=8)

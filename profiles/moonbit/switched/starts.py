@@ -8,11 +8,13 @@ from profiles.model.plan import Plan, both, together
 from profiles.model.results import Built
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.other_targets import has_a_twin_on_js, may_compute_at_start, on_js
+from profiles.moonbit.effects.spelling import leading_to_an_acting_value
 from profiles.moonbit.effects.state import acting_at_start
 from profiles.moonbit.switched.linking import StartDoubts, computes_more, doubts_about_the_start
 from profiles.moonbit.switched.selection import Reach
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.toolchains import building
+from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.trials import Session
 
 Programs = Mapping[tuple[str, str], Blob]  # by package and suite
@@ -22,8 +24,7 @@ def doubts_in_any_program(
     session: Session, step: str, pristine: Built, reach: Reach | None, sites: Sequence[Site]
 ) -> Plan[StartDoubts]:
     """The switches whose mutants might start in another state in a build of their own."""
-    module = session.bench.module
-    unlinking = {site.mutant.id: site.mutant.path for site in sites if site.may_unlink or site.const}
+    unlinking = {site.mutant.id: site for site in sites if site.may_unlink or site.const}
     numbers = {number: unlinking[mutant] for number, mutant in session.switches.items() if mutant in unlinking}
     suites = _computing(session) if numbers else []
     switched = yield from _as_javascript(session, f"{step}/switched", session.built, suites)
@@ -35,10 +36,16 @@ def doubts_in_any_program(
         for suite, program in before.items()
     ]
     unread = [suite for suite in suites if suite not in switched or (suite in acting and suite not in before)]
-    in_unread = {path for package in module.linked_by_tests(name for name, _ in unread) for path in package.sources}
-    blind = {number for number, path in numbers.items() if path in in_unread}
+    blind = {n for name in dict(unread) for n, site in numbers.items() if _is_in_doubt(session.bench, name, site)}
     has_changed = bool(blind) or any(each.has_changed for each in found)
     return StartDoubts(blind.union(*(each.switches for each in found)), has_changed)
+
+
+def _is_in_doubt(bench: Bench, tested: str, site: Site) -> bool:
+    """For a package whose test programs cannot be read."""
+    if bench.links_unread_code(tested):
+        return any(site.mutant.path in package.sources for package in bench.module.linked_by_tests([tested]))
+    return site.declaration in leading_to_an_acting_value(bench.module, tested)
 
 
 def computes_the_same(session: Session, step: str, pristine: Built) -> Plan[bool]:

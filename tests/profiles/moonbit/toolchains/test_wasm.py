@@ -83,9 +83,8 @@ def test_a_build_of_its_own_gives_the_same(run):
     assert exact_outcomes(run, ids) == {each: run.outcomes[each] for each in ids}
 
 
-def test_with_no_twin_on_js_every_mutant_that_could_unlink_is_built_alone(tmp_path):
+def test_with_no_twin_on_js_a_mutant_that_may_lead_to_an_acting_value_is_built_alone(tmp_path):
     source = STATE + '#cfg(target="wasm")\nfn other(flag : Bool) -> Bool { flag && flag }\ntest { ignore(other(true)) }'
     run = campaign(write_module(tmp_path / "module", {"a.mbt": source}), "--target", "wasm", "--no-triage")
     assert run.mutant("uses", "flag", "false")["outcome"] == "KILLED"
-    assert run.mutant("other", "&&", "||")["id"] in built_alone(run)
-    assert run.mutant("note", "*", "/")["id"] not in built_alone(run)
+    assert built_alone(run) == {run.mutant("uses", "flag", each)["id"] for each in ("true", "false")}
