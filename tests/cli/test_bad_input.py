@@ -70,7 +70,7 @@ def test_a_failing_baseline_gives_the_lines_that_leave_the_test_out(tmp_path):
     tests = 'test "says \\"no\\"" { fail("no") }\ntest { fail("unnamed") }'
     root = write_module(tmp_path / "m", GOOD | {"a_test.mbt": tests})
     run = campaign(root)
-    assert_refused(run.process, 'a_test.mbt:1 "says "no""', "a_test.mbt:2")
+    assert_refused(run.process, r'a_test.mbt:1 "says \"no\""', "a_test.mbt:2")
     lines = run.report["reason"].partition("\n\n")[2]
     assert len(tomllib.loads(lines)["exclude_test"]) == 2
     (root / "proofmark.toml").write_text(lines)

@@ -60,13 +60,13 @@ def run(tmp_path_factory):
 @pytest.mark.parametrize(
     ("function", "original", "replacement", "outcome"),
     [
-        ("folded", "+", "-", "SURVIVED"),  # the product is -0.0, and is written as 0
+        ("folded", "+", "-", "KILLED"),  # the folded product is -0.0, and keeps its sign
         ("dropped", "c", "true", "SURVIVED"),  # the edit makes it `x + 0.0`, which is dropped
-        ("beside", ">", "<", "SURVIVED"),  # no switch is on in the product, which still must be folded
+        ("beside", ">", "<", "KILLED"),  # no switch is on in the product, which still must be folded
         ("chosen", "up", "true", "KILLED"),  # without the statement, the arguments run in order
         ("split", "+", "-", "SURVIVED"),  # the second `next` stays second
         ("ratio", "+", "-", "KILLED"),  # the dividend's `next` runs after the divisor's
-        ("SCALE", "+", "-", "SURVIVED"),
+        ("SCALE", "+", "-", "KILLED"),
         ("QUICK", "false", "true", "SURVIVED"),
     ],
 )

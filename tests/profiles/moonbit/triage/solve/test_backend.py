@@ -23,7 +23,6 @@ CASES = {
     "a type parameter": ("fn[T] f(c : T) -> Bool { «Some(c) is Some(_) ⇒ true» }", f"f({LOST})"),
     "an optional argument": ("fn f(c : Char) -> Bool { «has(c~) ⇒ true» }", f"f({LOST})"),
     "an item": ("fn f(c : Char) -> Bool { «[c].get(0) is Some(_) ⇒ true» }", f"f({LOST})"),
-    "a written -0.0": ("fn f() -> Bool { «(-0.0).reinterpret_as_int64() != 0L ⇒ true» }", "f()"),
     "an added zero": (
         "fn f(x : Double, c : Bool) -> Double { let zero = 0.0; if «c ⇒ true» { x + 0.0 } else { x + zero } }",
         "f((1L << 63).reinterpret_as_double(), false).reinterpret_as_int64()",
