@@ -30,7 +30,9 @@ def leading_to_an_acting_value(module: Module, tested: str) -> frozenset[tree.De
     if any(isinstance(each, tree.Opaque) for each in texts) or any(each.manifest.virtual for each in linked):
         return frozenset(texts)
     imports = (
-        (alias, name) for each in linked for alias, name in (each.whitebox_imports | each.blackbox_imports).items()
+        (alias, name)
+        for each in linked
+        for alias, name in (*each.whitebox_imports.items(), *each.blackbox_imports.items())
     )
     host_words = {"env", *(alias for alias, name in imports if name == f"{STANDARD_LIBRARY}env")}
     words = {each: set(_WORD.findall(text)) for each, text in texts.items()}
