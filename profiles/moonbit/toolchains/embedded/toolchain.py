@@ -35,7 +35,7 @@ def require_buildable(module: Module, built: Collection[str], tested: Collection
         advice = f" Or run only the packages that need none of them:\n  {choice}" if whole else ""
         raise Blocked(
             f"These packages are imported, but are neither in the source root nor in {DEPENDENCIES}: "
-            f"{', '.join(missing)}. Run `moon build` to fetch them.{advice}{way_on}"
+            f"{', '.join(missing)}. Run `moon build` to fetch them.{way_on}{advice}"
         )
     for name in sorted(names):
         package = module.packages[name]

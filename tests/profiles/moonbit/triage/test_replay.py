@@ -49,7 +49,7 @@ def test_only_a_clean_pass_and_a_structured_failure_make_a_kill(tmp_path):
 
 
 @pytest.mark.parametrize(("target", "expected"), [("js", "EQUIVALENT"), ("wasm-gc", "UNKNOWN")])
-def test_the_native_toolchain_gets_equivalences_for_js_and_no_search(tmp_path, target, expected):
+def test_with_no_way_to_search_only_a_known_arithmetic_gives_equivalences(tmp_path, target, expected):
     def plan(source):
         campaign, _ = take_inventory(MutationProfile(), Options(platform="", toolchain="native", target=target), source)
         survivors = [mutant for mutant in campaign.mutants if mutant.replacement in (">=", "true")]
@@ -59,4 +59,4 @@ def test_the_native_toolchain_gets_equivalences_for_js_and_no_search(tmp_path, t
     assert [body.names for body in bodies if isinstance(body, Identify)] == [("z3",)]
     different, same = (body for body in bodies if isinstance(body, Triage))
     assert (different.triage, same.triage) == ("UNKNOWN", expected)
-    assert "only the embedded toolchain searches" in different.reason
+    assert "inputs are sought only on js" in different.reason
