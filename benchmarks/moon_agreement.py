@@ -22,7 +22,7 @@ from profiles.model.options import Options
 from profiles.model.results import Broken, Refused
 from profiles.model.settings.mutation import MutationProfile
 from profiles.moonbit.module import is_compiler_input
-from profiles.moonbit.mutants.narrowing import module_of, narrowed
+from profiles.moonbit.mutants.narrowing import module_of, narrowed, require_testable
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
@@ -94,6 +94,7 @@ class Proofmark:
         return [_identity(failure.test) for failure in drive(self._plan, self.root, jobs=1)[0].failures]
 
     def _tests(self, source):
+        require_testable(source)
         options = Options(platform="", target=self.target)
         module = narrowed(module_of(source, options), MutationProfile(), Omissions())
         wanted = {posixpath.normpath(folder) for folder in self.folders}
