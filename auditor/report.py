@@ -98,6 +98,7 @@ class MutantResult(Mutant, frozen=True, omit_defaults=False):
     shard: int | None = None  # whose ledger has those steps
     killed_by: int | None = None  # an index into the report's tests
     covered_by: tuple[int, ...] | None = None  # likewise; null where coverage was not recorded
+    built_alone: str | None = None  # why the default mode gave it a build of its own
     proof: Label | None = None
     proof_reason: str | None = None
     proof_detail: MutantProof | None = None

@@ -6,39 +6,15 @@ The exact time is that of a seeded sample of the mutants, scaled to all of them,
 import argparse
 import json
 import random
-import threading
 import time
-from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
 from auditor.evidence import read_evidence
-from benchmarks.subjects import SUBJECT_HELP, exact_report, subject, timed_command
+from benchmarks.subjects import SUBJECT_HELP, exact_report, largest_process, subject, timed_command
 from ledger.verify import open_ledger
 from profiles.model.facts.mutation import Baseline
-
-
-@contextmanager
-def largest_process():
-    """Yields a list whose one item ends up as the peak resident MiB of any one descendant."""
-    peak, over = [0], threading.Event()
-
-    def watch():
-        while not over.wait(0.1):
-            for child in psutil.Process().children(recursive=True):
-                with suppress(psutil.Error):
-                    peak[0] = max(peak[0], child.memory_info().rss >> 20)
-
-    thread = threading.Thread(target=watch)
-    thread.start()
-    try:
-        yield peak
-    finally:
-        over.set()
-        thread.join()
 
 
 def exact_seconds(chosen, ids, size, folder):

@@ -7,7 +7,6 @@ audit. A line whose mutants are all killed needs no triage, so both kinds of lin
 import argparse
 import json
 import random
-import resource
 import shutil
 import subprocess
 from collections import defaultdict
@@ -15,9 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from auditor.evidence import read_evidence
-from benchmarks.subjects import SUBJECT_HELP, exact_report, subject, timed_command
-from ledger.verify import open_ledger
+from benchmarks.subjects import SUBJECT_HELP, children_cpu, cold_seconds, subject, timed_command
 
 
 def committed_copy(chosen, folder):
@@ -37,20 +34,6 @@ def lines_by_kind(chosen, folder):
         "all killed": [line for line, found in outcomes.items() if found == {"KILLED"}],
         "with a survivor": [line for line, found in outcomes.items() if "SURVIVED" in found],
     }
-
-
-def children_cpu():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def cold_seconds(chosen, folder):
-    """Wall-clock seconds; and CPU seconds, which also hold the baseline's second run of the tests."""
-    before = children_cpu()
-    exact_report(chosen, [], folder, jobs=1)
-    with open_ledger(folder / "ledger.sqlite") as ledger:
-        answers = read_evidence(ledger).answers
-    return sum(answers[step].body.seconds for step in ("baseline/build", "baseline/test/1")), children_cpu() - before
 
 
 def since_seconds(chosen, path, line, folder):

@@ -2,16 +2,23 @@
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
+from auditor.evidence import read_evidence
 from cli.wiring.conduct import PLATFORM, Order, conduct
 from cli.wiring.toolchains import ToolPaths, moonbit_locators
 from collectors.moonbit.embedded import LIBRARY, SOURCES, toolchain_folder
+from ledger.verify import open_ledger
 from profiles.model.options import Options
 from profiles.model.settings.mutation import MutationProfile
 
@@ -78,3 +85,37 @@ def exact_report(chosen, ids, folder, jobs=None):
     options = Options(platform=PLATFORM, packages=chosen.packages, exact=True, triage=False, only=tuple(ids))
     locators = moonbit_locators(ToolPaths())
     return conduct(Order(MutationProfile(), chosen.root, options, artifact_dir=folder, jobs=jobs, locators=locators))[0]
+
+
+@contextmanager
+def largest_process():
+    """Yields a list whose one item ends up as the peak resident MiB of any one descendant."""
+    peak, over = [0], threading.Event()
+
+    def watch():
+        while not over.wait(0.1):
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    peak[0] = max(peak[0], child.memory_info().rss >> 20)
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield peak
+    finally:
+        over.set()
+        thread.join()
+
+
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cold_seconds(chosen, folder):
+    """Wall-clock seconds; and CPU seconds, which also hold the baseline's second run of the tests."""
+    before = children_cpu()
+    exact_report(chosen, [], folder, jobs=1)
+    with open_ledger(folder / "ledger.sqlite") as ledger:
+        answers = read_evidence(ledger).answers
+    return sum(answers[step].body.seconds for step in ("baseline/build", "baseline/test/1")), children_cpu() - before

@@ -246,6 +246,8 @@ def check_explanation(check: CheckResult, marks: Marks) -> str:
 
 def reasons(mutant: MutantResult) -> Iterator[tuple[str, str]]:
     yield "Outcome", f"{mutant.outcome}. {mutant.reason}"
+    if mutant.built_alone:
+        yield "Built alone", mutant.built_alone
     if mutant.triage:
         yield "Triage", f"{mutant.triage}. {mutant.triage_reason}"
     if mutant.proof_detail:

@@ -12,7 +12,7 @@ Mutants (`mutants`, with the readers of raw output in `observations`)
  5. A baseline: exactly its tests passed twice on unmutated source, and left it as it was.
  6. Coverage: with every switch off all tests passed, and exactly the listed ones reached the mutant.
  7. `KILLED`: one test failed under the mutant, failed in a second run, and passed in a control without it.
- 8. `SURVIVED`: every test that can reach the mutant passed under it.
+ 8. `SURVIVED`: every test that can reach the mutant passed under it, or never saw it give another value.
  9. `TIMEOUT`, `CRASHED`: the tests ended that way before any failed, and a control passed.
 10. `UNVIABLE`: the compiler gave a fatal diagnostic with a place in the source, and the mutant never ran.
 11. Its run, repeat and control are its own and its last, each in its own role and with the baseline's time limit.

@@ -93,7 +93,7 @@ class Case:
         """The runs of tests that had a switch on, by its mutant."""
         by_mutant = defaultdict(list)
         for run in self.runs.values():
-            if run.switched_on:
+            if run.switched_on and "+scout" not in run.step.command.step:  # a search, which decides nothing
                 by_mutant[run.switched_on].append(run)
         return by_mutant
 

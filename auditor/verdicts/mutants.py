@@ -122,7 +122,7 @@ def _reaching(case: Case, claim: Verdict, baseline: Baseline, runs: list[Observe
     reaching = {test for test in reach[claim.mutant] if test.package in noticing}
     listed = {baseline.tests[number] for number in numbers or () if 0 <= number < len(baseline.tests)}
     require(numbers is not None and len(numbers) == len(listed) and listed == reaching, "other tests reach it")
-    return reaching
+    return reaching & (coverage[0].differing or {})[claim.mutant]
 
 
 def check_outcome(

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -68,6 +68,7 @@ class ObservedRun:
     halt: Halt | None = None
     halted_in: Test | None = None
     reach: dict[str, set[Test]] | None = None  # of a coverage run: by mutant, the tests that came to its switch
+    differing: dict[str, set[Test]] | None = None  # those of them in which it may have given another value
 
     @property
     def passed(self) -> bool:
@@ -129,6 +130,10 @@ class _Row(Struct):
     starting: bool = False  # it is about the start of the program, before this test
     ran: int = 0  # how many tests a finished trial started
     probes: list[int] = []
+    alike: list[int] = []  # those of `probes` at which the mutant always had the original's value
+
+
+_Probes = Callable[[_Row], Iterable[int]]
 
 
 class _Call(Struct):
@@ -187,7 +192,9 @@ def _driver_runs(step: Answered, source: Source, built: set[tuple[str, str]]) ->
         if not is_sound:
             run.failures, run.halt = {}, "unclear"
         if job.coverage and run.passed:
-            run.reach = _reach(trial, [row for row in rows if row.type == "coverage"], legend)
+            rows = [row for row in rows if row.type == "coverage"]
+            run.reach = _reach(trial, rows, legend, lambda row: row.probes)
+            run.differing = _reach(trial, rows, legend, lambda row: set(row.probes).difference(row.alike))
         yield run
         if ran is None:  # it ended the process, so the later ones never started
             return
@@ -234,7 +241,7 @@ def _is_kept_snapshot(test: Test, end: _Row, source: Source) -> bool:
     return False
 
 
-def _reach(trial: JobTrial, rows: list[_Row], legend: Legend) -> dict[str, set[Test]] | None:
+def _reach(trial: JobTrial, rows: list[_Row], legend: Legend, probes: _Probes) -> dict[str, set[Test]] | None:
     """The tests that came to each mutant's switch. What a program reaches as it starts, its whole suite does."""
     suites: dict[tuple[str, str], list[Test]] = defaultdict(list)
     for test in map(legend.tests.__getitem__, trial.tests):
@@ -246,7 +253,7 @@ def _reach(trial: JobTrial, rows: list[_Row], legend: Legend) -> dict[str, set[T
     for row in rows:
         test = legend.tests[row.test]
         tests = set(suites[test.package, test.suite]) if row.starting else {test}
-        for probe in row.probes:
+        for probe in probes(row):
             reached[probe] |= tests
     return {mutant: reached[number] for number, mutant in legend.switches.items()}
 

@@ -15,6 +15,7 @@ from profiles.moonbit.switched.plan import judge_switched
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.driven import Driven, merging
 from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded, require_buildable
+from profiles.moonbit.toolchains.halts import looking_past_halts
 from profiles.moonbit.toolchains.native.toolchain import Native, driven_by_proofmark, identify_native
 from profiles.moonbit.triage.plan import triage
 from profiles.mutation.alone import judge_each_alone
@@ -78,6 +79,7 @@ def _test_the_rest(campaign: ModuleCampaign, toolchain: Toolchain) -> Plan[None]
 def _judge(campaign: ModuleCampaign, toolchain: Toolchain, driven: Driven | None) -> Plan[tuple[Oracle, list[Verdict]]]:
     if driven and not campaign.options.exact:
         return (yield from judge_switched(campaign, toolchain, driven))
-    oracle = yield from run_baseline(campaign, toolchain)
+    oracle = looking_past_halts((yield from run_baseline(campaign, toolchain)), driven)
     yield from state_baseline(campaign, oracle)
-    return oracle, (yield from judge_each_alone(campaign, oracle, campaign.mutants))
+    reason = None if campaign.options.exact else "There is no Node to start switched programs."
+    return oracle, (yield from judge_each_alone(campaign, oracle, dict.fromkeys(campaign.mutants, reason)))

@@ -1,6 +1,6 @@
 """One mutant in a build of its own: all of `--exact`, and what the default mode falls back to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -24,8 +24,14 @@ def judge_alone(campaign: Campaign, oracle: Oracle, mutant: Mutant, step: str) -
         cites = cite_steps("build", built.steps)
         return Verdict(mutant.id, "SURVIVED", "No test reaches it.", built.steps, covered_by=(), cites=cites)
     run = yield from toolchain.test(f"{step}/test", built, tests, oracle.seconds, thorough=False)
+    if run.halt and run.halt.cause != "unclear" and not run.failures and tests[1:] and oracle.failing_past_a_halt:
+        others = yield from oracle.failing_past_a_halt(f"{step}/scout", built, tests)
+        if others:
+            beyond = yield from toolchain.test(f"{step}/test-beyond", built, others, oracle.seconds, thorough=False)
+            if beyond.failures:
+                run, numbers = beyond, tuple(map(dict(zip(tests, numbers, strict=True)).__getitem__, others))
     again = deciding(run, numbers, campaign.tests)
-    tests = tests[: len(again)]
+    tests = [campaign.tests[number] for number in again]
     repeat = control = None
     if run.failures:
         repeat = yield from toolchain.test(f"{step}/repeat", built, tests, oracle.seconds, thorough=False)
@@ -35,10 +41,13 @@ def judge_alone(campaign: Campaign, oracle: Oracle, mutant: Mutant, step: str) -
     return replace(verdict, steps=built.steps + verdict.steps)
 
 
-def judge_each_alone(campaign: Campaign, oracle: Oracle, mutants: Sequence[Mutant]) -> Plan[list[Verdict]]:
+def judge_each_alone(campaign: Campaign, oracle: Oracle, reasons: Mapping[Mutant, str | None]) -> Plan[list[Verdict]]:
+    """Each mutant comes with the reason why it has no switch. There is none where switches were not wanted."""
+
     def judge(mutant: Mutant) -> Plan[Verdict]:
         verdict = yield from judge_alone(campaign, oracle, mutant, f"mutant/{mutant.id}")
+        verdict = replace(verdict, built_alone=reasons[mutant])
         yield from state(verdict)
         return verdict
 
-    return together(map(judge, mutants))
+    return together(map(judge, reasons))

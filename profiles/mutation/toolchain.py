@@ -1,6 +1,6 @@
 """What a campaign needs of a toolchain."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -30,3 +30,5 @@ class Oracle:
     pristine: Built
     seconds: float  # the limit for one run of tests
     cites: tuple[Citation, ...] = ()  # the two runs in which they passed
+    # Given a step, a mutant's build and tests of which one halts: those to run so that another fails, if there are any.
+    failing_past_a_halt: Callable[[str, Built, Sequence[Test]], Plan[Sequence[Test]]] | None = None

@@ -6,10 +6,9 @@ import pytest
 
 from profiles.model.blob import Blob
 from profiles.model.requests import Command
-from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from profiles.moonbit.toolchains.trials import NO_MUTANT
 from tests.support.edits import change_job
-from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, lie, with_rows
+from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, change_rows, lie
 
 LIES = []
 COVERAGE, TRIALS, AGAIN = "switched/coverage", "switched/trials/0", "switched/trials/0/again"
@@ -17,12 +16,6 @@ COVERAGE, TRIALS, AGAIN = "switched/coverage", "switched/trials/0", "switched/tr
 
 def command(events, prefix):
     return events.find(Command, lambda body: body.step.startswith(prefix))
-
-
-def change_rows(events, step, edit):
-    result = events.result_of(step)
-    rows = [json.loads(line) for line in result.files[RESULTS].text.splitlines()[1:]]
-    events[events.index(result)] = with_rows(result, *edit(rows))
 
 
 def change_overlay(events, prefix, old, new):

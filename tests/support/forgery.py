@@ -137,6 +137,12 @@ def with_rows(result, *rows):
     return replace(result, files=result.files | {RESULTS: Blob.of("".join(f"{line}\n" for line in lines).encode())})
 
 
+def change_rows(events, step, edit):
+    result = events.result_of(step)
+    rows = [json.loads(line) for line in result.files[RESULTS].text.splitlines()[1:]]
+    events[events.index(result)] = with_rows(result, *edit(rows))
+
+
 def forge(honest_folder, tell, path, *, sealed=True):
     key = load_private_key(default_key_path())
     with open_ledger(honest_folder / "ledger.sqlite") as ledger:

@@ -8,7 +8,7 @@ const { load } = require("./load.cjs");
 const [LIST, BIG, BYTES, REAL, TWIN] = [-2, -3, -4, -5, -2];
 const read = (name) => fs.readFileSync(path.join(process.argv[2], name));
 const { evaluator: job, ...tables } = JSON.parse(read("job.json"));
-const meter = { left: 0, branches: new Set() };
+const meter = { left: 0, turns: Infinity, branches: new Set() };
 const reachedOnJs = new Uint8Array(job.js.probes);
 const reached = job.wasm ? new Uint8Array(job.wasm.probes) : reachedOnJs;
 const program = load(`${read("program.js")}`, { locations: {}, metered: true, quiet: true }, meter, reachedOnJs);

@@ -5,8 +5,33 @@ const moon = require("./moon.cjs");
 
 const requireFromRoot = require("node:module").createRequire(path.join(process.cwd(), "test.cjs"));
 
+// In a coverage run a switch sets its probe to OPEN, or to one more if it was open. Only an equal value closes it again.
+const [OPEN, ALIKE] = [2, 4];
+const SWITCH = /\b_M0\w+proofmark__on\((\d+)\)/g;
+const MAY_THROW = /[\w$]\(|[[/%]/;
+const isAlike = (value, other) => {
+  try {
+    return Object.is(value, other());
+  } catch {
+    return false;
+  }
+};
+
+// Has each of these switches work out its mutated expression after its original one.
+function withComparisons(linked, comparisons) {
+  const text = [...linked];
+  const ends = comparisons.map(([probe, mutated, original, end]) => {
+    const other = text.slice(mutated, original - 1).join("");
+    const same = MAY_THROW.test(other) ? `$isAlike($value, () => (${other}))` : `Object.is($value, ${other})`;
+    return [original, end, `, $reached[${probe}] === ${OPEN} && ${same} && ($reached[${probe}] = ${ALIKE}), $value)`];
+  });
+  for (const [original, end, closing] of ends) [text[original], text[end]] = [`($value = ${text[original]}`, closing + text[end]];
+  return `let $value;\n${text.join("").replace(/^function .*\) \{$(?=\n)/gm, "$&\n  let $$value;")}`;
+}
+
 // Makes a linked program into a function, each call of which starts the program anew and returns its entry point.
-function load(linked, job, meter, reached, watched, hasOwnClock) {
+function load(linked, job, meter, reached, watched, hasOwnClock, comparisons) {
+  if (comparisons?.length) linked = withComparisons(linked, comparisons);
   const output = job.quiet ? { ...console, log() {} } : console;
   const isMoons = moon.isMoons(linked);
   let text = (isMoons ? `${linked}\nreturn $entry(module.exports);` : linked)
@@ -17,7 +42,9 @@ function load(linked, job, meter, reached, watched, hasOwnClock) {
       Object.hasOwn(job.locations, name) ? JSON.stringify(job.locations[name].join(at)) : all,
     );
   if (job.metered) {
-    text = text.replace(/^ *(?:\S+: )?while \(true\) \{$/gm, (loop) => `${loop} if (--$meter.left < 0) throw $meter;`);
+    const tooMany = job.coverage ? "$meter.turns = $turns" : "$meter.left = 0";
+    const loop = `for (let $turns = 0; ; ) { if (++$turns > $meter.turns) ${tooMany}; if (--$meter.left < 0) throw $meter;`;
+    text = text.replace(/^( *(?:\S+: )?)while \(true\) \{$/gm, (_, label) => label + loop);
   }
   if (watched) {
     const numbers = new Map(watched.functions.map((name, number) => [name, number]));
@@ -28,7 +55,9 @@ function load(linked, job, meter, reached, watched, hasOwnClock) {
   if (job.switches) {
     // A switch that stays off in this process costs nothing once it is a constant.
     const used = new Set(job.switches.map(String));
-    text = text.replace(/\b_M0\w+proofmark__on\((\d+)\)/g, (_, number) => (used.has(number) ? `($active === ${number})` : "false"));
+    text = text.replace(SWITCH, (_, number) => (used.has(number) ? `($active === ${number})` : "false"));
+  } else if (job.coverage) {
+    text = text.replace(SWITCH, (_, probe) => `($reached[${probe}] = ($reached[${probe}] & ${OPEN}) >> 1 | ${OPEN}, false)`);
   }
   const lasting = [];
   if (job.keepsFunctions) {
@@ -40,9 +69,9 @@ function load(linked, job, meter, reached, watched, hasOwnClock) {
   const start = job.keepsFunctions ? "var $active; return (mutant) => { $active = mutant;" : "return ($active) => {";
   const isStrict = !isMoons || /^["']use strict/.test(linked); // moon's programs are CommonJS
   const body = `${isStrict ? '"use strict";' : ""} ${lasting.join("\n")}\n${start} ${isMoons ? "const exports = {}, module = { exports };" : ""}\n${text}\n};`;
-  const given = { require: requireFromRoot, console: output, $meter: meter, $reached: reached, ...(hasOwnClock && clock.globals) };
+  const given = { require: requireFromRoot, console: output, $meter: meter, $reached: reached, $isAlike: isAlike, ...(hasOwnClock && clock.globals) };
   if (isMoons) Object.assign(given, moon.hosted(output, meter));
   return new Function(...Object.keys(given), body)(...Object.values(given));
 }
 
-module.exports = { load };
+module.exports = { ALIKE, load };

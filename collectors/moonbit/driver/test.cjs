@@ -4,7 +4,7 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const { dropTimers, runTimers } = require("./clock.cjs");
-const { load } = require("./load.cjs");
+const { ALIKE, load } = require("./load.cjs");
 const { apart, asItIsNow, isMoons } = require("./moon.cjs");
 const { loadWasm } = require("./wasm.cjs");
 
@@ -15,9 +15,10 @@ const write = (row) => fs.writeFileSync(results, `${JSON.stringify(row)}\n`);
 fs.writeFileSync(results, `${process.env.PROOFMARK_REQUEST}\n`);
 
 const SNAPSHOT = "!@SNAPSHOT_TESTING ";
+const MAY_HALT = /^(RangeError: (Maximum|Invalid string length|Array buffer)|ERR_ACCESS_DENIED)/;
 const MESSAGE_LENGTH = 4000;
 const reached = new Uint8Array(job.probes);
-const meter = { left: 0, entered: new Set(), values: {} };
+const meter = { left: 0, turns: 0, entered: new Set(), values: {} };
 
 // An entry point gives "", or "!" and what the test raised. One of moon's may also say by itself how the test ended.
 function returned(raised) {
@@ -78,32 +79,40 @@ function measure(trial, test, starting, steps, began) {
   const parts = Object.fromEntries(Object.entries(meter.values).map(([name, value]) => [name, partsOf(value)]));
   Object.assign(meter, { entered: new Set(), values: {} });
   reached.forEach((hit, probe) => hit && probes.push(probe));
+  const alike = probes.filter((probe) => reached[probe] === ALIKE);
   reached.fill(0);
-  write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, ms, entered, parts });
+  write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, turns: meter.turns, ms, entered, parts, alike });
 }
 
 async function run({ mutant, tests }, trial) {
-  let suite, program, ran = 0;
+  let suite, unstarted, program, ran = 0;
   for (const test of tests) {
     const place = job.tests[test], { panics, steps, startSteps } = place;
+    if (place.suite === unstarted) continue;
     if (place.suite !== suite) {
       program?.stop();
       [suite, program] = [place.suite, programs[place.program]];
       const began = performance.now();
+      meter.turns = job.coverage ? 0 : startSteps;
       const end = await program.start(mutant, () => tests.map((each) => job.tests[each]).filter((each) => each.suite === suite), startSteps);
       if (job.coverage) measure(trial, test, true, startSteps, began);
       if (end) {
         write({ type: "end", trial, test, starting: true, ...end });
-        break;
+        if (!job.pastHalts) break;
+        [suite, unstarted] = [undefined, suite];
+        continue;
       }
     }
     const began = performance.now();
+    meter.turns = job.coverage ? 0 : place.turns;
     const end = await program.run(place);
     ran++;
     if (job.coverage) measure(trial, test, false, steps, began);
     if (end || panics) write({ type: "end", trial, test, ...(end ?? { how: "returned" }) });
     const looksFailed = panics ? !end : end && !end.message?.startsWith(SNAPSHOT.slice(1));
-    if (end?.how === "steps" || end?.how === "died" || (looksFailed && !job.keepGoing)) break;
+    const hasHalted = end?.how === "steps" || end?.how === "died";
+    if (job.pastHalts && (hasHalted || (end?.how === "threw" && MAY_HALT.test(end.message)))) suite = undefined;
+    else if (hasHalted || (looksFailed && !job.keepGoing)) break;
   }
   program?.stop();
   write({ type: "finished", trial, ran });
@@ -113,7 +122,7 @@ function programAt(name, n) {
   const file = path.join(tmp, name);
   if (job.apart) return apart(file, job, meter, reached, (result) => metered(returned(result)));
   const linked = fs.readFileSync(file);
-  const start = name.endsWith(".wasm") ? loadWasm(linked, job, meter, reached) : load(`${linked}`, job, meter, reached, job.watched?.[n], job.ownClock[n]);
+  const start = name.endsWith(".wasm") ? loadWasm(linked, job, meter, reached) : load(`${linked}`, job, meter, reached, job.watched?.[n], job.ownClock[n], job.compared?.[n]);
   const restoreHost = isMoons(linked) && asItIsNow();
   let entry;
   return {

@@ -88,6 +88,7 @@ class Verdict(Fact, frozen=True):
     killed_by: int | None = None  # an index into the baseline's tests
     covered_by: tuple[int, ...] | None = None  # likewise; None where coverage was not recorded
     cites: tuple[Citation, ...] = ()
+    built_alone: str | None = None  # why it could not be judged behind a switch, in a run that tried
 
     @property
     def subject(self) -> str:

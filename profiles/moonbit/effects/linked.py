@@ -1,20 +1,24 @@
 """A linked program as its top-level statements, in which every name is resolved and nothing unused is left."""
 
+import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from profiles.model.blob import Blob
+from profiles.model.tests import Test
 from profiles.moonbit.effects.javascript import names_in, without_literals
 from profiles.moonbit.traversal import reachable
 
 MANGLED = "_M0"  # starts the name of everything that the source declares
 
+SWITCH = "13proofmark__on"  # ends the name of the function that every switch calls
 MOONS_DRIVER = re.compile(r"(?i)moonbit_*test_*driver")  # in the name of each part of it
 
-_TEST = re.compile(r"\d____test__[0-9a-f]+__\d+$")
+_TEST = re.compile(r"\d____test__([0-9a-f]+)__(\d+)$")  # with its file's name in hexadecimal, and its index
 _LINE_AT_THE_MARGIN = re.compile(r"\n(?=[^\s}\])])")
 _HEAD = re.compile(r"(function|class|const|let) ([\w$]+)|(export|import) |[\w$]+\.(prototype)\.\$tag = |\(\(\) => \{\n")
 _LAMBDA = re.compile(r"const \S+ = (?:\([\w$, ]*\)\s*=>|function\b.*\}\s*;\s*$)", re.DOTALL)
@@ -46,7 +50,7 @@ class LinkedProgram:
         self.declared = {statement.name: statement for statement in self.statements if statement.name}
         self.roots = [statement for statement in self.statements if statement.kind in ("export", "init")]
         if any(MOONS_DRIVER.search(name) for name in self.declared):
-            tests = [each for each in self.statements if each.kind == "function" and _TEST.search(each.name)]
+            tests = [each for functions in self.tests.values() for each in functions]
             self.roots += tests
             # The user's own compiler may spell its programs in a way that is not known here.
             self.is_understood = bool(tests) and "_M0FP" in text and "while (true) {" in text
@@ -62,6 +66,26 @@ class LinkedProgram:
     def reached(self, roots: Iterable[Statement], without: Collection[Statement] = ()) -> set[Statement]:
         """The roots and all that they lead to, other than through the statements in `without`."""
         return set(reachable(roots, lambda statement: () if statement in without else self.used_by(statement)))
+
+    def leading_to(self, targets: Iterable[Statement]) -> set[Statement]:
+        """The targets and all that leads to one of them."""
+        users: dict[Statement, list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            for used in self.used_by(statement):
+                users[used].append(statement)
+        return set(reachable(targets, users.__getitem__))
+
+    @cached_property
+    def tests(self) -> Mapping[tuple[str, int], list[Statement]]:
+        """The functions of the tests, by file name and index. A file's doc tests are counted apart from its others."""
+        found: dict[tuple[str, int], list[Statement]] = {}
+        for each in self.statements:
+            if each.kind == "function" and (name := _TEST.search(each.name)):
+                found.setdefault((name[1], int(name[2])), []).append(each)
+        return found
+
+    def functions_of(self, test: Test) -> list[Statement]:
+        return self.tests.get((posixpath.basename(test.path).encode().hex(), test.index), [])
 
     def used_by(self, statement: Statement) -> list[Statement]:
         named = [self.declared[name] for name in statement.names if name in self.declared]

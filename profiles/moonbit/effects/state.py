@@ -9,16 +9,15 @@ from functools import lru_cache
 
 from profiles.moonbit.effects.host import host_statements
 from profiles.moonbit.effects.javascript import ASSIGNED
-from profiles.moonbit.effects.linked import LinkedProgram, Statement, is_local
+from profiles.moonbit.effects.linked import SWITCH, LinkedProgram, Statement, is_local
 
 # What the test driver finds in each value once the program has started: `.name` for each field at any depth, TABLE if
 # the value is an array, and other words for an array within it, a function or a foreign object.
 Parts = Mapping[str, Collection[str]]
 TABLE = "table"
 
-_SWITCH = "13proofmark__on"  # it notes that it was reached, which no test can see
 # The library's values, and what the compiler makes: tables of methods, constructors without fields, literal bytes.
-_NOT_THE_USERS = re.compile(rf"_M0(?:FP[BC0]|MPB|D)|\$|.*{_SWITCH}$")
+_NOT_THE_USERS = re.compile(rf"_M0(?:FP[BC0]|MPB|D)|\$|.*{SWITCH}$")
 _HOISTED = re.compile(r"(.*)N(6constr|5tuple)S\d+")  # a constant part of a function, or any part of a value
 _SCALAR = re.compile(r"const \S+ = (?:[-+\s;]|\d[\w.]*|true|false|undefined|NaN|Infinity)*+$")
 # Its items may be tuples, which cannot change. Any other object takes a call to make.
@@ -103,7 +102,7 @@ def acting_at_start(program: LinkedProgram, changeable: Collection[str] | None =
 
 
 def _stores(statement: Statement) -> bool:
-    if _is_constructor(statement) or statement.name.endswith(_SWITCH):
+    if _is_constructor(statement) or statement.name.endswith(SWITCH):  # no test can see what a switch notes
         return False
     return bool(_FIELD_STORE.search(statement.code) or _ELEMENT_STORE.search(statement.code))
 

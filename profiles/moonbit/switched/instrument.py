@@ -46,7 +46,8 @@ def build_switchboard(
     That does not tell whether a mutant compiles alone: see `viability`.
     """
     module, bench = bench.module, replace(bench, ignore_warnings=True)
-    sites = _switchable(module, sites)
+    hindered = hindrances(module, sites)
+    sites = [site for site in sites if site.mutant.id not in hindered]
     attempt = 0
     while sites:
         attempt += 1
@@ -140,8 +141,8 @@ def _twins(
         yield path, Insertion(len(source), (Rank.TWIN,), twin, in_value or every_site)
 
 
-def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:
-    """The sites at which a switch leaves the unmutated program's behaviour as it is."""
+def hindrances(module: Module, sites: Sequence[Site]) -> dict[str, str]:
+    """By mutant id, why a switch could change the unmutated program's behaviour, or could not be compiled."""
     cited: dict[str, set[int]] = defaultdict(set)
     for data in module.files.values():
         for name, first, last in _CITED_POSITION.findall(data) if b".mbt:" in data else ():
@@ -153,8 +154,15 @@ def _switchable(module: Module, sites: Sequence[Site]) -> list[Site]:
         no_twin |= context.needed_as_constants(module, module.packages[name])
         fixed.update(declared[const][1] for const in constants.with_dependencies(declared, no_twin))
     crowded = context.crowded(site.switched for site in sites)
-    sites = [site for site in sites if site.switched not in crowded]
-    return [site for site in sites if site.const not in fixed and not _moves_a_cited_position(module, site, cited)]
+    reasons = {}
+    for site in sites:
+        if site.switched in crowded:
+            reasons[site.mutant.id] = "Too many mutants would share its switch."
+        elif site.const in fixed:
+            reasons[site.mutant.id] = "It is in a `const` whose value the compiler must know."
+        elif _moves_a_cited_position(module, site, cited):
+            reasons[site.mutant.id] = "A switch would move code whose position a test may expect."
+    return reasons
 
 
 def _moves_a_cited_position(module: Module, site: Site, cited: Mapping[str, set[int]]) -> bool:

@@ -1,14 +1,15 @@
 """Judges all mutants from one build, with the verdicts that a build for each would give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from profiles.model.facts.mutation import Verdict
+from profiles.model.facts.mutation import Mutant, Verdict
 from profiles.model.plan import Plan, both, state, together
 from profiles.model.results import Built, Refused
 from profiles.moonbit.effects.host import HostUse
 from profiles.moonbit.mutants.campaign import ModuleCampaign
-from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
+from profiles.moonbit.switched.instrument import Switchboard, build_switchboard, hindrances
 from profiles.moonbit.switched.objections import Objections, gather_objections
 from profiles.moonbit.switched.selection import Reach, record_reach
 from profiles.moonbit.switched.sites import Site, find_site
@@ -18,11 +19,14 @@ from profiles.moonbit.switched.viability import check_viability
 from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.driven import Driven, merging
+from profiles.moonbit.toolchains.halts import looking_past_halts
 from profiles.moonbit.toolchains.trials import MACHINE_CODE, Session, Trial
 from profiles.mutation.alone import judge_each_alone
 from profiles.mutation.baseline import run_baseline, state_baseline
 from profiles.mutation.toolchain import Oracle, Toolchain
 from profiles.mutation.verdicts import unbuilt
+
+NEVER_DIFFERENT = "In every test that reaches it, it gives the same value as the original."
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ def judge_switched(
 ) -> Plan[tuple[Oracle, list[Verdict]]]:
     """`reference` runs the baseline, and the mutants that get a build of their own."""
     oracle, prepared = yield from both(run_baseline(campaign, merging(reference)), _prepare(campaign, toolchain.bench))
-    oracle = replace(oracle, toolchain=reference)
+    oracle = looking_past_halts(replace(oracle, toolchain=reference), toolchain)
     yield from state_baseline(campaign, oracle)
     verdicts = [unbuilt(mutant, why) for mutant, why in prepared.objections.items() if isinstance(why, Refused)]
     yield from state(*verdicts)
@@ -47,7 +51,31 @@ def judge_switched(
         verdicts += yield from _judge_by_switch(campaign, oracle, *measured)
     judged = {verdict.mutant for verdict in verdicts}
     rest = [mutant for mutant in campaign.mutants if mutant.id not in judged]
-    return oracle, verdicts + (yield from judge_each_alone(campaign, oracle, rest))
+    reasons = _why_alone(campaign, prepared, measured[0] if measured else None, rest)
+    return oracle, verdicts + (yield from judge_each_alone(campaign, oracle, reasons))
+
+
+def _why_alone(
+    campaign: ModuleCampaign, prepared: _Prepared, session: Session | None, mutants: Sequence[Mutant]
+) -> dict[Mutant, str]:
+    """The first stage that each of these mutants did not pass."""
+    hindered = hindrances(campaign.module, prepared.sites) if mutants else {}
+    switched = set(session.switches.values()) if session else set()
+
+    def why(mutant: str) -> str:
+        if mutant in prepared.objections:
+            return "Only a build of its own could tell whether it compiles."
+        if mutant in hindered:
+            return hindered[mutant]
+        if prepared.switchboard is None or mutant not in prepared.switchboard.numbers:
+            return "Its switch did not compile."
+        if session is None:
+            return "With every switch off, the program did not start or pass its tests as the unmutated one does."
+        if mutant not in switched:
+            return "It could change which top-level values the program computes as it starts."
+        return "Behind a switch the program did not start, or the tests needed another order."
+
+    return {mutant: why(mutant.id) for mutant in mutants}
 
 
 def _prepare(campaign: ModuleCampaign, bench: Bench) -> Plan[_Prepared]:
@@ -119,18 +147,18 @@ def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session,
         package, number = campaign.package_of(mutant), numbers.get(mutant.id)
         if number is None or (reach := reaches[package]) is None:
             continue
-        covering = reach.covering(number, campaign.tests_for(package))
-        if suspects := hiding.intersection(campaign.tests_for(package)).union(covering):
+        candidates = campaign.tests_for(package)
+        covering, affected = reach.covering(number, candidates), reach.affected(number, candidates)
+        if suspects := hiding.intersection(candidates).union(affected):
             use = max((uses[test] for test in suspects), key=get_args(HostUse).index)
-            needed = reach.needed(covering, campaign.tests_for(package), tests_on_host if use == "any" else set())
+            needed = reach.needed(affected, candidates, tests_on_host if use == "any" else set())
             covered.append(CoveredMutant(mutant, covering, Trial(number, needed), use, reach.cites))
         else:
             evidence = (*session.built.steps, reach.step)
-            reason = "No test reaches it."
-            verdicts.append(Verdict(mutant.id, "SURVIVED", reason, evidence, covered_by=(), cites=reach.cites))
+            reason = NEVER_DIFFERENT if covering else "No test reaches it."
+            verdicts.append(Verdict(mutant.id, "SURVIVED", reason, evidence, covered_by=covering, cites=reach.cites))
     yield from state(*verdicts)
-    session = replace(session, budgets=whole.budgets)
-    judged = yield from judge_covered(session, "switched/trials", covered, whole.milliseconds, judges_starts=False)
+    judged = yield from judge_covered(session, "switched/trials", covered, whole, judges_starts=False)
     if unstarted := [each for each in judged if isinstance(each, CoveredMutant)]:
         judged += yield from _judge_starts(session, oracle.pristine, unstarted, whole)
     return verdicts + [each for each in judged if isinstance(each, Verdict)]
@@ -154,4 +182,4 @@ def _judge_starts(
         if not isinstance(apart, Built):
             return []
         session = replace(session, built=apart)
-    return (yield from judge_covered(session, "switched/starts", covered, reach.milliseconds, judges_starts=True))
+    return (yield from judge_covered(session, "switched/starts", covered, reach, judges_starts=True))

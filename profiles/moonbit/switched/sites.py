@@ -31,7 +31,9 @@ class Site:
     def may_unlink(self) -> bool:
         """Whether the edit can change which code is linked. Behind a switch, all of it always is."""
         is_constant = not any(isinstance(node, tree.Identifier) for node in tree.walk(self.changed))
-        return self.deletes or self.mutant.group == "boolean" or is_constant
+        # A constant is folded only within its function, and a parameter's default is passed to that as any argument is.
+        is_a_default = self.changed is self.region and not isinstance(self.declaration, tree.Value)
+        return self.deletes or self.mutant.group == "boolean" or (is_constant and not is_a_default)
 
     @property
     def const(self) -> tree.Value | None:

@@ -12,14 +12,16 @@ from profiles.model.results import TestRun
 from profiles.model.tests import Test
 from profiles.moonbit.effects.host import HostUse
 from profiles.moonbit.switched.batches import batches
+from profiles.moonbit.switched.order import cheapest_first, halted_first
+from profiles.moonbit.switched.selection import Reach
+from profiles.moonbit.toolchains.halts import BRIEF, FULL, Scouted, scout
 from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Trial, run_trials
 from profiles.mutation.verdicts import deciding, tested
 
 _BATCH_MUTANTS = 250
 _BATCHES_WANTED = 8  # enough to share among the workers, and few enough that each process warms up
 _LEAST_BATCH_MILLISECONDS = 1000
-
-FURTHER_STEPS = 100_000_000  # for each test, in the second go of a mutant that has used up its steps
+_MOST_LIMITS_IN_A_BATCH = 3  # if all its tests ran, and cold; most trials end at their first test
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class CoveredMutant:
 
     mutant: Mutant
     covering: tuple[int, ...]
-    trial: Trial
+    trial: Trial  # in declared order
     host_use: HostUse  # of the tests that reach it
     cites: tuple[Citation, ...] = ()  # the coverage that gave `covering`
 
@@ -40,15 +42,22 @@ class CoveredMutant:
 
 @dataclass(frozen=True)
 class _Observed:
+    trial: Trial
     test_run: TestRun
     failed_to_start: bool
+    died: bool  # it ended the process
+
+    @property
+    def has_halted(self) -> bool:
+        """Whether it stopped short, with no failure to show."""
+        return not self.test_run.failures and self.test_run.halt is not None
 
 
 def judge_covered(
     session: Session,
     step: str,
     covered: Sequence[CoveredMutant],
-    milliseconds: Mapping[int, float],
+    reach: Reach,
     *,
     judges_starts: bool,
 ) -> Plan[list[Verdict | CoveredMutant]]:
@@ -57,11 +66,11 @@ def judge_covered(
     Unless `judges_starts` is set, a mutant under which a program failed to start comes back unjudged.
     """
     groups = [
-        *_batches([each for each in covered if not each.isolated], milliseconds, session.seconds),
+        *_batches([each for each in covered if not each.isolated], reach.milliseconds, session.seconds),
         *([each] for each in covered if each.isolated),
     ]
     found = yield from together(
-        _judge_batch(session, f"{step}/{n}", batch, judges_starts) for n, batch in enumerate(groups)
+        _judge_batch(session, f"{step}/{n}", batch, reach, judges_starts) for n, batch in enumerate(groups)
     )
     return [each for judged in found for each in judged]
 
@@ -71,31 +80,34 @@ def _batches(
 ) -> Iterator[list[CoveredMutant]]:
     """Groups the mutants that share a process.
 
-    The groups do not depend on the number of workers, and each fits well within the time limit of one test run.
+    The groups do not depend on the number of workers. One that outlasts the time limit goes on in another process.
     """
 
     def cost(each: CoveredMutant) -> float:
         return sum(milliseconds[test] for test in each.trial.tests)
 
-    wanted = min(max(sum(map(cost, covered)) / _BATCHES_WANTED, _LEAST_BATCH_MILLISECONDS), 1000 * limit / 2)
-    return batches(covered, cost, _BATCH_MUTANTS, wanted)
+    wanted = max(sum(map(cost, covered)) / _BATCHES_WANTED, _LEAST_BATCH_MILLISECONDS)
+    return batches(covered, cost, _BATCH_MUTANTS, min(wanted, 1000 * limit * _MOST_LIMITS_IN_A_BATCH))
 
 
 def _judge_batch(
-    session: Session, step: str, batch: list[CoveredMutant], judges_starts: bool
+    session: Session, step: str, batch: list[CoveredMutant], reach: Reach, judges_starts: bool
 ) -> Plan[list[Verdict | CoveredMutant]]:
-    session, tests = replace(session, shares_a_process=not batch[0].isolated), session.tests
-    first = yield from _observe(session, step, [each.trial for each in batch])
-    unstarted = [each for each in batch if first[each.trial].failed_to_start and not judges_starts]
-    test_runs = {each: first[each.trial].test_run for each in batch if each not in unstarted}
-    if spent := [each for each, test_run in test_runs.items() if test_run.halt and test_run.halt.cause == "steps"]:
-        session = _with_further_steps(session)
-        # Each has a process, and so the whole time limit, to itself.
-        longer = yield from together(
-            run_trials(session, f"{step}+longer-{each.trial.mutant}", [each.trial]) for each in spent
-        )
-        test_runs |= {each: answers.runs[0] for each, answers in zip(spent, longer, strict=True)}
-    in_order = {each: deciding(test_run, each.trial.tests, tests) for each, test_run in test_runs.items()}
+    tests, is_on_js = session.tests, session.bench.module.target == "js"
+    brief = replace(session, shares_a_process=not batch[0].isolated, budgets=BRIEF.budgets(reach.steps))
+    session = replace(brief, budgets=FULL.budgets(reach.steps))
+
+    def first_trial(each: CoveredMutant) -> Trial:
+        keeps_its_order = each.isolated or not is_on_js or each.trial.mutant in reach.differs_at_start
+        return each.trial if keeps_its_order else Trial(each.trial.mutant, cheapest_first(reach, each.trial.tests))
+
+    seen = yield from _observe_each(brief, step, {each: first_trial(each) for each in batch})
+    unstarted = [each for each in batch if seen[each].failed_to_start and not judges_starts]
+    halted = {each: seen[each] for each in batch if each not in unstarted and seen[each].has_halted}
+    seen |= yield from _after_halts(brief, session, step, reach, halted)
+    unstarted = [each for each in batch if seen[each].failed_to_start and not judges_starts]
+    test_runs = {each: seen[each].test_run for each in batch if each not in unstarted}
+    in_order = {each: deciding(test_run, seen[each].trial.tests, tests) for each, test_run in test_runs.items()}
     # The host can make a test fail by chance, and then a second try would be a second chance of a false kill.
     alone = {
         each: _decisive(test_runs[each], in_order[each], tests) if each.host_use == "none" else in_order[each]
@@ -109,11 +121,35 @@ def _judge_batch(
     return [*unstarted, *verdicts.values()]
 
 
-def _with_further_steps(session: Session) -> Session:
-    budgets = (session.budgets or {}).items()
-    return replace(
-        session, budgets={test: (own + FURTHER_STEPS, start + FURTHER_STEPS) for test, (own, start) in budgets}
-    )
+def _after_halts(
+    brief: Session, full: Session, step: str, reach: Reach, halted: Mapping[CoveredMutant, _Observed]
+) -> Plan[dict[CoveredMutant, _Observed]]:
+    """The deciding runs of the mutants whose first trial halted.
+
+    That is one in which another test fails or else, with the full steps, one that has the tests in declared order.
+    """
+    is_on_js = brief.bench.module.target == "js"
+    alive = [each for each, first in halted.items() if is_on_js and not first.died and each.trial.tests[1:]]
+    found = yield from scout(brief, brief.built, f"{step}+scout", [halted[each].trial for each in alive])
+    scouted = dict.fromkeys(halted, Scouted(frozenset(), None)) | dict(zip(alive, found, strict=True))
+    failing = {each: trial for each in alive if (trial := scouted[each].failing)}
+    beyond = yield from _observe_each(full, f"{step}+beyond", failing)
+    deciding = {each: observed for each, observed in beyond.items() if observed.test_run.failures}
+
+    def second_go(each: CoveredMutant) -> Plan[_Observed]:
+        """It has a process, and so the whole time limit, to itself."""
+        trial = Trial(each.trial.mutant, halted_first(reach, each.trial.tests, scouted[each].halted))
+        return (yield from _observe(replace(full, expects_runaways=True), f"{step}+longer-{trial.mutant}", [trial]))[
+            trial
+        ]
+
+    def is_settled(each: CoveredMutant) -> bool:
+        """Whether a second go would only repeat the first."""
+        halt = halted[each].test_run.halt
+        return halted[each].trial == each.trial and halt is not None and halt.cause != "steps" and each not in failing
+
+    again = [each for each in halted if each not in deciding and not is_settled(each)]
+    return deciding | dict(zip(again, (yield from together(map(second_go, again))), strict=True))
 
 
 def _decisive(test_run: TestRun, numbers: tuple[int, ...], tests: Sequence[Test]) -> tuple[int, ...]:
@@ -154,5 +190,17 @@ def _observe(session: Session, step: str, trials: list[Trial]) -> Plan[dict[Tria
         for position, test_run in enumerate(
             answers.runs[:-1] if answers.died and len(answers.runs) > 1 else answers.runs
         ):
-            seen[waiting[position]] = _Observed(test_run, position in answers.failed_to_start)
+            seen[waiting[position]] = _Observed(
+                waiting[position],
+                test_run,
+                position in answers.failed_to_start,
+                answers.died and len(answers.runs) == 1,
+            )
     return seen
+
+
+def _observe_each(
+    session: Session, step: str, trials: Mapping[CoveredMutant, Trial]
+) -> Plan[dict[CoveredMutant, _Observed]]:
+    seen = yield from _observe(session, step, list(trials.values()))
+    return {each: seen[trial] for each, trial in trials.items()}

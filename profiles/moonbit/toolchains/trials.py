@@ -2,10 +2,10 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -44,6 +44,23 @@ class Trial(msgspec.Struct, frozen=True):
     tests: tuple[int, ...]  # positions in the session's tests
 
 
+class Steps(NamedTuple):
+    """Loop iterations, taken or allowed."""
+
+    own: int = UNLIMITED  # of a test
+    start: int = UNLIMITED  # of its program's start
+    turns: int = UNLIMITED  # of any one loop in the test, from where it is entered: they show a hang early
+
+
+class Comparison(msgspec.Struct, frozen=True, array_like=True):
+    """A switch, and the characters of a program at which its mutated and its original expression start."""
+
+    switch: int
+    mutated: int
+    original: int
+    end: int
+
+
 class CoverageRow(msgspec.Struct, frozen=True, tag="coverage"):
     """The probes that one test reached, and what it cost."""
 
@@ -53,8 +70,10 @@ class CoverageRow(msgspec.Struct, frozen=True, tag="coverage"):
     probes: tuple[int, ...]
     steps: int
     ms: float
+    turns: int = 0
     entered: tuple[int, ...] = ()  # positions among the program's `watched_functions`
     parts: dict[str, tuple[str, ...]] = {}  # of each of its `watched_values`, once it has started
+    alike: tuple[int, ...] = ()  # those of `probes` at which the mutant had the original's value every time
 
 
 class _End(msgspec.Struct, frozen=True, tag="end"):
@@ -86,8 +105,9 @@ class Session:
     seconds: float
     probes: int = 0
     switches: Mapping[int, str] = field(default_factory=dict)  # the id of the mutant behind each
-    budgets: Mapping[int, tuple[int, int]] | None = None  # loop steps for each test, and for its program's start
+    budgets: Mapping[int, Steps] | None = None  # by test
     shares_a_process: bool = False  # among trials, each with new top-level values; not if tests act on the host
+    expects_runaways: bool = False
 
     def host_use(self, suite: tuple[str, str]) -> HostUse:
         bench, program = self.bench, self.built.programs[suite]
@@ -104,12 +124,25 @@ class Answers:
     died: bool  # the last of them ended the process
     failed_to_start: set[int] = field(default_factory=set)
     coverage: list[CoverageRow] = field(default_factory=list)
+    # For each run, the tests that halted and the first that failed. A failed start halts its whole suite.
+    past_halts: list[tuple[frozenset[int], int | None]] = field(default_factory=list)
 
 
 def run_trials(
-    session: Session, step: str, trials: Sequence[Trial], *, thorough: bool = False, coverage: bool = False
+    session: Session,
+    step: str,
+    trials: Sequence[Trial],
+    *,
+    thorough: bool = False,
+    past_halts: bool = False,
+    coverage: bool = False,
+    comparing: Callable[[Blob], Sequence[Comparison]] | None = None,
 ) -> Plan[Answers]:
-    """Runs the trials in one process. With `thorough`, a trial goes on after a test has failed."""
+    """Runs the trials in one process.
+
+    With `thorough`, a trial goes on after a test has failed. With `past_halts`, it does after one has hung or died, on
+    a newly started program. `comparing` gives the switches of a program at which coverage also compares values.
+    """
     bench = session.bench
     numbers = sorted({number for trial in trials for number in trial.tests})
     suites = list(dict.fromkeys((session.tests[number].package, session.tests[number].suite) for number in numbers))
@@ -118,14 +151,15 @@ def run_trials(
 
     def place(number: int) -> dict[str, object]:
         test = session.tests[number]
-        steps, start_steps = (session.budgets or {}).get(number, (UNLIMITED, UNLIMITED))
+        steps, start_steps, turns = (session.budgets or {}).get(number, Steps())
         suite = (test.package, test.suite)
         where = {"suite": suites.index(suite), "program": programs.index(session.built.programs[suite])}
         how = {"panics": test.expects_panic, "isAsync": _declarations(bench.module, test.package)[test][1]}
         if bench.runs_apart:
             is_on_host = uses[session.built.programs[suite]] != "none"  # a process has state too, in its environment
             how["isStateless"] = not (is_on_host or may_keep_state(bench.module, test.package))
-        return where | how | {"index": index_in_program(bench, test), "steps": steps, "startSteps": start_steps}
+        allowed = {"steps": steps, "startSteps": start_steps, "turns": turns}
+        return where | how | allowed | {"index": index_in_program(bench, test)}
 
     extension = "exe" if bench.module.target in MACHINE_CODE else bench.module.target.removesuffix("-gc")
     files = {f"{program.digest}.{extension}": program for program in programs}
@@ -141,8 +175,10 @@ def run_trials(
         "metered": coverage or session.budgets is not None,
         "coverage": coverage,
         "watched": list(map(_watched, programs)) if coverage and bench.module.target == "js" else None,
+        "compared": list(map(comparing, programs)) if comparing else None,
         "keepsFunctions": session.shares_a_process,
         "keepGoing": thorough,
+        "pastHalts": past_halts,
         "quiet": len(trials) > 1,
     }
     used = session.switches if coverage else sorted({trial.mutant for trial in trials} - {NO_MUTANT})
@@ -150,7 +186,7 @@ def run_trials(
     result = yield from execute(
         Command(
             step=step,
-            argv=confined_node(session.node_version, bench, "test.cjs"),
+            argv=confined_node(session.node_version, bench, "test.cjs", expects_runaways=session.expects_runaways),
             limits=Limits(session.seconds, bench.memory_mib, output_bytes=1 << 16),
             checkout=bench.checkout,
             overlay=bench.overlay(session.built.overlay),
@@ -191,11 +227,11 @@ def _watched(program: Blob) -> dict[str, list[str]]:
     }
 
 
-def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ...]:
+def confined_node(node_version: str, bench: Bench, script: str, *, expects_runaways: bool = False) -> tuple[str, ...]:
     """Runs one of the driver's scripts, held to the checkout and the scratch folder. moon's tests are not so held."""
-    memory, program = f"--max-old-space-size={bench.memory_mib * 3 // 4}", (f"{{driver}}/{script}", "{tmp}")
+    memory, program = _heap_options(bench.memory_mib, expects_runaways), (f"{{driver}}/{script}", "{tmp}")
     if bench.is_native and script == "test.cjs":
-        return ("{node}", memory, *program)
+        return ("{node}", *memory, *program)
     version = tuple(int(part) for part in node_version.split(".")[:2])
     renamed = version >= (23, 5) or (22, 13) <= version < (23, 0)
     return (
@@ -205,9 +241,15 @@ def confined_node(node_version: str, bench: Bench, script: str) -> tuple[str, ..
         "--allow-fs-read={driver}",
         "--no-warnings",
         "--stack-size=7000",  # V8 needs it to parse a long chain of operators
-        memory,
+        *memory,
         *program,
     )
+
+
+def _heap_options(limit_mib: int, expects_runaways: bool) -> tuple[str, ...]:
+    """Collecting a heap that only grows is most of what a runaway costs. So where one is expected, V8 waits."""
+    late = ("--no-incremental-marking", "--no-compact", "--min-semi-space-size=16") if expects_runaways else ()
+    return (f"--max-old-space-size={limit_mib * 3 // 4}", *late)
 
 
 def _locations(module: Module) -> dict[str, tuple[str, str]]:
@@ -226,7 +268,9 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
         rows = msgspec.json.Decoder(_End | _Finished | CoverageRow).decode_lines(whole_lines)
     except msgspec.DecodeError:
         halt = Halt("unclear", "The results are malformed.")
-        return Answers([TestRun(result.step, halt=halt, rows=((result.step, 0),))], died=True)
+        return Answers(
+            [TestRun(result.step, halt=halt, rows=((result.step, 0),))], died=True, past_halts=[(frozenset(), None)]
+        )
     ends: dict[int, list[_End]] = defaultdict(list)
     for row in rows:
         if isinstance(row, _End):
@@ -237,6 +281,7 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
         run = _test_run(session, trial, ends[number], finished.get(number), result)
         rows_read = ((result.step, number),)
         answers.runs.append(replace(run, seconds=result.seconds, changed=tuple(result.changes), rows=rows_read))
+        answers.past_halts.append(_past_halts(session, trial, ends[number]))
         if any(end.starting for end in ends[number]):
             answers.failed_to_start.add(number)
         if number not in finished:
@@ -266,6 +311,16 @@ def _test_run(session: Session, trial: Trial, ends: list[_End], ran: int | None,
     if ran is None:
         return TestRun(result.step, tuple(failures), _death(result))
     return TestRun(result.step, tuple(failures)) if failures or ran == len(trial.tests) else unclear
+
+
+def _past_halts(session: Session, trial: Trial, ends: list[_End]) -> tuple[frozenset[int], int | None]:
+    tests, asked = session.tests, [end for end in ends if end.test in trial.tests] if ends else []
+    halted = {end.test for end in asked if _halt(tests[end.test], end)}
+    if unstarted := {(tests[end.test].package, tests[end.test].suite) for end in asked if end.starting}:
+        halted.update(number for number in trial.tests if (tests[number].package, tests[number].suite) in unstarted)
+    others = (end for end in asked if end.test not in halted)
+    failed = (end.test for end in others if _failure(session.bench.module, tests[end.test], end) is not None)
+    return frozenset(halted), next(failed, None)
 
 
 def _halt(test: Test, end: _End) -> Halt | None:

@@ -14,7 +14,7 @@ from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.driven import Driven
-from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Trial, run_trials
+from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Steps, Trial, run_trials
 from profiles.moonbit.triage.search.harness import START_STEPS, is_the_same_on_js, on_js_instead, with_files
 from profiles.moonbit.triage.search.spelling import parses
 from profiles.moonbit.triage.testfile import TestFile
@@ -167,7 +167,7 @@ class Replayer:
             position, switch = tests.index(test), switchboard.numbers[generated[test].site.mutant.id]
             before = [n for n in extended.around(test) if n < position] if test in stateful else []
             trials += [Trial(each, (*before, position)) for each in (switch, switch, NO_MUTANT)]
-        budgets = {tests.index(test): (_STEPS, START_STEPS) for test in switched}
+        budgets = {tests.index(test): Steps(_STEPS, START_STEPS) for test in switched}
         session = self._session(extended, switchboard.built, trials)
         session = replace(session, probes=switchboard.probes, switches=switchboard.switches, budgets=budgets)
         runs = yield from _run_all(session, step, trials)

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
-from posixpath import basename
 
 from profiles.model.blob import Blob
 from profiles.model.results import Built
@@ -12,8 +11,6 @@ from profiles.moonbit.effects.host import host_statements
 from profiles.moonbit.effects.linked import LinkedProgram, Statement, read_program
 from profiles.moonbit.effects.state import acting_at_start, changeable_values
 from profiles.moonbit.triage.search.reach import run_at_the_start
-
-_TEST = "____test__"  # in the name of each test's function, before its file's name in hexadecimal
 
 
 @dataclass(frozen=True)
@@ -30,8 +27,8 @@ def find_traces(built: Built, generated: Collection[Test]) -> Traces:
     def read(blob: Blob) -> tuple[LinkedProgram, set[str], set[Statement]]:
         """The program, its values that can change, and what only generated tests may have added to its start."""
         program = read_program(blob)
-        own = {each for each in program.statements if each.kind == "init" or _TEST in each.name}
-        own -= {function for test in generated for function in _functions(program, test)}
+        own = {each for each in program.statements if each.kind == "init"}.union(*program.tests.values())
+        own -= {function for test in generated for function in program.functions_of(test)}
         return program, changeable_values(program, {}), set(acting_at_start(program)) - program.reached(own)
 
     @cache
@@ -39,14 +36,14 @@ def find_traces(built: Built, generated: Collection[Test]) -> Traces:
         """The host, and the values in which the user's tests or the start could leave a way to it."""
         program, changeable, _ = read(blob)
         host = host_statements(program)
-        running = (each for each in program.statements if _TEST in each.name) if host else ()
+        running = (each for functions in program.tests.values() for each in functions) if host else ()
         reached = (program.reached([each]) for each in (*running, *(run_at_the_start(program) if host else ())))
         return {*host, *(each for used in reached if used & host for each in used if each.name in changeable)}
 
     using_state, changing_the_start, leaving = set(), set(), set()
     for test in generated:
         program, changeable, added = read(built.programs[test.package, test.suite])
-        reached = program.reached(_functions(program, test) or program.statements)
+        reached = program.reached(program.functions_of(test) or program.statements)
         if any(each.name in changeable for each in reached):
             using_state.add(test)
         if any(each in reached or not each.name for each in added):  # one without a name could be any test's
@@ -54,8 +51,3 @@ def find_traces(built: Built, generated: Collection[Test]) -> Traces:
         if reached & hooks(built.programs[test.package, test.suite]):
             leaving.add(test)
     return Traces(frozenset(using_state), frozenset(changing_the_start), frozenset(leaving))
-
-
-def _functions(program: LinkedProgram, test: Test) -> list[Statement]:
-    name = f"{_TEST}{basename(test.path).encode().hex()}__"
-    return [each for each in program.statements if name in each.name]

@@ -66,7 +66,7 @@ class Run:
     failures: set = field(default_factory=set)
     halt: str | None = None
     halted_in: tuple | None = None
-    came_to: dict = field(default_factory=dict)  # the tests, by mutant
+    differed_in: dict = field(default_factory=dict)  # the tests, by mutant
 
     @property
     def passed(self):
@@ -92,12 +92,12 @@ def read_runs(archive, legends):
                 ends = {tests[row["test"]]: row for row in rows if row["type"] == "end"}
                 run.halt = read_trial(archive, run, ends, ran, number)
                 if job["coverage"] and run.passed:
-                    run.came_to = {mutant: set() for mutant in switches.values()}
+                    run.differed_in = {mutant: set() for mutant in switches.values()}
                     for row in (row for row in rows if row["type"] == "coverage"):
                         own = tests[row["test"]]
                         came = [test for test in run.tests if test[:2] == own[:2]] if row["starting"] else [own]
-                        for probe in switches.keys() & map(str, row["probes"]):
-                            run.came_to[switches[probe]].update(came)
+                        for probe in switches.keys() & map(str, set(row["probes"]).difference(row.get("alike", ()))):
+                            run.differed_in[switches[probe]].update(came)
                 if ran is None:
                     break
     return runs

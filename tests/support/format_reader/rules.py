@@ -67,7 +67,7 @@ class Rules:
             assert not coverage.switch
             assert noticing <= set(coverage.tests)
             assert all(run.step["input_tree"] == coverage.step["input_tree"] for run in cited["run"])
-            return noticing & coverage.came_to[mutant["id"]]
+            return noticing & coverage.differed_in[mutant["id"]]
         return noticing
 
     def is_built(self, mutant, step):

@@ -7,7 +7,7 @@ import pytest
 from tests.support.projects import commit
 from tests.support.running import campaign, write_module
 
-# Two mutants are killed, one survives (`<=`) and one does not compile.
+# Two mutants are killed, one survives its trial (`<=`) and one does not compile.
 LIBRARY = """pub fn less(a : Int, b : Int) -> Bool {
   a < b
 }
@@ -21,7 +21,7 @@ pub fn twice(text : String) -> String {
 }
 
 test "less" {
-  assert_true(less(1, 2))
+  assert_true(less(1, 2)); ignore(less(2, 2))
 }
 
 test "double" {

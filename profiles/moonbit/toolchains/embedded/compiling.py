@@ -92,7 +92,7 @@ class _CompilerJob:
     def compile(self, kind: Literal["check", "buildPackage"], unit: CompilationUnit) -> list[str]:
         """Adds the unit's imports and then the unit. Gives all that it is linked with."""
         uses = [name for name in self.closure(unit.imports.values()) if name != unit.name]
-        self.require(uses, kind)
+        self.require(uses)
         files: list[tuple[str, Literal["root", "tmp"], str]] = [
             (posixpath.basename(path), "root", path) for path in unit.paths
         ]
@@ -113,11 +113,11 @@ class _CompilerJob:
         self.calls.append((call, unit.package))
         return [*uses, unit.name]
 
-    def require(self, names: Iterable[str], kind: Literal["check", "buildPackage"] = "buildPackage") -> None:
+    def require(self, names: Iterable[str]) -> None:
         module = self.bench.module
         for name in names:
             if name not in self.suites:
-                self.compile(kind, unit(module, module.packages[name], "internal", self.overlay))
+                self.compile("buildPackage", unit(module, module.packages[name], "internal", self.overlay))
                 self.suites[name] = "internal"
 
     def link(self, package: Package, uses: list[str], entry: Suite, suites: Iterable[Suite]) -> None:

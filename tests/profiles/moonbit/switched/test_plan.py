@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.exact_mode import built_alone, exact_outcomes
 from tests.support.modules.switches import SOURCE, TESTS
-from tests.support.running import campaign, write_module
+from tests.support.running import campaign, proofmark, write_module
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,11 @@ def test_timeouts_and_crashes_are_results_but_no_kills(run):
 
 
 def test_only_a_constant_in_a_pattern_needs_a_build_of_its_own(run):
-    assert built_alone(run) == {run.mutant("MATCHED", "+", "-")["id"]}
+    constant = run.mutant("MATCHED", "+", "-")["id"]
+    assert built_alone(run) == {constant}
+    reasons = {mutant["id"]: mutant["built_alone"] for mutant in run.report["mutants"] if mutant["built_alone"]}
+    assert reasons == {constant: "It is in a `const` whose value the compiler must know."}
+    assert f"Built alone: {reasons[constant]}" in proofmark("show", run.folder, constant).stdout
 
 
 def test_only_the_tests_that_reach_a_mutant_are_named(run):

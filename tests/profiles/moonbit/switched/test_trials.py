@@ -11,12 +11,12 @@ from profiles.model.plan import Walk
 from profiles.model.requests import Result
 from profiles.model.results import Built
 from profiles.moonbit.module import load_module
-from profiles.moonbit.switched.selection import SPARE_STEPS, STEP_FACTOR, read_reach
+from profiles.moonbit.switched.selection import Reach, read_reach
 from profiles.moonbit.switched.trials import CoveredMutant, judge_covered
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
-from profiles.moonbit.toolchains.trials import NO_MUTANT, CoverageRow, Session, Trial
+from profiles.moonbit.toolchains.trials import NO_MUTANT, CoverageRow, Session, Steps, Trial
 
 FILES = {"moon.mod": b'name = "u/m"', "moon.pkg": b"", "a.mbt": b"test { }\n" * 3, "a_test.mbt": b"test { }\n" * 2}
 BENCH = Bench(load_module(FILES, "js", ""), exact=False, deny_warnings=False, memory_mib=1024)
@@ -25,8 +25,8 @@ INTERNAL = (0, 1, 2)
 DIES = "dies"
 
 
-def rows_of(trials, behave):
-    for number, trial in enumerate(trials):
+def rows_of(job, behave):
+    for number, trial in enumerate(job["trials"]):
         ran = 0
         for test in trial["tests"]:
             how = behave(trial["mutant"], test, trial["tests"][:ran])
@@ -36,11 +36,19 @@ def rows_of(trials, behave):
             if how:
                 starting = {"how": "threw", "starting": True} if how == "start" else {"how": how}
                 yield {"type": "end", "trial": number, "test": test} | starting
-                break
+                if not (job["pastHalts"] and how == "steps"):
+                    break
         yield {"type": "finished", "trial": number, "ran": ran}
 
 
-def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=True):
+def costing(steps, milliseconds=0, bound=(), differs_at_start=()):
+    """The reach of the three internal tests, which take these steps."""
+    taken = {test: Steps(own, 0, 0) for test, own in enumerate(steps)}
+    suites, times = dict.fromkeys(INTERNAL, 0), dict.fromkeys(INTERNAL, milliseconds)
+    return Reach("coverage", suites, {}, {}, set(differs_at_start), set(bound), set(bound), {}, taken, times)
+
+
+def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=True, reach=None):
     """`behave(mutant, test, earlier)` says how a test ends. Gives the results by mutant, and each process's trials."""
     built = Built((), {}, {("u/m", "internal"): Blob.of(b"one"), ("u/m", "blackbox"): Blob.of(b"other")})
     use = "any" if isolated else "none"
@@ -52,7 +60,7 @@ def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=T
 
     def plan():
         session = Session(BENCH, "20.0.0", built, TESTS, 10, probes=1000, switches={n: f"m-{n}" for n in range(1000)})
-        costs = dict.fromkeys(INTERNAL, milliseconds)
+        costs = reach or costing((0, 0, 0), milliseconds)
         results.extend((yield from judge_covered(session, "step", subjects, costs, judges_starts=judges_starts)))
 
     walk = Walk(plan())
@@ -66,7 +74,7 @@ def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=T
         assert set(job["switches"]) == {trial["mutant"] for trial in job["trials"]}
         assert job["keepsFunctions"] != isolated
         processes.append([(trial["mutant"], tuple(trial["tests"])) for trial in job["trials"]])
-        text = "hash\n" + "".join(json.dumps(row) + "\n" for row in rows_of(job["trials"], behave))
+        text = "hash\n" + "".join(json.dumps(row) + "\n" for row in rows_of(job, behave))
         nothing = {"executable": None, "input_tree": "", "seconds": 1, "stdout": Blob.of(b""), "stderr": Blob.of(b"")}
         files = {RESULTS: Blob.of(text.encode())}
         walk.resume(branch, Result(step=body.step, request="hash", exit_code=0, files=files, **nothing))
@@ -121,7 +129,39 @@ def test_a_halt_is_controlled_with_the_tests_that_the_limit_is_for(how, outcome,
 
 def test_each_mutant_that_uses_up_its_steps_has_one_more_go_in_a_process_of_its_own():
     _, processes = judged(lambda mutant, *_: mutant in (1, 3) and "steps", mutants=(1, 2, 3))
-    assert sorted(processes[1:-1]) == [[(1, INTERNAL)], [(3, INTERNAL)]]
+    assert processes[1] == [(1, INTERNAL), (3, INTERNAL)]  # the search for a test that fails
+    assert sorted(processes[2:-1]) == [[(1, INTERNAL)], [(3, INTERNAL)]]
+
+
+def test_a_failure_after_a_hang_kills_with_no_second_go():
+    results, processes = judged(lambda mutant, test, _: mutant > 0 and {0: "steps", 2: "raised"}.get(test))
+    assert [(verdict.outcome, verdict.killed_by) for verdict in results] == [("KILLED", 2)]
+    assert processes[2:] == [[(NO_MUTANT, (1, 2))], [(1, (1, 2))], [(1, (2,)), (NO_MUTANT, (2,))]]
+
+
+def test_a_test_that_fails_only_for_want_of_the_one_that_hung_kills_nothing():
+    def behave(mutant, test, earlier):
+        return "steps" if mutant > 0 and test == 0 else test == 2 and (mutant > 0 or 0 not in earlier) and "raised"
+
+    assert outcomes(judged(behave)[0]) == ["TIMEOUT"]
+
+
+SLOW = 10**6
+
+
+@pytest.mark.parametrize(
+    ("reach", "isolated", "order"),
+    [
+        (costing((SLOW * 100, SLOW, 5)), False, (2, 1, 0)),
+        (costing((900, 50, 5)), False, INTERNAL),
+        (costing((SLOW * 100, SLOW, 5), bound=(0, 2)), False, (1, 0, 2)),
+        (costing((SLOW * 100, SLOW, 5), differs_at_start=(1,)), False, INTERNAL),
+        (costing((SLOW * 100, SLOW, 5)), True, INTERNAL),
+    ],
+    ids=["by steps", "all quick", "sharing state", "another start", "on the host"],
+)
+def test_the_cheapest_tests_go_first_unless_the_order_could_matter(reach, isolated, order):
+    assert judged(lambda *_: None, isolated=isolated, reach=reach)[1] == [[(1, order)]]
 
 
 def test_only_the_first_trial_of_a_process_is_blamed_for_its_death():
@@ -146,15 +186,16 @@ def test_a_failed_start_is_judged_only_where_that_is_asked_for():
         (3, {"isolated": True}, [1, 1, 1]),
         (5, {"milliseconds": 200}, [2, 2, 1]),
         (20, {"milliseconds": 200}, [3] * 6 + [2]),
-        (40, {"milliseconds": 1000}, [2] * 20),  # half of the limit
+        (110, {"milliseconds": 1000}, [11] * 10),  # three times the limit
     ],
 )
 def test_the_sizes_of_batches(count, settings, sizes):
     assert [len(trials) for trials in judged(lambda *_: None, range(1, count + 1), **settings)[1]] == sizes
 
 
-def row(test, *probes, starting=False, steps=0, entered=()):
-    return CoverageRow(0, test, starting, probes, steps, 6, entered, {"_M0F4cell": (".val",)} if starting else {})
+def row(test, *probes, starting=False, steps=0, entered=(), alike=()):
+    parts = {"_M0F4cell": (".val",)} if starting else {}
+    return CoverageRow(0, test, starting, probes, steps, 6, entered=entered, parts=parts, alike=alike)
 
 
 def reach_of(rows):
@@ -176,8 +217,16 @@ def test_a_mutant_runs_the_tests_that_reach_it_and_those_that_share_state_with_t
     assert reach.needed((1,), everything, set()) == (0, 1)
     assert reach.needed((3,), everything, set()) == (3, 4)
     assert reach.needed((1,), everything, {3}) == (0, 1, 3)
-    assert reach.budgets[1] == (SPARE_STEPS + 2 * STEP_FACTOR, SPARE_STEPS + STEP_FACTOR)
+    assert reach.steps[1] == Steps(own=2, start=1, turns=0)
     assert list(reach.milliseconds.values()) == [8, 8, 8, 9, 9]
+
+
+def test_a_test_in_which_a_mutant_never_differs_reaches_it_and_is_not_affected():
+    reach = reach_of(
+        [ROWS[0], row(0, 1), row(1, 1, alike=(1,)), row(2), row(3, 2, starting=True, alike=(2,)), row(3), row(4, 2)]
+    )
+    assert [reach.covering(probe, range(5)) for probe in (1, 2)] == [(0, 1), (3, 4)]
+    assert [reach.affected(probe, range(5)) for probe in (1, 2)] == [(0,), (4,)]
 
 
 def test_the_tests_that_may_act_on_the_host_run_even_where_no_value_changes():

@@ -1,11 +1,13 @@
 """What the embedded compiler builds: virtual packages, very deep source, and programs for wasm."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from collectors.moonbit.embedded import LOCATORS
 from collectors.tools import Located, MissingTool, tool_digest
+from profiles.model.blob import Blob
 from profiles.model.requests import Result
 from profiles.model.results import Broken, Built
 from profiles.moonbit.module import load_module
@@ -163,3 +165,26 @@ def test_a_missing_wasm_library_names_the_command_that_builds_it(tmp_path, monke
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     with pytest.raises(MissingTool, match="proofmark setup --target wasm"):
         LOCATORS["wasm_library"]()
+
+
+def test_a_warm_compiler_links_what_a_cold_one_does_whatever_it_built_before(tmp_path):
+    files = {
+        "moon.pkg": 'import { "test/module/base" }',
+        "a.mbt": "test { inspect({ 1: [@base.next(1)] }.to_json().stringify()) }",
+        "base/moon.pkg": "",
+        "base/a.mbt": "pub fn next(n : Int) -> Int { n + 1 }",
+    }
+    edits = [{}, {"base/a.mbt": Blob.of(b"pub fn next(n : Int) -> Int { [n, 7].fold(init=0, Int::add) }")}, {}]
+
+    def plan(source):
+        module = load_module({path: blob.data for path, blob in source.contents.items()}, "js", "linux")
+        embedded = yield from identify_embedded(Bench(module, False, False, 1024))
+        cold = replace(embedded, bench=replace(embedded.bench, exact=True))
+        tests = [each.test for each in declared_tests(module, "test/module")]
+        programs = []
+        for toolchain, overlay in [*((embedded, edit) for edit in edits), (cold, edits[0]), (cold, edits[1])]:
+            programs.append((yield from toolchain.build(f"build/{len(programs)}", overlay, [], tests)).programs)
+        return programs
+
+    (first, edited, again, cold_first, cold_edited), _ = drive(plan, write_module(tmp_path, files), jobs=1)
+    assert first == again == cold_first != edited == cold_edited
