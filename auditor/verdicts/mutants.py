@@ -16,7 +16,7 @@ from profiles.model.tests import Test
 
 # Where a mutant is built alone, the step that has each role. The other roles have a step of their own name.
 _STEP_OF_ROLE = {"run": "test", "refusal": "build"}
-_BATCH = re.compile(r"switched/(trials|starts)/\d+")
+_BATCH = re.compile(r"switched/(trials|stateful|starts)/\d+")
 
 
 @dataclass(frozen=True)

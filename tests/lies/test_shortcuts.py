@@ -10,12 +10,13 @@ from profiles.model.requests import Command
 from profiles.moonbit.switched.plan import NEVER_DIFFERENT
 from tests.support.edits import change_job
 from tests.support.forgery import OTHER_SETTINGS, Lie, assert_refused, change_rows, lie
-from tests.support.modules.shortcuts import HANGS_THEN_FAILS
+from tests.support.modules.shortcuts import DISTURBS, HANGS_THEN_FAILS
 from tests.support.running import campaign, write_module
 
 LIES = []
 COVERAGE, TRIALS = "switched/coverage", "switched/trials/0"
 FILES = HANGS_THEN_FAILS | {
+    "c.mbt": DISTURBS,
     "b.mbt": """pub fn mixed(total : Int) -> Int { let mut s = 0; for i in 0..<(total / 1024) { s = s ^ i }; s }
         pub fn plus(a : Int, b : Int) -> Int { a + b }
         pub fn minus(a : Int, b : Int) -> Int { a - b }
@@ -106,6 +107,20 @@ def a_kill_past_a_hang_signed_as_the_hang(events):
 @lie(LIES, "verdict-unsupported")
 def a_kill_past_a_hang_signed_as_the_search_for_it(events):
     as_timeout(events, killed_in(events, "+beyond"), f"{TRIALS}+scout-0", 0)
+
+
+@lie(LIES, "step-skipped")
+def a_trial_that_changed_a_table_signed_as_a_pass(events):
+    verdict = killed_in(events, "switched/stateful")
+    void = replace(verdict.cites[1], step=TRIALS, trial=first_trial_of(events, verdict))
+    events.change(verdict, outcome="SURVIVED", killed_by=None, cites=(verdict.cites[0], void), steps=(COVERAGE, TRIALS))
+    for step in ("switched/stateful/0", "switched/stateful/0/again"):
+        events.drop_step(step)
+
+
+@lie(LIES, "request-not-planned", OTHER_SETTINGS)
+def a_table_left_unwatched(events):
+    change_job(events, TRIALS, lambda job: job.update(still=[[] for _ in job["still"]]))
 
 
 @pytest.fixture(scope="module")

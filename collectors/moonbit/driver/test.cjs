@@ -6,6 +6,7 @@ const path = require("node:path");
 const { dropTimers, runTimers } = require("./clock.cjs");
 const { ALIKE, load } = require("./load.cjs");
 const { apart, asItIsNow, isMoons } = require("./moon.cjs");
+const { partsOf, watchForChange } = require("./values.cjs");
 const { loadWasm } = require("./wasm.cjs");
 
 const tmp = process.argv[2];
@@ -58,34 +59,23 @@ async function attemptAsync(action, steps) {
   return metered(end);
 }
 
-// The kinds of thing that a value holds at any depth: arrays, functions, foreign objects, and fields other than a tuple's.
-function partsOf(value) {
-  const [parts, held] = [new Set(), new Set([value])];
-  for (const each of held) {
-    if (Object(each) !== each) continue;
-    if (Array.isArray(each) || each instanceof Uint8Array) {
-      parts.add(each === value ? "table" : "array");
-      if (Array.isArray(each)) each.forEach((item) => held.add(item));
-    } else if (/^(Object$|_M0)/.test(each.constructor?.name)) {
-      if (each.constructor !== Object || !("_0" in each)) Object.keys(each).forEach((field) => parts.add(`.${field}`));
-      Object.values(each).forEach((item) => held.add(item));
-    } else parts.add(typeof each);
-  }
-  return [...parts];
-}
+let unchanged = new Map(); // in a coverage run: by name, the top-level values that are still as they started
 
 function measure(trial, test, starting, steps, began) {
-  const [ms, probes, entered] = [performance.now() - began, [], [...meter.entered]];
-  const parts = Object.fromEntries(Object.entries(meter.values).map(([name, value]) => [name, partsOf(value)]));
+  const [ms, probes, entered, values] = [performance.now() - began, [], [...meter.entered], Object.entries(meter.values)];
+  const parts = Object.fromEntries(values.map(([name, value]) => [name, partsOf(value)]));
+  if (starting) unchanged = new Map(values.map(([name, value]) => [name, watchForChange([value])]));
+  const changed = starting || !entered.length ? [] : [...unchanged.keys()].filter((name) => unchanged.get(name)());
+  changed.forEach((name) => unchanged.delete(name));
   Object.assign(meter, { entered: new Set(), values: {} });
   reached.forEach((hit, probe) => hit && probes.push(probe));
   const alike = probes.filter((probe) => reached[probe] === ALIKE);
   reached.fill(0);
-  write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, turns: meter.turns, ms, entered, parts, alike });
+  write({ type: "coverage", trial, test, starting, probes, steps: steps - meter.left, turns: meter.turns, ms, entered, parts, changed, alike });
 }
 
 async function run({ mutant, tests }, trial) {
-  let suite, unstarted, program, ran = 0;
+  let suite, unstarted, program, hasChanged, disturbed, ran = 0;
   for (const test of tests) {
     const place = job.tests[test], { panics, steps, startSteps } = place;
     if (place.suite === unstarted) continue;
@@ -102,6 +92,7 @@ async function run({ mutant, tests }, trial) {
         [suite, unstarted] = [undefined, suite];
         continue;
       }
+      hasChanged = watchForChange((job.still?.[suite] ?? []).map((name) => meter.values[name]));
     }
     const began = performance.now();
     meter.turns = job.coverage ? 0 : place.turns;
@@ -113,9 +104,11 @@ async function run({ mutant, tests }, trial) {
     const hasHalted = end?.how === "steps" || end?.how === "died";
     if (job.pastHalts && (hasHalted || (end?.how === "threw" && MAY_HALT.test(end.message)))) suite = undefined;
     else if (hasHalted || (looksFailed && !job.keepGoing)) break;
+    else if ((disturbed = hasChanged() || undefined)) break;
   }
   program?.stop();
-  write({ type: "finished", trial, ran });
+  // The tests were chosen and ordered for values that stay as they are. Without its last test, the trial is no pass.
+  write({ type: "finished", trial, ran: disturbed ? ran - 1 : ran, disturbed });
 }
 
 function programAt(name, n) {

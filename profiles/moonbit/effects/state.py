@@ -79,6 +79,12 @@ def changeable_values(program: LinkedProgram, parts: Parts) -> set[str]:
     return changeable
 
 
+def is_seen_whole(value: Statement, parts: Parts) -> bool:
+    """Whether the driver would see any change of this value: a constant that holds only arrays and records."""
+    found = parts.get(value.name, ["unknown"])
+    return value.kind == "const" and all(part.startswith(".") or part in (TABLE, "array") for part in found)
+
+
 def acting_at_start(program: LinkedProgram, changeable: Collection[str] | None = None) -> list[Statement]:
     """What the linker may drop or move, although it takes part in changing another value or the host at the start.
 

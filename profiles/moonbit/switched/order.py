@@ -15,12 +15,12 @@ _BITS_IN_A_TIER = 2  # within a tier the declared order stands, since each chang
 def cheapest_first(reach: Reach, tests: Sequence[int]) -> tuple[int, ...]:
     """The tests of a suite that may share state stay together and in order, and go by their mean cost."""
     bound: dict[int, list[int]] = defaultdict(list)
-    for test in reach.bound.intersection(tests):
+    for test in reach.sharing.bound.intersection(tests):
         bound[reach.suites[test]].append(reach.steps[test].own)
     mean = {suite: sum(steps) // len(steps) for suite, steps in bound.items()}
 
     def tier(test: int) -> int:
-        steps = mean[reach.suites[test]] if test in reach.bound else reach.steps[test].own
+        steps = mean[reach.suites[test]] if test in reach.sharing.bound else reach.steps[test].own
         return -(-(steps // _FEW_STEPS).bit_length() // _BITS_IN_A_TIER)
 
     return tuple(sorted(tests, key=tier))
@@ -28,6 +28,6 @@ def cheapest_first(reach: Reach, tests: Sequence[int]) -> tuple[int, ...]:
 
 def halted_first(reach: Reach, tests: Sequence[int], halted: Collection[int]) -> tuple[int, ...]:
     """The declared order, but for the tests that are known to end and share no state with these: they go last."""
-    suites = {reach.suites[test] for test in reach.bound.intersection(halted)}
-    early = {*halted, *(test for test in reach.bound if reach.suites[test] in suites)}
+    suites = {reach.suites[test] for test in reach.sharing.bound.intersection(halted)}
+    early = {*halted, *(test for test in reach.sharing.bound if reach.suites[test] in suites)}
     return tuple(sorted(tests, key=lambda test: test not in early))

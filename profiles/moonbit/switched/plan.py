@@ -1,6 +1,6 @@
 """Judges all mutants from one build, with the verdicts that a build for each would give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -142,26 +142,37 @@ def _judge_by_switch(campaign: ModuleCampaign, oracle: Oracle, session: Session,
 
     mutated = dict.fromkeys(map(campaign.package_of, campaign.mutants))
     reaches = dict(zip(mutated, (yield from together(map(reach_of, mutated))), strict=True))
-    verdicts, covered = [], []
-    for mutant in campaign.mutants:
-        package, number = campaign.package_of(mutant), numbers.get(mutant.id)
-        if number is None or (reach := reaches[package]) is None:
-            continue
-        candidates = campaign.tests_for(package)
+
+    def to_judge(mutant: Mutant, reach: Reach) -> Verdict | CoveredMutant:
+        number, candidates = numbers[mutant.id], campaign.tests_for(campaign.package_of(mutant))
         covering, affected = reach.covering(number, candidates), reach.affected(number, candidates)
         if suspects := hiding.intersection(candidates).union(affected):
             use = max((uses[test] for test in suspects), key=get_args(HostUse).index)
             needed = reach.needed(affected, candidates, tests_on_host if use == "any" else set())
-            covered.append(CoveredMutant(mutant, covering, Trial(number, needed), use, reach.cites))
-        else:
-            evidence = (*session.built.steps, reach.step)
-            reason = NEVER_DIFFERENT if covering else "No test reaches it."
-            verdicts.append(Verdict(mutant.id, "SURVIVED", reason, evidence, covered_by=covering, cites=reach.cites))
+            return CoveredMutant(mutant, covering, Trial(number, needed), use, reach.cites)
+        reason, evidence = NEVER_DIFFERENT if covering else "No test reaches it.", (*session.built.steps, reach.step)
+        return Verdict(mutant.id, "SURVIVED", reason, evidence, covered_by=covering, cites=reach.cites)
+
+    verdicts: list[Verdict] = []
+
+    def left_over(results: Iterable[Verdict | CoveredMutant]) -> list[CoveredMutant]:
+        results = list(results)
+        verdicts.extend(each for each in results if isinstance(each, Verdict))
+        return [each for each in results if isinstance(each, CoveredMutant)]
+
+    switched = [mutant for mutant in campaign.mutants if mutant.id in numbers]
+    reached = {mutant: reach for mutant in switched if (reach := reaches[campaign.package_of(mutant)])}
+    left = left_over(to_judge(mutant, reach) for mutant, reach in reached.items())
     yield from state(*verdicts)
-    judged = yield from judge_covered(session, "switched/trials", covered, whole, judges_starts=False)
-    if unstarted := [each for each in judged if isinstance(each, CoveredMutant)]:
-        judged += yield from _judge_starts(session, oracle.pristine, unstarted, whole)
-    return verdicts + [each for each in judged if isinstance(each, Verdict)]
+    watching = replace(session, still=whole.sharing.still)
+    left = left_over((yield from judge_covered(watching, "switched/trials", left, whole, judges_starts=False)))
+    whole = whole.unwatched
+    if watching.still:  # a mutant that changed one of those values needs every test that could notice
+        left = left_over(to_judge(each.mutant, reached[each.mutant].unwatched) for each in left)
+        left = left_over((yield from judge_covered(session, "switched/stateful", left, whole, judges_starts=False)))
+    if left:
+        left_over((yield from _judge_starts(session, oracle.pristine, left, whole)))
+    return verdicts
 
 
 def _judge_starts(

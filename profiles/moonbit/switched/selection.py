@@ -1,17 +1,27 @@
 """From one test run with no mutant on: which tests each mutant needs, and what each of them costs."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from profiles.model.citations import Citation
 from profiles.model.plan import Plan
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.other_targets import may_keep_state
-from profiles.moonbit.effects.state import changeable_values, watched_functions
+from profiles.moonbit.effects.state import changeable_values, is_seen_whole, watched_functions
 from profiles.moonbit.switched.comparisons import comparisons_in
 from profiles.moonbit.toolchains.halts import steps_of
 from profiles.moonbit.toolchains.trials import NO_MUTANT, CoverageRow, Session, Steps, Trial, run_trials
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """The tests that may pass something on to each other through top-level values."""
+
+    stateful: set[int] = field(default_factory=set)  # the tests that touched such a value, or may have
+    bound: set[int] = field(default_factory=set)  # those, and the tests that some mutant could lead to one
+    # By suite, the values that could change, but that no test did. They are left out here, so trials must watch them.
+    still: dict[tuple[str, str], list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -23,15 +33,20 @@ class Reach:
     reached_by: dict[int, set[int]]  # probe -> tests; what start-up reaches, every test of that suite does
     differs_in: dict[int, set[int]]  # those of them in which the mutant may give another value than the original
     differs_at_start: set[int]  # probes
-    stateful: set[int]  # the tests that touched a changeable top-level value, or may have
-    bound: set[int]  # those, and the tests that some mutant could lead to one
-    changeable: Mapping[tuple[str, str], set[str]]  # those values, by package and suite; only on js
+    sharing: Sharing
+    widest_sharing: Sharing  # with no value taken to be still
+    changeable: dict[tuple[str, str], set[str]]  # the values that could change, by package and suite; only on js
     steps: dict[int, Steps]
     milliseconds: dict[int, float]
 
     @property
     def cites(self) -> tuple[Citation, ...]:
         return (Citation("coverage", self.step, 0),)
+
+    @property
+    def unwatched(self) -> "Reach":
+        """The same, for trials that may change any value."""
+        return replace(self, sharing=self.widest_sharing)
 
     def covering(self, probe: int, candidates: Sequence[int]) -> tuple[int, ...]:
         """The candidates that reach a probe."""
@@ -46,8 +61,8 @@ class Reach:
 
         Any other test runs as it did with no mutant.
         """
-        suites = {self.suites[test] for test in self.bound.intersection(affected)}
-        chosen = always.union(affected, (test for test in self.stateful if self.suites[test] in suites))
+        suites = {self.suites[test] for test in self.sharing.bound.intersection(affected)}
+        chosen = always.union(affected, (test for test in self.sharing.stateful if self.suites[test] in suites))
         return tuple(filter(chosen.__contains__, candidates))
 
 
@@ -62,7 +77,7 @@ def record_reach(session: Session, step: str, order: Sequence[int]) -> Plan[Reac
 
 def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence[CoverageRow]) -> Reach | None:
     """The reach that coverage rows show. None unless there is one row for each test and for each suite's start."""
-    tests, module = session.tests, session.bench.module
+    tests = session.tests
     firsts: dict[tuple[str, str], int] = {}
     suites = {number: firsts.setdefault((tests[number].package, tests[number].suite), number) for number in order}
     ran, starts = [row for row in rows if not row.starting], {row.test: row for row in rows if row.starting}
@@ -71,7 +86,7 @@ def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence
     members: dict[int, list[CoverageRow]] = defaultdict(list)
     for row in ran:
         members[suites[row.test]].append(row)
-    reach = Reach(step, suites, defaultdict(set), defaultdict(set), set(), set(), set(), {}, steps_of(rows), {})
+    reach = Reach(step, suites, defaultdict(set), defaultdict(set), set(), Sharing(), Sharing(), {}, steps_of(rows), {})
     for row in rows:
         concerned = [each.test for each in members[row.test]] if row.starting else [row.test]
         differing = set(row.probes).difference(row.alike)
@@ -80,21 +95,33 @@ def read_reach(step: str, session: Session, order: Sequence[int], rows: Sequence
         for probe in differing:
             reach.differs_in[probe].update(concerned)
         reach.differs_at_start.update(differing if row.starting else ())
-    changeable = {}
     for suite, first in firsts.items():
-        is_read = module.target == "js" and read_program(session.built.programs[suite]).is_understood
-        if is_read:
-            program = read_program(session.built.programs[suite])
-            changeable[suite] = values = changeable_values(program, starts[first].parts)
-            touching = {n for n, function in enumerate(watched_functions(program)) if function.names & values}
-            reach.stateful.update(row.test for row in members[first] if touching.intersection(row.entered))
-            leading = program.leading_to(program.declared[name] for name in values) if values else set()
-            for row in members[first] if values else ():
-                functions = program.functions_of(tests[row.test])
-                reach.bound.update([row.test] if not functions or leading.intersection(functions) else [])
-        # A test that reads the clock may reach other code another time.
-        if session.host_use(suite) == "clock" or (not is_read and may_keep_state(module, suite[0])):
-            reach.stateful.update(row.test for row in members[first])
+        _add_sharing(reach, session, suite, starts[first], members[first])
         share = starts[first].ms / len(members[first])
         reach.milliseconds.update((row.test, row.ms + share) for row in members[first])
-    return replace(reach, bound=reach.bound | reach.stateful, changeable=changeable)
+    return reach
+
+
+def _add_sharing(
+    reach: Reach, session: Session, suite: tuple[str, str], start: CoverageRow, rows: Sequence[CoverageRow]
+) -> None:
+    module, use = session.bench.module, session.host_use(suite)
+    program = read_program(session.built.programs[suite]) if module.target == "js" else None
+    if program and program.is_understood:
+        values = reach.changeable[suite] = changeable_values(program, start.parts)
+        unchanged = values.difference(*(row.changed for row in rows)) if use == "none" else set()
+        if still := sorted(name for name in unchanged if is_seen_whole(program.declared[name], start.parts)):
+            reach.sharing.still[suite] = still
+        for sharing, shared in ((reach.sharing, values.difference(still)), (reach.widest_sharing, values)):
+            touching = {n for n, function in enumerate(watched_functions(program)) if function.names & shared}
+            sharing.stateful.update(row.test for row in rows if touching.intersection(row.entered))
+            leading = program.leading_to(program.declared[name] for name in shared) if shared else set()
+            for row in rows if shared else ():
+                functions = program.functions_of(session.tests[row.test])
+                if row.test in sharing.stateful or not functions or leading.intersection(functions):
+                    sharing.bound.add(row.test)
+    # A test that reads the clock may reach other code another time.
+    if use == "clock" or (suite not in reach.changeable and may_keep_state(module, suite[0])):
+        for sharing in (reach.sharing, reach.widest_sharing):
+            sharing.stateful.update(row.test for row in rows)
+            sharing.bound.update(row.test for row in rows)

@@ -46,6 +46,7 @@ class _Observed:
     test_run: TestRun
     failed_to_start: bool
     died: bool  # it ended the process
+    disturbed: bool  # it changed a value that had to be still
 
     @property
     def has_halted(self) -> bool:
@@ -63,7 +64,8 @@ def judge_covered(
 ) -> Plan[list[Verdict | CoveredMutant]]:
     """Runs each mutant's trial, and states its verdict.
 
-    Unless `judges_starts` is set, a mutant under which a program failed to start comes back unjudged.
+    A mutant comes back unjudged if it changed one of the session's still values or, unless `judges_starts` is set, if a
+    program failed to start under it.
     """
     groups = [
         *_batches([each for each in covered if not each.isolated], reach.milliseconds, session.seconds),
@@ -101,12 +103,14 @@ def _judge_batch(
         keeps_its_order = each.isolated or not is_on_js or each.trial.mutant in reach.differs_at_start
         return each.trial if keeps_its_order else Trial(each.trial.mutant, cheapest_first(reach, each.trial.tests))
 
+    def is_void(observed: _Observed) -> bool:
+        return observed.disturbed or (observed.failed_to_start and not judges_starts)
+
     seen = yield from _observe_each(brief, step, {each: first_trial(each) for each in batch})
-    unstarted = [each for each in batch if seen[each].failed_to_start and not judges_starts]
-    halted = {each: seen[each] for each in batch if each not in unstarted and seen[each].has_halted}
+    halted = {each: first for each, first in seen.items() if first.has_halted and not is_void(first)}
     seen |= yield from _after_halts(brief, session, step, reach, halted)
-    unstarted = [each for each in batch if seen[each].failed_to_start and not judges_starts]
-    test_runs = {each: seen[each].test_run for each in batch if each not in unstarted}
+    test_runs = {each: last.test_run for each, last in seen.items() if not is_void(last)}
+    session = replace(session, still={})
     in_order = {each: deciding(test_run, seen[each].trial.tests, tests) for each, test_run in test_runs.items()}
     # The host can make a test fail by chance, and then a second try would be a second chance of a false kill.
     alone = {
@@ -118,7 +122,7 @@ def _judge_batch(
     unsure = [each for each in test_runs if verdicts[each].outcome == "INCONCLUSIVE" and alone[each] != in_order[each]]
     verdicts |= yield from _confirm(session, f"{step}/in-order", {each: test_runs[each] for each in unsure}, in_order)
     yield from state(*verdicts.values())
-    return [*unstarted, *verdicts.values()]
+    return [verdicts.get(each, each) for each in batch]
 
 
 def _after_halts(
@@ -134,14 +138,20 @@ def _after_halts(
     scouted = dict.fromkeys(halted, Scouted(frozenset(), None)) | dict(zip(alive, found, strict=True))
     failing = {each: trial for each in alive if (trial := scouted[each].failing)}
     beyond = yield from _observe_each(full, f"{step}+beyond", failing)
-    deciding = {each: observed for each, observed in beyond.items() if observed.test_run.failures}
+    deciding = {each: last for each, last in beyond.items() if last.test_run.failures or last.disturbed}
+    deciding |= {each: replace(halted[each], disturbed=True) for each in alive if scouted[each].disturbed}
 
     def second_go(each: CoveredMutant) -> Plan[_Observed]:
         """It has a process, and so the whole time limit, to itself."""
-        trial = Trial(each.trial.mutant, halted_first(reach, each.trial.tests, scouted[each].halted))
-        return (yield from _observe(replace(full, expects_runaways=True), f"{step}+longer-{trial.mutant}", [trial]))[
-            trial
-        ]
+        switch, suspects = each.trial.mutant, scouted[each].halted
+        alone, tests = replace(full, expects_runaways=True), halted_first(reach, each.trial.tests, suspects)
+        # A process that dies does not say in which test, and its control needs all that it was given. So few go first.
+        count = next((position for position, test in enumerate(tests, 1) if test in suspects), len(tests))
+        for name, trial in (("longer", Trial(switch, tests[:count])), ("longest", Trial(switch, tests))):
+            observed = (yield from _observe(alone, f"{step}+{name}-{switch}", [trial]))[trial]
+            if not observed.test_run.passed or count == len(tests):
+                break
+        return observed
 
     def is_settled(each: CoveredMutant) -> bool:
         """Whether a second go would only repeat the first."""
@@ -195,6 +205,7 @@ def _observe(session: Session, step: str, trials: list[Trial]) -> Plan[dict[Tria
                 test_run,
                 position in answers.failed_to_start,
                 answers.died and len(answers.runs) == 1,
+                position in answers.disturbed,
             )
     return seen
 

@@ -38,6 +38,7 @@ FULL = Allowance(100, 100_000_000, 100_000_000)
 class Scouted:
     halted: frozenset[int]  # the tests that did not end
     failing: Trial | None  # the others, up to one that fails; they pass with no mutant
+    disturbed: bool = False
 
 
 def steps_of(rows: Iterable[CoverageRow]) -> dict[int, Steps]:
@@ -57,13 +58,13 @@ def scout(session: Session, pristine: Built, step: str, trials: Sequence[Trial])
     while len(found) < len(trials):
         waiting = trials[len(found) :][: None if session.shares_a_process else 1]
         answers = yield from run_trials(session, f"{step}-{len(found)}", waiting, past_halts=True)
-        for trial, (halted, failed) in zip(waiting, answers.past_halts, strict=False):
+        for number, (trial, (halted, failed)) in enumerate(zip(waiting, answers.past_halts, strict=False)):
             leading = trial.tests[: trial.tests.index(failed) + 1] if failed is not None else ()
             failing = Trial(trial.mutant, tuple(test for test in leading if test not in halted)) if leading else None
-            found.append(Scouted(halted, failing))
+            found.append(Scouted(halted, failing, number in answers.disturbed))
     # A test may fail only because it needs one that was left out.
     controls = list(dict.fromkeys(Trial(NO_MUTANT, each.failing.tests) for each in found if each.failing))
-    unmutated, passed, done = replace(session, built=pristine, budgets=None), set(), 0
+    unmutated, passed, done = replace(session, built=pristine, budgets=None, still={}), set(), 0
     while done < len(controls):
         waiting = controls[done:][: None if session.shares_a_process else 1]
         runs = (yield from run_trials(unmutated, f"{step}-control-{done}", waiting)).runs

@@ -73,6 +73,7 @@ class CoverageRow(msgspec.Struct, frozen=True, tag="coverage"):
     turns: int = 0
     entered: tuple[int, ...] = ()  # positions among the program's `watched_functions`
     parts: dict[str, tuple[str, ...]] = {}  # of each of its `watched_values`, once it has started
+    changed: tuple[str, ...] = ()  # those of them that this test was the first to leave changed
     alike: tuple[int, ...] = ()  # those of `probes` at which the mutant had the original's value every time
 
 
@@ -87,6 +88,7 @@ class _End(msgspec.Struct, frozen=True, tag="end"):
 class _Finished(msgspec.Struct, frozen=True, tag="finished"):
     trial: int
     ran: int
+    disturbed: bool = False
 
 
 class _Snapshot(msgspec.Struct):
@@ -108,6 +110,8 @@ class Session:
     budgets: Mapping[int, Steps] | None = None  # by test
     shares_a_process: bool = False  # among trials, each with new top-level values; not if tests act on the host
     expects_runaways: bool = False
+    # By suite, top-level values that must stay as they started. A trial that changes one is disturbed, and void.
+    still: Mapping[tuple[str, str], Sequence[str]] = field(default_factory=dict)
 
     def host_use(self, suite: tuple[str, str]) -> HostUse:
         bench, program = self.bench, self.built.programs[suite]
@@ -123,6 +127,7 @@ class Answers:
     runs: list[TestRun]  # of the leading trials; the rest were never started
     died: bool  # the last of them ended the process
     failed_to_start: set[int] = field(default_factory=set)
+    disturbed: set[int] = field(default_factory=set)
     coverage: list[CoverageRow] = field(default_factory=list)
     # For each run, the tests that halted and the first that failed. A failed start halts its whole suite.
     past_halts: list[tuple[frozenset[int], int | None]] = field(default_factory=list)
@@ -161,6 +166,13 @@ def run_trials(
         allowed = {"steps": steps, "startSteps": start_steps, "turns": turns}
         return where | how | allowed | {"index": index_in_program(bench, test)}
 
+    def watched(program: Blob) -> dict[str, list[str]] | None:
+        if coverage and bench.module.target == "js":
+            return _watched(program)
+        own = (suite for suite in suites if session.built.programs[suite] == program)
+        values = sorted({name for suite in own for name in session.still.get(suite, ())})
+        return {"functions": [], "values": values} if values else None
+
     extension = "exe" if bench.module.target in MACHINE_CODE else bench.module.target.removesuffix("-gc")
     files = {f"{program.digest}.{extension}": program for program in programs}
     job = {
@@ -174,7 +186,8 @@ def run_trials(
         "switches": None if coverage or not session.probes else sorted({trial.mutant for trial in trials}),
         "metered": coverage or session.budgets is not None,
         "coverage": coverage,
-        "watched": list(map(_watched, programs)) if coverage and bench.module.target == "js" else None,
+        "watched": list(map(watched, programs)),
+        "still": [session.still.get(suite, ()) for suite in suites],
         "compared": list(map(comparing, programs)) if comparing else None,
         "keepsFunctions": session.shares_a_process,
         "keepGoing": thorough,
@@ -277,6 +290,7 @@ def _read_answers(session: Session, trials: Sequence[Trial], result: Result) -> 
             ends[row.trial].append(row)
     finished = {row.trial: row.ran for row in rows if isinstance(row, _Finished)}
     answers = Answers([], died=False, coverage=[row for row in rows if isinstance(row, CoverageRow)])
+    answers.disturbed = {row.trial for row in rows if isinstance(row, _Finished) and row.disturbed}
     for number, trial in enumerate(trials):
         run = _test_run(session, trial, ends[number], finished.get(number), result)
         rows_read = ((result.step, number),)

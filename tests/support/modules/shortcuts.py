@@ -1,4 +1,4 @@
-"""A mutant under which one test hangs, and a later one fails."""
+"""Mutants that the default mode could misjudge by running fewer tests."""
 
 HANGS_THEN_FAILS = {
     "proofmark.toml": 'operators = ["arithmetic"]\ntimeout_seconds = 3',
@@ -7,3 +7,10 @@ HANGS_THEN_FAILS = {
         test "passes" { assert_eq(grown(0, 3), 0) }
         test "fails" { assert_eq(grown(2, 2), 4) }""",
 }
+# No test changes the table, unless a mutant makes `scratch` write to it. Only a test that reaches no mutant notices.
+DISTURBS = """let table : FixedArray[Int] = [1, 2, 3]
+    fn either(own : FixedArray[Int], is_own : Bool) -> FixedArray[Int] { [table, own][is_own.to_int()] }
+    pub fn scratch(n : Int) -> Unit { either([0], (n - 1) is 0)[0] = 9 }
+    pub fn first() -> Int { table[0] }
+    test "writes" { scratch(1) }
+    test "reads" { assert_eq(first(), 1) }"""

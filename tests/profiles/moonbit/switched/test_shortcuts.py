@@ -1,10 +1,10 @@
-"""The tests that the default mode leaves out or reorders must not change a verdict. Each one here is `--exact`'s too."""
+"""The tests that the default mode leaves out or reorders must not change a verdict."""
 
 import pytest
 
 from profiles.moonbit.switched.plan import NEVER_DIFFERENT
 from tests.support.exact_mode import exact_outcomes
-from tests.support.modules.shortcuts import HANGS_THEN_FAILS
+from tests.support.modules.shortcuts import DISTURBS, HANGS_THEN_FAILS
 from tests.support.running import campaign, write_module
 
 SOURCE = """
@@ -33,7 +33,7 @@ test "only the sign of zero differs" { assert_true(1.0 / signed(-0.0) < 0.0) }
 test "recursion" { assert_eq(nested(3), 5) }
 test "start" { assert_eq(read_started(), 6) }
 test "effect" { let counter : Counter = { calls: 0 }; ignore(acting(counter)); assert_eq(counter.calls, 1) }
-test "no effect" { let counter : Counter = { calls: 0 }; assert_true(skipping(true, counter)); assert_eq(counter.calls, 0) }
+test "no effect" { let c : Counter = { calls: 0 }; assert_true(skipping(true, c)); assert_eq(c.calls, 0) }
 test "no trap" { assert_true(trapping([], true)) }
 test "leaves state" { note(2) }
 test "reads it, and reaches nothing" { assert_eq(recall(), 4) }
@@ -42,7 +42,7 @@ test "reads it, and reaches nothing" { assert_eq(recall(), 4) }
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    files = {"a.mbt": SOURCE, "a_test.mbt": TESTS}
+    files = {"a.mbt": SOURCE, "a_test.mbt": TESTS, "b.mbt": DISTURBS}
     return campaign(write_module(tmp_path_factory.mktemp("shortcuts") / "module", files), "--no-triage")
 
 
@@ -54,6 +54,7 @@ KILLED = [
     ("acting", "count(counter)", "true"),  # the same value, without the effect
     ("skipping", "||", "&&"),  # the same value, with an effect
     ("trapping", "||", "&&"),
+    ("scratch", "-", "+"),  # it changes a table that no test did
     ("note", "+", "-"),
 ]
 
@@ -70,7 +71,7 @@ def test_a_difference_that_is_easy_to_miss_still_kills(run, mutant):
 
 
 def test_exact_mode_agrees(run):
-    ids = [run.mutant(*mutant)["id"] for mutant in [("below", "<", "<="), *KILLED[1:3], *KILLED[4:7]]]
+    ids = [run.mutant(*mutant)["id"] for mutant in [("below", "<", "<="), *KILLED[1:3], *KILLED[5:8]]]
     assert exact_outcomes(run, ids) == {mutant: run.outcomes[mutant] for mutant in ids}
 
 

@@ -11,7 +11,7 @@ from profiles.model.plan import Walk
 from profiles.model.requests import Result
 from profiles.model.results import Built
 from profiles.moonbit.module import load_module
-from profiles.moonbit.switched.selection import Reach, read_reach
+from profiles.moonbit.switched.selection import Reach, Sharing, read_reach
 from profiles.moonbit.switched.trials import CoveredMutant, judge_covered
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
@@ -45,7 +45,8 @@ def costing(steps, milliseconds=0, bound=(), differs_at_start=()):
     """The reach of the three internal tests, which take these steps."""
     taken = {test: Steps(own, 0, 0) for test, own in enumerate(steps)}
     suites, times = dict.fromkeys(INTERNAL, 0), dict.fromkeys(INTERNAL, milliseconds)
-    return Reach("coverage", suites, {}, {}, set(differs_at_start), set(bound), set(bound), {}, taken, times)
+    sharing = Sharing(set(bound), set(bound))
+    return Reach("coverage", suites, {}, {}, set(differs_at_start), sharing, sharing, {}, taken, times)
 
 
 def judged(behave, mutants=(1,), isolated=False, milliseconds=0, judges_starts=True, reach=None):
@@ -130,7 +131,13 @@ def test_a_halt_is_controlled_with_the_tests_that_the_limit_is_for(how, outcome,
 def test_each_mutant_that_uses_up_its_steps_has_one_more_go_in_a_process_of_its_own():
     _, processes = judged(lambda mutant, *_: mutant in (1, 3) and "steps", mutants=(1, 2, 3))
     assert processes[1] == [(1, INTERNAL), (3, INTERNAL)]  # the search for a test that fails
-    assert sorted(processes[2:-1]) == [[(1, INTERNAL)], [(3, INTERNAL)]]
+    assert sorted(processes[2:-1]) == [[(1, (0,))], [(3, (0,))]]
+
+
+def test_a_loop_that_ends_in_the_second_go_is_followed_by_all_the_other_tests():
+    ends = iter(["steps", "steps"])
+    results, processes = judged(lambda mutant, test, _: mutant > 0 and test == 1 and next(ends, None))
+    assert (outcomes(results), processes[2:]) == (["SURVIVED"], [[(1, (1,))], [(1, (1, 0, 2))]])
 
 
 def test_a_failure_after_a_hang_kills_with_no_second_go():
@@ -193,9 +200,9 @@ def test_the_sizes_of_batches(count, settings, sizes):
     assert [len(trials) for trials in judged(lambda *_: None, range(1, count + 1), **settings)[1]] == sizes
 
 
-def row(test, *probes, starting=False, steps=0, entered=(), alike=()):
+def row(test, *probes, starting=False, steps=0, **more):
     parts = {"_M0F4cell": (".val",)} if starting else {}
-    return CoverageRow(0, test, starting, probes, steps, 6, entered=entered, parts=parts, alike=alike)
+    return CoverageRow(0, test, starting, probes, steps, 6, parts=parts, **more)
 
 
 def reach_of(rows):
@@ -205,9 +212,10 @@ def reach_of(rows):
     return read_reach("step", Session(BENCH, "20.0.0", built, TESTS, 10), range(5), rows)
 
 
+SETS = {"entered": (0,), "changed": ("_M0F4cell",)}
 ROWS = [
-    *(row(0, starting=True, steps=1), row(0, entered=(0,)), row(1, 1, steps=2), row(2)),
-    *(row(3, 2, starting=True), row(3), row(4, entered=(0,))),
+    *(row(0, starting=True, steps=1), row(0, **SETS), row(1, 1, steps=2), row(2)),
+    *(row(3, 2, starting=True), row(3), row(4, **SETS)),
 ]
 
 
@@ -227,6 +235,12 @@ def test_a_test_in_which_a_mutant_never_differs_reaches_it_and_is_not_affected()
     )
     assert [reach.covering(probe, range(5)) for probe in (1, 2)] == [(0, 1), (3, 4)]
     assert [reach.affected(probe, range(5)) for probe in (1, 2)] == [(0,), (4,)]
+
+
+def test_a_value_that_no_test_changes_binds_tests_only_where_it_is_not_watched():
+    reach = reach_of([ROWS[0], row(0, entered=(0,)), *ROWS[2:]])
+    assert reach.sharing.still == {("u/m", "internal"): ["_M0F4cell"]}
+    assert [each.needed((1,), range(5), set()) for each in (reach, reach.unwatched)] == [(1,), (0, 1)]
 
 
 def test_the_tests_that_may_act_on_the_host_run_even_where_no_value_changes():

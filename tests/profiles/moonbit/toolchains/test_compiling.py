@@ -7,7 +7,6 @@ import pytest
 
 from collectors.moonbit.embedded import LOCATORS
 from collectors.tools import Located, MissingTool, tool_digest
-from profiles.model.blob import Blob
 from profiles.model.requests import Result
 from profiles.model.results import Broken, Built
 from profiles.moonbit.module import load_module
@@ -174,7 +173,7 @@ def test_a_warm_compiler_links_what_a_cold_one_does_whatever_it_built_before(tmp
         "base/moon.pkg": "",
         "base/a.mbt": "pub fn next(n : Int) -> Int { n + 1 }",
     }
-    edits = [{}, {"base/a.mbt": Blob.of(b"pub fn next(n : Int) -> Int { [n, 7].fold(init=0, Int::add) }")}, {}]
+    edits = [{}, {"base/a.mbt": b"pub fn next(n : Int) -> Int { [n, 7].fold(init=0, Int::add) }"}, {}]
 
     def plan(source):
         module = load_module({path: blob.data for path, blob in source.contents.items()}, "js", "linux")
