@@ -10,23 +10,25 @@ from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
+from auditor.evidence import read_evidence
 from benchmarks.subjects import MeasuredCode, cold_seconds, largest_process, timed_command
+from ledger.verify import open_ledger
 
 COLUMNS = [
-    "Module",
-    "Mutants",
-    "Earlier",
-    "Now",
-    "Ratio",
-    "Cold runs",
-    "Built alone",
-    "Largest process",
-    "Other outcomes",
+    *("Module", "Mutants", "Earlier", "Now", "Ratio", "Cold runs"),
+    *("Second gos", "Built alone", "Largest process", "Other outcomes"),
 ]
 
 
 def report_in(folder):
     return json.loads((folder / "verification-report.json").read_bytes())
+
+
+def share_of_second_gos(folder):
+    """Of the time of all commands. Release 0.1.0 has none: it stops a loop after two million steps."""
+    with open_ledger(folder / "ledger.sqlite") as ledger:
+        seconds = {step: getattr(event.body, "seconds", 0) for step, event in read_evidence(ledger).answers.items()}
+    return sum(each for step, each in seconds.items() if "+longe" in step) / sum(seconds.values())
 
 
 def compare(text, release, scratch):
@@ -46,7 +48,9 @@ def compare(text, release, scratch):
     changed = [f"{count} {was} to {is_now}".lower() for (was, is_now), count in pairs.items() if was != is_now]
     alone = sum(bool(mutant["built_alone"]) for mutant in new["mutants"])
     times = [f"{earlier:.1f} s", f"{now:.1f} s", f"{earlier / now:.2f}x", f"{now / cold:.1f}"]
-    return earlier / now, [chosen.name, len(new["mutants"]), *times, alone, f"{peak[0]} MiB", ", ".join(changed) or 0]
+    more = [f"{share_of_second_gos(scratch / 'now'):.0%}", alone, f"{peak[0]} MiB", ", ".join(changed) or 0]
+    judged = sum(mutant["outcome"] != "UNEVALUATED" for mutant in new["mutants"])
+    return earlier / now, [chosen.name, judged, *times, *more]
 
 
 def main():

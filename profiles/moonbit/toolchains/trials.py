@@ -261,8 +261,8 @@ def confined_node(node_version: str, bench: Bench, script: str, *, expects_runaw
 
 def _heap_options(limit_mib: int, expects_runaways: bool) -> tuple[str, ...]:
     """Collecting a heap that only grows is most of what a runaway costs. So where one is expected, V8 waits."""
-    late = ("--no-incremental-marking", "--no-compact", "--min-semi-space-size=16") if expects_runaways else ()
-    return (f"--max-old-space-size={limit_mib * 3 // 4}", *late)
+    late = ("--no-incremental-marking", "--no-compact", "--single-threaded-gc", "--min-semi-space-size=16")
+    return (f"--max-old-space-size={limit_mib * 3 // 4}", *(late if expects_runaways else ()))
 
 
 def _locations(module: Module) -> dict[str, tuple[str, str]]:

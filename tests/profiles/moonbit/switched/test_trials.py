@@ -206,7 +206,7 @@ def row(test, *probes, starting=False, steps=0, **more):
 
 
 def reach_of(rows):
-    code = b"const _M0F4cell = new _M0T3Ref(0);\nfunction _M0F3set() {\n  _M0F4cell.val = 1;\n}\n"
+    code = b"const _M0F4cell = { val: 0 };\nfunction _M0F3set() {\n  _M0F4cell.val = 1;\n}\n"
     program = Blob.of(code + b"export { _M0F3set as proofmark_internal }\n")
     built = Built((), {}, {("u/m", "internal"): program, ("u/m", "blackbox"): program})
     return read_reach("step", Session(BENCH, "20.0.0", built, TESTS, 10), range(5), rows)
