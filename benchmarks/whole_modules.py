@@ -38,7 +38,8 @@ def compare(text, release, scratch):
     options = ("--no-triage", *(("--shard", share) if share else ()))
     with largest_process() as peak:
         now = timed_command(chosen, scratch / "now", *options)
-    earlier = timed_command(chosen, scratch / "earlier", *options, release=release)
+    with largest_process():  # watching has its cost
+        earlier = timed_command(chosen, scratch / "earlier", *options, release=release)
     cold, _ = cold_seconds(chosen, scratch / "cold")
     new, old = report_in(scratch / "now"), report_in(scratch / "earlier")
     if len(new["tests"]) != len(old["tests"]):

@@ -45,6 +45,9 @@ function load(linked, job, meter, reached, watched, hasOwnClock, comparisons) {
     const tooMany = job.coverage ? "$meter.turns = $turns" : "$meter.left = 0";
     const loop = `for (let $turns = 0; ; ) { if (++$turns > $meter.turns) ${tooMany}; if (--$meter.left < 0) throw $meter;`;
     text = text.replace(/^( *(?:\S+: )?)while \(true\) \{$/gm, (_, label) => label + loop);
+    // One power of a BigInt can take as long as a hang, so it counts as a loop. That is never enough to end a second go.
+    const power = `{ const $turns = Math.ceil(Math.min(Number(y) / 64, 1e6)); if ($turns > $meter.turns) ${job.coverage ? tooMany : "throw ($meter.left = -1)"};`;
+    text = text.replace(/^(const _M0MPC16bigint.* => )(x \*\* y|x << BigInt\(y\));$/gm, (_, head, code) => `${head}${power} return ${code}; };`);
   }
   if (watched) {
     const numbers = new Map(watched.functions.map((name, number) => [name, number]));

@@ -133,8 +133,14 @@ def _after_halts(
     That is one in which another test fails or else, with the full steps, one that has the tests in declared order.
     """
     is_on_js = brief.bench.module.target == "js"
-    alive = [each for each, first in halted.items() if is_on_js and not first.died and each.trial.tests[1:]]
-    found = yield from scout(brief, brief.built, f"{step}+scout", [halted[each].trial for each in alive])
+    known = {each: _tested_apart(brief.tests, reach, each, first) for each, first in halted.items()}
+    untested = {
+        each: Trial(each.trial.mutant, tuple(test for test in first.trial.tests if test not in known[each]))
+        for each, first in halted.items()
+        if is_on_js and not first.died and each.trial.tests[1:]
+    }
+    alive = [each for each, trial in untested.items() if trial.tests]
+    found = yield from scout(brief, brief.built, f"{step}+scout", [untested[each] for each in alive])
     scouted = dict.fromkeys(halted, Scouted(frozenset(), None)) | dict(zip(alive, found, strict=True))
     failing = {each: trial for each in alive if (trial := scouted[each].failing)}
     beyond = yield from _observe_each(full, f"{step}+beyond", failing)
@@ -143,7 +149,8 @@ def _after_halts(
 
     def second_go(each: CoveredMutant) -> Plan[_Observed]:
         """It has a process, and so the whole time limit, to itself."""
-        switch, suspects = each.trial.mutant, scouted[each].halted
+        switch = each.trial.mutant
+        suspects = scouted[each].halted.union(test for test, has_ended in known[each].items() if not has_ended)
         alone, tests = replace(full, expects_runaways=True), halted_first(reach, each.trial.tests, suspects)
         # A process that dies does not say in which test, and its control needs all that it was given. So few go first.
         count = next((position for position, test in enumerate(tests, 1) if test in suspects), len(tests))
@@ -160,6 +167,14 @@ def _after_halts(
 
     again = [each for each in halted if each not in deciding and not is_settled(each)]
     return deciding | dict(zip(again, (yield from together(map(second_go, again))), strict=True))
+
+
+def _tested_apart(tests: Sequence[Test], reach: Reach, each: CoveredMutant, first: _Observed) -> dict[int, bool]:
+    """The tests of a halted trial that need not run again to find a failure, and whether each ended."""
+    halt, order = first.test_run.halt, first.trial.tests
+    last = next((n for n in order if halt and tests[n] == halt.test and each.host_use == "none"), None)
+    ran = () if last is None else order[: order.index(last) + 1]
+    return {test: test != last for test in ran if test not in reach.sharing.bound}
 
 
 def _decisive(test_run: TestRun, numbers: tuple[int, ...], tests: Sequence[Test]) -> tuple[int, ...]:

@@ -79,3 +79,18 @@ def test_a_failure_kills_even_after_an_earlier_test_hangs(tmp_path):
     run = campaign(write_module(tmp_path / "module", HANGS_THEN_FAILS), "--no-triage")
     [mutant] = run.report["mutants"]
     assert (mutant["outcome"], run.report["tests"][mutant["killed_by"]]["name"]) == ("KILLED", "fails")
+
+
+def test_a_huge_power_is_cut_short_as_a_hang_is_and_a_large_one_is_judged_by_its_test(tmp_path):
+    source = """pub fn huge(n : Int) -> BigInt { 10N.pow(BigInt::from_int(n / 30000)) }
+        pub fn large(n : Int) -> BigInt { 1N << (n / 1000) }
+        test "takes long" { ignore(huge(30000)) }
+        test "fails" { assert_eq(huge(1), 1N) }
+        test "large" { assert_true(large(1000) == 2N) }"""
+    files = {"proofmark.toml": 'operators = ["arithmetic"]', "a.mbt": source}
+    run = campaign(write_module(tmp_path / "module", files), "--no-triage")
+    assert [run.report["tests"][mutant["killed_by"]]["name"] for mutant in run.report["mutants"]] == ["fails", "large"]
+    assert [step.partition("+")[2][:6] for _, step, _ in (m["cites"][1] for m in run.report["mutants"])] == [
+        "beyond",
+        "longer",
+    ]

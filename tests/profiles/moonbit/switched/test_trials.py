@@ -130,12 +130,12 @@ def test_a_halt_is_controlled_with_the_tests_that_the_limit_is_for(how, outcome,
 
 def test_each_mutant_that_uses_up_its_steps_has_one_more_go_in_a_process_of_its_own():
     _, processes = judged(lambda mutant, *_: mutant in (1, 3) and "steps", mutants=(1, 2, 3))
-    assert processes[1] == [(1, INTERNAL), (3, INTERNAL)]  # the search for a test that fails
+    assert processes[1] == [(1, (1, 2)), (3, (1, 2))]  # the search for a test that fails
     assert sorted(processes[2:-1]) == [[(1, (0,))], [(3, (0,))]]
 
 
 def test_a_loop_that_ends_in_the_second_go_is_followed_by_all_the_other_tests():
-    ends = iter(["steps", "steps"])
+    ends = iter(["steps"])
     results, processes = judged(lambda mutant, test, _: mutant > 0 and test == 1 and next(ends, None))
     assert (outcomes(results), processes[2:]) == (["SURVIVED"], [[(1, (1,))], [(1, (1, 0, 2))]])
 
