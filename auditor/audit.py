@@ -19,7 +19,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from auditor import results
+from auditor import results, survivors
 from auditor.assurance import AuditorsFindings, assurance_of
 from auditor.evidence import Evidence, read_evidence
 from auditor.facts import Facts
@@ -28,7 +28,7 @@ from auditor.policy.enforcement import hold_to_terms
 from auditor.policy.terms import Terms
 from auditor.releases.corrections import grouped
 from auditor.releases.versions import referral, unknown_generator
-from auditor.report import CheckResult, Gate, MutantResult, Report, Run, Scope, ShardRun, Status
+from auditor.report import CheckResult, MutantResult, Report, Run, Scope, ShardRun, Status
 from auditor.rules.continuity import check_continuity
 from auditor.rules.source import check_source_unchanged, check_stored_source
 from auditor.rules.tools import check_known_tools, check_tools_unchanged
@@ -110,7 +110,8 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
     evidence, facts, doubts = support.evidence, support.facts, support.doubts
     lies += (*continuity.lies, *support.lies)
     scope, shard, stopped = results.scope(facts, started.options, source), started.options.shard, facts.one(Stopped)
-    mutants, checks = results.mutant_results(facts, shard), results.check_results(facts)
+    files, checks = source.contents if source else {}, results.check_results(facts)
+    mutants = survivors.recognised(results.mutant_results(facts, shard), started, files, scope)
     share = results.share_of_shard(mutants, shard)
     status, reason = _status(evidence, lies, changes, doubts, stopped, checks) or status_of_mutants(share, scope)
     run = replace(
@@ -129,7 +130,7 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         reason = f"Shard {shard.number} of {shard.of} has done its share. For a result, audit all {shard.of} together."
     is_scored = run.sealed and not (lies or changes or doubts or stopped or is_part)
     summary = results.summarise(mutants, scope.changed_lines, scored=is_scored)
-    is_passed = results.reaches(summary, scope, started.fail_under) and all(each.outcome == "PASSED" for each in checks)
+    may_pass = status == "complete" and all(each.outcome == "PASSED" for each in checks)
     baseline, listed = facts.one(Baseline), facts.one(CheckList)
     report = Report(
         ok=status == "complete",
@@ -143,9 +144,10 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         workers=tuple(continuity.workers.values()),
         scope=scope,
         summary=summary,
-        gate=Gate(started.fail_under, status == "complete" and is_passed),
+        gate=results.gate(started, summary, scope, mutants, may_pass=may_pass),
         tests=baseline.tests if baseline else (),
         mutants=mutants,
+        stale_acceptances=tuple(survivors.stale_acceptances(mutants, started.profile, files) if mutants else ()),
         proofs=tuple(sorted(facts.all(FunctionProof), key=lambda proof: (proof.path, proof.line, proof.function))),
         title=listed.title if listed else None,
         checks=checks,

@@ -80,7 +80,17 @@ class Scope(Struct, frozen=True):
 
 class Gate(Struct, frozen=True):
     fail_under: float | None = None
-    met: bool = False  # the score, where one is asked for, and every check
+    met: bool = False  # the score and the survivors, where they are asked about, and every check
+    survivors: int | None = None  # with `--fail-on-survivors`, how many count against it
+
+
+class StaleAcceptance(Struct, frozen=True):
+    """An `accept_survivor` of the profile whose mutant survives no more."""
+
+    fingerprint: str
+    path: str
+    about: str
+    now: Outcome | Literal["GONE"]
 
 
 class RegressionResult(Struct, frozen=True):
@@ -95,6 +105,9 @@ class MutantResult(Mutant, frozen=True, omit_defaults=False):
     reason: str
     steps: tuple[str, ...] = ()
     cites: tuple[Citation, ...] = ()  # its own rows in those steps, and in those of its generated test
+    fingerprint: str = ""  # unlike the id, it outlasts edits elsewhere
+    accepted: str | None = None  # the profile's reason, for a survivor
+    outside_gate: bool = False  # with `--since`, `--fail-on-survivors` does not judge it
     shard: int | None = None  # whose ledger has those steps
     killed_by: int | None = None  # an index into the report's tests
     covered_by: tuple[int, ...] | None = None  # likewise; null where coverage was not recorded
@@ -172,6 +185,7 @@ class Report(Struct, frozen=True, kw_only=True):
     gate: Gate = Gate()
     tests: tuple[Test, ...] = ()
     mutants: tuple[MutantResult, ...] = ()
+    stale_acceptances: tuple[StaleAcceptance, ...] = ()
     proofs: tuple[FunctionProof, ...] = ()
     review: ReviewResult | None = None
     title: str | None = None

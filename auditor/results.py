@@ -9,6 +9,7 @@ from auditor.facts import Facts
 from auditor.report import (
     CheckResult,
     ControlResult,
+    Gate,
     MutantResult,
     RegressionResult,
     ReviewResult,
@@ -16,9 +17,11 @@ from auditor.report import (
     SourceIdentity,
     ToolIdentity,
 )
+from auditor.survivors import count_against_gate
 from auditor.tools import identified_tools, is_known
 from auditor.verdicts import scores
 from auditor.verdicts.scores import Summary
+from profiles.model.events import RunStarted
 from profiles.model.facts.checks import CheckList, CheckVerdict
 from profiles.model.facts.mutation import Baseline, ChangedLines, Inventory, Mutant, Verdict
 from profiles.model.facts.proof import MutantProof
@@ -148,6 +151,15 @@ def summarise(mutants: Sequence[MutantResult], changed: ChangedLines | None = No
         of_lines = scores.summarise((mutant.outcome, mutant.triage) for mutant in mutants if mutant.id in ids)
         summary = replace(summary, changed_lines_score=of_lines.score_with(changed.newly_left_out))
     return summary if scored else summary.unscored
+
+
+def gate(
+    started: RunStarted, summary: Summary, scope: Scope, mutants: Sequence[MutantResult], *, may_pass: bool
+) -> Gate:
+    survivors = count_against_gate(mutants, started, scope)
+    return Gate(
+        started.fail_under, may_pass and not survivors and reaches(summary, scope, started.fail_under), survivors
+    )
 
 
 def reaches(summary: Summary, scope: Scope, least: float | None) -> bool:

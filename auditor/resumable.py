@@ -49,6 +49,8 @@ def require_same_choices(asked: RunStarted, started: RunStarted, *, has_profile:
         differing.append("--profile")
     if asked.fail_under not in (None, started.fail_under):
         differing.append("--fail-under")
+    if asked.fail_on_survivors and not started.fail_on_survivors:
+        differing.append("--fail-on-survivors")
     if differing:
         raise ProofmarkError(
             f"The run did not begin with this {' and this '.join(differing)}. A resumed run keeps its profile and "

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import UNSET
 from msgspec.structs import replace as amend
 
-from auditor import results
+from auditor import results, survivors
 from auditor.assurance import Assurance, AuditorsFindings
 from auditor.audit import Audit, refusal, status_of_mutants
 from auditor.confinement import summed
@@ -14,7 +14,7 @@ from auditor.evidence import Evidence
 from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding
 from auditor.releases.corrections import grouped
-from auditor.report import Gate, MutantResult, Report, Status
+from auditor.report import MutantResult, Report, Status
 from profiles.model.facts.mutation import Inventory
 from profiles.model.facts.proof import FunctionProof
 from profiles.model.phrases import some
@@ -45,7 +45,7 @@ def joined(audits: Sequence[Audit]) -> Audit:
     mutants = _mutants(reports, {test: number for number, test in enumerate(tests)})
     status, reason = (faults[0][0], faults[0][1].message) if faults else status_of_mutants(mutants, reports[0].scope)
     summary = results.summarise(mutants, reports[0].scope.changed_lines, scored=not faults)
-    least = first.started.fail_under
+    files = first.source.contents if first.source else {}
     limit = max(filter(None, (each.scope.limit_seconds for each in reports)), default=None)
     scope = amend(reports[0].scope, shard=None, limit_seconds=limit)
     each_under_terms = [shard.under_terms for shard in shards if shard.under_terms]
@@ -67,9 +67,10 @@ def joined(audits: Sequence[Audit]) -> Audit:
         workers=tuple(worker for each in reports for worker in each.workers),
         scope=scope,
         summary=summary,
-        gate=Gate(least, status == "complete" and results.reaches(summary, scope, least)),
+        gate=results.gate(first.started, summary, scope, mutants, may_pass=status == "complete"),
         tests=tests,
         mutants=mutants,
+        stale_acceptances=tuple(survivors.stale_acceptances(mutants, first.started.profile, files)),
         proofs=_proofs(reports),
         marks=grouped(mark for each in reports for mark in each.marks),
         assurance=_lists(shards, [each.assurance for each in reports if each.assurance]),
@@ -120,7 +121,7 @@ def _terms(shard: Audit) -> Iterator[tuple[str, object]]:
     yield "source", (source.listing, source.contents, source.origin)
     yield "merge base", source.base and (source.base.commit, source.base.files)
     yield "profile", started.profile
-    yield "options", (amend(started.options, shard=None), started.fail_under)
+    yield "options", (amend(started.options, shard=None), started.fail_under, started.fail_on_survivors)
     yield "release", (started.release, started.generators)
     yield "inventory", shard.facts.one(Inventory)
     yield from ((f"tool {tool.name}", tool.sha256) for tool in report.tools)

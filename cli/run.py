@@ -44,6 +44,7 @@ def run(
     timeout: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=86_400))] = None,
     list_only: Annotated[bool, Parameter(name="--list")] = False,
     fail_under: Percent = None,
+    fail_on_survivors: bool = False,
     exact: bool = False,
     no_triage: bool = False,
     since: str | None = None,
@@ -80,6 +81,8 @@ def run(
         List the mutants or the checks, and run nothing.
     fail_under
         Exit with status 1 unless the score reaches this percentage.
+    fail_on_survivors
+        Exit with status 1 for a survivor that is neither equivalent nor accepted; with --since, on a changed line.
     exact
         Give every mutant a fresh checkout and a cold compiler. Slow: this is the reference.
     no_triage
@@ -109,6 +112,7 @@ def run(
         files=tuple(sorted({from_root(path, source_root) for path in file})),
     )
     order = Order(chosen, source_root, options, fail_under, artifact_dir, key, jobs, profile_file=profile)
+    order = replace(order, fail_on_survivors=fail_on_survivors)
     kind, root_files = kind_of(chosen), None if resumed else os.listdir(source_root)  # noqa: PTH208  only the names
     kind.require_runnable(
         Invocation(

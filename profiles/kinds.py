@@ -2,10 +2,13 @@
 
 import posixpath
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ledger.errors import ProofmarkError
+from profiles.model.adoption import Adoption
 from profiles.model.events import RunStarted
+from profiles.model.facts.mutation import Mutant
+from profiles.model.facts.triage import Triage
 from profiles.model.kind import Kind, Outline
 from profiles.model.options import Options
 from profiles.model.plan import Plan, both, identify
@@ -60,6 +63,14 @@ def plan_survey(
     from profiles.moonbit.survey import plan
 
     return plan.plan_survey(profile, options, source, may_give_way=may_give_way, refusal=refusal)
+
+
+def plan_adoption(
+    profile: MutationProfile, options: Options, now: Source, then: Source, labels: Mapping[Mutant, Triage]
+) -> Plan[Adoption]:
+    from profiles.moonbit.adoption import plan
+
+    return plan.plan_adoption(profile, options, now, then, labels)
 
 
 def first_profile(

@@ -14,7 +14,7 @@ from profiles.model.settings.profile import DEFAULT_NAME, Profile, tag_of
 _YOURS = f"your checkout's {DEFAULT_NAME}"
 _ONLY_WORDS = {"title", "proves", "does_not_prove"}  # keys that change no result
 # Shown whole, what both have would hide the difference.
-_LONG_LISTS = {"exclude_test", "exclude_mutant", "exclude_package", "exclude_file"}
+_LONG_LISTS = {"exclude_test", "exclude_mutant", "exclude_package", "exclude_file", "accept_survivor"}
 
 
 class Difference(NamedTuple):

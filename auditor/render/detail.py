@@ -73,12 +73,12 @@ def _subject(audit: Audit, evidence: Evidence, name: str) -> Iterable[Line]:
     for control in wording.controls(report):
         if control.name == name:
             return _control(audit, evidence, control, marks)
-    return _mutant(audit, evidence, _find_mutant(report.mutants, name), marks)
+    return _mutant(audit, evidence, find_mutant(report.mutants, name), marks)
 
 
-def _find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
+def find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
     found = [mutant for mutant in mutants if name and mutant.id.startswith((name, f"m-{name}"))]
-    found = found or [mutant for mutant in mutants if wording.place(mutant) == name]
+    found = found or [mutant for mutant in mutants if name in (wording.place(mutant), mutant.fingerprint)]
     if len(found) == 1:
         return found[0]
     if found:
@@ -91,6 +91,7 @@ def _find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
 
 def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult, marks: Marks) -> Iterator[Line]:
     yield f"Mutant {mutant.id} at {wording.place(mutant)}, in {mutant.function} ({mutant.group})"
+    yield f"Fingerprint: {mutant.fingerprint}"
     yield from wording.labelled([*wording.reasons(mutant), *marks.on(mutant), *wording.mapping_facts(mutant)])
     if mutant.proof_detail:
         yield from _goals(mutant.proof_detail.goals)

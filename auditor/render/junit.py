@@ -20,6 +20,8 @@ _NOT_XML = re.compile("[\ufffe\uffff]")  # besides what `harmless` takes out
 _MUTANT_MARKS: dict[str, Mark | None] = {
     "killed": None,
     "equivalent": "skipped",
+    "accepted": "skipped",
+    "elsewhere": "skipped",
     "unviable": "skipped",
     "inconclusive": "error",
     "unevaluated": "error",

@@ -43,6 +43,7 @@ def _opening(report: Report) -> Iterator[str]:
     if wording.has_campaign(report):
         gate = wording.gate_text(report)
         yield f"**Score: {wording.score_text(report)}** ({wording.tally(report)})" + (f". Gate {gate}." if gate else "")
+        yield wording.detection_line(report) or ""
         yield f"Scope: {markup.text(wording.scope_text(report))}"
         yield _list([_short(line) for line in wording.narrowings(report)])
 
@@ -54,10 +55,18 @@ def _results(audit: Audit) -> Iterator[str]:
     for name, mutants in wording.by_category(report).items():
         if name == "equivalent":
             yield _folded(wording.equivalents_text(mutants), _list([_line(mutant) for mutant in mutants]))
+        elif name == "elsewhere":
+            yield f"{wording.CATEGORIES[name]}: {len(mutants)}, in `report.html`."
+        elif name == "accepted":  # those of the change itself are for the reviewer to judge
+            lines = [f"{_line(each)}: {_short(each.accepted or '')}" for each in mutants if not each.outside_gate]
+            yield _folded(f"{wording.CATEGORIES[name]} ({len(lines)})", _list(lines)) if lines else ""
         elif name not in _UNLISTED:
             yield f"### {wording.CATEGORIES[name]} ({len(mutants)})"
             yield _list([_line(mutant) for mutant in mutants])
             yield from _generated_tests(audit, [mutant for mutant in mutants if mutant.test][:_MOST_IN_FULL])
+    if report.stale_acceptances and report.status != "rejected":
+        yield f"### {wording.STALE_ACCEPTANCES}"
+        yield _list([_short(wording.stale_text(each)) for each in report.stale_acceptances])
     if report.proofs and report.status != "rejected":
         yield f"### Contracts on unmutated source ({len(report.proofs)})"
         yield _list([f"{markup.code(proof.function)}: {markup.text(describe(proof))}" for proof in report.proofs])

@@ -49,5 +49,9 @@ def _argv(started: RunStarted) -> list[str]:
         ("--fail-under", started.fail_under),
     ]
     words = [str(word) for pair in values if pair[1] is not None for word in pair]
-    flags = {"--exact": options.exact, "--no-triage": not options.triage}
+    flags = {
+        "--exact": options.exact,
+        "--no-triage": not options.triage,
+        "--fail-on-survivors": started.fail_on_survivors,
+    }
     return ["proofmark", "run", *words, *(flag for flag, is_given in flags.items() if is_given)]

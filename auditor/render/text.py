@@ -47,6 +47,7 @@ def scope_lines(report: Report) -> Iterator[str]:
         return
     if wording.has_campaign(report):
         yield f"Score: {wording.score_text(report)} ({wording.tally(report)})"
+        yield from filter(None, [wording.detection_line(report)])
         yield f"Scope: {wording.scope_text(report)}"
     elif report.checks:
         yield f"Checks: {wording.check_tally(report)}"
@@ -74,11 +75,16 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
     for name, mutants in wording.by_category(report).items():
         if name == "equivalent":
             yield from ("", f"{wording.equivalents_text(mutants)}: see the report.")
+        elif name in ("elsewhere", "accepted"):
+            yield from ("", f"{wording.CATEGORIES[name]} ({len(mutants)}): see the report.")
         elif name in _LISTED:
             yield from ("", f"{wording.CATEGORIES[name]} ({len(mutants)}):")
             yield from cut([_mutant(mutant, folder) for mutant in mutants], _LISTED[name])
             if name == "killable":
-                yield f"  {wording.PINS_BEHAVIOUR}"
+                yield f"  {wording.PINS_BEHAVIOUR} `proofmark adopt` adds them."
+    if stale := report.stale_acceptances:
+        yield from ("", f"{wording.STALE_ACCEPTANCES} ({len(stale)}):")
+        yield from cut([f"  {wording.stale_text(each)}" for each in stale], _MOST_LISTED)
 
 
 def _checks(report: Report) -> Iterator[str]:

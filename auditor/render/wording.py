@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from auditor.assurance import Assurance
 from auditor.render.marks import Marks
-from auditor.report import CheckResult, ControlResult, MutantResult, Report
+from auditor.report import CheckResult, ControlResult, MutantResult, Report, StaleAcceptance
+from auditor.survivors import is_open
 from profiles.model.facts.mutation import Omission, shorten
 from profiles.model.facts.proof import describe
 from profiles.model.phrases import some
-from profiles.mutation.inventory import BY_PROFILE
+from profiles.mutation.inventory import BY_PROFILE, SKIPPED
 
 _MOST_REASONS = 5
 _COUNTS = ("killed", "survived", "timeout", "crashed", "unviable", "inconclusive", "unevaluated")
@@ -35,11 +36,18 @@ CATEGORIES = {
     "crashed": "Crashed, which is no kill",
     "inconclusive": "Inconclusive",
     "unevaluated": "Not run",
+    "elsewhere": "Survived, on lines that did not change",
+    "accepted": "Survived, and accepted by the profile",
     "equivalent": "Survived, and proved equivalent",
     "killed": "Killed",
     "unviable": "Refused by the compiler",
 }
 PINS_BEHAVIOUR = "A generated test pins today's behaviour. Confirm that it is what you intend."
+TWO_SCORES = (
+    "The score counts only failed tests; the detection score also counts timeouts and crashes, and leaves out "
+    "equivalent mutants."
+)
+STALE_ACCEPTANCES = "Accepted, but no survivors now: remove them from the profile"
 
 
 @dataclass(frozen=True)
@@ -80,14 +88,25 @@ def has_campaign(report: Report) -> bool:
 
 
 def score_text(report: Report) -> str:
-    score = report.summary.runtime_score
-    if score is None:
-        return "none"
-    return _percent(score) if report.ok else f"{_percent(score)}, {report.status}"
+    return _qualified(report, report.summary.runtime_score)
 
 
-def _percent(score: float) -> str:
-    return f"{int(score * 10) / 10:.1f}%"  # never rounded up to 100
+def detection_text(report: Report) -> str:
+    return _qualified(report, report.summary.detection_score)
+
+
+def detection_line(report: Report) -> str | None:
+    """The second score and how it differs. None where there is no score at all."""
+    has_score = report.summary.runtime_score is not None
+    return f"Detection score: {detection_text(report)}. {TWO_SCORES}" if has_score else None
+
+
+def _qualified(report: Report, score: float | None) -> str:
+    return percent(score) if report.ok or score is None else f"{percent(score)}, {report.status}"
+
+
+def percent(score: float | None) -> str:
+    return "none" if score is None else f"{int(score * 10) / 10:.1f}%"  # never rounded up to 100
 
 
 def tally(report: Report) -> str:
@@ -145,34 +164,40 @@ def _omissions(omissions: Sequence[Omission]) -> Iterator[str]:
         if each.reason.startswith(BY_PROFILE):
             by_profile[each.what].append(each)
         else:
-            yield f"left out: {plural(each.count, each.what[:-1])} ({each.reason})"
+            taken = f": {some(each.names, 3)}" if each.reason == SKIPPED and each.names else ""
+            yield f"left out: {plural(each.count, each.what[:-1])} ({each.reason}){taken}"
     for what, of_kind in by_profile.items():
         groups = [of_kind] if len(of_kind) > _MOST_REASONS else [[each] for each in of_kind]
         for group in groups:
             reason = f"{BY_PROFILE}, for reasons that the report lists" if group[1:] else shorten(group[0].reason, 200)
             names = some([name for each in group for name in each.names], 3)
             yield f"left out: {plural(sum(each.count for each in group), what[:-1])} ({reason}): {names}"
+    if (widest := max((each.count for each in by_profile.get("mutants", ())), default=0)) > 1:
+        yield f"one exclude_mutant takes {widest} mutants, unrun: `proofmark accept` marks a single survivor"
 
 
 def score_with_scope(report: Report) -> str:
-    """The score and the scope, for formats that have room for one sentence."""
-    return f"Score: {score_text(report)} ({tally(report)}). " + "; ".join(
-        [f"Scope: {scope_text(report)}", *narrowings(report)]
-    )
+    """The scores and the scope, for formats that have room for one paragraph."""
+    scope = "; ".join([f"Scope: {scope_text(report)}", *narrowings(report)])
+    return " ".join(filter(None, [f"Score: {score_text(report)} ({tally(report)}).", detection_line(report), scope]))
 
 
 def gate_text(report: Report) -> str | None:
-    """Whether the least score was met: the run's own or the auditor's, whichever is higher."""
+    """Whether the gate was met. Of the run's own least score and the auditor's, the higher counts."""
     auditors = report.audit.fail_under if report.audit else None
     asked = [least for least in (report.gate.fail_under, auditors) if least is not None]
-    if not asked or not report.ok:
+    changed, survivors = report.scope.changed_lines, report.gate.survivors
+    if not (asked or survivors is not None) or not report.ok:
         return None
-    detail, changed = f"at least {max(asked):g}%", report.scope.changed_lines
-    if changed and report.summary.changed_lines_score is not None:
-        detail += f"; the changed lines by themselves have {_percent(report.summary.changed_lines_score)}"
-    if changed and (count := changed.newly_left_out + changed.newly_left_out_elsewhere):
-        detail += f"; counted as not killed: {plural(count, 'mutant')} that the change itself leaves out"
-    return f"{'met' if is_gate_met(report) else 'missed'} ({detail})"
+    parts = [f"at least {max(asked):g}%"] if asked else []
+    if asked and changed and report.summary.changed_lines_score is not None:
+        parts.append(f"the changed lines by themselves have {percent(report.summary.changed_lines_score)}")
+    if survivors is not None:
+        where = " on the changed lines" if changed else ""
+        parts.append(f"{plural(survivors, 'survivor') if survivors else 'no survivor'} to deal with{where}")
+    if changed and (count := changed.newly_left_out + (changed.newly_left_out_elsewhere if asked else 0)):
+        parts.append(f"counted as not killed: {plural(count, 'mutant')} that the change itself leaves out")
+    return f"{'met' if is_gate_met(report) else 'missed'} ({'; '.join(parts)})"
 
 
 def is_gate_met(report: Report) -> bool:
@@ -180,9 +205,15 @@ def is_gate_met(report: Report) -> bool:
 
 
 def category(mutant: MutantResult) -> str:
-    if mutant.outcome != "SURVIVED" or mutant.triage is None:
+    if mutant.outcome != "SURVIVED":
         return mutant.outcome.lower()
-    return "equivalent" if mutant.triage.startswith("EQUIVALENT") else mutant.triage.lower()
+    if not is_open(mutant):
+        return "accepted" if mutant.accepted else "equivalent"
+    return "elsewhere" if mutant.outside_gate else (mutant.triage or mutant.outcome).lower()
+
+
+def stale_text(stale: StaleAcceptance) -> str:
+    return f"{stale.fingerprint} in {stale.path} ({shorten(stale.about, 120)}): {stale.now.lower()}".replace(" ()", "")
 
 
 def by_category(report: Report) -> dict[str, list[MutantResult]]:
@@ -246,6 +277,8 @@ def check_explanation(check: CheckResult, marks: Marks) -> str:
 
 def reasons(mutant: MutantResult) -> Iterator[tuple[str, str]]:
     yield "Outcome", f"{mutant.outcome}. {mutant.reason}"
+    if mutant.accepted:
+        yield "Accepted", mutant.accepted
     if mutant.built_alone:
         yield "Built alone", mutant.built_alone
     if mutant.triage:

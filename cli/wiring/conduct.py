@@ -62,10 +62,12 @@ class Order:
     profile_file: Path | None = None  # if the user named one
     safeguards: Safeguards | None = None  # in place of the profile's
     gather: Gathering | None = None  # in place of the kind's
+    fail_on_survivors: bool = False
 
     @property
     def started(self) -> RunStarted:
-        return RunStarted(RELEASE, dict(kind_of(self.profile).generators), self.profile, self.options, self.fail_under)
+        generators = dict(kind_of(self.profile).generators)
+        return RunStarted(RELEASE, generators, self.profile, self.options, self.fail_under, self.fail_on_survivors)
 
 
 def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, Path]:

@@ -1,7 +1,8 @@
 """Finding the run that a command names, and the terms on which it is audited."""
 
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,11 @@ from cyclopts import Parameter
 from auditor.audit import Audit, Terms, audited
 from auditor.policy.file import load_policy
 from auditor.render.text import harmless
+from auditor.render.wording import verdict
 from ledger.errors import ProofmarkError
 from ledger.keys import default_key_path, load_public_key, public_key_path
 from ledger.verify import Ledger
+from profiles.model.settings.mutation import MutationProfile
 
 RUNS_FOLDER = ".proofmark"
 LEDGER_NAME = "ledger.sqlite"
@@ -61,3 +64,16 @@ def accepted(run: Path | None, trust: Trust | None) -> Iterator[tuple[Audit, Led
         if audit.ledger is None or audit.report.status in ("rejected", "untrusted"):
             raise ProofmarkError(f"The audit does not accept this evidence. {audit.report.reason}")
         yield audit, audit.ledger
+
+
+@contextmanager
+def campaign_and_names(
+    words: Sequence[str], trust: Trust | None
+) -> Iterator[tuple[Audit, MutationProfile, Sequence[str]]]:
+    """For `[RUN] ID...`: the audit of a mutation campaign, its profile, and the names of mutants."""
+    has_run = bool(words) and os.path.lexists(words[0])
+    with accepted(Path(words[0]) if has_run else None, trust) as (audit, _):
+        profile = audit.evidence.started.profile if audit.evidence else None
+        if not isinstance(profile, MutationProfile) or audit.report.status == "blocked":
+            raise ProofmarkError(f"This run has no results of a mutation profile. It is {verdict(audit.report)}")
+        yield audit, profile, words[has_run:]

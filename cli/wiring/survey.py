@@ -1,24 +1,17 @@
-"""`proofmark init` on a MoonBit module: carries out the survey as a run's plan is, but with no ledger."""
+"""`proofmark init` on a MoonBit module: the survey, with the toolchain that builds the most."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from msgspec.structs import replace as amend
 
-from cli.wiring.conduct import Order, cores, key_path, snapshot_of
-from cli.wiring.progress import progress
-from cli.wiring.safeguards import hiding, require_no_link_to_key, safeguards_of
-from collectors.executor import Executor
+from cli.wiring.conduct import Order
+from cli.wiring.unrecorded import PlanStopped, carried_out
 from collectors.moonbit.native import own_moon_home
-from collectors.runner import carry_out
-from collectors.tools import MissingTool, new_toolbox
-from ledger.errors import ProofmarkError
+from collectors.tools import MissingTool
 from profiles.kinds import plan_survey
-from profiles.model.body import Body
-from profiles.model.facts.stop import Stopped
-from profiles.model.plan import Plan
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.survey import Refusal, Survey
 
@@ -33,17 +26,11 @@ def surveyed(order: Order, say: Callable[[str], None]) -> Survey:
         say("Trying your own moon.")
         try:
             found = _survey(replace(order, options=amend(order.options, toolchain="native")), refusal=found)
-        except _Stopped as error:
+        except PlanStopped as error:
             say(f"Your moon does not help. {error.reason}")
             found = _survey(order)
     assert isinstance(found, Survey)
     return found
-
-
-class _Stopped(ProofmarkError):
-    def __init__(self, reason: str) -> None:
-        super().__init__(f"{reason}\nNothing was written.")
-        self.reason = reason
 
 
 def _has_moon() -> bool:
@@ -55,20 +42,4 @@ def _has_moon() -> bool:
 def _survey(order: Order, *, may_give_way: bool = False, refusal: Refusal | None = None) -> Survey | Refusal:
     profile = order.profile
     assert isinstance(profile, MutationProfile)
-    snapshot, toolbox = snapshot_of(order, salt=os.urandom(32)), new_toolbox(order.locators)
-    require_no_link_to_key(snapshot, key_path(order))
-    found: list[Survey | Refusal] = []
-
-    def plan() -> Plan[None]:
-        options, source = order.options, snapshot.source
-        found.append((yield from plan_survey(profile, options, source, may_give_way=may_give_way, refusal=refusal)))
-
-    def show(bodies: Sequence[Body]) -> None:
-        for body in bodies:
-            if isinstance(body, Stopped):
-                raise _Stopped(body.reason)
-            observe(body)
-
-    with progress() as observe, Executor(snapshot, toolbox.paths, hiding(safeguards_of(order.started))) as executor:
-        carry_out(plan(), executor, toolbox, order.jobs or cores(), show)
-    return found[0]
+    return carried_out(order, partial(plan_survey, profile, order.options, may_give_way=may_give_way, refusal=refusal))

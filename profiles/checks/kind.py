@@ -23,7 +23,8 @@ def _require_runnable(asked: Invocation) -> None:
         raise ProofmarkError(
             "Checks share one checkout, so this profile takes none of --since, --shard and --scheduler."
         )
-    if options != Options(platform=options.platform, triage=options.triage) or asked.started.fail_under is not None:
+    has_gate = asked.started.fail_under is not None or asked.started.fail_on_survivors
+    if options != Options(platform=options.platform, triage=options.triage) or has_gate:
         raise ProofmarkError(
             "A checks profile takes none of the options that choose mutants, tools, limits or a score."
         )

@@ -25,6 +25,7 @@ class RunStarted(Body, frozen=True):
     profile: Profile
     options: Options
     fail_under: float | None = None
+    fail_on_survivors: bool = False
 
 
 BODIES: dict[str, type[Body]] = {

@@ -16,6 +16,7 @@ from profiles.model.source import Gathering, Narrowing, Source
 from profiles.model.tests import Test
 
 F = TypeVar("F", bound=Fact)
+EditPlace = tuple[int, int, str]  # a mutant's offset, end and replacement
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +75,7 @@ class Kind:
     plan: Callable[[Any, Options, Source], Plan[None]]
     outline: Callable[[Any, Options, Source, Sequence[str] | None], Outline]  # with an earlier release's operators
     given: Callable[[Any, Options, Source, Inventory | None], Given]
+    fingerprints: Callable[[str, bytes], Mapping[EditPlace, str]] = lambda _path, _text: {}  # of one file's mutants
     # The hashes of the tools that Proofmark ships or installs. Without any, every program comes from the PATH.
     known_tools: Mapping[str, Collection[str]] = field(default_factory=dict)
     tool_names: Collection[str] = ()  # all that its runs may have, where that is fixed

@@ -14,6 +14,7 @@ from profiles.model.plan import Plan
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.source import Source
 from profiles.moonbit.module import build_inputs, is_compiler_input
+from profiles.moonbit.mutants.fingerprints import fingerprints
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.mutants.narrowing import require_testable
 from profiles.moonbit.neighbours import outside_inputs
@@ -68,6 +69,7 @@ MUTATION = Kind(
     plan=_plan,
     outline=_outline,
     given=_given,
+    fingerprints=fingerprints,
     known_tools=KNOWN_DIGESTS,
     tool_names=TOOL_NAMES,
     recheck=_recheck,

@@ -14,6 +14,7 @@ MAX_MUTANTS = 200_000
 # A policy knows an omission that narrows the scope by the start of its reason.
 BY_PROFILE = "excluded by the profile"
 CANNOT_PARSE = "Proofmark cannot parse"
+SKIPPED = "marked with a turtles skip marker"
 
 T = TypeVar("T", Mutant, Test)
 E = TypeVar("E", ExcludedMutant, ExcludedTest)

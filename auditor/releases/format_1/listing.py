@@ -26,7 +26,7 @@ from profiles.moonbit.module import Module, Package
 from profiles.moonbit.mutants.narrowing import module_of, narrowed
 from profiles.moonbit.mutants.unread import IN_OTHER_FENCES
 from profiles.moonbit.testlist import DeclaredTest, declared_tests, doc_code, is_documentation
-from profiles.mutation.inventory import Omissions
+from profiles.mutation.inventory import SKIPPED, Omissions
 
 _BOTH_WARNING_KEYS = re.compile(rb"(?=.*\bwarnings\b)(?=.*\bwarn[-_]list\b)", re.DOTALL)
 
@@ -145,7 +145,7 @@ class FirstListing:
 
     def _omission(self, omission: Omission) -> Omission | None:
         if omission.what != "tests":
-            return omission
+            return amend(omission, names=()) if omission.reason == SKIPPED else omission
         if not omission.names:  # a bare count cannot say which of its tests are new
             return None if self._revised else omission
         places = sorted(_places(omission.names))

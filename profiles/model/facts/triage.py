@@ -8,6 +8,8 @@ from profiles.model.citations import Citation
 
 Label = Literal["EQUIVALENT", "EQUIVALENT_UNDER_DECLARED_CONTRACT", "KILLABLE", "UNKNOWN"]
 
+PUBLIC = "It uses the public interface."  # in the reason of a generated test, as every release words it
+
 
 class Triage(Fact, frozen=True):
     kind: ClassVar[str] = "survivor.triaged"

@@ -39,6 +39,15 @@ class ExcludedPath(Record, frozen=True):
     reason: Text
 
 
+class AcceptedSurvivor(Record, frozen=True):
+    """One survivor that needs no test. It still runs and counts in the scores."""
+
+    fingerprint: Annotated[str, Meta(pattern=r"\Af-[0-9a-f]{16}\Z", description="f- and 16 hex digits")]
+    path: str  # any file of its package will do
+    reason: Text
+    about: str = ""  # for the reader
+
+
 class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     deny_warnings: bool = False
     operators: tuple[str, ...] | None = None
@@ -54,3 +63,4 @@ class MutationProfile(Record, frozen=True, tag_field="profile", tag="mutation"):
     exclude_file: Annotated[tuple[ExcludedPath, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()
     target: str | None = None
     toolchain: ToolchainName | None = None  # --moon-home comes before it
+    accept_survivor: Annotated[tuple[AcceptedSurvivor, ...], Meta(max_length=MAX_EXCLUSIONS)] = ()

@@ -55,7 +55,7 @@ def _module_settings(module: Module, profile: MutationProfile) -> tuple[object, 
     return (
         module_manifest(module.files),
         parse_turtles_config(module.files.get(TURTLES_FILE, b"")),
-        replace(profile, pins={}, exclude_test=(), exclude_mutant=(), exclude_file=()),
+        replace(profile, pins={}, exclude_test=(), exclude_mutant=(), exclude_file=(), accept_survivor=()),
     )
 
 

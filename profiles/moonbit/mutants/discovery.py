@@ -16,8 +16,8 @@ from profiles.moonbit.mutants import operators
 from profiles.moonbit.syntax import tree as syntax
 from profiles.moonbit.syntax.cfg import is_active
 from profiles.moonbit.syntax.positions import Positions
+from profiles.mutation.inventory import SKIPPED
 
-SKIPPED = "marked with a turtles skip marker"
 INACTIVE = "inactive under #cfg"
 MAX_IN_DECLARATION = 5000  # placing the switches takes time that grows with the square of this
 
@@ -37,9 +37,10 @@ _TraitMethods = Mapping[tuple[str, str], syntax.Function]  # by the trait's name
 class Discovery(Struct, frozen=True):
     mutants: list[Mutant]
     left_out: dict[str, int]  # how many more there would be, by reason: SKIPPED or INACTIVE
+    skipped: list[str]  # what each skip marker takes
 
 
-class _Edit(NamedTuple):
+class Edit(NamedTuple):
     start: int
     end: int
     group: str
@@ -72,10 +73,11 @@ def discover(
     A skip marker on one of `unmarked_lines` has no effect.
     """
     positions, markers = Positions(source), _skip_markers(tree)
-    marked = {index for index, start in markers if positions.locate(start)[0] not in unmarked_lines}
+    lines = ((index, positions.locate(start)[0]) for index, start in markers)
+    marked = {index: line for index, line in lines if line not in unmarked_lines}
     ever_marked = {index for index, _ in markers}
     trait_methods = _trait_methods(tree)
-    mutants = []
+    mutants, skipped = [], []
     left_out: Counter[str] = Counter()
     for index, declaration in enumerate(tree.declarations):
         edits = _distinct(_edits(declaration, trait_methods, source), groups, source)
@@ -85,8 +87,9 @@ def discover(
             left_out[INACTIVE] += len(edits)
         elif index in marked:
             left_out[SKIPPED] += len(edits)
+            skipped.append(f"{path}:{marked[index]} takes all {len(edits)} of {name_of(declaration, source)}")
         else:
-            function = _name(declaration, source)
+            function = name_of(declaration, source)
             if len(edits) > MAX_IN_DECLARATION and index not in ever_marked:
                 raise Blocked(
                     f"{path}: {function} has {len(edits):,} mutants, and the limit for one declaration is "
@@ -97,7 +100,15 @@ def discover(
                 identity = mutant_id(path, start, end, original, replacement, group)
                 line, column = positions.locate(start)
                 mutants.append(Mutant(identity, path, start, end, line, column, group, original, replacement, function))
-    return Discovery(mutants, dict(left_out))
+    return Discovery(mutants, dict(left_out), skipped)
+
+
+def edits_by_declaration(file: syntax.SourceFile, source: bytes) -> Iterator[tuple[syntax.Declaration, list[Edit]]]:
+    """The edits of every group, with those that are inactive or skipped."""
+    trait_methods = _trait_methods(file)
+    for declaration in file.declarations:
+        if edits := list(_edits(declaration, trait_methods, source)):
+            yield declaration, edits
 
 
 def _skip_markers(file: syntax.SourceFile) -> list[tuple[int, int]]:
@@ -112,16 +123,16 @@ def _skip_markers(file: syntax.SourceFile) -> list[tuple[int, int]]:
     ]
 
 
-def _distinct(edits: Iterator[_Edit], groups: Collection[str], source: bytes) -> list[_Edit]:
+def _distinct(edits: Iterator[Edit], groups: Collection[str], source: bytes) -> list[Edit]:
     """The edits of the chosen groups that change something. Of two that do the same, the first stays."""
-    kept: dict[tuple[int, int, str], _Edit] = {}
+    kept: dict[tuple[int, int, str], Edit] = {}
     for edit in edits:
         if edit.group in groups and source[edit.start : edit.end] != edit.replacement.encode():
             kept.setdefault((edit.start, edit.end, edit.replacement), edit)
     return list(kept.values())
 
 
-def _name(declaration: syntax.Declaration, source: bytes) -> str:
+def name_of(declaration: syntax.Declaration, source: bytes) -> str:
     def text(owner: syntax.Type) -> str:
         if isinstance(owner, syntax.NamedType | syntax.ObjectType):
             return owner.name
@@ -136,7 +147,7 @@ def _name(declaration: syntax.Declaration, source: bytes) -> str:
     return declaration.name
 
 
-def _edits(declaration: syntax.Declaration, trait_methods: _TraitMethods, source: bytes) -> Iterator[_Edit]:
+def _edits(declaration: syntax.Declaration, trait_methods: _TraitMethods, source: bytes) -> Iterator[Edit]:
     match declaration:
         case syntax.Function(kind="fn"):
             yield from _body_edits(declaration, declaration, source)
@@ -156,7 +167,7 @@ def _trait_methods(file: syntax.SourceFile) -> _TraitMethods:
     return {(trait.name, method.name): method for trait in traits for method in trait.methods}
 
 
-def _body_edits(function: syntax.Function, signature: syntax.Function, source: bytes) -> Iterator[_Edit]:
+def _body_edits(function: syntax.Function, signature: syntax.Function, source: bytes) -> Iterator[Edit]:
     if signature.is_async or not isinstance(function.body, syntax.Block):
         return
     match statements := function.body.statements:
@@ -167,10 +178,10 @@ def _body_edits(function: syntax.Function, signature: syntax.Function, source: b
         case [syntax.Array([]) | syntax.Map([])]:
             return
     for replacement in operators.bodies(signature.result):
-        yield _Edit(statements[0].start, statements[-1].end, "body", replacement)
+        yield Edit(statements[0].start, statements[-1].end, "body", replacement)
 
 
-def _expression_edits(declaration: syntax.Declaration, source: bytes) -> Iterator[_Edit]:
+def _expression_edits(declaration: syntax.Declaration, source: bytes) -> Iterator[Edit]:
     pending: list[syntax.Node] = [declaration]
     while pending:
         node = pending.pop()
@@ -184,7 +195,7 @@ def _expression_edits(declaration: syntax.Declaration, source: bytes) -> Iterato
             case syntax.Constant() if _has_minus_operator(node, source):
                 yield from _swaps(node.start, "-")
             case syntax.If(condition):
-                yield from (_Edit(condition.start, condition.end, "condition", new) for new in operators.CONDITIONS)
+                yield from (Edit(condition.start, condition.end, "condition", new) for new in operators.CONDITIONS)
             case syntax.MapEntry(_, inner) | syntax.EntryPattern(_, _, inner):
                 pending.append(inner)  # a key is no expression
                 continue
@@ -200,7 +211,7 @@ def _has_minus_operator(literal: syntax.Constant, source: bytes) -> bool:
     )
 
 
-def _swaps(start: int, original: str) -> Iterator[_Edit]:
+def _swaps(start: int, original: str) -> Iterator[Edit]:
     for group, swaps in operators.SWAPS.items():
         if original in swaps:
-            yield _Edit(start, start + len(original), group, swaps[original])
+            yield Edit(start, start + len(original), group, swaps[original])

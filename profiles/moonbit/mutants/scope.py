@@ -13,7 +13,7 @@ from profiles.moonbit.mutants import turtles_config
 from profiles.moonbit.mutants.discovery import discover
 from profiles.moonbit.mutants.operators import GROUPS
 from profiles.moonbit.mutants.unread import UNPARSED, unparsed_in
-from profiles.mutation.inventory import MAX_MUTANTS, Omissions, as_listed
+from profiles.mutation.inventory import MAX_MUTANTS, SKIPPED, Omissions, as_listed
 
 
 def allowed_scope(
@@ -89,13 +89,15 @@ def _operators(names: Iterable[str]) -> tuple[str, ...]:
 
 def discovered(module: Module, paths: Sequence[str], operators: Sequence[str], omissions: Omissions) -> list[Mutant]:
     mutants: list[Mutant] = []
-    left_out: Counter[str] = Counter()
+    left_out, skipped = Counter[str](), list[str]()
     for path in paths:
         found = discover(path, module.files[path], module.partial_tree(path), operators, module.target, module.platform)
         mutants += found.mutants
         left_out.update(found.left_out)
+        skipped += found.skipped
         if len(mutants) > MAX_MUTANTS:
             raise Blocked(f"There are over {MAX_MUTANTS:,} mutants. Run fewer packages at a time, with --package.")
-    omissions.left_out += [Omission("mutants", count, reason) for reason, count in sorted(left_out.items())]
+    for reason, count in sorted(left_out.items()):
+        omissions.left_out.append(Omission("mutants", count, reason, tuple(skipped if reason == SKIPPED else ())))
     omissions.omit("declarations", UNPARSED, (each for path in paths for each in unparsed_in(module, path)))
     return mutants

@@ -12,6 +12,7 @@ from profiles.model.options import Options
 from profiles.model.settings.reviewed import AnyReviewed, PilotProfile, needs_turtles
 from profiles.model.source import Narrowing, Source
 from profiles.moonbit.module import build_inputs, is_compiler_input
+from profiles.moonbit.mutants.fingerprints import fingerprints
 from profiles.moonbit.outline import given, outline, require_module
 from profiles.moonbit.reviewed.pilots import PILOTS, is_lock
 from profiles.moonbit.reviewed.plan import plan_reviewed, review_of
@@ -78,6 +79,7 @@ REVIEWED = Kind(
     plan=plan_reviewed,
     outline=_outline,
     given=_given,
+    fingerprints=fingerprints,
     known_tools=KNOWN_DIGESTS,
     tool_names=TOOL_NAMES,
     why_not_resumed="A run under a reviewed profile cannot be resumed: it must be made in one go. Run it again.",

@@ -215,6 +215,14 @@ def run_trials(
     return _read_answers(session, trials, result)
 
 
+def run_all(session: Session, step: str, trials: Sequence[Trial], *, thorough: bool = False) -> Plan[list[TestRun]]:
+    """A trial that ends its process does not take the later ones with it."""
+    runs: list[TestRun] = []
+    while len(runs) < len(trials):
+        runs += (yield from run_trials(session, f"{step}/{len(runs)}", trials[len(runs) :], thorough=thorough)).runs
+    return runs
+
+
 def index_in_program(bench: Bench, test: Test) -> int | tuple[str, int]:
     """How the program's entry point knows the test."""
     if bench.is_native:

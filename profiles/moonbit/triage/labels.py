@@ -7,7 +7,7 @@ from msgspec import structs
 
 from profiles.model.blob import Blob
 from profiles.model.facts.mutation import Mutant
-from profiles.model.facts.triage import Triage
+from profiles.model.facts.triage import PUBLIC, Triage
 from profiles.model.plan import Plan, both, identify, state, together
 from profiles.moonbit.module import Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
@@ -23,7 +23,7 @@ from profiles.moonbit.typed.program import Program
 from profiles.mutation.toolchain import Oracle
 
 ACCESS = {
-    "public": "It uses the public interface.",
+    "public": PUBLIC,
     "private": "It uses private code.",
     "raw": "It fills in private fields, so its input may never occur.",
 }

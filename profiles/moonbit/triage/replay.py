@@ -14,14 +14,14 @@ from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.driven import Driven
-from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Steps, Trial, run_trials
+from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Steps, Trial, run_all
 from profiles.moonbit.triage.search.harness import START_STEPS, is_the_same_on_js, on_js_instead, with_files
 from profiles.moonbit.triage.search.spelling import parses
 from profiles.moonbit.triage.testfile import TestFile
 from profiles.moonbit.triage.traces import Traces, find_traces
 from profiles.mutation.verdicts import tested
 
-_STEPS = 10_000_000  # far more than the search allows an input
+TEST_STEPS = 10_000_000  # far more than the search allows an input
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Replayer:
         killing = [test for test, each in replayed.items() if each.kills and test in stateful]
         # Another generated test could undo what this one does, or what the user's do to it.
         trials = [Trial(NO_MUTANT, tuple(extended.around(test))) for test in killing]
-        runs = yield from _run_all(self._session(extended, pristine, trials), f"{attempt}/pristine/each", trials)
+        runs = yield from run_all(self._session(extended, pristine, trials), f"{attempt}/pristine/each", trials)
         for test, run in zip(killing, runs, strict=True):
             steps, cites = (*pristine.steps, *replayed[test].steps, run.step), replayed[test].cites
             replayed[test] = Replayed(True, steps, cite("pristine", run.rows) + cites, clashes=not run.passed)
@@ -167,10 +167,10 @@ class Replayer:
             position, switch = tests.index(test), switchboard.numbers[generated[test].site.mutant.id]
             before = [n for n in extended.around(test) if n < position] if test in stateful else []
             trials += [Trial(each, (*before, position)) for each in (switch, switch, NO_MUTANT)]
-        budgets = {tests.index(test): Steps(_STEPS, START_STEPS) for test in switched}
+        budgets = {tests.index(test): Steps(TEST_STEPS, START_STEPS) for test in switched}
         session = self._session(extended, switchboard.built, trials)
         session = replace(session, probes=switchboard.probes, switches=switchboard.switches, budgets=budgets)
-        runs = yield from _run_all(session, step, trials)
+        runs = yield from run_all(session, step, trials)
         replayed = {}
         for position, test in enumerate(switched):
             run, repeat, control = runs[3 * position : 3 * position + 3]
@@ -213,10 +213,3 @@ class Replayer:
         """It has the time of one run of tests more for each trial that holds some of the user's."""
         toolchain, runs = extended.toolchain, 1 + sum(len(trial.tests) > 1 for trial in trials)
         return Session(toolchain.bench, toolchain.node_version, built, extended.tests, self.seconds * runs)
-
-
-def _run_all(session: Session, step: str, trials: Sequence[Trial]) -> Plan[list[TestRun]]:
-    runs: list[TestRun] = []
-    while len(runs) < len(trials):  # a trial that ends its process does not take the later ones with it
-        runs += (yield from run_trials(session, f"{step}/{len(runs)}", trials[len(runs) :])).runs
-    return runs
