@@ -22,6 +22,7 @@ SCHEMA_PACKAGES = ("mutation-testing-report-schema@3.9.0", "@microsoft/jest-sari
 # Each is also the name of its Debian package.
 QUICK_TEST_PROGRAMS = ("git", "openssl")
 OTHER_TEST_PROGRAMS = ("why3", "chromium", "patch")
+CONDA_TEST_PROGRAMS = ("actionlint",)  # Debian has none of these
 
 
 def run(*argv: str | Path) -> None:
@@ -48,6 +49,16 @@ def install_programs(*names: str) -> None:
     run(*apt, "install", "--yes", "--no-install-recommends", *missing)
 
 
+def install_from_conda_forge(*names: str) -> None:
+    missing = [name for name in names if not (shutil.which(name) or shutil.which(name, path=PROGRAMS))]
+    if missing and not shutil.which("micromamba"):
+        sys.exit(f"Install micromamba first, or else these: {', '.join(missing)}")
+    for name in missing:
+        prefix = ENVIRONMENT / "conda" / name
+        run("micromamba", "create", "--quiet", "--yes", "--prefix", prefix, "--channel", "conda-forge", name)
+        (PROGRAMS / name).symlink_to(prefix / "bin" / name)
+
+
 def example(name: str = "calendar") -> None:
     folder = PROJECT / "examples" / name
     if any(b"proof_ensure" in source.read_bytes() for source in folder.rglob("*.mbt")):
@@ -61,6 +72,7 @@ def example(name: str = "calendar") -> None:
 def install_test_tools() -> None:
     """What the tests outside the quick tier need."""
     install_programs(*OTHER_TEST_PROGRAMS)
+    install_from_conda_forge(*CONDA_TEST_PROGRAMS)
     run("proofmark", "setup", "--target", "wasm")
     schemas = ENVIRONMENT / "schemas"
     quietly = ("--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--loglevel=error")

@@ -72,8 +72,10 @@ def _require_unchanged(changed: Sequence[str], folders: Collection[str]) -> None
         path
         for path in changed
         if (name := posixpath.basename(path)) in MODULE_NAMES
-        or ((name in PACKAGE_NAMES or (name.endswith(".mbt") and not name.endswith(_TEST_FILES)))
-        and posixpath.dirname(path) in folders)
+        or (
+            (name in PACKAGE_NAMES or (name.endswith(".mbt") and not name.endswith(_TEST_FILES)))
+            and posixpath.dirname(path) in folders
+        )
     ]
     if code:
         raise Blocked(

@@ -82,6 +82,31 @@ def test_sarif_locates_what_needs_attention(mutation):
     assert run["invocations"][0]["executionSuccessful"]
 
 
+def test_sarif_has_all_that_github_asks_of_every_result(mutation, checks, doubtful):
+    documents = [valid(export("sarif", run.folder).out, SARIF) for run in (mutation, checks)]
+    documents.append(valid(export("sarif", *doubtful["damaged"][1]).out, SARIF))
+    for document in documents:
+        [run] = document["runs"]
+        helped = {
+            rule["id"] for rule in run["tool"]["driver"]["rules"] if rule["help"]["text"] and rule["fullDescription"]
+        }
+        fingerprints = {result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}
+        assert document["$schema"].endswith("sarif-2.1.0.json")
+        assert len(fingerprints) == len(run["results"]) > 0
+        for result in run["results"]:
+            where = result["locations"][0]["physicalLocation"]
+            assert where["artifactLocation"]["uri"]
+            assert where["region"]["startLine"] > 0
+            assert result["ruleId"] in helped
+
+
+@pytest.mark.parametrize("format", ["markdown", "junit", "sarif", "stryker"])
+def test_the_detection_score_stands_beside_the_score(mutation, format):
+    figure = int(mutation.report["summary"]["detection_score"] * 10) / 10
+    for view in (export(format, mutation.folder).out, mutation.process.stdout):
+        assert f"Detection score: {figure}%. The score counts only failed tests;" in view
+
+
 def test_sarif_names_the_checks_that_did_not_pass_with_no_link_or_placeholder(checks):
     [run] = valid(export("sarif", checks.folder).out, SARIF)["runs"]
     assert [result["ruleId"] for result in run["results"]] == ["check", "check"]

@@ -2,10 +2,11 @@ import pytest
 
 from profiles.model.reading import SettingsError
 from profiles.model.settings.mutation import DEFAULT_GROUPS, TURTLES_DEFAULT_GROUPS
-from profiles.moonbit.mutants.discovery import INACTIVE, SKIPPED, discover, mutant_id
+from profiles.moonbit.mutants.discovery import INACTIVE, discover, mutant_id
 from profiles.moonbit.mutants.operators import GROUPS
 from profiles.moonbit.mutants.turtles_config import parse_turtles_config
 from profiles.moonbit.syntax import parse
+from profiles.mutation.inventory import SKIPPED
 
 
 def found(text, groups=DEFAULT_GROUPS):
