@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from profiles.model.citations import Role, cite, cite_steps
 from profiles.model.facts.mutation import Outcome, Verdict, shorten
+from profiles.model.failures import explain_failure
 from profiles.model.results import Broken, Halt, Refused, TestRun
 from profiles.model.tests import Test
 
@@ -57,7 +58,7 @@ def _outcome(run: TestRun, repeat: TestRun | None, control: TestRun | None) -> t
         failure = run.failures[0]
         if repeat is None or not repeat.failures or repeat.failures[0].test != failure.test:
             return "INCONCLUSIVE", f"{failure.test} failed once, and not in the same way when it ran again."
-        return "KILLED", f"{failure.test} failed: {shorten(failure.message, 200)}"
+        return "KILLED", f"{failure.test} failed: {explain_failure(failure.message)}"
     assert run.halt is not None
     match run.halt.cause:
         case "time" | "steps" | "memory":
