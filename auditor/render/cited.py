@@ -1,12 +1,15 @@
 """The few lines of raw output that a result cites, out of commands that may each be about hundreds of mutants."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from auditor.audit import Audit
 from auditor.render import events
@@ -17,9 +20,12 @@ from profiles.model.citations import Citation, Role
 from profiles.model.facts.mutation import Verdict
 from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression
 from profiles.model.facts.triage import Triage
+from profiles.model.failures import SNAPSHOT_FOLDER, Mismatch, Snapshots, explain_failure, mismatch
 from profiles.model.phrases import some
 from profiles.model.requests import Command, Result
 from profiles.model.source import Source
+from profiles.model.tests import Test
+from profiles.release import RELEASE
 
 _Citing = Verdict | Triage | HelperVerdict | Regression | ControlPassed
 
@@ -58,6 +64,7 @@ class Cited:
     trial: int | None
     gist: str
     lines: list[Quoted]
+    mismatch: Mismatch | None = None  # of the first test that failed
 
 
 class _Row(msgspec.Struct):
@@ -67,6 +74,7 @@ class _Row(msgspec.Struct):
     test: int = -1
     starting: bool = False
     probes: list[int] = []
+    alike: list[int] = []
 
 
 class Citations:
@@ -93,14 +101,37 @@ class Citations:
             for each in claim.cites
         ]
 
+    def reworded(self, mutant: MutantResult) -> MutantResult:
+        """The same result, with a kill's reason taken from its cited row where that tells more.
+
+        0.1.0 signed only the start of the raw message, and no release signs the text of a snapshot.
+        """
+        run = self._audit.report.run
+        if (
+            mutant.outcome != "KILLED"
+            or run is None
+            or (run.release == RELEASE and SNAPSHOT_FOLDER not in mutant.reason)
+        ):
+            return mutant
+        claim = self._claims.get((Verdict.kind, mutant.id))
+        for citation in claim.cites if claim else ():
+            with suppress(LookupError, msgspec.DecodeError):
+                if failure := self._first_failure(citation):
+                    test, message = failure
+                    return replace(mutant, reason=f"{test} failed: {explain_failure(message, self._snapshots(test))}")
+        return mutant
+
     def _cited(self, role: str, citation: Citation, mutant: MutantResult | None) -> Cited:
+        values = None
         try:
             gist, lines = self._read(citation, mutant)
+            if failure := self._first_failure(citation):
+                values = mismatch(failure[1], self._snapshots(failure[0]))
         except (LookupError, msgspec.DecodeError):  # the checker reads only the citations that a result needs
             gist, lines = "The ledger has no such lines.", []
         if len(lines) > _MOST_LINES:
             gist += f" Here are {_MOST_LINES} of {len(lines)} lines."
-        return Cited(role, citation.step, citation.trial, gist, lines[:_MOST_LINES])
+        return Cited(role, citation.step, citation.trial, gist, lines[:_MOST_LINES], values)
 
     def _read(self, citation: Citation, mutant: MutantResult | None) -> tuple[str, list[Quoted]]:
         step = self._steps[citation.step]
@@ -108,12 +139,24 @@ class Citations:
             return "It compiled." if step.compiled.is_built else "It did not compile.", []
         if mutant and citation.role == "refusal":
             return _refusal(step, mutant, self._source)
-        if citation.step not in self._outputs:
+        output = self._output(citation.step)
+        return output.coverage(mutant) if mutant and citation.role == "coverage" else output.trial(citation.trial)
+
+    def _first_failure(self, citation: Citation) -> tuple[Test, str] | None:
+        failures = self._output(citation.step).runs[citation.trial].failures if citation.role == "run" else {}
+        return next(iter(failures.items()), None)
+
+    def _snapshots(self, test: Test) -> Snapshots:
+        files, folder = self._source.contents, posixpath.join(posixpath.dirname(test.path), SNAPSHOT_FOLDER)
+        return lambda name: kept.data if (kept := files.get(f"{folder}/{name}")) else None
+
+    def _output(self, name: str) -> "_TestOutput":
+        if name not in self._outputs:
+            step = self._steps[name]
             needed = [*self._builds[step.result.input_tree], step]
             runs = runs_of(needed, self._source, must_stay_clean=self._audit.report.review is not None)
-            self._outputs[citation.step] = _TestOutput(step, {run.trial: run for run in runs})
-        output = self._outputs[citation.step]
-        return output.coverage(mutant) if mutant and citation.role == "coverage" else output.trial(citation.trial)
+            self._outputs[name] = _TestOutput(step, {run.trial: run for run in runs})
+        return self._outputs[name]
 
     @property
     def _source(self) -> Source:
@@ -164,7 +207,9 @@ class _TestOutput:
         if not rows:
             return f"No test reached its switch, number {switch}.", []
         cut = f" Here are {len(lines)}." if len(lines) < len(rows) else ""
-        return f"Its switch, number {switch}, is among the probes of {plural(len(rows), 'line')}.{cut}", lines
+        alike = sum(switch in row.alike for row, _ in rows)
+        same = f" In {alike} it always had the original's value." if alike else ""
+        return f"Its switch, number {switch}, is among the probes of {plural(len(rows), 'line')}.{same}{cut}", lines
 
     def _quoted(self, row: _Row, line: bytes, most: int) -> Quoted:
         test = self.step.legend.tests.get(row.test)

@@ -9,7 +9,9 @@ from auditor.audit import Audit
 from auditor.evidence import Evidence
 from auditor.render import events, wording
 from auditor.render.cited import Citations, Cited
+from auditor.render.contracts import contract_text
 from auditor.render.marks import Marks
+from auditor.render.proof_wording import function_meaning, goal_meaning, mutant_meaning
 from auditor.render.sources import generated_tests, source_files
 from auditor.render.text import harmless, one_line, scope_lines, verdict_text
 from auditor.report import CheckResult, ControlResult, MutantResult
@@ -90,10 +92,13 @@ def find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
 
 
 def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult, marks: Marks) -> Iterator[Line]:
+    citations = Citations(audit)
+    mutant = citations.reworded(mutant)
     yield f"Mutant {mutant.id} at {wording.place(mutant)}, in {mutant.function} ({mutant.group})"
     yield f"Fingerprint: {mutant.fingerprint}"
     yield from wording.labelled([*wording.reasons(mutant), *marks.on(mutant), *wording.mapping_facts(mutant)])
     if mutant.proof_detail:
+        yield f"Contract: {mutant_meaning(mutant.proof_detail)}"
         yield from _goals(mutant.proof_detail.goals)
     yield from ("", _Block(source_files(audit, [mutant])[mutant.path].patch(mutant).decode(), "  "), "")
     yield from _tests(audit, mutant)
@@ -101,7 +106,7 @@ def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult, marks: Marks
         yield from ("", f"In {mutant.test}:", _Block(test, "  "), wording.PINS_BEHAVIOUR)
     steps = events.steps_of(mutant)
     shared = [step for step in steps if mutant.id not in step]
-    yield from _steps(evidence, steps, Citations(audit).of(mutant), shared)
+    yield from _steps(evidence, steps, citations.of(mutant), shared)
 
 
 def _control(audit: Audit, evidence: Evidence, control: ControlResult, marks: Marks) -> Iterator[Line]:
@@ -132,13 +137,19 @@ def _check(evidence: Evidence, check: CheckResult, marks: Marks) -> Iterator[Lin
 
 def _function(evidence: Evidence, proof: FunctionProof, marks: Marks) -> Iterator[Line]:
     yield from (f"{proof.function} at {proof.path}:{proof.line}", f"Proof: {describe(proof)}")
+    yield f"Meaning: {function_meaning(proof).text}"
     yield from wording.labelled(marks.on(proof))
+    if contract := contract_text(proof, evidence.source.contents if evidence.source else {}):
+        yield _Block(contract)
     yield from _goals(proof.goals)
     yield from _steps(evidence, proof.steps)
 
 
 def _goals(goals: Sequence[Goal]) -> Iterator[str]:
-    return (f"  {goal.question} {goal.name} {goal.part}".rstrip() + f": {goal.answer}" for goal in goals)
+    for goal in goals:
+        question, answer, _ = goal_meaning(goal)
+        asked = f"{goal.question} {goal.name} {goal.part}".rstrip()
+        yield f"  {question} {answer.capitalize()} ({asked}: {goal.answer})"
 
 
 def _steps(
@@ -148,6 +159,8 @@ def _steps(
     for each in cited:
         trial = "" if each.trial is None else f", trial {each.trial}"
         yield from ("", f"{each.role}: step {each.step}{trial}", f"  {each.gist}")
+        if each.mismatch:
+            yield from (f"  Expected: {each.mismatch.expected}", f"  Actual:   {each.mismatch.actual}")
         for about, text in each.lines:
             yield from (f"  {about}:", _Block(text)) if about else [_Block(text)]
     others = [step for step in steps if all(step != each.step for each in cited)]

@@ -57,7 +57,7 @@ def test_an_uncovered_survivor_has_no_line_of_coverage(mutation):
         ("calendar", "m-8de7", "Run on the unmutated source (generated test): step triage/"),
         ("calendar", "m-e846", "  It hit a limit in calendar_test.mbt:"),
         ("halts", "m-caa2", 'the program\'s start, before start/start.mbt:7 "start":\n    | {"type":"end"'),
-        ("native", "m-6612", '  Failed: numbers_test.mbt:2 "next".\n    | {"package":"test/module"'),
+        ("native", "m-6612", '"next".\n  Expected: 2\n  Actual:   0\n    | {"package":"test/module"'),
         ("native", "m-7ae9", "the command's stderr:\n    | Failed to run the test"),
         ("native", "m-3e1a", "error at numbers.mbt:13:8-13:9:\n    | Type String does not implement"),
     ],
@@ -107,3 +107,18 @@ def test_a_citation_of_nothing_says_so(mutation):
         cites = (Citation("witness", "nowhere"), Citation("witness", verdict.cites[0].step, 99))
         text = detail_text(amend(audit, facts=Facts([replace(verdict, cites=cites)])), verdict.mutant)
     assert text.count("The ledger has no such lines.") == 2
+
+
+def test_a_kill_whose_signed_reason_was_cut_reads_as_expected_against_actual():
+    with opened_golden("calendar") as audit:
+        mutant = next(each for each in audit.report.mutants if "@EXPECT_FAILED" in each.reason)
+        text = detail_text(audit, mutant.id)
+    said = re.search(
+        r'^Outcome: KILLED\. .* failed: expected (".*"), and got (".*") \(at calendar.mbt:\d+\)$', text, re.M
+    )
+    assert said[1] != said[2]
+    assert f"  Expected: {said[1]}\n  Actual:   {said[2]}\n" in text
+
+
+def test_a_failure_under_moon_reads_so_too():
+    assert '"next" failed: expected 2, and got 0 (at numbers_test.mbt:3)' in shown("native", "m-6612")
