@@ -12,12 +12,17 @@ import msgspec
 
 from auditor.audit import Audit
 from auditor.render import wording
+from auditor.render.cited import Citations
 from auditor.render.marks import mark_lines
-from auditor.render.page.data import raw_evidence, results
+from auditor.render.page.data import results
+from auditor.render.page.raw import raw_evidence
 from auditor.render.text import harmless
 from auditor.report import Report
 
-_SCRIPTS = ("parts.js", "evidence.js", "mutants.js", "main.js")
+_SCRIPTS = (
+    *("parts.js", "address.js", "filters.js", "evidence.js", "events.js"),
+    *("proofs.js", "mutants.js", "source.js", "files.js", "main.js"),
+)
 _HEADINGS = {
     "complete": "Evidence accepted",
     "inconclusive": "Inconclusive",
@@ -29,7 +34,7 @@ _HEADINGS = {
 
 
 def report_page(audit: Audit) -> str:
-    report = audit.report
+    report, citations = audit.report, Citations(audit)
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     name = (report.title or report.scope.module) if report.status != "rejected" else None
     return Template(_asset("page.html")).substitute(
@@ -38,19 +43,27 @@ def report_page(audit: Audit) -> str:
         script=script,
         script_hash=_hash(script),
         status=report.status,
+        verdict=_shortfall(report) or report.status,
         name=_text(name or "Verification report"),
         cards="".join(_cards(report)),
-        results=_packed(results(audit)),
-        evidence=_packed(raw_evidence(audit)),
+        results=_packed(results(audit, citations)),
+        evidence=_packed(raw_evidence(audit, citations)),
     )
 
 
+def _shortfall(report: Report) -> str | None:
+    """What is wrong with a run whose evidence is sound. It leads the page, which is then not green."""
+    if not report.ok or wording.is_gate_met(report):
+        return None
+    failed = sum(check.outcome != "PASSED" for check in report.checks)
+    return f"{failed} of {wording.plural(len(report.checks), 'check')} did not pass" if failed else "Gate missed"
+
+
 def _cards(report: Report) -> Iterator[str]:
-    heading = _HEADINGS[report.status]
-    if report.ok and not wording.is_gate_met(report):
-        heading += ", gate missed"
-    yield f'<section id="verdict" class="card {report.status}"><h2>{heading}</h2>'
-    yield f"<p>{_text(report.reason)}</p>"
+    shortfall = _shortfall(report)
+    tone, heading = ("missed", shortfall) if shortfall else (report.status, _HEADINGS[report.status])
+    yield f'<section id="verdict" class="card {tone}"><h2>{heading}</h2>'
+    yield f"<p>{'The evidence itself is accepted. ' if shortfall else ''}{_text(report.reason)}</p>"
     if caveat := wording.caveat(report):
         yield f"<p><strong>{caveat}</strong></p>"
     if level := wording.level_explained(report):
@@ -60,13 +73,24 @@ def _cards(report: Report) -> Iterator[str]:
         yield f'<p class="quiet">Signed with <code>{_text(report.run.signer)}</code></p>'
     yield '<p class="quiet">This page is not signed: <code>proofmark audit</code> checks the ledger.</p></section>'
     if wording.has_campaign(report):
-        gate = wording.gate_text(report)
-        lines = {"": wording.tally(report), "gate": gate and f"Gate {gate}"}
-        lines["quiet"] = f"Scope: {wording.scope_text(report)}"
+        gate, is_scored = wording.gate_text(report), report.summary.runtime_score is not None
+        lines = {
+            "tally": wording.tally(report),
+            "detection": f"Detection score: {wording.detection_text(report)}" if is_scored else None,
+            "difference": wording.TWO_SCORES if is_scored else None,
+            "gate": gate and f"Gate {gate}",
+            "unproved": _unproved(report),
+            "quiet": f"Scope: {wording.scope_text(report)}",
+        }
         yield _figure_card(report, "Mutation score", wording.score_text(report), lines)
     elif report.checks and report.status != "rejected":
         passed, _, others = wording.check_tally(report).partition(", ")
         yield _figure_card(report, "Checks", passed, {"gate": others})
+
+
+def _unproved(report: Report) -> str | None:
+    unproved = sum(proof.proof != "PROVED" for proof in report.proofs)
+    return f"Not proved: {unproved} of {wording.plural(len(report.proofs), 'contract')}" if unproved else None
 
 
 def _figure_card(report: Report, title: str, figure: str, lines: dict[str, str | None]) -> str:

@@ -1,60 +1,28 @@
-// The remaining views, the tabs and the keys.
+// The checks, the audit, the tabs and the keys.
 
-function findingsView() {
-  const row = (finding) => {
-    const contents = async () => {
-      const raw = await evidence();
-      const event = raw.events[finding.event];
-      return event ? el("div.rows", eventRow(raw, event, true)) : el("p.quiet", "There is no event to show.");
-    };
-    return fold([badge("failed", finding.code), el("span.grow", finding.message)], contents);
-  };
-  return paged(results.findings, row);
-}
-
-function checksView() {
+function checksView(subject) {
   const failures = results.checks.filter((check) => check.outcome !== "passed");
-  const row = (check) =>
-    fold(
+  const row = (check, open = check === failures[0] || results.checks.length === 1) =>
+    keptFold(
+      check.name,
       [badge(check.outcome), el("span.grow", check.name), doubtBadge(check)],
       async () => [doubts(check), facts(check.facts), await behind(check.name, check.steps)],
-      check === failures[0] || results.checks.length === 1,
+      open,
     );
-  return paged([...failures, ...results.checks.filter((check) => check.outcome === "passed")], row);
-}
-
-function proofsView() {
-  const row = (proof) =>
-    fold(
-      [
-        el("code.place", proof.name),
-        el(`span.grow.toned.${proof.tone}`, proof.text),
-        doubtBadge(proof),
-        el("code.quiet", proof.place),
-      ],
-      async () => [doubts(proof), goalTable(proof.goals), await behind(proof.name, proof.steps)],
-    );
-  const controls = results.controls.length > 0 && [
-    el("h2", "Controls: broken on purpose"),
-    paged(results.controls, row),
-  ];
-  return [el("h2", "Contracts on unmutated source"), paged(results.proofs, row), controls];
+  const all = [...failures, ...results.checks.filter((check) => check.outcome === "passed")];
+  const named = all.find((check) => check.name === subject);
+  return oneOrAll(subject, "check", named, row, () => keptList(all, ({ name }) => name, row));
 }
 
 function auditView() {
-  const list = (lines) =>
-    el(
-      "ul",
-      lines.map((line) => el("li", line)),
-    );
   const tools = results.tools.map((tool) => [tool.name, tool.version, tool.standing, el("code", tool.sha256)]);
   const omission = (each) => {
     const text = `${each.count} ${each.what}: ${each.reason}`;
-    return each.names ? fold(text, () => list(each.names)) : el("p", text);
+    return each.names ? fold(text, () => bullets(each.names)) : el("p", text);
   };
   return [
     !results.sections.length && el("p", "The audit vouches for nothing in this ledger: see its findings."),
-    results.sections.map((section) => [el("h2", section.title), list(section.lines)]),
+    results.sections.map((section) => [el("h2", section.title), bullets(section.lines)]),
     results.leftOut.length > 0 && [el("h2", "Left out"), el("div.rows", results.leftOut.map(omission))],
     results.identity.length > 0 && [
       el("h2", "Run"),
@@ -67,6 +35,7 @@ function auditView() {
 const views = [
   ["findings", "Findings", findingsView, results.findings.length],
   ["checks", "Checks", checksView, results.checks.length],
+  ["files", "Files", filesView, results.files.length],
   ["mutants", "Mutants", mutantsView, results.mutants.length],
   ["source", "Source", sourceView, sources.size],
   ["proofs", "Proofs", proofsView, results.proofs.length + results.controls.length],
@@ -76,23 +45,45 @@ const views = [
 
 const [nav, main] = [document.querySelector("nav"), document.querySelector("main")];
 nav.append(
-  ...views.map(([name, title, , size]) =>
-    link(name, "", title, size && el("span.quiet", ` ${size.toLocaleString("en")}`)),
-  ),
+  ...views.map(([name, title, , size]) => link(name, "", title, size && el("span.quiet", ` ${figure(size)}`))),
 );
 
+// The filters go along from one tab of mutants to another.
+function updateTabs() {
+  const filtered = ["files", "mutants", "source"];
+  const { file, ...filters } = filtered.includes(readAddress().view) ? currentFilters() : {};
+  views.forEach(([name], n) => {
+    const inFile = name !== "files" && mutantsByPath.has(file) && { file };
+    nav.children[n].href = addressOf(name, "", filtered.includes(name) ? { ...filters, ...inFile } : {});
+  });
+}
+
+let visits = 0;
 async function route() {
-  const address = location.hash;
-  const [name, subject = ""] = address.slice(1).split("/");
-  const chosen = Math.max(
-    views.findIndex((view) => view[0] === name),
-    0,
-  );
-  const contents = el("div", await views[chosen][2](subject));
-  if (address !== location.hash) return;
-  [...nav.children].forEach((tab, n) => (tab.ariaCurrent = n === chosen ? "page" : null));
+  const visit = ++visits;
+  const { view, subject } = readAddress();
+  const known = views.findIndex(([name]) => name === view);
+  const [name, , draw] = views[Math.max(known, 0)];
+  if (known < 0) history.replaceState(history.state, "", addressOf(name, "", view ? {} : readAddress().query));
+  const notice = view && known < 0 && missing("part", subject ? `${view}/${subject}` : view);
+  const contents = el("div", notice, await draw(known < 0 ? "" : subject));
+  while (filling.size) await Promise.all(filling);
+  if (visit !== visits) return;
+  [...nav.children].forEach((tab, n) => (tab.ariaCurrent = views[n][0] === name ? "page" : null));
+  updateTabs();
   main.replaceChildren(contents);
-  if (subject) (main.querySelector("[data-start]") ?? main.querySelector("summary"))?.focus();
+  takePosition(Boolean(subject));
+}
+
+// Where the reader left this page, or else at what its address names, or else at its top.
+function takePosition(hasSubject) {
+  const [notice, starts] = [main.querySelector(".missing"), [...main.querySelectorAll("[data-start]")]];
+  const start = !notice && (starts.at(-1) ?? (hasSubject && main.querySelector("summary")));
+  if (start) start.focus({ preventScroll: true });
+  if (history.state) scrollTo(0, history.state.scrollY);
+  else scrollTo(0, Math.min(scrollY, document.querySelector("header").offsetHeight));
+  const goal = !history.state && (notice ?? start);
+  if (goal && goal.getBoundingClientRect().top > innerHeight / 2) goal.scrollIntoView();
 }
 
 function drawBar() {
@@ -100,7 +91,7 @@ function drawBar() {
     ? results.mutants.filter((mutant) => mutant.category !== "unviable")
     : results.checks;
   const parts = [...groupBy(items, (item) => item.category ?? item.outcome)];
-  parts.sort(([a], [b]) => ["killed", "passed"].includes(b) - ["killed", "passed"].includes(a));
+  parts.sort(([a], [b]) => (b === "killed") - (a === "killed") || (a === "passed") - (b === "passed"));
   for (const [name, members] of parts) {
     const part = set(el(`i.${name}`), { title: `${members.length} ${name}` });
     part.style.flexGrow = members.length;
@@ -114,11 +105,14 @@ function onKey(event) {
     event.preventDefault();
     main.querySelector("input[type=search]").focus();
   } else if (event.key === "j" || event.key === "k") {
-    const rows = [...main.querySelectorAll("summary")].filter((row) => row.checkVisibility());
+    const rows = [...main.querySelectorAll("summary, .files td a")].filter((row) => row.checkVisibility());
     rows[Math.max(rows.indexOf(document.activeElement) + (event.key === "j" ? 1 : -1), 0)]?.focus();
   }
 }
 
+history.scrollRestoration = "manual"; // the browser's own comes before the view is drawn
+addEventListener("click", (event) => event.target.closest("a") && history.replaceState({ scrollY }, ""));
+addEventListener("amended", updateTabs);
 addEventListener("hashchange", route);
 addEventListener("keydown", onKey);
 drawBar();

@@ -20,9 +20,15 @@ function el(shape, ...children) {
 }
 
 const set = Object.assign;
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const figure = new Intl.NumberFormat("en").format;
+const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const badge = (tone, text = tone) => el(`span.badge.${tone}`, text);
-const link = (view, subject, ...text) => set(el("a", text), { href: `#${view}/${encodeURIComponent(subject)}` });
+const wordsOf = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
+const bullets = (lines) =>
+  el(
+    "ul",
+    lines.map((line) => el("li", line)),
+  );
 const code = (text) => set(el("pre", text), { tabIndex: 0 });
 const facts = (pairs) =>
   el(
@@ -48,38 +54,46 @@ async function unpack(id) {
   return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
+const filling = new Set(); // the contents that are being made
+
 // A row whose contents are made when it is first opened.
 function fold(heading, contents, open = false) {
   const row = el("details", el("summary", heading));
   const fill = async () => row.append(el("div.inside", await contents()));
-  if (open) fill();
-  else row.addEventListener("toggle", fill, { once: true });
+  if (open) {
+    const filled = fill().finally(() => filling.delete(filled));
+    filling.add(filled);
+  } else row.addEventListener("toggle", fill, { once: true });
   return set(row, { open });
 }
 
-function paged(items, rowOf) {
+function paged(items, rowOf, atLeast = 0) {
   const rows = el("div.rows");
   const more = el("button.more");
-  const grow = () => {
-    const added = items.slice(rows.childElementCount, rows.childElementCount + PAGE_ROWS).map((item) => rowOf(item));
+  const grow = (number) => {
+    const added = items.slice(rows.childElementCount, rows.childElementCount + number).map((item) => rowOf(item));
     rows.append(...added);
     more.hidden = rows.childElementCount === items.length;
-    more.textContent = `Show more (${(items.length - rows.childElementCount).toLocaleString("en")} left)`;
+    more.textContent = `Show more (${figure(items.length - rows.childElementCount)} left)`;
     return added[0];
   };
-  more.onclick = () => grow().querySelector("summary")?.focus();
-  grow();
+  more.onclick = () => grow(PAGE_ROWS).querySelector("summary")?.focus();
+  grow(Math.max(PAGE_ROWS, atLeast));
   return el("div", rows, more);
 }
 
-function searchBox(label, onInput) {
-  return set(el("input"), { type: "search", placeholder: `${label} (press /)`, ariaLabel: label, oninput: onInput });
+function searchBox(label, value, oninput) {
+  const hints = { placeholder: `${label} (press /)`, ariaLabel: label, autocapitalize: "off", spellcheck: false };
+  return set(el("input"), { type: "search", value: value ?? "", oninput }, hints);
 }
 
-function chooser(label, options, onChange) {
-  const choices = options.map(([value, text]) => set(el("option", text), { value }));
-  return set(el("select", choices), { ariaLabel: label, onchange: onChange });
+// `any` is the text of the option whose value is empty.
+function chooser(label, values, any, chosen, onchange) {
+  const options = values.map((value) => set(el("option", value || any), { value, selected: value === chosen }));
+  return set(el("select", options), { ariaLabel: label, onchange });
 }
+
+const checkbox = (checked, onchange) => set(el("input"), { type: "checkbox", checked, onchange });
 
 function table(headings, rows) {
   const row = (tag, cells) =>
