@@ -66,14 +66,14 @@ def is_documentation(package: Package, suite: Suite, path: str) -> bool:
 
 def code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
     """The package's files, with its tests and doc tests. Raises `Inconclusive` unless all of them parse."""
-    return starmap(parse_file, _texts_of(module, package))
+    return starmap(parse_file, texts_of(module, package))
 
 
 def partial_code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
-    return starmap(parse_file_partly, _texts_of(module, package))
+    return starmap(parse_file_partly, texts_of(module, package))
 
 
-def _texts_of(module: Module, package: Package) -> Iterator[tuple[str, bytes]]:
+def texts_of(module: Module, package: Package) -> Iterator[tuple[str, bytes]]:
     for path in package.sources + package.whitebox + package.blackbox:
         if not path.endswith(".md"):
             yield path, module.files[path]

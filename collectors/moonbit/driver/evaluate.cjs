@@ -1,14 +1,28 @@
 // Evaluates terms in TMP/program.js, or TMP/program.wasm, for the searcher, which chooses them and judges the answers.
-// Each line of input is [mutant, terms], and gets a line with a row for each term.
+// Each line of input is [mutant, terms, steps], and gets a line with a row for each term. "record" gets the tests' calls.
 "use strict";
 const fs = require("node:fs");
 const path = require("node:path");
 const { load } = require("./load.cjs");
+const { record } = require("./record.cjs");
 
 const [LIST, BIG, BYTES, REAL, TWIN] = [-2, -3, -4, -5, -2];
 const read = (name) => fs.readFileSync(path.join(process.argv[2], name));
-const { evaluator: job, ...tables } = JSON.parse(read("job.json"));
-const meter = { left: 0, turns: Infinity, branches: new Set() };
+const { evaluator: job, recording, ...tables } = JSON.parse(read("job.json"));
+const MOST_VALUES = 1000;
+const newTrail = () => ({ branches: new Set(), path: 0, values: [], compared: new Map() });
+let trail = newTrail(); // of the latest run on JS. search/metering.py has the calls that make it.
+const meter = {
+  left: 0,
+  turns: Infinity,
+  took: (branch) => (trail.branches.add(branch), (trail.path = (Math.imul(trail.path, 31) + branch) | 0)),
+  gave: (value) => trail.values.length < MOST_VALUES && trail.values.push(value),
+  compared(place, right) {
+    if (typeof right !== "number" && typeof right !== "bigint") return;
+    const [pair, before] = [[Number(meter.operand), Number(right)], trail.compared.get(place)];
+    if (Math.abs(pair[0] - pair[1]) < (before ? Math.abs(before[0] - before[1]) : 2 ** 53)) trail.compared.set(place, pair);
+  },
+};
 const reachedOnJs = new Uint8Array(job.js.probes);
 const reached = job.wasm ? new Uint8Array(job.wasm.probes) : reachedOnJs;
 const program = load(`${read("program.js")}`, { locations: {}, metered: true, quiet: true }, meter, reachedOnJs);
@@ -57,7 +71,8 @@ function attemptOn({ perform, settle }, term) {
 
 // Only JS counts every step, so wasm gets what has ended there. An end on JS is passed on only where it shows nothing.
 function attempt(version, term) {
-  const onJs = attemptOn(version.js, term);
+  trail = newTrail();
+  const onJs = { ...attemptOn(version.js, term), trail };
   if (!version.wasm || ["endless", "refused"].includes(onJs.end[0])) return onJs;
   version.wasm.clear();
   const run = attemptOn(version.wasm, term);
@@ -65,7 +80,7 @@ function attempt(version, term) {
     meter.left = job.startSteps;
     version.wasm = startWasm(version.mutant); // its memory may be spoilt
   }
-  return { ...run, steps: onJs.steps };
+  return { ...run, steps: onJs.steps, trail: onJs.trail };
 }
 
 function isSame(one, other, seen) {
@@ -77,23 +92,37 @@ function isSame(one, other, seen) {
   return Object.keys(one).every((key) => isSame(one[key], other[key], seen));
 }
 
+// Null if two runs were alike at the mutant's place and in their path. Else the first two values that differ there, if short.
+function inside(ours, theirs) {
+  const at = ours.values.findIndex((value, at) => at < theirs.values.length && !isSame(value, theirs.values[at], new Set()));
+  const texts = at < 0 ? [null] : [ours, theirs].map(({ values }) => short(values[at]));
+  return at < 0 && ours.path === theirs.path ? null : texts.includes(null) ? [] : texts;
+}
+
 function observe(version, term) {
-  meter.branches.clear();
   reached[version.mutant] = 0;
   const mutated = attempt(version, term);
-  const row = [mutated.steps, [...meter.branches], mutated.end];
-  if (!version.isAlwaysReached && !reached[version.mutant]) return [...row, null, []];
+  const row = [mutated.steps, [...mutated.trail.branches], mutated.end];
+  if (!version.isAlwaysReached && !reached[version.mutant]) return [...row, null, [], null, []];
   const pristine = attempt(original, term);
   const [ours, theirs] = [pristine, mutated].map((run) => [run.value, ...run.given]);
   const returned = pristine.end[0] === "returned" && mutated.end[0] === "returned";
   const differing = returned ? [...ours.keys()].filter((at) => !isSame(ours[at], theirs[at], new Set())) : [];
-  return [...row, pristine.end, differing.map((at) => at - 1)];
+  const compared = [...new Map([...mutated.trail.compared, ...pristine.trail.compared])];
+  return [...row, pristine.end, differing.map((at) => at - 1), inside(pristine.trail, mutated.trail), compared];
+}
+
+function answer(request) {
+  if (request === "record") return record(recording, read, job.startSteps);
+  const [mutant, terms, steps] = request;
+  const version = [original, twin, latest].find((each) => each.mutant === mutant) ?? (latest = start(mutant));
+  [job.steps, meter.site] = [steps, job.wasm?.guides[mutant] ?? mutant];
+  return terms.map((term) => observe(version, term));
 }
 
 const [original, twin] = [start(-1), start(TWIN)];
 let latest = original;
-require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
-  const [mutant, terms] = JSON.parse(line);
-  const version = [original, twin, latest].find((each) => each.mutant === mutant) ?? (latest = start(mutant));
-  process.stdout.write(`${JSON.stringify(terms.map((term) => observe(version, term)))}\n`);
-}).on("close", () => process.exit(0));
+require("node:readline")
+  .createInterface({ input: process.stdin })
+  .on("line", (line) => process.stdout.write(`${JSON.stringify(answer(JSON.parse(line)))}\n`))
+  .on("close", () => process.exit(0));

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from collectors.moonbit.searcher.evaluator import POSITION, End, Evaluation, Evaluator
+from collectors.moonbit.searcher.evaluator import MOST_STEPS, POSITION, End, Evaluation, Evaluator
 from collectors.moonbit.searcher.expressions import Expression
 
 _MOST_REPEATED = 200
@@ -30,6 +30,7 @@ class Agreement:
         if not self._unlike:
             return False
         with closing(Evaluator(evaluator.argv)) as fresh:
+            fresh.steps = MOST_STEPS
             evaluations = fresh.run(mutant, list(self._unlike.values())[:_MOST_REPEATED])
         return any(map(_differs, takewhile(_is_compared, evaluations)))
 

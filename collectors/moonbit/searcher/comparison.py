@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 
 from collectors.moonbit.searcher.agreement import Agreement
 from collectors.moonbit.searcher.evaluator import POSITION, End, Evaluation, Evaluator
-from collectors.moonbit.searcher.expressions import Expression, call
+from collectors.moonbit.searcher.expressions import Expression, call, literal
+
+_MOST_ROUNDS = 12
+_LOOKED_INTO = 4
+_INDEXES = 4
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Comparison:
     agreement: Agreement | None = None  # is told of every evaluation
     changed: list[Expression] = field(default_factory=list)  # terms whose values differ, whether or not their texts do
     is_endless: bool = False
+    _unseen: list[Expression] = field(default_factory=list)  # those of them that have not been looked into
 
     def run(self, terms: Sequence[Expression]) -> list[tuple[Expression, Evaluation]]:
         allowed = list({term.wire: term for term in terms if not term.uses & self.forbidden}.values())
@@ -65,10 +70,16 @@ class Comparison:
         The expression of one may be a part of one that was run, or a text of its value.
         """
         found: list[Divergence] = []
-        while ran:
+        for _ in range(_MOST_ROUNDS):
             judged = [each for term, evaluation in ran if evaluation.original for each in self._judge(term, evaluation)]
             found += [each for each in judged if isinstance(each, Divergence)]
-            ran = self.run([each for each in judged if isinstance(each, Expression)])
+            following = [each for each in judged if isinstance(each, Expression)]
+            if self._unseen and not (found or following):
+                following = [look for term in sorted(self._unseen, key=weight)[:_LOOKED_INTO] for look in _looks(term)]
+                self._unseen.clear()
+            if not (ran := self.run(following)):
+                break
+        self._unseen.clear()
         return sorted(found, key=lambda difference: difference.cost)
 
     def _judge(self, term: Expression, evaluation: Evaluation) -> Iterator[Divergence | Expression]:
@@ -100,7 +111,17 @@ class Comparison:
                 if kept < 0 or term.operation.parameters[kept].changes:
                     view = term if kept < 0 else call(term.operation, term.items, kept, term.is_witness)
                     self.changed.append(view)
+                    self._unseen.append(view)
                     yield from (call(text, [view]) for text in view.type.texts)
+
+
+def _looks(term: Expression) -> Iterator[Expression]:
+    """The ways to get something out of a value that need no other, but an index."""
+    for user in term.type.users:
+        if len(user.parameters) == 1 and user.result is not term.type:
+            yield call(user, [term])
+        elif user.role == "part" and len(user.parameters) == 2 and user.parameters[0] is term.type:
+            yield from (call(user, [term, literal(user.parameters[-1], index)]) for index in range(_INDEXES))
 
 
 def _of_failures(term: Expression, original: End, mutated: End) -> Iterator[Divergence]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from collectors.moonbit.searcher.expressions import Expression, ValueType, character, listed, literal
+from collectors.moonbit.searcher.expressions import Expression, ValueType, character, listed, literal, replaced
 from collectors.moonbit.searcher.literals import REALS, Dice
 
 _CHARACTERS = (0, 1, -1, 0x7F, 0x80, 0xFF, 0xD7FF, 0xD800, 0xDFFF, 0xFFFF, 0x10000, 0x10FFFF, 0x110000, -(1 << 31))
@@ -15,10 +15,10 @@ def at_the_edges(term: Expression, dice: Dice) -> Iterator[Expression]:
     """The call with each edge in each place, and then with edges in all places at once."""
     places = [part for part in term.parts() if part.type.is_written][-_MOST_PLACES:]
     edges = {place: _edges(place.type) for place in places}
-    yield from (_replaced(term, {place: edge}) for place in places for edge in edges[place])
+    yield from (replaced(term, {place: edge}) for place in places for edge in edges[place])
     literals = [place for place in places if place.value is not None]
     for _ in range(_COMBINATIONS if len(literals) > 1 else 0):
-        yield _replaced(term, {place: dice.pick(edges[place]) for place in literals})
+        yield replaced(term, {place: dice.pick(edges[place]) for place in literals})
 
 
 def _edges(type: ValueType) -> list[Expression]:
@@ -30,9 +30,3 @@ def _edges(type: ValueType) -> list[Expression]:
     half = 1 << (type.bits or 65) - 1
     values = _TEXTS if type.is_text else REALS if type.is_real else (0, 1, -1, 2, half - 1, half - 2, -half, 1 - half)
     return [literal(type, value) for value in values]
-
-
-def _replaced(term: Expression, by: dict[Expression, Expression]) -> Expression:
-    if term in by:
-        return by[term]
-    return term.with_items([_replaced(item, by) for item in term.items]) if term.items else term

@@ -4,10 +4,12 @@ import json
 import re
 import subprocess
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from collectors.moonbit.searcher.expressions import Expression
+from profiles.moonbit.triage.search.job import Json
 
+USUAL_STEPS, MOST_STEPS = 40_000, 1_000_000  # calls and turns of loops
 NO_MUTANT = -1
 TWIN = -2  # a second original, with another past and another seed for hashes
 POSITION = re.compile(r"\.mbt:\d+:\d+\S* ?")  # in a text; a switch moves it
@@ -25,23 +27,33 @@ class Evaluation(NamedTuple):
     mutated: tuple[str, str | None, int]
     original: tuple[str, str | None, int] | None  # None where the run did not reach the mutant
     differing: list[int]  # the outermost call's arguments that end up different, and -1 for the term's value
+    inside: list[str] | None  # None if the two ran alike at the mutant and in their path; else its two values, if short
+    compared: list[tuple[int, tuple[float, float]]]  # the comparisons beside the mutant, each at its closest
 
 
 class Evaluator:
     def __init__(self, argv: Sequence[str]) -> None:
         self.argv = argv
+        self.steps = USUAL_STEPS  # for one input
         self._process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def run(self, mutant: int, terms: Sequence[Expression]) -> list[Evaluation]:
+        return list(map(Evaluation._make, self._ask(f"[{mutant},[{','.join([t.wire for t in terms])}],{self.steps}]")))
+
+    def record(self) -> list[Json]:
+        """The calls that the project's own tests make."""
+        return self._ask('"record"')
+
+    def _ask(self, request: str) -> list[Any]:
         requests, answers = self._process.stdin, self._process.stdout
         assert requests
         assert answers
-        requests.write(f"[{mutant},[{','.join([term.wire for term in terms])}]]\n".encode())
+        requests.write(f"{request}\n".encode())
         requests.flush()
         answer = answers.readline()
         if not answer.endswith(b"\n"):
             raise SystemExit(f"The evaluator ended with status {self._process.wait()}.")
-        return list(map(Evaluation._make, json.loads(answer)))
+        return list(json.loads(answer))
 
     def close(self) -> None:
         self._process.communicate()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ class ValueType:
 
     def __init__(self, row: TypeRow) -> None:
         self.name, self.bits, self.signed, self.changes = row["name"], row["bits"], row["signed"], row["changes"]
+        self.form = row["form"]
         self.item: ValueType | None = None
         self.makers: list[Callee] = []
         self.changers: list[Callee] = []  # which may change their first argument
@@ -39,10 +40,12 @@ class Callee:
         self.role, self.is_text = row["role"], row["role"] in ("show", "debug")
         self.is_public, self.is_raw, self.is_usable = row["is_public"], row["is_raw"], row["is_usable"]
         self.parameters, self.result = [types[each] for each in row["parameters"]], types[row["result"]]
-        # The same call, with only these arguments.
-        self.shorter: tuple[Callee, list[int]] | None = (
-            None if row["required"] is None else (earlier[-1], row["required"])
-        )
+        self.raises, self.passed = row["raises"], row["passed"]
+        self.variant, self.member = row["variant"], row["member"]
+        self.shorter: tuple[Callee, list[int]] | None = None  # the same call, with only these arguments
+        self.longer: Callee | None = None
+        if row["required"] is not None:
+            self.shorter, earlier[-1].longer = (earlier[-1], row["required"]), self
         self.examples: list[list[Expression | None]] = []
 
 
@@ -117,6 +120,12 @@ def call(operation: Callee, items: Sequence[Expression], keep: int = -1, is_witn
         wire += "," + item.wire
     type = operation.result if keep < 0 else operation.parameters[keep]
     return Expression(type, wire + "]", None, operation, items, keep, size, uses, is_witness)
+
+
+def replaced(term: Expression, by: Mapping[Expression, Expression]) -> Expression:
+    if term in by:
+        return by[term]
+    return term.with_items([replaced(item, by) for item in term.items]) if term.items else term
 
 
 def number_of(text: str) -> int | float:

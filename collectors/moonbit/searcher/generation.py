@@ -9,6 +9,7 @@ from collectors.moonbit.searcher.literals import Literals
 _STOCK_ROUNDS = 5
 _TRIES_IN_A_ROUND = 5
 _LARGEST_IN_STOCK = 16
+_MOST_GIVEN = 300  # of one type
 
 Stock = dict[ValueType, list[Expression]]  # smallest first
 
@@ -24,8 +25,17 @@ class Generator:
     stock: Stock
     forbidden: int  # a bit for each operation that may not be used
 
-    def fill_stock(self, types: Sequence[ValueType], accepted: Callable[[list[Expression]], list[Expression]]) -> None:
+    def fill_stock(
+        self,
+        types: Sequence[ValueType],
+        accepted: Callable[[list[Expression]], list[Expression]],
+        given: Sequence[Expression] = (),
+    ) -> None:
+        """`given` are values that the project's tests use."""
         self.stock.update({type: [] for type in types})
+        for term in given:
+            if term.size <= 2 * _LARGEST_IN_STOCK and len(self.stock[term.type]) < _MOST_GIVEN:
+                self.stock[term.type].append(term)
         for number in range(_STOCK_ROUNDS):
             made = (term for type in types if not type.is_written for term in self._for_stock(type, number))
             distinct = {term.wire: term for term in made if term and term.size <= _LARGEST_IN_STOCK}
@@ -66,7 +76,8 @@ class Generator:
             return None
         stocked = dice.pick(self.stock[type])
         assert stocked.operation
-        if depth < 3 and (stocked.operation.role in ("make", "convert") or dice.one_in(4)):
+        is_made_anew = not dice.one_in(3) if stocked.operation.role in ("make", "convert") else dice.one_in(4)
+        if depth < 3 and is_made_anew:
             return self.call(stocked.operation, stocked.keep, depth + 1)
         return stocked
 
@@ -76,6 +87,8 @@ class Generator:
 
     def varied(self, term: Expression, whole: Expression) -> Expression:
         """Changes one part, on a random path that more often leads into the larger ones."""
+        if term.operation and term.operation.longer and self.dice.one_in(4):
+            return self.with_options(term)
         if not term.items:
             return term
         one, other = self.dice.below(len(term.items)), self.dice.below(len(term.items))
@@ -84,6 +97,16 @@ class Generator:
         if item.items and not self.dice.one_in(4 if item.size > 4 else 3):
             return term.with_item(position, self.varied(item, whole))
         return term.with_item(position, self._changed(item, whole) or self.value(item.type) or item)
+
+    def with_options(self, term: Expression) -> Expression:
+        """The same call with its optional arguments too, if it has any."""
+        longer = term.operation and term.operation.longer
+        if not (longer and longer.shorter and (made := self.call(longer))):
+            return term
+        items, required = list(made.items), longer.shorter[1]
+        for position, item in zip(required, term.items, strict=True):
+            items[position] = item
+        return call(longer, items, required[term.keep] if term.keep >= 0 else -1)
 
     def _for_stock(self, type: ValueType, round: int) -> Iterator[Expression | None]:
         stock = self.stock[type]

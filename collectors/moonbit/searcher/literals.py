@@ -14,7 +14,9 @@ T = TypeVar("T")
 
 _LETTERS = '0019aAzZ -+.:_/=\n"\\\xe9\0\U0001f600'
 REALS = (0.0, -0.0, 0.5, -0.5, 0.1, 1.5, 2.5, 1e-7, 1e21, 1e308, -1e308, 5e-324, math.inf, -math.inf, math.nan)
-_LONGEST_TEXT = 4000
+LONGEST_TEXT = 4000
+_WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
+_BYTES = "\0\1\2\x7f\x80\xff"
 _DIGITS = re.compile(r"[0-9]{1,40}")
 
 
@@ -139,7 +141,9 @@ class Literals(Dice):
 
     def _edited(self, type: ValueType, text: str) -> str:
         start = end = self.below(len(text) + 1)
-        choice, added = self.below(9), ""
+        choice, added = self.below(14), ""
+        if choice >= 9:
+            return self._overwritten(text, start) if type.name == "Bytes" else self._reworded(text)
         if choice < 3:
             added, end = self._letter(type), start + (choice < 2)
         elif choice < 4:
@@ -155,4 +159,20 @@ class Literals(Dice):
             added, (start, end) = str(other).zfill(len(number[0]) * self.below(2)), number.span()
         else:
             added, start, end = self._letter(type), len(text), len(text)
-        return (text[:start] + added + text[end:])[:_LONGEST_TEXT]
+        return (text[:start] + added + text[end:])[:LONGEST_TEXT]
+
+    def _overwritten(self, text: str, start: int) -> str:
+        """Keeps the length, and with it the offsets in a binary format."""
+        if self.one_in(2):
+            added = self.pick(_BYTES) * self.pick((1, 1, 2, 4))
+        else:
+            step = self.pick((-1, 1, self.below(32), self.below(256)))
+            added = "".join(chr((ord(letter) + step) % 256) for letter in text[start : start + 1])
+        return (text[:start] + added + text[start + len(added) :])[: len(text)]
+
+    def _reworded(self, text: str) -> str:
+        """Puts some words of another text, or of this one, in the place of some of its own."""
+        words, others = _WORD.findall(text), _WORD.findall(text if self.one_in(4) else self._text())
+        start, first = self.below(len(words) + 1), self.below(len(others))
+        words[start : start + self.pick((0, 1, 1, 1, 2, 4))] = others[first : first + self.pick((0, 1, 1, 1, 3, 9))]
+        return "".join(words)[:LONGEST_TEXT]

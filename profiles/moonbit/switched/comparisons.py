@@ -44,16 +44,19 @@ def comparisons_in(blob: Blob) -> tuple[Comparison, ...]:
 
 @lru_cache(maxsize=1 << 14)  # a module's programs have most of their statements in common
 def _choices(code: str) -> tuple[_Choice, ...]:
-    def found() -> Iterator[_Choice]:
-        for head in _CHOICE.finditer(code):
-            colon = _end_of_expression(code, head.end(1))
-            end = _end_of_expression(code, colon + 1)
-            mutated, original = code[head.end(1) : colon], code[colon + 1 : end]
-            if code[colon : colon + 1] == ":" and end < len(code) and SWITCH not in mutated:
-                place = Comparison(int(head[2]), head.end(1), colon + 1, end)
-                yield _Choice(place, needs_of(mutated), needs_of(original))
+    return tuple(
+        _Choice(place, needs_of(code[place.mutated : place.original - 1]), needs_of(code[place.original : place.end]))
+        for _, place in choices_in(code)
+    )
 
-    return tuple(found())
+
+def choices_in(code: str) -> Iterator[tuple[int, Comparison]]:
+    """Each switch of this form in code without literals, with the place at which it starts."""
+    for head in _CHOICE.finditer(code):
+        colon = _end_of_expression(code, head.end(1))
+        end = _end_of_expression(code, colon + 1)
+        if code[colon : colon + 1] == ":" and end < len(code) and SWITCH not in code[head.end(1) : colon]:
+            yield head.start(1), Comparison(int(head[2]), head.end(1), colon + 1, end)
 
 
 def _end_of_expression(code: str, start: int) -> int:

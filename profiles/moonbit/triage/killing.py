@@ -2,27 +2,32 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from profiles.model.citations import Citation
-from profiles.model.facts.mutation import Mutant
+from profiles.model.facts.mutation import Mutant, shorten
 from profiles.model.plan import Plan, together
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.harness import Harness
-from profiles.moonbit.triage.search.running import Searched, Searcher, SearchTarget
+from profiles.moonbit.triage.search.job import Nearness
+from profiles.moonbit.triage.search.recording import Recordable
+from profiles.moonbit.triage.search.running import InnerDifference, Searched, Searcher, SearchTarget
 from profiles.moonbit.triage.solving import EquivalenceAnswer, find_ways_in, find_witnesses
-from profiles.moonbit.triage.testfile import TestFile, write_test
+from profiles.moonbit.triage.testfile import TestFile, in_one_line, write_test
 
 _FIRST_INPUTS = 2500
 _SECOND_INPUTS = 800  # with the solver's witnesses, and the constants in them
 _INPUTS_AGAINST_A_PROOF = 300  # beside the edge values
+_LONGEST_EXAMPLE = 200
 
 _OUTSIDE = "it may reach an extern, a file, the clock or the network, so it is given no generated input"
 _NEAREST = {
     "uncalled": "no arguments could be made for a function that reaches it",
     "unreached": "no generated input reached it",
-    "same": "no generated input showed a difference",
+    "same": "{reaching} reached it, and none gave it another value or path than the original's",
+    "inside": "{reaching} reached it, and it differs inside but never in a result",
     "hidden": "it changes a value that a short test cannot display",
     "endless": "it did not finish on some input, and running out of steps is no kill",
     "unsteady": "its results depend on earlier calls or on the seed of hashes",
@@ -45,6 +50,7 @@ class KillAttempt:
 def find_tests(
     replayer: Replayer,
     harness: Harness | None,
+    tests: Recordable,
     survivors: Sequence[Mutant],
     solved: Mapping[str, EquivalenceAnswer],
     proved: Collection[str],
@@ -57,7 +63,7 @@ def find_tests(
     attempts |= {site.mutant.id: KillAttempt(None, _OUTSIDE) for site in outside}
     sites = [site for site in harness.sites if site not in outside]
     step, catalogue = f"triage/{replayer.package.name}", harness.catalogue
-    searcher = Searcher(harness, replayer.toolchain.node_version)
+    searcher = Searcher(harness, replayer.toolchain.node_version, tests)
     searched = yield from _search(searcher, f"{step}/search", catalogue, sites, solved, proved)
     files = {
         site: write_test(catalogue, site.mutant, difference)
@@ -67,23 +73,38 @@ def find_tests(
     candidates = [Candidate(site, file) for site, file in files.items()]
     replayed = yield from replayer.replay(f"{step}/replay", candidates)
     return attempts | {
-        site.mutant.id: _attempt(searched[site.mutant.id], files.get(site), replayed.get(site.mutant.id))
+        site.mutant.id: _attempt(catalogue, searched[site.mutant.id], files.get(site), replayed.get(site.mutant.id))
         for site in sites
     }
 
 
-def _attempt(searched: Searched, file: TestFile | None, replayed: Replayed | None) -> KillAttempt:
+def _attempt(catalogue: Catalogue, searched: Searched, file: TestFile | None, replayed: Replayed | None) -> KillAttempt:
     if replayed and replayed.kills:
         return KillAttempt(file, "", (searched.step, *replayed.steps), replayed.cites)
     if file is None:
-        reason = _NEAREST["hidden" if searched.differs else searched.nearest]
+        reaching = f"{searched.reaching} input{'' if searched.reaching == 1 else 's'}"
+        reason = _NEAREST["hidden" if searched.differs else searched.nearest].format(reaching=reaching)
+        if searched.nearest == "inside" and searched.inside:
+            reason += _example(catalogue, searched.inside)
     elif replayed and replayed.clashes:
         reason = "an input showed a difference, but the package's tests do not all pass with its test among them"
     else:
-        fault = "did not bear that out" if replayed else "could not be built"
+        fault = "did not bear that out" if replayed else "could not be built, or might reach the host"
         reason = f"an input seemed to show a difference, but its test {fault}"
     differs = searched.differs or bool(replayed and replayed.tells_apart)
     return KillAttempt(None, reason, (searched.step,), alike=searched.alike, differs=differs)
+
+
+def _example(catalogue: Catalogue, inside: InnerDifference) -> str:
+    original, mutated = (_printable(text, 40) for text in inside.values or ("", ""))
+    what = f"gives {mutated} where the original gives {original}" if inside.values else "takes another path"
+    code = in_one_line(catalogue, inside.term)
+    code = code if len(code) <= _LONGEST_EXAMPLE else f"...{code[3 - _LONGEST_EXAMPLE :]}"  # the call comes last
+    return f": in `{_printable(code, _LONGEST_EXAMPLE)}` it {what}"
+
+
+def _printable(text: str, longest: int) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in shorten(text, longest))
 
 
 def _search(
@@ -110,4 +131,9 @@ def _search(
 
     left = [site for site in sites if site.mutant.id in proved or not searched[site.mutant.id].difference]
     second = [each for each in (yield from together(map(with_witnesses, left))) if each.witnesses or each.is_proved]
-    return searched | (yield from searcher.search(f"{step}/second", second))
+    again = yield from searcher.search(f"{step}/second", second)
+    return searched | {mutant: found for mutant, found in again.items() if _rank(found) >= _rank(searched.get(mutant))}
+
+
+def _rank(searched: Searched | None) -> tuple[bool, int]:
+    return (bool(searched.difference), get_args(Nearness).index(searched.nearest)) if searched else (False, 0)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from profiles.model.blob import Blob
-from profiles.model.facts.mutation import Mutant
+from profiles.model.facts.mutation import Mutant, Verdict
 from profiles.model.facts.triage import Triage
 from profiles.model.plan import Plan, both, identify, state, together
 from profiles.moonbit.module import Package
@@ -16,7 +16,8 @@ from profiles.moonbit.toolchains.driven import Driven
 from profiles.moonbit.triage.killing import KillAttempt, find_tests
 from profiles.moonbit.triage.linking import linking_doubts
 from profiles.moonbit.triage.replay import Replayer
-from profiles.moonbit.triage.search.harness import Harness, harness_for
+from profiles.moonbit.triage.search.harness import Harness, harness_for, on_js_instead
+from profiles.moonbit.triage.search.recording import Recordable, recordable
 from profiles.moonbit.triage.search.running import TOOLS
 from profiles.moonbit.triage.solving import EquivalenceAnswer, prove_equivalence, unasked
 from profiles.moonbit.typed.program import Program
@@ -26,12 +27,17 @@ ACCESS = {
     "public": "It uses the public interface.",
     "private": "It uses private code.",
     "raw": "It fills in private fields, so its input may never occur.",
+    "contrived": "It calls private code with arguments to which no public call led, so they may never occur.",
 }
 _NOT_SEARCHED = KillAttempt(None, "with --moon-home, inputs are sought only on js")
 
 
 def label_survivors(
-    campaign: ModuleCampaign, oracle: Oracle, survivors: Sequence[Mutant], by_contract: Mapping[str, Triage]
+    campaign: ModuleCampaign,
+    oracle: Oracle,
+    survivors: Sequence[Mutant],
+    verdicts: Mapping[str, Verdict],
+    by_contract: Mapping[str, Triage],
 ) -> Plan[None]:
     program, toolchain = Program(campaign.module), oracle.toolchain
     yield from identify("triage/tools", "z3", *(TOOLS if isinstance(toolchain, Driven) else ()))
@@ -39,16 +45,23 @@ def label_survivors(
     def solve(mutant: Mutant) -> Plan[EquivalenceAnswer]:
         return (yield from prove_equivalence(program, mutant)) if campaign.options.triage else unasked(program, mutant)
 
-    def build(package: Package, sites: Sequence[Site]) -> Plan[Harness | None]:
+    def build(package: Package, sites: Sequence[Site]) -> Plan[tuple[Harness | None, Recordable]]:
         if not isinstance(toolchain, Driven):
-            return None
-        return (yield from harness_for(toolchain.bench, f"triage/{package.name}/search", program, package, sites))
+            return None, Recordable()
+        step, bench, is_on_js = f"triage/{package.name}", toolchain.bench, campaign.module.target == "js"
+        linking = [campaign.tests[number] for number in campaign.tests_for(package.name)]
+        reaching = [[campaign.tests[n] for n in verdicts[site.mutant.id].covered_by or ()] for site in sites]
+        baseline = oracle.pristine if is_on_js and oracle.pristine.programs else None
+        tests = yield from recordable(
+            bench if is_on_js else on_js_instead(bench), f"{step}/tests", baseline, linking, reaching
+        )
+        return (yield from harness_for(bench, f"{step}/search", program, package, sites, tests.tests)), tests
 
     def label_package(name: str) -> Plan[None]:
         package = campaign.module.packages[name]
         mutants = [mutant for mutant in survivors if campaign.package_of(mutant) == name]
         sites = [find_site(campaign.module, mutant) for mutant in mutants]
-        answers, harness = yield from both(together(map(solve, mutants)), build(package, sites))
+        answers, (harness, tests) = yield from both(together(map(solve, mutants)), build(package, sites))
         solved = {mutant.id: answer for mutant, answer in zip(mutants, answers, strict=True)}
         proved = [site for site in sites if solved[site.mutant.id].is_equivalent or site.mutant.id in by_contract]
         doubts = yield from linking_doubts(harness, program, package, proved)
@@ -56,7 +69,7 @@ def label_survivors(
         if isinstance(toolchain, Driven):
             replayer = Replayer(toolchain, package, frozenset(campaign.tests), oracle.seconds)
             standing = {site.mutant.id for site in proved} - doubts.keys()
-            attempts = yield from find_tests(replayer, harness, mutants, solved, standing)
+            attempts = yield from find_tests(replayer, harness, tests, mutants, solved, standing)
         for mutant in mutants:
             answer, contract = solved[mutant.id], by_contract.get(mutant.id)
             if doubt := doubts.get(mutant.id):

@@ -26,4 +26,4 @@ def triage(
     if survivors := [mutant for mutant in survivors if campaign.options.triage or mutant.id in by_contract]:
         from profiles.moonbit.triage.labels import label_survivors
 
-        yield from label_survivors(campaign, oracle, survivors, by_contract)
+        yield from label_survivors(campaign, oracle, survivors, verdicts, by_contract)

@@ -1,15 +1,18 @@
 """The operations that a package offers to the search: its functions, and ways to make and to look at their types."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from profiles.model.blob import Blob
 from profiles.moonbit.module import Package
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.testlist import code_of
 from profiles.moonbit.triage.search import shapes
+from profiles.moonbit.triage.search.instances import Instance, Instances
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.operations import Operation
 from profiles.moonbit.triage.search.spelling import LITERALS, PACKAGE_PREFIX, is_literal, type_name
+from profiles.moonbit.triage.search.written_calls import WrittenCalls
 from profiles.moonbit.typed.form import Parameter, Signature
 from profiles.moonbit.typed.library import OPERATORS, admits_int
 from profiles.moonbit.typed.loops import clauses
@@ -17,29 +20,35 @@ from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import BOOL, FUNCTION, INT, STRING, UNKNOWN, Type
 
 _MOST_TYPES = 300
+_MOST_CHOICES = 3
 _COLLECTIONS = ("list", "set", "hashset", "hashmap", "sorted_set", "sorted_map", "deque", "queue")
 _SYMBOLS = {method: symbol for symbol, method in OPERATORS.items()}
 _EXACT_OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!")
 
 
 class Catalogue:
-    """The operations and types from which the search may build inputs for one package.
-
-    A type parameter stands for `Int`.
-    """
+    """The operations and types from which the search may build inputs for one package."""
 
     def __init__(
-        self, program: Program, package: Package, wanted: Collection[tree.Declaration], *, with_spares: bool = False
+        self,
+        program: Program,
+        package: Package,
+        wanted: Collection[tree.Declaration],
+        *,
+        with_spares: bool = False,
+        tests: Iterable[Blob] | None = None,
     ) -> None:
         """Private and deprecated functions are left out unless they are `wanted`, or make one of the user's types.
 
         `with_spares` adds the rest as `spares`, since only the linked program tells which of them lead to a mutant.
+        `tests` are linked programs that show what a type parameter stands for. Without them it is `Int`.
         """
         self.program = program
         self.package = package
-        self.code = list(code_of(program.module, package))  # with its tests
+        self.written = WrittenCalls(program, package)
         imported = {name: f"@{alias}." for alias, name in package.imports.items() if name in program.module.packages}
         self.prefixes = imported | {package.name: PACKAGE_PREFIX}
+        self._instances = None if tests is None else Instances(program, self.prefixes, tests, self.name_of)
         self.operations: list[Operation] = []
         self.types: list[Type] = []
         spares = []
@@ -103,23 +112,59 @@ class Catalogue:
             if _is_callable(signature, declaration):
                 if signature.kind == "value":
                     signature = self.program.function(signature.name).signature  # with the type that is inferred
-                filled_in = re.findall(r"\w+", signature.attributes.get("callsite", ""))
-                everything = [n for n, each in enumerate(signature.parameters) if each.name not in filled_in]
-                required = [number for number in everything if signature.parameters[number].passing != "optional"]
-                for given in dict.fromkeys([tuple(required), tuple(everything)]):
-                    if operation := self._call(signature, declaration, given):
-                        yield operation
+                for instance in self._instances_of(signature):
+                    yield from self._calls_with(signature, declaration, instance)
 
-    def _call(self, signature: Signature, declaration: tree.Declaration, given: Sequence[int]) -> Operation | None:
-        concrete = dict.fromkeys(signature.type_parameters, INT)
-        types = {number: signature.parameters[number].type.substituted(concrete) for number in given}
-        passed = tuple(number for number in given if types[number].name != FUNCTION)
-        arguments = []
-        for number in given:
-            argument = f"{{{passed.index(number)}}}" if number in passed else _lambda(types[number])
-            if argument is None:
-                return None
-            arguments.append(_label(signature.parameters[number]) + argument)
+    def _instances_of(self, signature: Signature) -> list[Instance]:
+        if self._instances:
+            return self._instances.of(signature)
+        return [(INT,) * len(signature.type_parameters)] if admits_int(signature) else []
+
+    def _calls_with(
+        self, signature: Signature, declaration: tree.Declaration, instance: Instance
+    ) -> Iterator[Operation]:
+        """The call without and with its optional arguments, and then with other code for those that are fixed."""
+        concrete = dict(zip(signature.type_parameters, instance, strict=True))
+        filled_in = re.findall(r"\w+", signature.attributes.get("callsite", ""))
+        choices = {
+            number: self._choices(signature, number, each.type.substituted(concrete))
+            for number, each in enumerate(signature.parameters)
+            if each.name not in filled_in
+        }
+        required = [number for number in choices if signature.parameters[number].passing != "optional"]
+        everything = [number for number, found in choices.items() if found]
+        if not set(required) <= set(everything):
+            return
+        ranks = range(min(max(map(len, choices.values()), default=1), _MOST_CHOICES))
+        ways = [tuple((n, choices[n][0]) for n in required)]
+        ways += [tuple((n, choices[n][rank % len(choices[n])]) for n in everything) for rank in ranks]
+        for position, given in enumerate(dict.fromkeys(ways)):
+            if operation := self._call(signature, declaration, concrete, dict(given)):
+                yield replace(operation, shorter=position == 1 and required != everything)
+
+    def _choices(self, signature: Signature, number: int, type: Type) -> Sequence[Type | str]:
+        """What an argument can be: any value of some type or, where the search can make none, some fixed code."""
+        if self.name_of(type):
+            return [type]
+        made = [code] if type.name == FUNCTION and (code := _lambda(type)) else []
+        if self._instances is None:
+            return made
+        implementers = self._instances.implementers(type.name[1:]) if type.name[0] == "&" else []
+        return implementers or list(dict.fromkeys(made + self.written.code_for(signature, number)))
+
+    def _call(
+        self,
+        signature: Signature,
+        declaration: tree.Declaration,
+        concrete: Mapping[str, Type],
+        given: Mapping[int, Type | str],
+    ) -> Operation | None:
+        types = {number: each for number, each in given.items() if isinstance(each, Type)}
+        passed = tuple(types)
+        arguments = [
+            _label(signature.parameters[number]) + (each if isinstance(each, str) else f"{{{passed.index(number)}}}")
+            for number, each in given.items()
+        ]
         code, result = self._code(signature, arguments), signature.result.substituted(concrete)
         if code is None or (signature.kind == "value" and shapes.can_be_assigned_to(self.program, result)):
             return None
@@ -132,13 +177,21 @@ class Catalogue:
             code,
             tuple(types[number] for number in passed),
             result if self.name_of(result) else UNKNOWN,
-            is_public=signature.visibility.startswith("pub"),
-            is_generic=bool(signature.type_parameters or signature.trait),
+            is_public=signature.visibility.startswith("pub") and not self._is_sealed(signature),
+            is_generic=bool(signature.type_parameters or signature.trait)
+            or any(signature.parameters[n].type.name[0] == "&" for n in passed),
+            takes_int=set(concrete.values()) <= {INT},
             signature=signature,
             declaration=declaration,
             passed=passed,
             guard=self._guard(signature, declaration, passed),
         )
+
+    def _is_sealed(self, signature: Signature) -> bool:
+        """Whether it implements a trait whose methods no other package can call."""
+        namespace = self.program.declarations.package(signature.package)
+        trait = namespace.traits.get(signature.trait or "") if namespace else None
+        return trait is not None and not trait.visibility.startswith("pub")
 
     def _code(self, signature: Signature, arguments: list[str]) -> str | None:
         name, owner, prefix = signature.short_name, signature.owner, self.prefixes[signature.package]
@@ -203,10 +256,8 @@ def _is_exact(node: tree.Node, names: Sequence[str]) -> bool:
 
 def _is_callable(signature: Signature, declaration: tree.Declaration) -> bool:
     is_entry_point = isinstance(declaration, tree.Function) and declaration.parameters is None
-    return (
-        signature.kind in ("fn", "value")
-        and not (signature.is_logic or signature.is_async or is_entry_point or signature.short_name == "_")
-        and admits_int(signature)
+    return signature.kind in ("fn", "value") and not (
+        signature.is_logic or signature.is_async or is_entry_point or signature.short_name == "_"
     )
 
 
@@ -247,5 +298,8 @@ def _lambda(type: Type) -> str | None:
         Type("Unit"): f"ignore({number})",
         Type("Option", (INT,)): f"if ({number}) % 2 == 0 {{{{ Some({number}) }}}} else {{{{ None }}}}",
     }
+    if result not in bodies and result in parameters[:4]:  # it hands one of them back
+        names = ["a" if position == parameters.index(result) else "_" for position in range(len(names))]
+        bodies[result] = "a"
     head = names[0] if len(names) == 1 else f"({', '.join(names)})"
     return f"{head} => {bodies[result]}" if len(names) == len(parameters) and result in bodies else None

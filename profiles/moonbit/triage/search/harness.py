@@ -1,11 +1,9 @@
 """The program that the search runs: the package with its survivors behind switches, and a table of operations."""
 
 import posixpath
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
 
 from profiles.model.blob import Blob
 from profiles.model.plan import Inconclusive, Plan, both
@@ -23,6 +21,8 @@ from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.triage.search import on_js, on_wasm
 from profiles.moonbit.triage.search.catalogue import Catalogue
+from profiles.moonbit.triage.search.mangling import demangle
+from profiles.moonbit.triage.search.metering import metered
 from profiles.moonbit.triage.search.reach import OPERATION, Reach
 from profiles.moonbit.triage.search.spelling import PACKAGE_PREFIX, parses
 from profiles.moonbit.typed.program import Program
@@ -32,19 +32,6 @@ START_STEPS = 1 << 30  # for top-level values, which the campaign has already se
 _FILE = "proofmark_search.mbt"  # its first lines are the operations, one to a line
 _TABLE = """fn proofmark_text(error : Error) -> String = "%error.to_string"
 fn proofmark_operations() -> FixedArray[(FixedArray[ProofmarkAny]) -> ProofmarkAny raise]"""
-
-# The driver counts only the turns of loops. Generated input can also recurse for ever, or ask for gigabytes.
-_PRELUDE = """const $spend = (size) => {
-  if (typeof size !== "object" && size > 0 && ($meter.left -= 8 * Number(size)) < 0) throw $meter;
-  return size;
-};
-"""
-_FUNCTION_START = re.compile(r"^(?:function _M0[FMI]\S*\(.*\)|.*\) =>) \{$", re.MULTILINE)
-_SIZE = re.compile(r"(new (?:Uint8)?Array\(|\.repeat\(|\.length = |=> x \*\* |=> x << BigInt\()([a-z_][\w$]*)(?=[);])")
-_USERS_FUNCTION = re.compile(
-    r"^function _M0[FM]P(?![BC])\S*\(.*\n(?: .*\n)*|^function _M0IP(?![BC]).*\n(?: .*\n)*", re.MULTILINE
-)
-_BRANCH = re.compile(r"^ +(?:if \(.*\)|\} else|case .*:) \{$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -81,7 +68,7 @@ class Harness:
 
     @cached_property
     def metered(self) -> Blob:
-        return _metered(cut_off_from_the_host(self.js.program))
+        return metered(cut_off_from_the_host(self.js.program))
 
     def switch_of(self, mutant: str) -> int | None:
         return self.deciding.switchboard.numbers.get(mutant) if mutant in self.js.switchboard.numbers else None
@@ -89,6 +76,19 @@ class Harness:
     def place_of(self, site: Site) -> list[Statement]:
         calls = (number for number in self.catalogue.calls_of(site.declaration) if number not in self.js.dropped)
         return self.reach.place(self.js.switchboard.numbers[site.mutant.id], calls)
+
+    @cached_property
+    def callees(self) -> dict[str, int]:
+        """By the name of a function in linked JavaScript, the operation that passes it the most arguments."""
+        found: dict[tuple[str, tuple[object, ...]], tuple[str, int]] = {}
+        for number, each in sorted(enumerate(self.catalogue.operations), key=lambda each: -len(each[1].passed)):
+            if (signature := each.signature) and signature.kind == "fn" and self.may_use(number):
+                names = sorted(name for statement in self.reach.place(None, [number]) for name in statement.names)
+                called = [(it, name) for name in names if (it := demangle(name)) and signature.package in it.packages]
+                for it, name in sorted(called, key=lambda each: not each[0].is_inner):
+                    if it.name == signature.short_name:
+                        found.setdefault((signature.name, it.types), (name, number))
+        return dict(found.values())
 
     def may_leave(self, operation: int) -> bool:
         return self.reach.may_leave(self.reach.place(None, [operation]))
@@ -123,11 +123,14 @@ def is_the_same_on_js(module: Module, package: Package) -> bool:
 
 
 def harness_for(
-    bench: Bench, step: str, program: Program, package: Package, sites: Sequence[Site]
+    bench: Bench, step: str, program: Program, package: Package, sites: Sequence[Site], tests: Iterable[Blob] = ()
 ) -> Plan[Harness | None]:
-    """The search's program for these survivors, with every function that could lead to one."""
+    """The search's program for these survivors, with every function that could lead to one.
+
+    `tests` are linked programs, which show the types that generic code is used with.
+    """
     try:
-        catalogue = Catalogue(program, package, {site.declaration for site in sites}, with_spares=True)
+        catalogue = Catalogue(program, package, {site.declaration for site in sites}, with_spares=True, tests=tests)
     except Inconclusive:  # some code does not parse
         return None
     return (yield from build_harness(bench, step, catalogue, sites))
@@ -227,17 +230,3 @@ def _function(catalogue: Catalogue, target: str, number: int) -> str:
 
 def _declared(number: int, body: str) -> str:
     return f"fn {OPERATION}{number}(proofmark_given : FixedArray[ProofmarkAny]) -> ProofmarkAny raise {{ {body} }}\n"
-
-
-def _metered(text: str) -> Blob:
-    """The program, changed to report the branches taken and to let the evaluator choose the seed of hashes."""
-    branches = count()
-
-    def mark(function: re.Match[str]) -> str:
-        return _BRANCH.sub(lambda branch: f"{branch[0]} $meter.branches.add({next(branches)});", function[0])
-
-    text = _USERS_FUNCTION.sub(mark, text)
-    text = _FUNCTION_START.sub(r"\g<0> if (--$meter.left < 0) throw $meter;", text)
-    text = _SIZE.sub(r"\1$spend(\2)", text)
-    text = re.sub(r"(?m)^const (_M0FPB4seed) = .*;$", r"let \1 = $meter.hashSeed;", text)
-    return Blob.of((_PRELUDE + text).encode())

@@ -18,6 +18,18 @@ Role = Literal[
     "debug",  # the text that `debug_inspect` compares
 ]
 
+# How near a search came, from the farthest to the nearest.
+Nearness = Literal[
+    "failed",  # the search did not finish
+    "uncalled",  # no call could be made
+    "unreached",
+    "same",  # the mutant was reached, and nothing differed
+    "inside",  # its own value or the path differed, and no result did
+    "hidden",  # a result differed, in a way that nothing displays
+    "endless",  # the mutant did not finish
+    "unsteady",  # the original varies too
+]
+
 
 def is_scalar_value(code: int) -> bool:
     """Whether a literal can write the character with this code."""
@@ -51,6 +63,7 @@ class TypeRow(TypedDict):
     """A type in a job. Its number is its place in the job's list."""
 
     name: str  # empty unless its values are literals
+    form: str  # the name of one of the library's types, or the kind of a declared one
     item: int | None  # of an `Array`
     bits: int | None
     signed: bool | None
@@ -66,5 +79,9 @@ class OperationRow(TypedDict):
     is_public: bool
     is_raw: bool  # it fills in fields that only the package should
     is_usable: bool
+    raises: bool
+    passed: list[int]  # for each parameter, its position among those that the function declares
+    variant: str  # the constructor that it calls or takes apart, where a type has several
+    member: int | None  # the position of the field that it takes
     required: list[int] | None  # if given, the operation before is the same call with only these arguments
     examples: list[list[Json | None]]  # the arguments of calls in the package's tests, as terms where they are literal

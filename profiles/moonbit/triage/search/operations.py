@@ -19,6 +19,10 @@ class Operation:
     is_implicit: bool = False  # the compiler does this unasked, so a test only writes the argument
     is_raw: bool = False  # it fills in fields that only the package should
     variant: int = 0  # of a constructor
+    variant_name: str = ""  # that it makes or takes apart, where a type has several
+    member: int | None = None  # the position of the field that it takes
+    takes_int: bool = True  # for each type parameter, as the solver does
+    shorter: bool = False  # the operation before is the same call without its optional arguments
     signature: Signature | None = None
     declaration: tree.Declaration | None = None
     passed: tuple[int, ...] = ()  # which of the signature's parameters it is given

@@ -1,6 +1,6 @@
 """Hands survivors to the searcher, a program among the collectors, and reads what it found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
@@ -18,7 +18,8 @@ from profiles.moonbit.toolchains.trials import confined_node, index_in_program
 from profiles.moonbit.triage.search import seeds, shapes
 from profiles.moonbit.triage.search.catalogue import Catalogue, requirements
 from profiles.moonbit.triage.search.harness import START_STEPS, Compiled, Harness
-from profiles.moonbit.triage.search.job import OperationRow, Term, TypeRow
+from profiles.moonbit.triage.search.job import Nearness, OperationRow, Term, TypeRow
+from profiles.moonbit.triage.search.recording import Recordable
 from profiles.moonbit.triage.search.spelling import LITERALS
 from profiles.moonbit.typed.machine import INTEGERS
 
@@ -26,11 +27,10 @@ TOOLS = ("python", "searcher")
 
 _BATCH = 40
 _SECONDS = 120  # the counts end a search; the clock only catches what they miss
-_MOST_ENTRIES = 24
 _SEARCHER_MIB = 256
-_STEPS = 40_000  # calls and turns of loops, for one input
 _LONGEST_TEXT = 600  # that a test may expect
-_LONGEST_ANSWER = 5000  # which also bounds how deep a term is
+_LONGEST_ANSWER = 20_000
+_MOST_PARTS = 150  # of an answer, which also bounds how deep a term is
 
 
 class CallEnd(msgspec.Struct, frozen=True):
@@ -43,6 +43,14 @@ class FoundDifference(msgspec.Struct, frozen=True):
     term: Term
     original: CallEnd
     mutated: CallEnd
+    is_contrived: bool = False  # its private call has arguments to which no public call seems to lead
+
+
+class InnerDifference(msgspec.Struct, frozen=True):
+    """An input on which the mutant differs only inside: in its own value, if that can be shown, or in its path."""
+
+    term: Term
+    values: tuple[str, str] | None = None  # the original's, and the mutant's
 
 
 class Tally(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,9 +64,9 @@ class Tally(msgspec.Struct, frozen=True, kw_only=True):
 class Searched(Tally, frozen=True):
     """What the search for one survivor found."""
 
-    # How near the search came: no call could be made; none reached the mutant; none showed a difference; one left
-    # another value, which nothing displays; one did not finish; the original varies too; the search did not finish.
-    nearest: Literal["uncalled", "unreached", "same", "hidden", "endless", "unsteady", "failed"]
+    nearest: Nearness
+    reaching: int = 0  # how many inputs reached the mutant
+    inside: InnerDifference | None = None
     difference: FoundDifference | None = None
     step: str = ""
 
@@ -74,11 +82,12 @@ class SearchTarget:
 
 
 class Searcher:
-    def __init__(self, harness: Harness, node_version: str) -> None:
+    def __init__(self, harness: Harness, node_version: str, tests: Recordable) -> None:
         self._harness = harness
         self._node_version = node_version
         self._catalogue = harness.catalogue
-        self._tables = job_tables(harness)
+        self._tables = job_tables(harness) | {"recording": {"programs": tests.job, "functions": harness.callees}}
+        self._tests = tests
 
     def search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
         batches = -(-len(subjects) // _BATCH)
@@ -90,7 +99,7 @@ class Searcher:
 
     def _search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
         job = self._tables | {"subjects": [self._describe(subject) for subject in subjects]}
-        rows = yield from run_searcher(step, self._harness, self._node_version, job, _SECONDS)
+        rows = yield from run_searcher(step, self._harness, self._node_version, job, _SECONDS, self._tests.files)
         # A search that ends its process does not take the later ones with it, unless two in a row do.
         rows += [b""] * (len(subjects) if step.endswith("+") and not rows else 1)
         read = {each.mutant: each for each in (_read(self._catalogue, row) for row in rows)}
@@ -118,8 +127,8 @@ class Searcher:
             "inputs": subject.inputs,
             "is_proved": subject.is_proved,
             "witnesses": [witness.to_json() for witness in subject.witnesses],
-            "public": public[:_MOST_ENTRIES],
-            "private": private[:_MOST_ENTRIES],
+            "public": public,
+            "private": private,
             "banned": banned,
             "constants": seeds.constants_in([declaration]),
             "values": [n for n in values if (signature := operations[n].signature) and signature.short_name in named],
@@ -135,6 +144,7 @@ def job_tables(harness: Harness) -> dict[str, object]:
             integer = INTEGERS.get(type.name)
             yield {
                 "name": type.name if type.name in LITERALS else "",
+                "form": data.kind if "." in type.name and (data := catalogue.program.data(type)) else type.name,
                 "item": numbers.get(type.arguments[0]) if type.name == "Array" else None,
                 "bits": integer.bits if integer else None,
                 "signed": integer.signed if integer else None,
@@ -144,7 +154,7 @@ def job_tables(harness: Harness) -> dict[str, object]:
     def operations() -> Iterator[OperationRow]:
         for number, (each, examples) in enumerate(zip(catalogue.operations, seeds.examples(catalogue), strict=True)):
             before = catalogue.operations[number - 1]
-            is_longer = number > 0 and each.signature is not None and before.signature == each.signature
+            is_longer = each.shorter and before.signature == each.signature and set(before.passed) <= set(each.passed)
             yield {
                 "role": each.role,
                 "parameters": [numbers[type] for type in each.parameters],
@@ -152,18 +162,21 @@ def job_tables(harness: Harness) -> dict[str, object]:
                 "is_public": each.is_public,
                 "is_raw": each.is_raw,
                 "is_usable": harness.may_use(number) and each.guard is not None,
+                "raises": each.raises is not None,
+                "passed": list(each.passed),
+                "variant": each.variant_name,
+                "member": each.member,
                 "required": [each.passed.index(n) for n in before.passed] if is_longer else None,
                 "examples": [[term.to_json() if term else None for term in call] for call in examples],
             }
 
-    constants = seeds.constants_in(catalogue.code)
+    constants = seeds.constants_in(catalogue.written.files)
     deciding, js = harness.deciding, harness.js
     guides = {number: js.switchboard.numbers.get(mutant) for number, mutant in deciding.switchboard.switches.items()}
     evaluator = {
         "js": _entry(js),
         "wasm": None if deciding is js else _entry(deciding) | {"guides": guides},
         "startSteps": START_STEPS,
-        "steps": _STEPS,
         "longestText": _LONGEST_TEXT,
     }
     return {"types": list(types()), "operations": list(operations()), "constants": constants, "evaluator": evaluator}
@@ -179,14 +192,21 @@ def _read(catalogue: Catalogue, row: bytes) -> Searched:
     with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         tally = msgspec.json.decode(row, type=Tally)
         searched = msgspec.json.decode(row[:_LONGEST_ANSWER], type=Searched)
-        if searched.difference is None or catalogue.can_write(searched.difference.term):
+        terms = [each.term for each in (searched.difference, searched.inside) if each]
+        if sum(map(_size, terms)) <= _MOST_PARTS and all(map(catalogue.can_write, terms)):
             return searched
     return Searched("failed", mutant=tally.mutant, alike=tally.alike, differs=tally.differs)
 
 
-def run_searcher(step: str, harness: Harness, node_version: str, job: object, seconds: int) -> Plan[list[bytes]]:
+def _size(term: Term) -> int:
+    return 1 + sum(_size(each) for each in term.arguments if each.arguments)
+
+
+def run_searcher(
+    step: str, harness: Harness, node_version: str, job: object, seconds: int, files: Mapping[str, Blob] | None = None
+) -> Plan[list[bytes]]:
     """Gives the searcher a job, and returns the rows that it finished."""
-    bench, programs = harness.deciding.bench, {"program.js": harness.metered}
+    bench, programs = harness.deciding.bench, {"program.js": harness.metered, **(files or {})}
     if harness.deciding is not harness.js:
         programs["program.wasm"] = harness.deciding.program
     evaluator = confined_node(node_version, bench, "evaluate.cjs")

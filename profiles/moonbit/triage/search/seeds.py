@@ -1,21 +1,17 @@
 """Where the search starts: constants in the code, arguments in the package's tests, and the solver's witnesses."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from msgspec import Struct
 
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
-from profiles.moonbit.triage.search.spelling import LITERALS
+from profiles.moonbit.triage.search.spelling import LITERALS, spread
 from profiles.moonbit.triage.solve import InputValue
 from profiles.moonbit.typed.form import Signature
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import Type
-
-T = TypeVar("T")
 
 _MOST_CONSTANTS = 200
 _MOST_EXAMPLES = 30
@@ -37,40 +33,19 @@ def constants_in(nodes: Iterable[tree.Node]) -> Constants:
             numbers[str(node.value)] = None
         if isinstance(node, _Text):
             texts[chr(node.value) if isinstance(node.value, int) else _text(node.value)] = None
-    return Constants(_spread(list(numbers), _MOST_CONSTANTS), _spread(list(filter(_is_usable, texts)), _MOST_CONSTANTS))
+    return Constants(spread(list(numbers), _MOST_CONSTANTS), spread(list(filter(_is_usable, texts)), _MOST_CONSTANTS))
 
 
 def examples(catalogue: Catalogue) -> list[list[list[Term | None]]]:
     """For each operation, the literal arguments of the calls to a function of that name. None is any other argument."""
-    calls: dict[str, list[list[tuple[str | None, tree.Expression]]]] = defaultdict(list)
-    bound: dict[str, tree.Expression] = {}
-
-    def note(name: str, receiver: list[tree.Expression], arguments: list[tree.Argument]) -> None:
-        written = [(None, each) for each in receiver] + [(each.label, each.value) for each in arguments]
-        calls[name].append(
-            [
-                (label, bound.get(each.name, each) if isinstance(each, tree.Identifier) else each)
-                for label, each in written
-            ]
-        )
-
-    for node in (node for file in catalogue.code for node in tree.walk(file)):
-        match node:
-            case tree.Let(_, tree.Binder(name), _, value) | tree.Value(name=name, value=tree.Expression() as value):
-                bound[name] = value
-            case tree.Call(tree.Identifier(_, name) | tree.MethodName(_, name) | tree.Constructor(_, _, name), given):
-                note(name, [], given)
-            case tree.MethodCall(receiver, name, given):
-                note(name, [receiver], given)
     found = []
     for operation in catalogue.operations:
         rows: dict[tuple[Term | None, ...], None] = {}
         if signature := operation.signature:
-            for call in calls[signature.short_name]:
-                by_number = _by_parameter(signature, call)
+            for _, by_number in catalogue.written.arguments(signature):
                 pairs = zip(operation.passed, operation.parameters, strict=True)
                 rows[tuple(_written(catalogue, type, by_number.get(number)) for number, type in pairs)] = None
-        found.append(_spread([list(row) for row in rows if any(row)], _MOST_EXAMPLES))
+        found.append(spread([list(row) for row in rows if any(row)], _MOST_EXAMPLES))
     return found
 
 
@@ -80,14 +55,8 @@ def witness(catalogue: Catalogue, signature: Signature, arguments: Sequence[Inpu
         is_whole = len(operation.passed) == len(arguments)
         if is_whole and operation.signature and operation.signature.name == signature.name:
             terms = tuple(term for argument in arguments if (term := _solved(catalogue, argument)))
-            if len(terms) == len(arguments):
+            if len(terms) == len(arguments) and operation.takes_int:
                 yield Term(number, terms, is_witness=True)
-
-
-def _by_parameter(signature: Signature, call: list[tuple[str | None, tree.Expression]]) -> dict[int, tree.Expression]:
-    positional = (number for number, each in enumerate(signature.parameters) if each.passing == "positional")
-    named = {each.name: number for number, each in enumerate(signature.parameters)}
-    return {named.get(label, -1) if label else next(positional, -1): value for label, value in call}
 
 
 def _written(catalogue: Catalogue, type: Type, node: tree.Node | None) -> Term | None:
@@ -135,8 +104,3 @@ def _text(value: str | bytes) -> str:
 
 def _is_usable(text: str, longest: int = _LONGEST_TEXT) -> bool:
     return len(text) <= longest and not any("\ud800" <= letter <= "\udfff" for letter in text)
-
-
-def _spread(items: list[T], most: int) -> list[T]:
-    """At most so many, evenly spaced."""
-    return items[:: -(-len(items) // most) or 1]

@@ -7,12 +7,22 @@ from profiles.moonbit.syntax import tree
 from profiles.moonbit.triage.search.operations import Operation
 from profiles.moonbit.triage.search.spelling import LITERALS, type_name
 from profiles.moonbit.typed.program import Program
-from profiles.moonbit.typed.types import ARRAYS, BOOL, BYTES, INT, STRING, TUPLE, DataType, Type
+from profiles.moonbit.typed.types import ARRAYS, BOOL, BYTES, DOUBLE, INT, STRING, TUPLE, DataType, Type
+
+JSON = Type("Json")
 
 _MOST_NESTING = 4
 _SHOWN = (LITERALS - {"Bytes"}) | {"StringView"}
 _DEBUGGED = ARRAYS | LITERALS | {TUPLE, "Option", "Result", "Map", "Ref", "Json", "Unit", "StringView", "BytesView"}
 _CONTAINERS = frozenset({"Array", "FixedArray", "MutArrayView", "Map", "StringBuilder"})
+_JSON = (
+    ("Null", "Json::null()", ()),
+    ("Bool", "Json::boolean({0})", (BOOL,)),
+    ("Number", "Json::number({0})", (DOUBLE,)),
+    ("String", "Json::string({0})", (STRING,)),
+    ("Array", "Json::array({0})", (Type("Array", (JSON,)),)),
+    ("Object", "Json::object(Map::from_array({0}))", (Type("Array", (Type(TUPLE, (STRING, JSON)),)),)),
+)
 
 
 def operations_on(program: Program, package: Package, prefixes: Mapping[str, str], type: Type) -> Iterator[Operation]:
@@ -96,6 +106,9 @@ def _conversions(type: Type) -> Iterator[Operation]:
             yield Operation("convert", "{0}.iter()", (array,), type)
         case "Map" if type.arguments[0].name in LITERALS:
             yield Operation("convert", "Map::from_array({0})", (Type("Array", (Type(TUPLE, type.arguments),)),), type)
+        case "Json":
+            for name, code, parameters in _JSON:
+                yield Operation("make", code, parameters, type, variant_name=name)
         case "StringBuilder":
             yield Operation("make", "StringBuilder()", (), type)
             yield Operation("part", "{0}.to_string()", (type,), STRING)
@@ -117,7 +130,8 @@ def _constructors(data: DataType, type: Type, written: str) -> Iterator[Operatio
         is_public = data.visibility == "pub(all)" and not any(member.private for member in variant.members)
         is_raw = not is_public and data.kind != "enum"
         parameters = tuple(data.member_types(type, number))
-        yield Operation("make", code, parameters, type, is_public, is_raw=is_raw, variant=number)
+        name = variant.name if data.kind == "enum" else ""
+        yield Operation("make", code, parameters, type, is_public, is_raw=is_raw, variant=number, variant_name=name)
 
 
 def _parts(data: DataType, type: Type) -> Iterator[Operation]:
@@ -125,12 +139,16 @@ def _parts(data: DataType, type: Type) -> Iterator[Operation]:
     if data.kind != "enum":
         members = zip(data.variants[0].members, data.member_types(type), strict=True)
         for position, (member, inner) in enumerate(members):
-            yield Operation(
-                "part", f"{{0}}.{member.name or position}", (type,), inner, is_public and not member.private
-            )
+            code = f"{{0}}.{member.name or position}"
+            yield Operation("part", code, (type,), inner, is_public and not member.private, member=position)
         return
     if type.name in ("Option", "Result"):
         yield Operation("part", "{0}.unwrap()", (type,), type.arguments[0])
+    for number, variant in enumerate(data.variants) if data.package else ():
+        match data.member_types(type, number):
+            case [inner] if "." in inner.name and inner != type and not variant.members[0].name:
+                code = f"match {{0}} {{{{ {variant.name}(it) => it; _ => panic() }}}}"
+                yield Operation("part", code, (type,), inner, is_public, variant_name=variant.name, member=0)
     for variant in data.variants if len(data.variants) > 1 else ():
         rest = ["_" for member in variant.members if not member.name]
         if any(member.name for member in variant.members):

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from typing import TypeVar
 
 from profiles.moonbit.syntax import ParseError, parse
 from profiles.moonbit.triage.search.job import is_scalar_value
 from profiles.moonbit.typed.machine import INTEGERS
 from profiles.moonbit.typed.types import FUNCTION, TUPLE, Type
+
+T = TypeVar("T")
 
 PACKAGE_PREFIX = "\0"  # stands before the package's own names, which only a black-box test qualifies
 
@@ -88,3 +91,8 @@ def _double(value: float) -> str:
         return f"({0.0 if math.isnan(value) else math.copysign(1, value)} / 0.0)"
     digits, separator, exponent = repr(value).partition("e")
     return (digits if "." in digits else f"{digits}.0") + separator + exponent
+
+
+def spread(items: list[T], most: int) -> list[T]:
+    """At most so many, evenly spaced."""
+    return items[:: -(-len(items) // most) or 1]

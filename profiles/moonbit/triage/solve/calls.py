@@ -91,16 +91,13 @@ def external(execution: Execution, node: form.External) -> SmtTerm:
     types: tuple[Type, ...] = (*map(execution.type, node.arguments), execution.type(node))
     if modelled := models.value(execution, node, types, arguments):
         return modelled
+    if node.name == "fail":  # the position that it puts before its message does not count
+        return execution.leave(RAISE, execution.smt.symbol(("failure", tuple(node.labels)), OBJECT, *arguments))
+    if models.takes_only_a_hint(execution, node):
+        arguments = []
     # An unknown function may be told where it is called from, and a type that we do not know may decide what it is.
     is_placed = not all(type.is_known for type in types) or node.effect == "unknown"
-    place = (
-        execution.location(node)
-        if is_placed and not (execution.seeks_witness and node.name == "fail")
-        else execution.frame.package
-    )
-    name = node.name, tuple(node.labels), types, place
-    if node.name == "fail":
-        return execution.leave(RAISE, execution.smt.symbol(("failure", place), OBJECT, *arguments))
+    name = node.name, tuple(node.labels), types, execution.location(node) if is_placed else execution.frame.package
     return abstract(execution, name, arguments, node.effect, node.raises, execution.sort(node))
 
 

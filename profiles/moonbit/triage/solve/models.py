@@ -1,5 +1,9 @@
 """What some functions of the standard library compute, so that they need not be abstracted."""
 
+import re
+from functools import lru_cache
+
+from profiles.moonbit.module import Module
 from profiles.moonbit.triage.solve import arithmetic, backend, primitives, values
 from profiles.moonbit.triage.solve.arithmetic import sort_of
 from profiles.moonbit.triage.solve.execution import CUT, STOP, Execution
@@ -12,6 +16,25 @@ from profiles.moonbit.typed.types import BOOL, BUILTIN_DATA, NONE, OK, SOME, Typ
 
 MAX_EXPONENT = 400
 _EXTREMES = {"@moonbitlang/core/cmp.minimum": "min", "@moonbitlang/core/cmp.maximum": "max"}
+_BUFFERS = ("Buffer", "Buffer::new", "@moonbitlang/core/buffer.new", "moonbitlang/core/buffer.Buffer::new")
+_HINTS = dict.fromkeys(("StringBuilder", "StringBuilder::new", *_BUFFERS), "size_hint")
+_HINTS |= dict.fromkeys(("Array", "Array::new"), "capacity")
+
+
+def takes_only_a_hint(execution: Execution, node: form.External) -> bool:
+    """Whether it makes an empty container, and its argument only says how much room to set aside.
+
+    On wasm, a negative one can trap.
+    """
+    module, label = execution.program.module, _HINTS.get(node.name, "")
+    return module.target == "js" and node.labels == [label] and not _is_declared(module, label)
+
+
+@lru_cache(maxsize=8)
+def _is_declared(module: Module, label: str) -> bool:
+    """If no code at hand has a parameter with this label, the call is the library's, whatever else has its name."""
+    declaration = re.compile(rf"\b{label}\s*[~?]\s*:".encode())
+    return any(map(declaration.search, module.files.values()))
 
 
 def value(
@@ -88,6 +111,10 @@ def _on_sequences(
         found = backend.wrapped(execution, node, values.made(smt, option, SOME, [item]), item)
         is_there = primitives.in_range(execution, type, sequence, arguments[1])
         return None if execution.sees_identity else smt.choice(is_there, found, values.made(smt, option, NONE, []))
+    if name == "get_char":  # a `Char?` has no box, and so no identity
+        inside = execution.guess(("call", node.name), execution.sort(node), *arguments)
+        is_inside = primitives.in_range(execution, type, sequence, arguments[1])
+        return smt.choice(is_inside, inside, values.made(smt, BUILTIN_DATA["Option"], NONE, []))
     if execution.seeks_witness and name in ("unsafe_get", "unsafe_set"):
         execution.leave(CUT, when=smt.negated(primitives.in_range(execution, type, sequence, arguments[1])))
         return primitives.apply(execution, name.removeprefix("unsafe_"), type, arguments, element)

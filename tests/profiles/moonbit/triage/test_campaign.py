@@ -89,7 +89,7 @@ def test_inputs_meet_the_precondition(shop):
 @pytest.mark.parametrize(
     ("mutant", "reason"),
     [
-        (("sorted", ">", ">="), "no generated input showed a difference"),
+        (("sorted", ">", ">="), "never in a result: in `sorted([9])` it gives true where the original gives false"),
         (("depth", "n <= 0", "false"), "running out of steps is no kill"),
         (("Shelf::code", "+", "-"), "no arguments could be made"),  # its call does not compile
         (("pay", "+", "-"), "may reach an extern"),

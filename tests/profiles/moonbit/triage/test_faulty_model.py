@@ -9,6 +9,7 @@ import pytest
 from profiles.model.facts.mutation import Verdict
 from profiles.model.facts.triage import Triage
 from profiles.model.options import Options
+from profiles.model.results import Built
 from profiles.model.settings.mutation import MutationProfile
 from profiles.moonbit.mutants.inventory import take_inventory
 from profiles.moonbit.toolchains.bench import Bench
@@ -123,7 +124,7 @@ def labelled(root, edits, **options):
         verdicts = {chosen[edit]: Verdict(chosen[edit], "SURVIVED", "", ()) for edit in edits}
         proof = SimpleNamespace(equivalent_if_survived=True, steps=())
         yield from triage(
-            campaign, Oracle(toolchain, None, 60), verdicts, {chosen[edit]: proof for edit in BY_CONTRACT}
+            campaign, Oracle(toolchain, Built((), {}), 60), verdicts, {chosen[edit]: proof for edit in BY_CONTRACT}
         )
         return {each.id: each.function for each in campaign.mutants}
 

@@ -53,7 +53,7 @@ def test_with_no_way_to_search_only_a_known_arithmetic_gives_equivalences(tmp_pa
     def plan(source):
         campaign, _ = take_inventory(MutationProfile(), Options(platform="", toolchain="native", target=target), source)
         survivors = [mutant for mutant in campaign.mutants if mutant.replacement in (">=", "true")]
-        yield from label_survivors(campaign, Oracle(None, None, 1), survivors, {})
+        yield from label_survivors(campaign, Oracle(None, None, 1), survivors, {}, {})
 
     _, bodies = drive(plan, write_module(tmp_path, {"lib.mbt": "fn f(a : Int) -> Int { if a > 0 { a } else { 0 } }"}))
     assert [body.names for body in bodies if isinstance(body, Identify)] == [("z3",)]

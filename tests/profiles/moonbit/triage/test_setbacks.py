@@ -75,7 +75,9 @@ def attempts(monkeypatch, names, harness):
         stage = step.rpartition("/")[2]
         rounds[stage] = {each.site.mutant.id: each.inputs for each in subjects}
         differing = ("found", "unrepeated", "unbuilt") if stage == "first" else ("witnessed",)
-        return {name: Searched("same", name if name in differing else None, stage) for name in rounds[stage]}
+        return {
+            name: Searched("same", difference=name if name in differing else None, step=stage) for name in rounds[stage]
+        }
 
     def witnesses(_, mutant, __):
         return [] if mutant.id == "same" else [Term(0)]
@@ -91,7 +93,7 @@ def attempts(monkeypatch, names, harness):
     solved = {name: EquivalenceAnswer(None, False, "") for name in names}
     package, survivors = MODULE.packages[PACKAGE], list(map(mutant, names))
     replayer = SimpleNamespace(toolchain=Driven(BENCH, ""), package=package, replay=answering(lambda *_: replayed))
-    return result_of(killing.find_tests(replayer, harness, survivors, solved, {"proved"})), rounds
+    return result_of(killing.find_tests(replayer, harness, None, survivors, solved, {"proved"})), rounds
 
 
 def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
@@ -101,8 +103,8 @@ def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
         "witnessed": ("witnessed", ("second", "replay")),
     }
     reasons = {
-        "same": "no generated input showed a difference",
-        "proved": "no generated input showed a difference",
+        "same": "0 inputs reached it, and none gave it another value or path than the original's",
+        "proved": "0 inputs reached it, and none gave it another value or path than the original's",
         "unswitched": "could not be built for the search",
         "unrepeated": "its test did not bear that out",
         "unbuilt": "its test could not be built",

@@ -51,9 +51,19 @@ EQUIVALENT = {
     "guard that only reads": "fn f(c : Cell) -> Int { match c { { n } if n «> ⇒ >=» 0 => n; _ => 0 } }",
     "copy of a mutable struct": "fn f(c : Cell) -> Int { { ..c, n: c.n «+ ⇒ -» 0 }.n }",
     "same error": "fn f(a : Int) -> Int raise { if «a == -1 ⇒ false» { raise First }; if a < 0 { raise First }; a }",
+    "same failure": 'fn f(a : Int) -> Int raise { if «a == -1 ⇒ false» { fail("no") }; if a < 0 { fail("no") }; a }',
+    "guard that the library repeats": """fn f(s : String, i : Int) -> Char? {
+        if «i < s.length() ⇒ true» { s.get_char(i) } else { None } }""",
+    "hint of a size": """fn f(n : Int) -> String {
+        let text = StringBuilder(size_hint=n «* ⇒ /» 2); text.write_string("a"); text.to_string() }""",
+    "capacity": "fn f(n : Int) -> Array[Int] { Array::new(capacity=n «+ ⇒ -» 1) }",
 }
 
 DIFFERENT = {
+    "other failure": 'fn f(a : Int) -> Int raise { if «a == -1 ⇒ false» { fail("one") }; if a < 0 { fail("no") }; a }',
+    "narrower guard": "fn f(s : String, i : Int) -> Char? { if «i > 0 ⇒ true» { s.get_char(i) } else { None } }",
+    "hint that may panic": "fn f(xs : Array[Int]) -> Array[Int] { Array::new(capacity=xs[0 «* ⇒ -» 1]) }",
+    "size that is no hint": "fn f(n : Int) -> Array[Int] { Array::make(n «+ ⇒ -» 1, 0) }",
     "overflow": "fn f(n : Int) -> Bool { «n + 1 > n ⇒ true» }",
     "smallest integer": "fn f(n : Int) -> Bool { «n.abs() >= 0 ⇒ true» }",
     "64-bit division by zero": "fn f(a : Int64, b : Int64) -> Int64 { if «b == 0 ⇒ false» { 0 } else { a / b } }",
@@ -186,6 +196,20 @@ def test_not_equivalent(source):
 def test_declined(source):
     asked = questions(SHARED + source)
     assert asked.equivalence is None and asked.reason
+
+
+def test_a_hint_counts_on_wasm_and_for_a_buffer_of_the_users():
+    other = {
+        "moon.pkg": 'import { "test/module/other" }',
+        "other/moon.pkg": "",
+        "other/b.mbt": """pub struct Buffer { n : Int }
+        pub fn Buffer::new(size_hint~ : Int) -> Buffer { { n: size_hint } }
+        pub fn Buffer::Buffer(size_hint~ : Int) -> Buffer { { n: size_hint } }""",
+    }
+    assert not is_proved(questions(EQUIVALENT["capacity"], "wasm"))
+    for maker in ("Buffer", "Buffer::new"):
+        source = f"using @other {{type Buffer}}\nfn f(n : Int) -> Int {{ {maker}(size_hint=n «+ ⇒ -» 1).n }}"
+        assert not is_proved(questions(source, **other))
 
 
 def test_a_private_method_does_not_hide_a_traits_in_another_package():
