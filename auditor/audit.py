@@ -55,6 +55,7 @@ class Audit:
     facts: Facts = field(default_factory=Facts)  # the claims that the evidence supports
     ledger: Ledger | None = None  # None, like `under_terms`, for one whose integrity failed
     under_terms: AuditorsFindings | None = None  # here even when the report has no `audit` key
+    unverified: dict[int, bytes] = field(default_factory=dict)  # where integrity failed, the records around the fault
 
     @property
     def gate_met(self) -> bool:
@@ -70,7 +71,7 @@ def audited(path: Path, terms: Terms) -> Iterator[Audit]:
             ledger = stack.enter_context(open_ledger(path))
         except IntegrityError as error:
             status = _UNREAD.get(error.code, "rejected")
-            audit = Audit(refusal(status, Finding(error.code, error.seq, error.message)))
+            audit = Audit(refusal(status, Finding(error.code, error.seq, error.message)), unverified=error.nearby)
         else:
             plain = _audit(ledger, terms)
             report, under_terms = hold_to_terms(ledger, plain.report, plain.evidence, plain.facts, terms)

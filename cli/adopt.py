@@ -21,6 +21,7 @@ from ledger.errors import ProofmarkError
 from ledger.files import write_whole
 from profiles.kinds import plan_adoption
 from profiles.model.adoption import Adoption
+from profiles.model.facts.mutation import Mutant
 from profiles.model.facts.triage import PUBLIC, Triage
 from profiles.model.options import Options
 
@@ -58,7 +59,7 @@ def adopt(
             options = Options(platform=PLATFORM, toolchain=tools.toolchain_for(profile), target=scope.target)
             order = Order(profile, Path(), options, jobs=jobs, locators=locators_for(profile, tools, finds_moon=True))
             mutants = {mutant.id: mutant for mutant in audit.report.mutants}
-            tests = {mutants[label.mutant]: label for label in offered}
+            tests: dict[Mutant, Triage] = {mutants[label.mutant]: label for label in offered}
             adoption = carried_out(order, lambda now: plan_adoption(profile, options, now, then, tests))
     _write(adoption)
     _report(adoption, len(offered), len(wanted) - len(offered))

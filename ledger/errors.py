@@ -13,6 +13,7 @@ class IntegrityError(ProofmarkError):
         self.code = code
         self.seq = seq
         self.message = message
+        self.nearby: dict[int, bytes] = {}  # by position, the start of each record around `seq`, unverified
 
     def __str__(self) -> str:
         return self.message

@@ -13,9 +13,10 @@ import stat
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from ledger import bag, database
@@ -27,8 +28,11 @@ from ledger.scratch import scratch_folder
 from ledger.seal import SEAL_KIND, check_seal
 from ledger.standards.merkle import Tree
 
-__all__ = ["IntegrityError", "Ledger", "open_ledger"]
+__all__ = ["NEARBY", "IntegrityError", "Ledger", "open_ledger"]
 
+NEARBY = 3  # how many events are shown on each side of a fault
+
+_NEARBY_BYTES = 2048
 _BATCH_EVENTS = 256
 _BATCH_BYTES = 2**20
 # Signatures are checked outside the GIL and the rest inside it, so more threads than this would only queue.
@@ -127,6 +131,18 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _verify(path: Path, container: Container) -> Ledger:
+    try:
+        return _verified(path, container)
+    except IntegrityError as error:
+        if error.seq is not None:
+            with suppress(IntegrityError):  # the container may be damaged there too
+                near = islice(enumerate(container.records()), max(error.seq - NEARBY, 0), error.seq + NEARBY + 1)
+                for position, (header, body, _) in near:
+                    error.nearby[position] = header[:_NEARBY_BYTES] + b"\n" + body[:_NEARBY_BYTES]
+        raise
+
+
+def _verified(path: Path, container: Container) -> Ledger:
     first_record = next(container.records(), None)
     if first_record is None:
         raise IntegrityError("empty-ledger", None, "The ledger holds no events. If it has a -wal file, bring it too.")

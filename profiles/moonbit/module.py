@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+from profiles.model.failures import SNAPSHOT_FOLDER
 from profiles.model.plan import Inconclusive
 from profiles.model.source import BESIDE
 from profiles.model.tests import Suite
@@ -31,7 +32,6 @@ from profiles.moonbit.syntax.tree import SourceFile
 TARGETS = ("js", "wasm", "wasm-gc", "native", "llvm")
 STANDARD_LIBRARY = "moonbitlang/core/"
 DEPENDENCIES = ".mooncakes"
-SNAPSHOTS = "__snapshot__"
 NO_MODULE = "There is no MoonBit module here: no moon.mod or moon.mod.json."
 MAX_IMPORT_DEPTH = 200
 
@@ -195,13 +195,13 @@ def is_compiler_input(path: str) -> bool:
     *folders, name = path.removeprefix(within).split("/")
     if name.startswith(".") or any(_is_skipped(folder) for folder in folders):
         return False
-    if within and (name.endswith(_TEST_SUFFIXES) or SNAPSHOTS in folders):
+    if within and (name.endswith(_TEST_SUFFIXES) or SNAPSHOT_FOLDER in folders):
         return False
     return (
         name.endswith((".mbt", ".mbt.md", ".mbtp"))
         or (name.endswith(".mbti") and name != "pkg.generated.mbti")
         or name in (*MODULE_NAMES, *PACKAGE_NAMES)
-        or SNAPSHOTS in folders
+        or SNAPSHOT_FOLDER in folders
         or path in _SETTINGS
     )
 
@@ -219,7 +219,11 @@ def build_inputs(paths: Collection[str], read: Callable[[str], bytes]) -> set[st
         with suppress(ManifestError):
             if _package_manifest(files, folder).virtual:
                 virtual.add(folder)
-    owners = {path: f"/{path}".partition(f"/{SNAPSHOTS}/")[0][1:] for path in paths if f"/{SNAPSHOTS}/" in f"/{path}"}
+    owners = {
+        path: f"/{path}".partition(f"/{SNAPSHOT_FOLDER}/")[0][1:]
+        for path in paths
+        if f"/{SNAPSHOT_FOLDER}/" in f"/{path}"
+    }
     in_packages = {path for path in paths if posixpath.dirname(path) in folders or owners.get(path) in folders}
     in_packages -= {path for path in interfaces if posixpath.dirname(path) not in virtual and path not in owners}
     return in_packages | files.opened | {path for path in _SETTINGS if path in paths}

@@ -1,15 +1,14 @@
 """The tests on pristine source: they must pass, twice, before any verdict counts."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import commonprefix
 
 from profiles.model.citations import cite
-from profiles.model.facts.mutation import Baseline, shorten
+from profiles.model.facts.mutation import Baseline
+from profiles.model.failures import explain_failure
 from profiles.model.plan import Blocked, Plan, state, together
-from profiles.model.results import Broken, Built, Failure, Halt, Refused, TestRun
+from profiles.model.results import Broken, Built, Halt, Refused, TestRun
 from profiles.model.settings.mutation import ExcludedTest
 from profiles.model.settings.writing import table
 from profiles.model.tests import Test
@@ -22,8 +21,6 @@ LEAST_SECONDS = 10
 SLOWDOWN_ALLOWED = 10
 WAY_ON = "\n`proofmark init` gives you a profile that leaves out"  # all advice about exclusions follows this
 _MOST_SHOWN = 10
-_TEXT = r'"(?:[^"\\]|\\.)*+"?'
-_SNAPSHOT = re.compile(rf'@EXPECT_FAILED .*?"expect": (?P<expected>{_TEXT})(?:, "actual": (?P<actual>{_TEXT}))?')
 
 
 def run_baseline(campaign: Campaign, toolchain: Toolchain, step: str = "baseline") -> Plan[Oracle]:
@@ -75,19 +72,6 @@ def joined(builds: Sequence[Built]) -> Built:
     return replace(builds[0], steps=tuple(step for built in builds for step in built.steps), programs=programs)
 
 
-def why_failed(failure: Failure) -> str:
-    """A snapshot's failure comes as JSON that starts with its places, and is cut off if it is long."""
-    found = _SNAPSHOT.match(failure.message)
-    if found is None:
-        return shorten(failure.message, 200)
-    expected, actual = found["expected"], found["actual"]
-    if actual is None:
-        return "a long snapshot differs"
-    start = max(0, len(commonprefix([expected, actual])) - 30)  # noqa: RUF071  these are no paths
-    cut = "..." if start else ""
-    return f"expected {cut}{shorten(expected[start:], 90)}, and got {cut}{shorten(actual[start:], 90)}"
-
-
 def why_halted(halt: Halt) -> str:
     if "ERR_ACCESS_DENIED" in halt.detail:
         return f"Tests may start no program and use no file outside the source, which was tried {halt.detail}."
@@ -97,7 +81,7 @@ def why_halted(halt: Halt) -> str:
 def _require_clean(campaign: Campaign, run: TestRun, how: str) -> None:
     if run.failures:
         failures = run.failures[:_MOST_SHOWN]
-        shown = "".join(f"\n  {failure.test}: {why_failed(failure)}" for failure in failures)
+        shown = "".join(f"\n  {failure.test}: {explain_failure(failure.message)}" for failure in failures)
         more = f"\n  and {len(run.failures) - len(failures)} more" if run.failures[_MOST_SHOWN:] else ""
         lines = _lines(campaign, [failure.test for failure in failures], "fails on unmutated source")
         raise Blocked(f"These tests {how} on the unmutated source:{shown}{more}{WAY_ON} such tests.{lines}")

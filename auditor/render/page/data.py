@@ -13,14 +13,13 @@ from auditor.render.proof_wording import function_meaning, goal_meaning, mutant_
 from auditor.render.sources import generated_tests
 from auditor.report import CheckResult, ControlResult, MutantResult, Report
 from auditor.results import summarise
+from ledger.verify import NEARBY
 from profiles.model.blob import Blob
 from profiles.model.facts.mutation import shorten
 from profiles.model.facts.proof import FunctionProof, Goal, describe, is_refuted
 from profiles.model.facts.triage import PUBLIC
 
 Json = dict[str, object]
-
-EVENTS_AROUND = 3  # on each side of one that a finding or a link names
 
 
 def results(audit: Audit, citations: Citations) -> Json:
@@ -34,7 +33,8 @@ def results(audit: Audit, citations: Citations) -> Json:
     tests, marks = generated_tests(audit), Marks(report)
     return {
         "findings": report.findings,
-        "eventsAround": EVENTS_AROUND,
+        "eventsAround": NEARBY,
+        "unverified": [(position, data.decode(errors="replace")) for position, data in audit.unverified.items()],
         "categories": wording.CATEGORIES,
         "pinsBehaviour": wording.PINS_BEHAVIOUR,
         "files": _files(report, mutants),

@@ -81,6 +81,15 @@ function eventsAround(raw, seq) {
   return el("div.rows", near.map(row));
 }
 
+function unverifiedAround(seq) {
+  const row = ([position, text]) => {
+    const heading = [el("span.number", position), position === seq && badge("failed", "at fault")];
+    return fold(heading, () => code(text), position === seq);
+  };
+  const title = `Event ${seq} and those around it, as the file has them. Nothing here is verified.`;
+  return [el("h3", title), el("div.rows", results.unverified.map(row))];
+}
+
 async function eventsView(subject) {
   const raw = await evidence();
   if (/^\d+$/.test(subject) && subject < raw.events.length) {
@@ -115,6 +124,7 @@ function findingsView() {
     const contents = async () => {
       const raw = await evidence();
       if (finding.event === null) return el("p.quiet", "It is about no single event.");
+      if (results.unverified.length) return unverifiedAround(finding.event);
       if (!raw.events.length) return el("p.quiet", `It is at event ${finding.event}. ${raw.note}`);
       return [el("h3", `Event ${finding.event}, and those around it`), eventsAround(raw, finding.event)];
     };

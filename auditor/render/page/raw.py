@@ -9,8 +9,9 @@ from auditor.audit import Audit
 from auditor.evidence import Evidence
 from auditor.render import events, wording
 from auditor.render.cited import Citations
-from auditor.render.page.data import EVENTS_AROUND, Json
+from auditor.render.page.data import Json
 from auditor.report import ControlResult, MutantResult, Report
+from ledger.verify import NEARBY
 from profiles.model.facts.mutation import shorten
 from profiles.model.requests import Command, Result
 
@@ -49,12 +50,12 @@ def _why_no_run(audit: Audit) -> str:
         return "The ledger could not be read as a run, so its events are shown only as they were signed."
     if audit.evidence:
         return "Each shard's own report has its events."
-    return "No event can be shown of a ledger that does not verify, or of shards that are reported together."
+    return "Events cannot be listed for a ledger that does not verify, or for shards that are reported together."
 
 
 def _near_findings(report: Report) -> set[int]:
     named = (found.event for found in report.findings if found.event is not None)
-    return {near for seq in named for near in range(seq - EVENTS_AROUND, seq + EVENTS_AROUND + 1)}
+    return {near for seq in named for near in range(seq - NEARBY, seq + NEARBY + 1)}
 
 
 def _cited(audit: Audit, citations: Citations) -> Iterator[tuple[str, msgspec.Raw]]:

@@ -9,9 +9,10 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 
 from profiles.model.facts.mutation import Mutant
+from profiles.model.failures import SNAPSHOT_FOLDER
 from profiles.model.plan import Blocked, Inconclusive
 from profiles.model.source import Base
-from profiles.moonbit.module import SNAPSHOTS, Module, parse_file, positions
+from profiles.moonbit.module import Module, parse_file, positions
 from profiles.moonbit.syntax import ParseError, doctests, tree
 
 MAX_BASE_BYTES = 256 << 20
@@ -83,7 +84,7 @@ def _is_source(path: str) -> bool:
     """Whether the path names a source file of this module. Only the name is used, since the file may be gone."""
     stem = posixpath.basename(path).partition(".")[0]
     is_test = stem.endswith(("_test", "_wbtest")) or path.endswith(("_test.mbt", "_wbtest.mbt"))
-    return path.endswith(".mbt") and not is_test and not path.startswith(".") and SNAPSHOTS not in path.split("/")
+    return path.endswith(".mbt") and not is_test and not path.startswith(".") and SNAPSHOT_FOLDER not in path.split("/")
 
 
 def _renames(added: Mapping[str, bytes], gone: Mapping[str, bytes]) -> dict[str, str]:
@@ -111,7 +112,7 @@ def _retested(module: Module, before: Mapping[str, bytes], fences: _FenceReader)
     changed = set()
     balance: dict[str, Counter[bytes]] = defaultdict(Counter)  # a test that moves within its package is no change
     for path, old in before.items():
-        directory, in_snapshots, _ = f"/{path}".partition(f"/{SNAPSHOTS}/")
+        directory, in_snapshots, _ = f"/{path}".partition(f"/{SNAPSHOT_FOLDER}/")
         package = by_directory.get(directory[1:] if in_snapshots else posixpath.dirname(path))
         new = module.files.get(path, b"")
         if package is None or path in package.inactive or lines_of(old) == lines_of(new):

@@ -5,12 +5,13 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from profiles.model.facts.mutation import shorten
+from profiles.model.failures import explain_failure
 from profiles.model.phrases import some
 from profiles.model.plan import Blocked, Plan, together
 from profiles.model.results import Built, TestRun
 from profiles.model.tests import Test
 from profiles.moonbit.survey.halving import shortest
-from profiles.mutation.baseline import why_failed, why_halted
+from profiles.mutation.baseline import why_halted
 from profiles.mutation.toolchain import Toolchain
 
 _LONGEST_MESSAGE = 400
@@ -54,7 +55,7 @@ class Examiner:
             limit = self._limit(rest) if known_seconds is None else self.patience.after(known_seconds)
             run = yield from self._run(numbered, rest, limit)
             if not self._is_spoilt(run):
-                failed = {each.test: f"fails: {why_failed(each)}" for each in run.failures}
+                failed = {each.test: f"fails: {explain_failure(each.message)}" for each in run.failures}
                 return Examined(faults | failed, run.seconds)
             if run.halt and run.halt.test:
                 faults[run.halt.test] = self._reason(run, limit)

@@ -11,6 +11,7 @@ import msgspec
 
 from profiles.model.blob import Blob
 from profiles.model.citations import Legend
+from profiles.model.failures import SNAPSHOT_FOLDER
 from profiles.model.plan import Plan, execute
 from profiles.model.requests import Command, Limits, Result
 from profiles.model.results import Built, Failure, Halt, TestRun, ending
@@ -19,7 +20,7 @@ from profiles.moonbit.effects.host import HostUse, host_use
 from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.other_targets import may_keep_state, may_reach_the_host
 from profiles.moonbit.effects.state import watched_functions, watched_values
-from profiles.moonbit.module import SNAPSHOTS, Module
+from profiles.moonbit.module import Module
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
@@ -370,7 +371,7 @@ def _snapshot_matches(module: Module, test: Test, message: str) -> bool:
         snapshot = msgspec.json.decode(message.removeprefix(_SNAPSHOT), type=_Snapshot)
     except msgspec.DecodeError:
         return False
-    path = posixpath.join(posixpath.dirname(test.path), SNAPSHOTS, snapshot.expect)
+    path = posixpath.join(posixpath.dirname(test.path), SNAPSHOT_FOLDER, snapshot.expect)
     return module.files.get(path, b"").replace(b"\r", b"") == snapshot.actual.encode().replace(b"\r", b"")
 
 

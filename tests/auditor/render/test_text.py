@@ -19,9 +19,10 @@ def report(mutation):
 
 def test_the_summary_gives_the_verdict_then_the_score_with_its_scope(mutation):
     lines = mutation.process.stdout.splitlines()
-    assert [line.split(":")[0] for line in lines[:6]] == ["complete", "Level", "Score", "Scope", "  left out", "Gate"]
-    assert "a <i>reason</i>" in lines[4]
-    assert lines[5] == "Gate: missed (at least 99%)"
+    labels = ["complete", "Level", "Score", "Detection score", "Scope", "  left out", "Gate"]
+    assert [line.split(":")[0] for line in lines[:7]] == labels
+    assert "a <i>reason</i>" in lines[5]
+    assert lines[6] == "Gate: missed (at least 99%)"
     assert any(line.startswith("  test/module.next: proved for unbounded integers only; tried on") for line in lines)
 
 

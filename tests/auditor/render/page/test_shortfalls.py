@@ -105,11 +105,12 @@ def test_a_ledger_that_is_no_run_still_shows_its_events(visit, mutation, tmp_pat
     expect(page.locator("pre")).to_contain_text('"step"')
 
 
-def test_a_broken_chain_names_the_event_and_says_why_none_is_shown(visit, tmp_path):
+def test_a_broken_chain_shows_the_records_around_the_fault_as_unverified(visit, tmp_path):
     path, *trust = golden("calendar")
     changed = tmp_path / "changed.sqlite"
     changed.write_bytes(path.read_bytes().replace(b'"outcome":"TIMEOUT"', b'"outcome":"CRASHED"'))
     page = visit(page_of(tmp_path, changed, *trust))
     expect(page.locator("#verdict h2")).to_have_text("Evidence rejected")
-    expect(page.locator(".inside")).to_contain_text("It is at event ")
-    expect(page.locator(".inside")).to_contain_text("a ledger that does not verify")
+    expect(page.locator("h3")).to_contain_text("Nothing here is verified.")
+    expect(page.locator(".number")).to_have_count(7)
+    expect(page.locator("pre")).to_contain_text('"outcome":"CRASHED"')
