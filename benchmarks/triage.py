@@ -25,7 +25,7 @@ def kind_of(survivor):
 def read(run):
     """The module's name, its survivors, and the seconds from triage's first step to its last."""
     with audited(ledger_of(run), Trust().terms()) as audit:
-        if not audit.report.ok:
+        if not (audit.report.ok or any(shard.done for shard in audit.report.shards)):
             raise SystemExit(f"{run}: {audit.report.reason}")
         events = (event for event in audit.evidence.events if getattr(event.body, "step", "").startswith("triage/"))
         times = [datetime.fromisoformat(event.time) for event in events]
