@@ -162,6 +162,7 @@ def test_only_the_scripts_of_proofs_are_made_again_and_the_results_are_the_same(
     assert sorted(asked) == sorted(mutant.id for mutant in noted.mutants if mutant.triage == "EQUIVALENT")
     asked.clear()
     bare = report_after(shop, drop_notes, tmp_path)
-    assert {each.partition("/")[0] for each in asked} == {mutant.id for mutant in noted.mutants if mutant.triage}
+    without_a_test = {mutant.id for mutant in noted.mutants if mutant.triage not in (None, "KILLABLE")}
+    assert without_a_test <= {each.partition("/")[0] for each in asked}
     assert bare.ok and noted.ok
     assert bare.mutants == noted.mutants

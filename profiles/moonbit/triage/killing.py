@@ -1,11 +1,12 @@
 """Looks for a test that kills each of a package's survivors: search, the solver's witnesses, then replay."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from typing import get_args
 
 from profiles.model.citations import Citation
-from profiles.model.facts.mutation import Mutant, shorten
+from profiles.model.facts.mutation import shorten
 from profiles.model.plan import Plan, together
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
@@ -47,35 +48,44 @@ class KillAttempt:
     differs: bool = False
 
 
-def find_tests(
-    replayer: Replayer,
-    harness: Harness | None,
-    tests: Recordable,
-    survivors: Sequence[Mutant],
-    solved: Mapping[str, EquivalenceAnswer],
-    proved: Collection[str],
-) -> Plan[dict[str, KillAttempt]]:
-    """Seeks a killing test for each survivor. For those `proved` equivalent, that puts the proof to the test."""
-    attempts = {mutant.id: KillAttempt(None, "it could not be built for the search") for mutant in survivors}
-    if harness is None:
-        return attempts
-    outside = [site for site in harness.sites if harness.reach.may_leave(harness.place_of(site))]
-    attempts |= {site.mutant.id: KillAttempt(None, _OUTSIDE) for site in outside}
-    sites = [site for site in harness.sites if site not in outside]
-    step, catalogue = f"triage/{replayer.package.name}", harness.catalogue
-    searcher = Searcher(harness, replayer.toolchain.node_version, tests)
-    searched = yield from _search(searcher, f"{step}/search", catalogue, sites, solved, proved)
-    files = {
-        site: write_test(catalogue, site.mutant, difference)
-        for site in sites
-        if (difference := searched[site.mutant.id].difference)
-    }
-    candidates = [Candidate(site, file) for site, file in files.items()]
-    replayed = yield from replayer.replay(f"{step}/replay", candidates)
-    return attempts | {
-        site.mutant.id: _attempt(catalogue, searched[site.mutant.id], files.get(site), replayed.get(site.mutant.id))
-        for site in sites
-    }
+class Hunt:
+    """For one package's survivors. Generated inputs come first, since the solver's answers cost far more."""
+
+    def __init__(self, replayer: Replayer, harness: Harness, tests: Recordable) -> None:
+        self._replayer, self._catalogue, self._step = replayer, harness.catalogue, f"triage/{replayer.package.name}"
+        self._outside = [site for site in harness.sites if harness.reach.may_leave(harness.place_of(site))]
+        self._sites = [site for site in harness.sites if site not in self._outside]
+        self._searcher = Searcher(harness, replayer.toolchain.node_version, tests)
+        self._searched: dict[str, Searched] = {}
+
+    def begin(self, proved: Collection[str]) -> Plan[set[str]]:
+        """Tries generated inputs on those that are not `proved` yet. Gives the survivors that one tells apart."""
+        targets = [SearchTarget(site, _FIRST_INPUTS) for site in self._sites if site.mutant.id not in proved]
+        self._searched = yield from self._searcher.search(f"{self._step}/search/first", targets)
+        return {mutant for mutant, searched in self._searched.items() if searched.difference}
+
+    def finish(self, solved: Mapping[str, EquivalenceAnswer], proved: Collection[str]) -> Plan[dict[str, KillAttempt]]:
+        """Tries the solver's witnesses on the rest, puts each proof to the test, and replays what was found."""
+        catalogue, first = self._catalogue, self._searched
+        left = [site for site in self._sites if not (site.mutant.id in first and first[site.mutant.id].difference)]
+        targets = yield from together(_with_witnesses(catalogue, site, solved, proved) for site in left)
+        targets = [each for each in targets if each.witnesses or each.is_proved]
+        again = yield from self._searcher.search(f"{self._step}/search/second", targets)
+        searched = first | {
+            mutant: found
+            for mutant, found in again.items()
+            if mutant in proved or mutant not in first or _rank(found) >= _rank(first[mutant])
+        }
+        files = {
+            site: write_test(catalogue, site.mutant, difference)
+            for site in self._sites
+            if (difference := searched.setdefault(site.mutant.id, Searched("failed")).difference)
+        }
+        replayed = yield from self._replayer.replay(f"{self._step}/replay", list(starmap(Candidate, files.items())))
+        return {site.mutant.id: KillAttempt(None, _OUTSIDE) for site in self._outside} | {
+            site.mutant.id: _attempt(catalogue, searched[site.mutant.id], files.get(site), replayed.get(site.mutant.id))
+            for site in self._sites
+        }
 
 
 def _attempt(catalogue: Catalogue, searched: Searched, file: TestFile | None, replayed: Replayed | None) -> KillAttempt:
@@ -107,33 +117,15 @@ def _printable(text: str, longest: int) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in shorten(text, longest))
 
 
-def _search(
-    searcher: Searcher,
-    step: str,
-    catalogue: Catalogue,
-    sites: Sequence[Site],
-    solved: Mapping[str, EquivalenceAnswer],
-    proved: Collection[str],
-) -> Plan[dict[str, Searched]]:
-    """Tries generated inputs, and where they show nothing the solver's witnesses, which cost far more.
-
-    A proof is put to both at once.
-    """
-    first = [SearchTarget(site, _FIRST_INPUTS) for site in sites if site.mutant.id not in proved]
-    searched = yield from searcher.search(f"{step}/first", first)
-
-    def with_witnesses(site: Site) -> Plan[SearchTarget]:
-        witnesses = yield from find_witnesses(catalogue, site.mutant, solved[site.mutant.id])
-        if site.mutant.id not in proved:
-            return SearchTarget(site, _SECOND_INPUTS, witnesses)
-        ways_in = yield from find_ways_in(catalogue, site)
-        return SearchTarget(site, _INPUTS_AGAINST_A_PROOF, witnesses + ways_in, is_proved=True)
-
-    left = [site for site in sites if site.mutant.id in proved or not searched[site.mutant.id].difference]
-    second = [each for each in (yield from together(map(with_witnesses, left))) if each.witnesses or each.is_proved]
-    again = yield from searcher.search(f"{step}/second", second)
-    return searched | {mutant: found for mutant, found in again.items() if _rank(found) >= _rank(searched.get(mutant))}
+def _with_witnesses(
+    catalogue: Catalogue, site: Site, solved: Mapping[str, EquivalenceAnswer], proved: Collection[str]
+) -> Plan[SearchTarget]:
+    witnesses = yield from find_witnesses(catalogue, site.mutant, solved[site.mutant.id])
+    if site.mutant.id not in proved:
+        return SearchTarget(site, _SECOND_INPUTS, witnesses)
+    ways_in = yield from find_ways_in(catalogue, site)
+    return SearchTarget(site, _INPUTS_AGAINST_A_PROOF, witnesses + ways_in, is_proved=True)
 
 
-def _rank(searched: Searched | None) -> tuple[bool, int]:
-    return (bool(searched.difference), get_args(Nearness).index(searched.nearest)) if searched else (False, 0)
+def _rank(searched: Searched) -> tuple[bool, int]:
+    return bool(searched.difference), get_args(Nearness).index(searched.nearest)

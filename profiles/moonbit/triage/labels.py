@@ -1,6 +1,6 @@
 """From all the evidence about a survivor to its label."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from msgspec import structs
@@ -8,12 +8,12 @@ from msgspec import structs
 from profiles.model.blob import Blob
 from profiles.model.facts.mutation import Mutant, Verdict
 from profiles.model.facts.triage import Triage
-from profiles.model.plan import Plan, both, identify, state, together
+from profiles.model.plan import Plan, identify, state, together
 from profiles.moonbit.module import Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.switched.sites import Site, find_site
 from profiles.moonbit.toolchains.driven import Driven
-from profiles.moonbit.triage.killing import KillAttempt, find_tests
+from profiles.moonbit.triage.killing import Hunt, KillAttempt
 from profiles.moonbit.triage.linking import linking_doubts
 from profiles.moonbit.triage.replay import Replayer
 from profiles.moonbit.triage.search.harness import Harness, harness_for, on_js_instead
@@ -29,6 +29,7 @@ ACCESS = {
     "raw": "It fills in private fields, so its input may never occur.",
     "contrived": "It calls private code with arguments to which no public call led, so they may never occur.",
 }
+_UNBUILT = KillAttempt(None, "it could not be built for the search")
 _NOT_SEARCHED = KillAttempt(None, "with --moon-home, inputs are sought only on js")
 
 
@@ -42,8 +43,10 @@ def label_survivors(
     program, toolchain = Program(campaign.module), oracle.toolchain
     yield from identify("triage/tools", "z3", *(TOOLS if isinstance(toolchain, Driven) else ()))
 
-    def solve(mutant: Mutant) -> Plan[EquivalenceAnswer]:
-        return (yield from prove_equivalence(program, mutant)) if campaign.options.triage else unasked(program, mutant)
+    def solve(mutant: Mutant, told_apart: Collection[str]) -> Plan[EquivalenceAnswer]:
+        if mutant.id in told_apart or not campaign.options.triage:
+            return unasked(program, mutant)
+        return (yield from prove_equivalence(program, mutant))
 
     def build(package: Package, sites: Sequence[Site]) -> Plan[tuple[Harness | None, Recordable]]:
         if not isinstance(toolchain, Driven):
@@ -61,20 +64,22 @@ def label_survivors(
         package = campaign.module.packages[name]
         mutants = [mutant for mutant in survivors if campaign.package_of(mutant) == name]
         sites = [find_site(campaign.module, mutant) for mutant in mutants]
-        answers, (harness, tests) = yield from both(together(map(solve, mutants)), build(package, sites))
+        harness, tests = yield from build(package, sites)
+        hunt, unhunted = None, _UNBUILT if isinstance(toolchain, Driven) else _NOT_SEARCHED
+        if harness and isinstance(toolchain, Driven):
+            hunt = Hunt(Replayer(toolchain, package, frozenset(campaign.tests), oracle.seconds), harness, tests)
+        told_apart = (yield from hunt.begin(by_contract)) if hunt else set()
+        answers = yield from together(solve(mutant, told_apart) for mutant in mutants)
         solved = {mutant.id: answer for mutant, answer in zip(mutants, answers, strict=True)}
         proved = [site for site in sites if solved[site.mutant.id].is_equivalent or site.mutant.id in by_contract]
         doubts = yield from linking_doubts(harness, program, package, proved)
-        attempts: dict[str, KillAttempt] = {}
-        if isinstance(toolchain, Driven):
-            replayer = Replayer(toolchain, package, frozenset(campaign.tests), oracle.seconds)
-            standing = {site.mutant.id for site in proved} - doubts.keys()
-            attempts = yield from find_tests(replayer, harness, tests, mutants, solved, standing)
+        standing = {site.mutant.id for site in proved} - doubts.keys()
+        attempts = (yield from hunt.finish(solved, standing)) if hunt else {}
         for mutant in mutants:
             answer, contract = solved[mutant.id], by_contract.get(mutant.id)
             if doubt := doubts.get(mutant.id):
                 answer, contract = replace(answer, is_equivalent=False, reason=doubt), None
-            yield from state(label(mutant, answer, contract, attempts.get(mutant.id, _NOT_SEARCHED)))
+            yield from state(label(mutant, answer, contract, attempts.get(mutant.id, unhunted)))
 
     yield from together(map(label_package, dict.fromkeys(map(campaign.package_of, survivors))))
 

@@ -25,7 +25,7 @@ from profiles.moonbit.typed.machine import INTEGERS
 
 TOOLS = ("python", "searcher")
 
-_BATCH = 40
+_BATCH, _LEAST_TO_SPLIT = 64, 24  # each batch runs the project's tests before it starts
 _SECONDS = 120  # the counts end a search; the clock only catches what they miss
 _SEARCHER_MIB = 256
 _LONGEST_TEXT = 600  # that a test may expect
@@ -90,7 +90,7 @@ class Searcher:
         self._tests = tests
 
     def search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
-        batches = -(-len(subjects) // _BATCH)
+        batches = max(-(-len(subjects) // _BATCH), 2 * (len(subjects) >= _LEAST_TO_SPLIT))
         ends = [len(subjects) * number // batches for number in range(batches + 1)] if subjects else []
         found = yield from together(
             self._search(f"{step}/{number}", subjects[ends[number] : ends[number + 1]]) for number in range(batches)

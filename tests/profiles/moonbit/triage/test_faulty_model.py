@@ -141,13 +141,19 @@ def found(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("function", "call"),
-    [("before", "before('\\u{0}', "), ("has_a_sign", "has_a_sign(Int::unsafe_to_char(-1))"), ("stamp", "stamp(")],
+    [("has_a_sign", "has_a_sign(Int::unsafe_to_char(-1))"), ("stamp", "stamp(")],
 )
 def test_a_false_equivalence_gives_way_to_a_test(found, function, call):
     label = found[function]
     assert (label.triage, label.withdrawn, label.inputs) == ("KILLABLE", True, None), label.reason
     assert call in label.test.text
     assert "a fault of Proofmark's model" in label.reason
+
+
+def test_the_solver_is_not_asked_about_what_an_ordinary_input_tells_apart(found):
+    label = found["before"]
+    assert (label.triage, label.withdrawn) == ("KILLABLE", False), label.reason
+    assert "before('\\u{0}', " in label.test.text
 
 
 @pytest.mark.parametrize("function", ["halves", "boxed"])
@@ -189,10 +195,10 @@ def test_the_run_goes_on_and_names_the_fault(tmp_path):
     solver = f"#!/bin/sh\n'{shutil.which('z3')}' \"$@\" | sed 's/^sat$/unsat/'\n"
     (write_tree(tmp_path, {"z3": solver}) / "z3").chmod(0o755)
     files = {
-        "lib.mbt": SOURCE.partition("pub fn has_a_sign")[0],
-        "lib_test.mbt": "test { assert_eq(@module.before('b', 'x'), 1) }",
+        "lib.mbt": SOURCE[SOURCE.index("pub fn has_a_sign") : SOURCE.index("pub fn halves")],
+        "lib_test.mbt": "test { assert_eq(@module.has_a_sign('b'), 0) }",
     }
     run = campaign(write_module(tmp_path / "module", files), "--solver", tmp_path / "z3")
-    found = run.mutant("before", "previous is Some(_)", "true")
+    found = run.mutant("has_a_sign", "c.to_int() == -1", "false")
     assert (run.process.returncode, found["triage"], found["triage_withdrawn"]) == (0, "KILLABLE", True)
     assert "A real run refuted a proof of equivalence at lib.mbt:" in run.process.stdout

@@ -91,9 +91,11 @@ def attempts(monkeypatch, names, harness):
     }.items():
         monkeypatch.setattr(killing, name, stand_in)
     solved = {name: EquivalenceAnswer(None, False, "") for name in names}
-    package, survivors = MODULE.packages[PACKAGE], list(map(mutant, names))
+    package = MODULE.packages[PACKAGE]
     replayer = SimpleNamespace(toolchain=Driven(BENCH, ""), package=package, replay=answering(lambda *_: replayed))
-    return result_of(killing.find_tests(replayer, harness, None, survivors, solved, {"proved"})), rounds
+    hunt = killing.Hunt(replayer, harness, None)
+    assert result_of(hunt.begin({"proved"})) == {"found", "unrepeated", "unbuilt"}
+    return result_of(hunt.finish(solved, {"proved"})), rounds
 
 
 def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
@@ -105,19 +107,14 @@ def test_only_a_difference_that_is_replayed_gives_a_test(monkeypatch):
     reasons = {
         "same": "0 inputs reached it, and none gave it another value or path than the original's",
         "proved": "0 inputs reached it, and none gave it another value or path than the original's",
-        "unswitched": "could not be built for the search",
         "unrepeated": "its test did not bear that out",
         "unbuilt": "its test could not be built",
         "outside": "may reach an extern",
     }
     assert [name for name, words in reasons.items() if words not in found[name].reason] == []
+    assert "unswitched" not in found
     assert rounds["second"]["proved"] < rounds["first"]["same"]
     assert list(rounds["second"]) == ["witnessed", "proved"]
-
-
-def test_without_a_harness_there_is_no_search(monkeypatch):
-    found, rounds = attempts(monkeypatch, ["found"], None)
-    assert ("could not be built for the search" in found["found"].reason, rounds) == (True, {})
 
 
 @dataclass(frozen=True)
