@@ -98,8 +98,9 @@ def test_adopt_adds_fewer_tests_than_it_kills_in_one_file_for_each_source_file(f
     added = {name: text.decode() for name, text in written(root).items() - written(first.root).items()}
     assert done.returncode == 0, done.stderr
     assert sorted(added) == ["order_pinned_test.mbt", "price_pinned_test.mbt"]
-    assert [text.count("\ntest ") for _, text in sorted(added.items())] == [1, 1]
-    assert 'test "fee(10) is 21" {' in added["price_pinned_test.mbt"] or "fee(9) is 3" in added["price_pinned_test.mbt"]
+    assert [text.count("\ntest ") for _, text in sorted(added.items())] == [1, 2]
+    assert all(f'test "{name}" {{' in added["price_pinned_test.mbt"] for name in ("fee(10) is 21", "fee(9) is 3"))
+    assert len(public) > 3
     assert not any("m-" in text or "line " in text for text in added.values())
     assert f"They kill {len(public)} survivors" in done.stdout
     assert "With --private, tests of private code would be added for 1 more survivor." in done.stdout
@@ -163,7 +164,7 @@ def test_accepting_twice_adds_nothing_and_a_profile_is_made_if_the_run_had_none(
 @pytest.mark.parametrize(
     ("edit", "reason", "change", "message"),
     [
-        (("fee", "items > 9", "true"), "x", {}, "is KILLED. Only a survivor"),
+        (("larger", "a > b", "true"), "x", {}, "is KILLED. Only a survivor"),
         (("spare", "+", "-"), " ", {}, "Give a --reason"),
         (("spare", "+", "-"), "x", {"price.mbt": "\n"}, "is not in the source here"),
         (("spare", "+", "-"), "x", {"proofmark.toml": "accept_survivor = []\n"}, "cannot take more tables"),
