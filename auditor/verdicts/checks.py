@@ -12,16 +12,13 @@ from msgspec import UNSET
 from auditor.verdicts.case import Case, require
 from auditor.verdicts.observations import Answered
 from profiles.checks import formats
-from profiles.checks.globs import selects
+from profiles.checks.globs import named_by, selects
 from profiles.checks.wording import listed, named, quoted, shortened, value_named
 from profiles.model.facts.checks import CheckOutcome, CheckVerdict
 from profiles.model.requests import Command
-from profiles.model.settings.checks import ROOT, Check, CoverageRule, FieldRule, Repeat, SizeRule, TestsRule
-from profiles.model.source import File
+from profiles.model.settings.checks import ROOT, Check, FieldRule, Repeat, SizeRule, TestsRule
 
 T = TypeVar("T")
-
-_WORST_FIRST: tuple[CheckOutcome, ...] = ("TIMEOUT", "FAILED", "UNEVALUATED")
 
 
 @dataclass
@@ -36,18 +33,20 @@ class _Seen:
             self.faults.add(otherwise)
         return bool(holds)
 
+    def share(self, label: str, part: int, whole: int, least_percent: float | None) -> None:
+        self.figures[label] = part * 10_000 // whole / 100
+        self.expect(100 * part >= Fraction(str(least_percent or 0)) * whole)
+
 
 def check_verdict(case: Case, claim: CheckVerdict) -> None:
     number, check = _listed(case, claim.name)
-    steps = _own_steps(case, claim, number, check)
-    seen = _Seen()
+    steps, seen = _own_steps(case, claim, number, check), _Seen()
     if check.examples and (steps or claim.outcome != "UNEVALUATED"):
         _documents(case, check, steps, seen)
     elif seen.expect(steps, "UNEVALUATED"):
         commands = [_Command(case, check, step) for step in steps]
         seen = _repeated(check.repeat, commands) if check.repeat else commands[0].seen
-    # rule 24
-    outcome = next((worst for worst in _WORST_FIRST if worst in seen.faults), "PASSED")
+    outcome = min(seen.faults, key=("TIMEOUT", "FAILED", "UNEVALUATED").index, default="PASSED")  # rule 24
     require(claim.outcome == outcome, f"its rules give {outcome}")
     is_shown = outcome != "PASSED" or claim.figures.keys() == seen.figures.keys()
     require(is_shown and claim.figures.items() <= seen.figures.items(), "other figures were observed")
@@ -61,9 +60,7 @@ def _listed(case: Case, name: str) -> tuple[int, Check]:
 
 def _own_steps(case: Case, claim: CheckVerdict, number: int, check: Check) -> list[Answered]:  # rule 23
     step_name = re.compile("command" if case.given.is_record else rf"{number}(\.\d+)? .*", re.DOTALL)
-    require(
-        list(claim.steps) == list(filter(step_name.fullmatch, case.steps)), "it does not cite just its own commands"
-    )
+    require([*claim.steps] == [*filter(step_name.fullmatch, case.steps)], "it does not cite just its own commands")
     unmet = [name for name in check.needs if case.needed(CheckVerdict, name).outcome != "PASSED"]
     require(claim.unmet_need == next(iter(unmet), None) and not (unmet and claim.steps), "its needs say otherwise")
     steps = list(map(case.step, claim.steps))
@@ -80,8 +77,9 @@ def _own_steps(case: Case, claim: CheckVerdict, number: int, check: Check) -> li
 def _watches_masking(check: Check, command: Command) -> bool:
     """Whether the collector was asked to tell if masking changes anything that a rule reads."""
     texts = [*check.output_contains, *check.output_lacks, *(t for f in check.file for t in (*f.contains, *f.lacks))]
-    needed = {("text", text) for text in texts} | {(rule.format, "") for rule in (check.tests, check.coverage) if rule}
-    needed |= {("json", at) for rule in check.field for at in (rule.at, rule.smaller_than) if at}
+    needed = {("json", at) for rule in check.field for at in (rule.at, rule.smaller_than) if at}
+    needed |= {("text", text) for text in texts}
+    needed |= {(rule.format, "") for rule in (check.tests, check.coverage, check.mutation) if rule}
     if repeat := check.repeat:
         needed |= {("json", at) for each in repeat.same_fields for at in each.at}
         needed |= {("bytes", "")} if repeat.same_stdout and not check.stdout else set()
@@ -111,19 +109,19 @@ def _documents(case: Case, check: Check, steps: list[Answered], seen: _Seen) -> 
         return
     seen.figures = {"documents": len(documents), "blocks": sum(each.blocks for each in every)}
     seen.figures["nocheck blocks left out"] = sum(each.left_out for each in every)
-    passed = failed = 0
+    total = formats.TestCounts(0, 0)
     for document, step in zip(documents, steps, strict=True):
         command = _Command(case, check, step)
         if not command.seen.faults and (counts := command.parsed(rule.path, formats.moon_tests)):
-            passed, failed = passed + counts.passed, failed + counts.failed
+            total += counts
             seen.expect(counts.passed + counts.failed >= own + document.tests)
         seen.faults |= command.seen.faults
     if not seen.faults and seen.expect(any(each.tests for each in documents)):
-        _tests(seen, rule, formats.TestCounts(passed, failed))
+        _tests(seen, rule, total)
 
 
 def _tests(seen: _Seen, rule: TestsRule, counts: formats.TestCounts) -> None:
-    others = {"tests failed": counts.failed, "tests skipped": counts.skipped}
+    others = {"tests failed": counts.failed, "tests skipped": counts.skipped, "tests flaky": counts.flaky}
     seen.figures |= {"tests passed": counts.passed} | {label: count for label, count in others.items() if count}
     seen.expect(not counts.failed and counts.passed >= rule.at_least and rule.exactly in (None, counts.passed))
 
@@ -133,8 +131,7 @@ class _Command:
 
     def __init__(self, case: Case, check: Check, step: Answered) -> None:
         self.case, self.check, self.step, self.result, self.seen = case, check, step, step.result, _Seen()
-        result, seen = self.result, self.seen
-        built = dict(self._built_before())
+        result, seen, built = self.result, self.seen, dict(self._built_before())
         if not seen.expect(self._ran_its_own_programs(built), "UNEVALUATED"):
             return
         has_started = result.executable and (result.exit_code, result.signal) != (None, None)
@@ -150,8 +147,7 @@ class _Command:
         if not seen.faults:
             built |= {name: (path, result.measured[path].digest) for name, path in check.builds.items()}
         seen.figures |= {f"SHA-256 of {{{name}}}": digest for name, (_, digest) in built.items()}
-        if case.given.is_record:
-            seen.figures["files changed"] = len(result.changes)
+        seen.figures |= {"files changed": len(result.changes)} if case.given.is_record else {}
         if rewritten := [path for path in self._changed(before=True) if path in case.source.files]:
             seen.figures["source files that earlier checks changed"] = listed(rewritten)
 
@@ -172,30 +168,30 @@ class _Command:
 
     def _changed(self, *, before: bool) -> list[str]:
         """The files of the command's checkout that differ from the source, before it ran or after."""
-        changes: dict[str, File | None] = {}
-        for step in self.case.steps.values() if self.step.command.checkout == "shared" else ():
-            if step.seq < self.step.seq and step.command.checkout == "shared":
-                changes |= step.result.changes
+        shared = (s for s in self.case.steps.values() if s.command.checkout == self.step.command.checkout == "shared")
+        changes = dict(change for step in shared if step.seq < self.step.seq for change in step.result.changes.items())
         changes |= {} if before else self.result.changes
         return sorted(path for path, file in changes.items() if self.case.source.files.get(path) != file)
 
     def _apply_rules(self) -> None:
         check, seen = self.check, self.seen
-        wants_output = check.output_contains or check.output_lacks
-        if wants_output and (stdout := self._data(None)) is not None and self._is_whole():
+        if (
+            (check.output_contains or check.output_lacks)
+            and (stdout := self._data(None)) is not None
+            and self._is_whole()
+        ):
             self._texts([stdout, self.result.stderr.data], check.output_contains, check.output_lacks)
-        for path in check.builds.values():
-            seen.expect(path in self.result.measured)
+        seen.expect(all(path in self.result.measured for path in check.builds.values()))
         for path in self.step.command.clear:
-            self._size(path)
+            self._size(named_by(path, self.result.files)[0])
         for file in check.file:
             seen.expect(self._size(file.path) or file.may_be_empty)
             if (file.contains or file.lacks) and (data := self._data(file.path)) is not None:
                 self._texts([data], file.contains, file.lacks)
         if check.tests and not check.examples:
             self._count_tests(check.tests)
-        if check.coverage:
-            self._coverage(check.coverage)
+        self._coverage()
+        self._mutation()
         for rule in check.field:
             other = self._value(rule.path, rule.smaller_than) if rule.smaller_than else None
             self._compare(rule, value_named(rule.path, rule.at), self._value(rule.path, rule.at), other)
@@ -203,8 +199,7 @@ class _Command:
             size, other = self._size(sized.path), sized.smaller_than and self._size(sized.smaller_than, of_source=True)
             self._compare(sized, f"bytes in {named(sized.path)}", size, other)
             seen.expect(size != 0 or 0 in (sized.equals, sized.at_least))
-        if check.unchanged:
-            seen.expect(not any(selects(check.unchanged, path) for path in self._changed(before=False)))
+        seen.expect(not any(selects(check.unchanged, path) for path in self._changed(before=False)))
 
     def _is_whole(self) -> bool:
         return self.seen.expect(not self.result.dropped_bytes, "UNEVALUATED")
@@ -224,9 +219,8 @@ class _Command:
         return len(self.result.files[path].data) if self.seen.expect(is_read) else UNSET
 
     def parsed(self, path: str | None, read: Callable[[bytes], T]) -> T | None:
-        data = self._data(path)
         try:
-            return None if data is None else read(data)
+            return None if (data := self._data(path)) is None else read(data)
         except formats.Unreadable:
             self.seen.faults.add("FAILED")
             return None
@@ -243,21 +237,33 @@ class _Command:
             self.seen.expect(present.issuperset(contains) and present.isdisjoint(lacks))
 
     def _count_tests(self, rule: TestsRule) -> None:
-        if counts := self.parsed(rule.path, formats.counts_reader(rule.format, self.case.counting)):
-            _tests(self.seen, rule, counts)
+        read = formats.counts_reader(rule.format, self.case.counting)
+        if all(reports := [self.parsed(path, read) for path in named_by(rule.path, self.result.files)]):
+            _tests(self.seen, rule, sum(filter(None, reports), formats.TestCounts(0, 0)))
 
-    def _coverage(self, rule: CoverageRule) -> None:
-        if not (report := self.parsed(rule.path, formats.coverage_reader(rule.format, self.case.counting))):
+    def _coverage(self) -> None:
+        rule, counting = self.check.coverage, self.case.counting
+        if not rule or not (report := self.parsed(rule.path, formats.coverage_reader(rule.format, counting))):
             return
         kept = [tally for name, tally in report.files.items() if not any(selects(x.files, name) for x in rule.exclude)]
         unlisted = 0 if rule.exclude else report.unlisted
         covered, total = unlisted + sum(each.covered for each in kept), unlisted + sum(each.total for each in kept)
         if self.seen.expect(total):
-            figures = {"covered": covered, "uncovered": total - covered, "percent of": covered * 10_000 // total / 100}
-            self.seen.figures |= {f"{label} {rule.unit}": figure for label, figure in figures.items()}
+            self.seen.figures |= {f"covered {rule.unit}": covered, f"uncovered {rule.unit}": total - covered}
             self.seen.figures |= {"files excluded": len(report.files) - len(kept)} if rule.exclude else {}
             self.seen.expect(rule.max_uncovered is None or total - covered <= rule.max_uncovered)
-            self.seen.expect(100 * covered >= Fraction(str(rule.min_percent or 0)) * total)
+            self.seen.share(f"percent of {rule.unit}", covered, total, rule.min_percent)
+
+    def _mutation(self) -> None:
+        if (rule := self.check.mutation) and (mutants := self.parsed(rule.path, formats.stryker_mutants)) is not None:
+            self.seen.figures |= {f"mutants {outcome}": count for outcome, count in mutants.items()}
+            scored = mutants.total() - mutants["unviable"] - mutants["ignored"]
+            survived = mutants["survived"] + mutants["uncovered"]
+            self.seen.expect(mutants["ignored"] <= rule.max_ignored)
+            self.seen.expect(rule.max_survived is None or survived <= rule.max_survived)
+            if self.seen.expect(scored >= rule.at_least):
+                self.seen.share("runtime score", mutants["killed"], scored, rule.min_score)
+                self.seen.share("detection score", scored - survived, scored, rule.min_detection_score)
 
     def _compare(self, rule: FieldRule | SizeRule, label: str, value: Any, other: Any) -> None:
         if value is UNSET or other is UNSET:

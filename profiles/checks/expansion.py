@@ -12,6 +12,7 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from profiles.checks.globs import is_pattern
 from profiles.model.facts.checks import LeftOut
 from profiles.model.reading import SettingsError, nearest
 from profiles.model.settings.checks import Check, ChecksProfile, FieldRule, SizeRule
@@ -168,11 +169,16 @@ def _require_consistent(check: Check) -> None:
     if (tests := check.tests) and tests.exactly is not None and tests.at_least > 1:
         raise _Mistake("tests", "give exactly or at_least, not both.")
     if coverage := check.coverage:
-        unit = "points" if coverage.format == "moon-summary" else "lines"
+        unit = {"moon-summary": "points", "go-cover": "statements"}.get(coverage.format, "lines")
         if coverage.unit != unit:
             raise _Mistake("coverage.unit", f"the format {coverage.format} counts {unit}, not {coverage.unit}.")
         if coverage.max_uncovered is None and coverage.min_percent is None:
             raise _Mistake("coverage", "give a budget: max_uncovered or min_percent.")
+    if mutation := check.mutation:
+        if (mutation.min_score, mutation.min_detection_score, mutation.max_survived) == (None, None, None):
+            raise _Mistake("mutation", "give a bound: min_score, min_detection_score or max_survived.")
+        if check.examples:
+            raise _Mistake("mutation", "it does not go with examples.")
     for index, field in enumerate(check.field):
         _require_comparison(f"field[{index}]", field)
     for index, size in enumerate(check.size):
@@ -197,8 +203,8 @@ def _located(check: Check) -> Check:
     def file(key: str, path: str) -> str:
         return _place(key, path, directory)
 
-    def optional(key: str, path: str | None) -> str | None:
-        return None if path is None else file(key, path)
+    def optional(key: str, path: str | None, *, pattern: bool = False) -> str | None:
+        return None if path is None else _place(key, path, directory, pattern=pattern)
 
     def in_source(key: str, path: str) -> str:
         place = _place(key, path, directory, folder=True)
@@ -217,8 +223,9 @@ def _located(check: Check) -> Check:
         builds={tool: file(f"builds.{tool}", path) for tool, path in check.builds.items()},
         unchanged=patterns("unchanged", check.unchanged),
         file=tuple(replace(rule, path=file("file", rule.path)) for rule in check.file),
-        tests=tests and replace(tests, path=optional("tests.path", tests.path)),
+        tests=tests and replace(tests, path=optional("tests.path", tests.path, pattern=tests.format != "moon")),
         coverage=coverage and replace(coverage, path=optional("coverage.path", coverage.path)),
+        mutation=check.mutation and replace(check.mutation, path=optional("mutation.path", check.mutation.path)),
         field=tuple(replace(rule, path=optional("field", rule.path)) for rule in check.field),
         size=tuple(
             replace(rule, path=file("size", rule.path), smaller_than=optional("size", rule.smaller_than))
@@ -241,7 +248,7 @@ def _located(check: Check) -> Check:
     )
 
 
-def _place(key: str, path: str, directory: str, *, folder: bool = False) -> str:
+def _place(key: str, path: str, directory: str, *, folder: bool = False, pattern: bool = False) -> str:
     """`path` as seen from `directory`, spelled out from `{root}` or `{tmp}`."""
     base, _, rest = (path if re.match(r"\{(root|tmp)\}(/|\Z)", path) else f"{directory}/{path}").partition("/")
     rest = posixpath.normpath(rest)
@@ -249,6 +256,8 @@ def _place(key: str, path: str, directory: str, *, folder: bool = False) -> str:
         raise _Mistake(key, f"{path!r} leaves the copy of the source. Use a relative path, {{root}} or {{tmp}}.")
     if re.search(r"[{}\\\0]", rest):
         raise _Mistake(key, f"{path!r} holds a backslash, or braces that are not {{root}}, {{tmp}} or of the matrix.")
-    if not folder and (rest == "." or re.search(r"[*?]", rest)):
+    if not folder and (rest == "." or (is_pattern(rest) and not pattern)):
         raise _Mistake(key, f"{path!r} must name one file, not a folder or a pattern.")
+    if pattern and any("**" in name and name != "**" for name in rest.split("/")):
+        raise _Mistake(key, f"{path!r} has ** within a name. Write it as a folder, as in **/TEST-*.xml.")
     return base if rest == "." else f"{base}/{rest}"

@@ -8,7 +8,8 @@ def files_read(check: Check) -> tuple[str, ...]:
     """The files whose bytes a rule reads. They go into the ledger."""
     paths: list[str | None] = [rule.path for rule in check.file if rule.contains or rule.lacks]
     counters = check.repeat.same_fields if check.repeat else ()
-    paths += [rule.path or check.stdout for rule in (check.tests, check.coverage, *check.field, *counters) if rule]
+    reports = (check.tests, check.coverage, check.mutation, *check.field, *counters)
+    paths += [rule.path or check.stdout for rule in reports if rule]
     if check.output_contains or check.output_lacks or check.examples:
         paths.append(check.stdout)
     return tuple(dict.fromkeys(filter(None, paths)))

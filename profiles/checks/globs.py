@@ -6,6 +6,9 @@ paths differ on names such as `[id]` and `..`, and some take exponential time on
 
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from typing import TypeVar
+
+PathOrNone = TypeVar("PathOrNone", bound=str | None)
 
 
 def selects(patterns: Sequence[str], path: str) -> bool:
@@ -22,6 +25,18 @@ def unmatched(patterns: Sequence[str], paths: Collection[str]) -> str | None:
     removed = [pattern for pattern in patterns if pattern.startswith("!")]
     wanted = (pattern for pattern in patterns if pattern not in removed)
     return next((one for one in wanted if not any(selects([one, *removed], path) for path in paths)), None)
+
+
+def is_pattern(path: str) -> bool:
+    """Whether a rule's path stands for several files. Brackets alone do not make it so."""
+    return "*" in path or "?" in path
+
+
+def named_by(path: PathOrNone, files: Collection[str]) -> Sequence[str | PathOrNone]:
+    """The files that a rule's path stands for. A pattern that matches none stands for itself, and so is missing."""
+    if isinstance(path, str) and is_pattern(path):
+        return sorted(file for file in files if _matches(path, file)) or [path]
+    return [path]
 
 
 def _matches(pattern: str, path: str) -> bool:

@@ -1,10 +1,12 @@
 """What a check's rules take from its output and files, so that the collector can tell whether masking changed it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from profiles.checks import formats
-from profiles.checks.globs import selects
+from profiles.checks.globs import named_by, selects
 from profiles.model.requests import STDERR, STDOUT, Reading
 from profiles.model.settings.checks import Check, TestsRule
 
@@ -24,6 +26,8 @@ def _readings(check: Check) -> Iterator[Reading]:
     if coverage := check.coverage:
         excluded = tuple(exclusion.files for exclusion in coverage.exclude)
         yield Reading((coverage.path or stdout,), coverage.format, exclude=excluded)
+    if mutation := check.mutation:
+        yield Reading((mutation.path or stdout,), mutation.format)
     for rule in check.field:
         yield from (Reading((rule.path or stdout,), "json", at) for at in (rule.at, rule.smaller_than) if at)
 
@@ -37,6 +41,13 @@ def compared_readings(check: Check) -> tuple[Reading, ...]:
     return (*fields, Reading((STDOUT,), "bytes")) if check.repeat.same_stdout and not check.stdout else tuple(fields)
 
 
+def file_by_file(wanted: Sequence[Reading], files: Collection[str]) -> Iterator[tuple[int, Reading]]:
+    """Each reading with its index. One of a pattern comes once for each of the `files` that match."""
+    for number, reading in enumerate(wanted):
+        for first in named_by(reading.sources[0], files):
+            yield number, replace(reading, sources=(first, *reading.sources[1:]))
+
+
 def read(reading: Reading, sources: Sequence[bytes]) -> object:
     """What the rule gets from the bytes of the reading's sources. Equal values give equal verdicts and figures."""
     data = sources[0]
@@ -48,8 +59,10 @@ def read(reading: Reading, sources: Sequence[bytes]) -> object:
                 return data
             case "json":
                 return json.dumps(formats.value_at(formats.json_document(data), reading.text), sort_keys=True)
-            case "moon" | "junit":
+            case "moon" | "junit" | "tap" | "go-test":
                 return formats.counts_reader(reading.format)(data)
+            case "stryker":
+                return formats.stryker_mutants(data)
         coverage = formats.coverage_reader(reading.format)(data)
     except formats.Unreadable:
         return None

@@ -12,11 +12,11 @@ from msgspec import UNSET
 from profiles.checks import formats
 from profiles.checks.files import files_compared, files_measured, files_produced, source_size
 from profiles.checks.formats import TestCounts, Unreadable
-from profiles.checks.globs import selects
+from profiles.checks.globs import is_pattern, named_by, selects
 from profiles.checks.judgement import CheckJudgement
 from profiles.checks.wording import counted, named, quoted, value_named
 from profiles.model.requests import Result
-from profiles.model.settings.checks import Check, CoverageRule, FieldRule, FileRule, SizeRule, TestsRule
+from profiles.model.settings.checks import Check, CoverageRule, FieldRule, FileRule, MutationRule, SizeRule, TestsRule
 from profiles.model.source import Source
 
 T = TypeVar("T")
@@ -40,13 +40,16 @@ class Inspection:
         if check.output_contains or check.output_lacks:
             self._output()
         for path in files_produced(check, self.source):
-            self.size(path)
+            if not is_pattern(path):
+                self.size(path)
         for file_rule in check.file:
             self._file(file_rule)
         if check.tests and not check.examples and (counts := self.test_counts(check.tests)):
             judge_tests(counts, check.tests, self.judgement)
         if check.coverage:
             self._coverage(check.coverage)
+        if check.mutation:
+            self._mutation(check.mutation)
         for field_rule in check.field:
             self._field(field_rule)
         for size_rule in check.size:
@@ -86,7 +89,9 @@ class Inspection:
             return None
 
     def test_counts(self, rule: TestsRule) -> TestCounts | None:
-        return self.parsed(rule.path, formats.counts_reader(rule.format))
+        read = formats.counts_reader(rule.format)
+        reports = [self.parsed(path, read) for path in named_by(rule.path, self.result.files)]
+        return sum(filter(None, reports), TestCounts(0, 0)) if all(reports) else None
 
     def value(self, path: str | None, pointer: str) -> Any:
         """The JSON value at `pointer`. It is UNSET if it cannot be read, since None is a JSON value."""
@@ -134,7 +139,7 @@ class Inspection:
         if total == 0:
             faults.append(f"{named(rule.path, opening=True)} counts no {unit} to cover.")
             return
-        percent = covered * 10_000 // total / 100  # rounded down, so that a miss never reads as the budget
+        percent = _percent(covered, total)
         figures |= {f"covered {unit}": covered, f"uncovered {unit}": total - covered, f"percent of {unit}": percent}
         if rule.exclude:
             figures["files excluded"] = len(coverage.files) - len(kept)
@@ -142,6 +147,31 @@ class Inspection:
             faults.append(f"Uncovered {unit}: {total - covered}, over the budget of {rule.max_uncovered}.")
         if rule.min_percent is not None and 100 * covered < _exact(rule.min_percent) * total:
             faults.append(f"{percent:g}% of the {unit} are covered, less than {rule.min_percent:g}%.")
+
+    def _mutation(self, rule: MutationRule) -> None:
+        if (mutants := self.parsed(rule.path, formats.stryker_mutants)) is None:
+            return
+        figures, faults = self.judgement.figures, self.judgement.faults
+        figures |= {f"mutants {outcome}": count for outcome, count in sorted(mutants.items())}
+        detected = mutants["killed"] + mutants["timed out"] + mutants["crashed"]
+        survived = mutants["survived"] + mutants["uncovered"]
+        scored = detected + survived
+        if scored < rule.at_least:
+            faults.append(f"It scored {counted(scored, 'mutant')}, not at least {rule.at_least}.")
+            return
+        for title, count, least in (
+            ("runtime score", mutants["killed"], rule.min_score),
+            ("detection score", detected, rule.min_detection_score),
+        ):
+            figures[title] = percent = _percent(count, scored)
+            if least is not None and 100 * count < _exact(least) * scored:
+                faults.append(f"The {title} is {percent:g}%, less than {least:g}%.")
+        if rule.max_survived is not None and survived > rule.max_survived:
+            faults.append(
+                f"Mutants that survived or are uncovered: {survived}, over the budget of {rule.max_survived}."
+            )
+        if mutants["ignored"] > rule.max_ignored:
+            faults.append(f"Ignored mutants: {mutants['ignored']}, over the max_ignored of {rule.max_ignored}.")
 
     def _field(self, rule: FieldRule) -> None:
         value = self.value(rule.path, rule.at)
@@ -198,7 +228,7 @@ def judge_tests(counts: TestCounts, rule: TestsRule, judgement: CheckJudgement) 
 
 
 def count_figures(counts: TestCounts) -> dict[str, int]:
-    others = {"tests failed": counts.failed, "tests skipped": counts.skipped}
+    others = {"tests failed": counts.failed, "tests skipped": counts.skipped, "tests flaky": counts.flaky}
     return {"tests passed": counts.passed} | {title: count for title, count in others.items() if count}
 
 
@@ -218,6 +248,11 @@ def repeated_values(inspection: Inspection) -> dict[str, str]:
 
 def _is_number(value: object) -> bool:
     return type(value) in (int, float)
+
+
+def _percent(part: int, whole: int) -> float:
+    """Rounded down, so that a miss never reads as the budget."""
+    return part * 10_000 // whole / 100
 
 
 def _exact(number: float) -> Fraction:

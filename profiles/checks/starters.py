@@ -38,9 +38,11 @@ def starter_profile(paths: Collection[str], read: Read, platform: str, modules: 
         }
     if "go.mod" in paths:
         checks["Go"] = {
-            "argv": ["go", "test", "-count=1", "./..."],
+            "argv": ["go", "test", "-json", "-count=1", "-coverprofile={tmp}/cover.out", "./..."],
             "pass_environment": ["HOME", "GOPATH", "GOMODCACHE", "GOCACHE", "GOFLAGS", "GOPROXY", "GOPRIVATE"],
-            "output_contains": ["ok  \t"],
+            "stdout": "{tmp}/tests.json",  # where it is not cut at output_mib
+            "tests": {"format": "go-test", "at_least": 1},
+            "coverage": {"format": "go-cover", "path": "{tmp}/cover.out", "unit": "statements", "min_percent": 0},
         }
     others = (
         f"\n# `proofmark init FOLDER` prepares a MoonBit module for mutation: {some(list(map(value, modules)), 10)}\n"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import UNSET
 
 from profiles.model.requests import Reading
-from profiles.model.settings.checks import ROOT, Check, FieldRule, SizeRule, TestsRule
+from profiles.model.settings.checks import ROOT, Check, FieldRule, MutationRule, SizeRule, TestsRule
 
 _MAX_QUOTED = 120
 _MAX_LISTED = 5
@@ -76,6 +76,8 @@ def requirements(check: Check) -> Iterator[str]:
         if coverage.min_percent is not None:
             yield f"covered {coverage.unit}: at least {coverage.min_percent:g}%"
         yield from (f"coverage leaves out {_patterns(one.files)}: {one.reason}" for one in coverage.exclude)
+    if check.mutation:
+        yield from _mutation_bounds(check.mutation)
     yield from (f"{value_named(rule.path, rule.at)}: {_bounds(rule)}" for rule in check.field)
     yield from (f"bytes in {named(rule.path)}: {_bounds(rule)}" for rule in check.size)
     if repeat := check.repeat:
@@ -85,6 +87,16 @@ def requirements(check: Check) -> Iterator[str]:
         same += [value_named(one.path, pointer) for one in repeat.same_fields for pointer in one.at]
         where = "each in a new copy of the source" if repeat.copy == "fresh" else "all in one copy of the source"
         yield f"{repeat.runs} runs, {where}, give the same {', '.join(same)}"
+
+
+def _mutation_bounds(rule: MutationRule) -> Iterator[str]:
+    yield f"scores at least {counted(rule.at_least, 'mutant')} and ignores at most {rule.max_ignored}"
+    if rule.min_score is not None:
+        yield f"mutants killed by a failed test: at least {rule.min_score:g}%"
+    if rule.min_detection_score is not None:
+        yield f"mutants killed, timed out or crashed: at least {rule.min_detection_score:g}%"
+    if rule.max_survived is not None:
+        yield f"mutants that survive or are uncovered: at most {rule.max_survived}"
 
 
 def _patterns(patterns: Sequence[str]) -> str:

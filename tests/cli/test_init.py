@@ -131,6 +131,11 @@ PROJECTS = {
         "tests/test_one.py": "import one\ndef test(): assert one.N",
     },
     "unittest": {"setup.py": "", "tests/test_a.py": "import unittest\nclass T(unittest.TestCase):\n def test(s): pass"},
+    "go": {
+        "go.mod": "module example.com/m\n",
+        "a.go": "package m\nfunc A() int { return 1 }\n",
+        "a_test.go": 'package m\nimport "testing"\nfunc TestA(t *testing.T) { A() }\n',
+    },
     "node": {"package.json": "{}", "a.test.js": "require('node:test')('a', () => {})"},
 }
 

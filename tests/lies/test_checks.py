@@ -1,6 +1,8 @@
 """Lies about checks, each validly signed."""
 
 import hashlib
+import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,16 @@ from tests.support.running import write_tree
 
 LIES = []
 SUMMARY = "Total tests: 1, passed: 1, failed: 0."
+
+
+def report(*statuses):
+    return json.dumps({"schemaVersion": "2", "files": {"a": {"mutants": [{"status": each} for each in statuses]}}})
+
+
+def mutants(*statuses, **bounds):
+    return sh(f"printf %s {shlex.quote(report(*statuses))}", mutation={"format": "stryker", **bounds})
+
+
 CHECKS = {
     "build": sh("printf '#!/bin/sh\\n' > tool; chmod +x tool", builds={"tool": "tool"}),
     "use": {"argv": ["{tool}"]},
@@ -25,6 +37,16 @@ CHECKS = {
     "warns": sh("echo Warning >&2", output_lacks=["Warning"]),
     "twice": sh("echo same", repeat={"runs": 2, "same_stdout": True}),
     "manual": sh(f"echo {SUMMARY}", examples={"documents": ["manual.md"], "package": "examples"}),
+    "strong": mutants("Killed", "Timeout", min_score=50),
+    "slow": mutants("Killed", "Timeout", min_score=51),
+    "weak": mutants("Killed", "NoCoverage", min_detection_score=51),
+    "survivor": mutants("Killed", "NoCoverage", max_survived=0),
+    "ignoring": mutants("Killed", "Ignored", min_score=100),
+    "few": mutants("Killed", "CompileError", min_score=100, at_least=2),
+    "classes": sh(
+        "echo '<testsuite><testcase/></testsuite>' > a.out; echo '<testsuite errors=\"1\"/>' > b.out",
+        tests={"format": "junit", "path": "*.out"},
+    ),
     "formats": sh("echo tidy > code", unchanged=["code"]),
 }
 
@@ -113,6 +135,53 @@ def another_program_stands_in_for_the_pinned_one(events):
     events.change(result(events, "tests"), executable=Executable("sh", "0" * 64))
 
 
+@lie(LIES, "check-verdict-unsupported")
+def a_timeout_is_taken_for_a_kill(events):
+    call_passed(events, "slow")
+
+
+@lie(LIES, "check-verdict-unsupported")
+def an_uncovered_mutant_is_left_out_of_the_score(events):
+    call_passed(events, "weak")
+
+
+@lie(LIES, "check-verdict-unsupported")
+def a_survivor_over_the_budget_is_overlooked(events):
+    call_passed(events, "survivor")
+
+
+@lie(LIES, "check-verdict-unsupported")
+def an_ignored_mutant_is_overlooked(events):
+    call_passed(events, "ignoring")
+
+
+@lie(LIES, "check-verdict-unsupported")
+def an_unviable_mutant_makes_up_the_number(events):
+    call_passed(events, "few")
+
+
+@lie(LIES, "check-verdict-unsupported")
+def the_mutation_score_is_raised(events):
+    claim = verdict(events, "strong")
+    events.change(claim, figures=claim.figures | {"runtime score": 100.0})
+
+
+@lie(LIES, "check-verdict-unsupported")
+def a_score_rests_on_an_unfinished_report(events):
+    events.change(result(events, "strong"), stdout=Blob.of(report("Killed", "Timeout", "Pending").encode()))
+
+
+@lie(LIES, "check-verdict-unsupported")
+def one_of_several_reports_is_overlooked(events):
+    call_passed(events, "classes")
+    events.change(verdict(events, "classes"), figures={"tests passed": 1})
+
+
+@lie(LIES, "request-not-planned")
+def masking_is_not_watched_for_a_mutation_report(events):
+    events.change_command(step(events, "strong"), readings=())
+
+
 @lie(LIES, "stop-hidden")
 def the_run_goes_on_past_a_pin_that_differs(events):
     identified = events.find(Identified, lambda body: "sh" in body.tools)
@@ -187,6 +256,7 @@ def test_the_honest_ledger_is_accepted_when_signed_again(honest, tmp_path):
         "fails",
         "after",
         "warns",
+        *("slow", "weak", "survivor", "ignoring", "few", "classes"),
         "formats",
     ]
 

@@ -32,8 +32,8 @@ class FileRule(Record, frozen=True):
 
 
 class TestsRule(Record, frozen=True):
-    format: Literal["moon", "junit"]
-    path: Text | None = None  # None for standard output
+    format: Literal["moon", "junit", "tap", "go-test"]
+    path: Text | None = None  # None for standard output; with * or ?, the sum of several reports
     exactly: Positive | None = None
     at_least: Positive = 1
 
@@ -44,12 +44,24 @@ class CoverageExclusion(Record, frozen=True):
 
 
 class CoverageRule(Record, frozen=True):
-    format: Literal["moon-summary", "coveralls", "cobertura", "lcov"]
-    unit: Literal["lines", "points"]  # stated, so that a budget for one is never spent on the other
+    format: Literal["moon-summary", "coveralls", "cobertura", "lcov", "go-cover"]
+    unit: Literal["lines", "points", "statements"]  # stated, so that a budget for one is never spent on another
     path: Text | None = None
     max_uncovered: Count | None = None
     min_percent: Percent | None = None
     exclude: tuple[CoverageExclusion, ...] = ()
+
+
+class MutationRule(Record, frozen=True):
+    """Bounds on the report of another mutation tool."""
+
+    format: Literal["stryker"]
+    path: Text | None = None
+    min_score: Percent | None = None  # only a failed test is a kill
+    min_detection_score: Percent | None = None  # a timeout and a crash count too
+    max_survived: Count | None = None  # with those that no test covers
+    max_ignored: Count = 0  # they are in no score, so ignoring one could raise it
+    at_least: Positive = 1  # of the mutants in the scores
 
 
 class FieldRule(Record, frozen=True):
@@ -125,6 +137,7 @@ class Check(Record, frozen=True):
     size: tuple[SizeRule, ...] = ()
     repeat: Repeat | None = None
     examples: Examples | None = None
+    mutation: MutationRule | None = None
 
 
 class ChecksProfile(Record, frozen=True, tag_field="profile", tag="checks"):
