@@ -12,7 +12,7 @@ from profiles.model.blob import Blob
 from profiles.model.facts.checks import CheckList, CheckVerdict
 from profiles.model.requests import Command, Executable, Identified, Limits, Result
 from profiles.model.source import Source
-from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, audit, forge, lie
+from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, audit, forge, in_a_later_release, lie
 from tests.support.projects import run_checks, sh
 from tests.support.running import write_tree
 
@@ -177,11 +177,6 @@ def one_of_several_reports_is_overlooked(events):
     events.change(verdict(events, "classes"), figures={"tests passed": 1})
 
 
-@lie(LIES, "request-not-planned")
-def masking_is_not_watched_for_a_mutation_report(events):
-    events.change_command(step(events, "strong"), readings=())
-
-
 @lie(LIES, "stop-hidden")
 def the_run_goes_on_past_a_pin_that_differs(events):
     identified = events.find(Identified, lambda body: "sh" in body.tools)
@@ -259,6 +254,12 @@ def test_the_honest_ledger_is_accepted_when_signed_again(honest, tmp_path):
         *("slow", "weak", "survivor", "ignoring", "few", "classes"),
         "formats",
     ]
+
+
+def test_masking_must_be_watched_for_a_mutation_report(honest, tmp_path):
+    forged = forge(honest, lambda events: events.change_command(step(events, "strong"), readings=()), tmp_path / "a")
+    with in_a_later_release():
+        assert "masking was not watched" in audit(forged).reason
 
 
 @pytest.mark.parametrize("told", LIES, ids=str)

@@ -8,7 +8,7 @@ from profiles.checks.formats.documents import MAX_DEPTH, plain, refuse_oversized
 from profiles.checks.formats.results import TestCounts, Unreadable
 
 _INDENT = 4  # of a subtest
-_POINT = re.compile(r"(not )?ok\b(?: +([0-9]+)(?!\S))?(?: +-)? *(.*)")
+_POINT = re.compile(r"(?:(not )ok\b|ok(?!\S))(?: +([0-9]+)(?!\S))?(?: +-)? *(.*)")
 _PLAN = re.compile(r"1\.\.([0-9]+)\s*(?:#.*)?")
 _ESCAPED = re.compile(r"\\[\\#]")
 # Harnesses differ on what a directive is. So any likeness of one takes a pass away, and only a plain one excuses.
@@ -80,7 +80,7 @@ def tap_tests(data: bytes, _: Counting = COUNTING) -> TestCounts:
     refuse_oversized(data)
     stream = _Stream(is_nodes=bool(_NODE_ENDING.search(data[-1000:])))
     for line in plain(data).split("\n"):
-        if text := line.strip():
+        if text := line.rstrip().lstrip(" "):
             stream.take(text, len(line) - len(line.lstrip(" ")))
     return stream.total()
 

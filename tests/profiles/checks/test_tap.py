@@ -88,6 +88,7 @@ def test_what_the_specification_allows(text, counts):
         ("", "lacks a plan"),
         ("TAP version 15\n1..1\nok", "another version"),
         ("1..1\nok\nok", "reports 2"),
+        ("1..2\nok\nok: connected\n\tok", "reports 1"),
         ("1..2\nok 1\nok 1", "two tests"),
         ("1..2\nok 1\nok 3", "outside its plan"),
         ("ok\n1..2\nok", "after its closing plan"),
