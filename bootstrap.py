@@ -21,8 +21,8 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 SCHEMA_PACKAGES = ("mutation-testing-report-schema@3.9.0", "@microsoft/jest-sarif@1.0.0-beta.0")
 # Each is also the name of its Debian package.
 QUICK_TEST_PROGRAMS = ("git", "openssl")
-OTHER_TEST_PROGRAMS = ("why3", "chromium", "patch")
-CONDA_TEST_PROGRAMS = ("actionlint",)  # Debian has none of these
+OTHER_TEST_PROGRAMS = ("why3", "chromium", "patch", "perl")
+CONDA_TEST_PROGRAMS = ("actionlint", "go")  # Debian has none of these under its name
 
 
 def run(*argv: str | Path) -> None:

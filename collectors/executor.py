@@ -13,7 +13,7 @@ from typing import Self
 
 import platformdirs
 
-from collectors.checkout.command_files import clear, collect, confined, guard, measure_files
+from collectors.checkout.command_files import clear, clear_matches, collect, confined, guard, measure_files
 from collectors.checkout.copying import write_file
 from collectors.checkout.misreading import with_masking_noted
 from collectors.checkout.pool import Checkouts
@@ -26,6 +26,7 @@ from collectors.process.warm import WarmPool
 from collectors.scan import printable
 from collectors.source.snapshot import Snapshot
 from ledger.scratch import discard, scratch_folder
+from profiles.checks.globs import is_pattern
 from profiles.model.blob import Blob
 from profiles.model.confinement import Confinement
 from profiles.model.requests import Command, Executable, Result, expand
@@ -153,7 +154,10 @@ class Executor:
             launch = self._launch(command, progress.request, places, passed, directory, surroundings)
             progress.executable = Executable(_named(launch.program, places), file_digest(launch.program))
             for path in command.clear:
-                clear(directory / expand(path, places), roots.values())
+                if is_pattern(path):
+                    clear_matches(path, roots, directory)
+                else:
+                    clear(directory / expand(path, places), roots.values())
             self._execute(command, launch, places, progress)
         except (OSError, ValueError) as error:
             progress.errors.append(

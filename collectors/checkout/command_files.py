@@ -30,6 +30,12 @@ def clear(path: Path, roots: Collection[Path]) -> None:
     (confined(path.parent, roots) / path.name).unlink(missing_ok=True)
 
 
+def clear_matches(pattern: str, roots: Mapping[str, Path], directory: Path) -> None:
+    """Deletes all that `collect` would take for this glob."""
+    for _, path in list(_matches(pattern, roots, directory)):
+        clear(path, roots.values())
+
+
 def measure_files(paths: Mapping[str, Path], roots: Collection[Path]) -> dict[str, File]:
     """The identity of each named file. Those that are missing, cannot be read or lie outside are absent."""
     files = {}

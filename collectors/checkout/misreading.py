@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from collectors.process.bounded import Capture
 from collectors.process.masking import Mask
 from collectors.source.snapshot import salted
-from profiles.checks.readings import read
+from profiles.checks.readings import file_by_file, read
 from profiles.model.requests import STDERR, STDOUT, Command, Reading, Result
 from profiles.model.source import SALTED
 
@@ -25,7 +25,7 @@ def with_masking_noted(
     named = cache(lambda name: mask.name_places(printed[name]))
 
     def changed(readings: tuple[Reading, ...]) -> Iterator[tuple[int, object]]:
-        for number, reading in enumerate(readings):
+        for number, reading in file_by_file(readings, printed):
             if not all(name in printed for name in reading.sources):
                 continue  # no rule passes on what is missing or cut
             # A rule may name a folder as {root}, or a value as {env:NAME}. Any other text is sought as it was printed.
@@ -39,6 +39,6 @@ def with_masking_noted(
     hidden = list(changed(command.compared))
     return replace(
         result,
-        misread=tuple(number for number, _ in changed(command.readings)),
+        misread=tuple(dict(changed(command.readings))),
         compared=SALTED + salted(salt, ascii(hidden).encode()) if hidden else None,
     )

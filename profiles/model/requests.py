@@ -48,7 +48,21 @@ class Reading(Record, frozen=True):
     """One thing that a check's rule takes from what a command wrote."""
 
     sources: tuple[str, ...]  # STDOUT, STDERR, or paths as in `collect`
-    format: Literal["text", "bytes", "json", "moon", "junit", "moon-summary", "coveralls", "cobertura", "lcov"]
+    format: Literal[
+        "text",
+        "bytes",
+        "json",
+        "moon",
+        "junit",
+        "tap",
+        "go-test",
+        "moon-summary",
+        "coveralls",
+        "cobertura",
+        "lcov",
+        "go-cover",
+        "stryker",
+    ]
     text: str = ""  # the text that is sought, or a JSON Pointer
     exclude: tuple[tuple[str, ...], ...] = ()  # the patterns of each exclusion from coverage
 
@@ -76,7 +90,7 @@ class Command(Body, frozen=True, kw_only=True):
     collect: tuple[str, ...] = ()  # globs of the files whose bytes are recorded afterwards
     collect_exact: tuple[str, ...] = ()  # the same, but with no path masked: for generated programs
     stdout_file: str | None = None  # stdout is also written here, whole and unmasked
-    clear: tuple[str, ...] = ()  # files deleted just before the start, after `input_tree` is measured
+    clear: tuple[str, ...] = ()  # files or globs deleted just before the start, after `input_tree` is measured
     measure: tuple[str, ...] = ()  # files whose hash and size are recorded afterwards
     guarded: tuple[str, ...] = ()  # those of `measure` whose hash is salted if they hold a secret
     readings: tuple[Reading, ...] = ()  # the result tells which of these masking changed
