@@ -1,6 +1,6 @@
 """One run's ledger, from its first event to its seal."""
 
-import hmac
+import hashlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -50,8 +50,11 @@ def new_run_id() -> str:
 
 
 def secret_salt(key: Ed25519PrivateKey, run_id: str) -> bytes:
-    """Salts the digests of ignored files. It is not stored, or a short secret could be guessed from its digest."""
-    return hmac.digest(key.private_bytes_raw(), f"proofmark salt {run_id}".encode(), "sha256")
+    """Salts the digests of ignored files. It is not stored, or a short secret could be guessed from its digest.
+
+    Ed25519 signs a message always alike, so resuming finds the same salt, from the key's file or through an agent.
+    """
+    return hashlib.sha256(key.sign(f"proofmark secret salt\0{run_id}".encode())).digest()
 
 
 def collect(collection: Collection, ledger: Path, observe: Observer) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ledger.chain import Head
 from ledger.errors import ProofmarkError
+from ledger.keys import private_key_path
 
 
 @dataclass
@@ -22,7 +23,7 @@ class HeadNote:
 
     @classmethod
     def beside(cls, key: Path, run_id: str) -> "HeadNote":
-        return cls(key.with_name(f"{key.name}.{run_id}.head"))
+        return cls(key.with_name(f"{private_key_path(key).name}.{run_id}.head"))
 
     def read(self) -> Head | None:
         try:

@@ -15,7 +15,7 @@ from collectors.process.bounded import Capture
 from collectors.process.foreground import run_in_foreground
 from collectors.process.masking import Mask
 from collectors.process.programs import file_digest
-from collectors.process.safeguards import UNCONFINED
+from collectors.process.safeguards import UNCONFINED, passable_environment
 from collectors.process.signals import Signals
 from collectors.process.spellings import argument_secrets, possible_secrets
 from collectors.scan import printable
@@ -32,6 +32,7 @@ class Recorder:
     argv: Sequence[str]
     secrets: Mapping[str, str]  # besides those in the environment and the arguments
     evidence: Sequence[Path]  # the folders that must outlast the command
+    agent: Path | None = None  # the socket of an ssh-agent that holds the signing key
     status: int | None = None  # negative for a signal; None if the command did not start
     lost_output: OSError | None = None
     signals: Signals = field(default_factory=Signals)
@@ -57,6 +58,7 @@ class Recorder:
     def run(self, command: Command) -> Result:
         snapshot, mask = self._snapshot, self._mask()
         captures = Capture(command.limits.output_bytes, mask, 1), Capture(command.limits.output_bytes, mask, 2)
+        environment = passable_environment(self.agent)
         executable, error, seconds, probes = None, None, 0.0, list[Probe]()
         with closing(Workspace.in_place(snapshot)) as workspace:
             input_tree = workspace.prepare({})
@@ -64,7 +66,9 @@ class Recorder:
                 try:
                     program = self._program()
                     executable, started = _identified(program, snapshot.root, mask), time.monotonic()
-                    self.status, self.lost_output = run_in_foreground(program, self.argv, captures, self.signals)
+                    self.status, self.lost_output = run_in_foreground(
+                        program, self.argv, environment, captures, self.signals
+                    )
                     seconds = time.monotonic() - started
                 except OSError as problem:
                     error = f"{self.argv[0]} could not be run: {problem.strerror or problem}"
@@ -86,7 +90,7 @@ class Recorder:
             stderr=Blob.of(stderr),
             dropped_bytes=dropped + also_dropped,
             changes=changes,
-            inherited=tuple(map(printable, sorted(os.environ))),
+            inherited=tuple(map(printable, sorted(environment))),
             stopped_by=stopped_by,
             probes=tuple(probes),
             confinement=UNCONFINED,

@@ -5,6 +5,10 @@ class ProofmarkError(Exception):
     """Bad input or a missing tool. The message names the cause and, where there is one, the remedy."""
 
 
+class CannotSign(ProofmarkError):
+    """The agent that holds a key gave no signature."""
+
+
 class IntegrityError(ProofmarkError):
     """Evidence that is not what it claims to be. `code` is stable; `seq` is the event at fault, where there is one."""
 

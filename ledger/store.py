@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ledger.chain import FORMAT_VERSION, MAX_BLOB_BYTES, NO_PREVIOUS, Entry, Head, digest, require_name, sign_entries
 from ledger.database import TABLES
-from ledger.errors import ProofmarkError
+from ledger.errors import CannotSign, ProofmarkError
 from ledger.files import sync_folder
 from ledger.keys import fingerprint, public_bytes
 from ledger.seal import SEAL_KIND, seal_entry
@@ -33,7 +33,7 @@ _COMPRESSION_LEVEL = 3
 
 
 class CannotWrite(ProofmarkError):
-    """The ledger's file has failed. What is to be done next depends on the run."""
+    """The ledger's file or its signer has failed. What is to be done next depends on the run."""
 
 
 class _State(NamedTuple):
@@ -209,6 +209,8 @@ class Writer:
     def _explaining_failure(self) -> Iterator[None]:
         try:
             yield
+        except CannotSign as error:
+            raise CannotWrite(f"{error} The {self.head.size} events recorded so far are safe.") from error
         except DBAPIError as error:
             code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CONSTRAINT):

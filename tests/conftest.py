@@ -14,7 +14,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-PLUGINS = ("auditing", "retold", "runs.daily", "runs.honest", "runs.native", "runs.shop", "scheduling", "timestamping")
+PLUGINS = (
+    "auditing",
+    "retold",
+    "runs.daily",
+    "runs.honest",
+    "runs.native",
+    "runs.shop",
+    "scheduling",
+    "ssh",
+    "timestamping",
+)
 pytest_plugins = [f"tests.support.{name}" for name in PLUGINS]
 
 
@@ -25,7 +35,8 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_configuration_folder(tmp_path_factory):
-    """Keeps the tests away from the user's real key."""
+    """Keeps the tests away from the user's real key and agent."""
+    os.environ.pop("SSH_AUTH_SOCK", None)
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("configuration"))
 
 

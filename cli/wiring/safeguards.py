@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from collectors.process.safeguards import Safeguards
 from collectors.source.snapshot import Snapshot
+from ledger.agent import agent_holding
 from ledger.errors import ProofmarkError
-from ledger.keys import default_key_path
+from ledger.keys import default_key_path, private_key_path, secret_forms
 from profiles.model.confinement import Strictness
 from profiles.model.events import RunStarted
 from profiles.model.settings.checks import ChecksProfile
@@ -37,9 +40,16 @@ def hiding(safeguards: Safeguards, *paths: Path) -> Safeguards:
     return replace(safeguards, hidden=(*safeguards.hidden, default_key_path(), *(path.absolute() for path in paths)))
 
 
+def guarding(safeguards: Safeguards, key: Ed25519PrivateKey, file: Path) -> Safeguards:
+    """Also shuts each way to the signing key: its file, even if only the public half was named, and its agent."""
+    private = private_key_path(file)
+    hidden = hiding(safeguards, file, *([private] if private.is_file() else []))
+    return replace(hidden, secrets=secret_forms(key), agent=agent_holding(key))
+
+
 def require_no_link_to_key(snapshot: Snapshot, key: Path) -> None:
     """What a link leads to may be copied for the commands and stored, unless it holds the source root itself."""
-    keys = [each.resolve() for each in (key, default_key_path()) if each.is_file()]
+    keys = [each.resolve() for each in (key, private_key_path(key), default_key_path()) if each.is_file()]
     for path in (path for path, seen in snapshot.seen.items() if seen.file.link):
         target = os.path.realpath(snapshot.root / path)
         if not snapshot.root.is_relative_to(target) and any(each.is_relative_to(target) for each in keys):

@@ -97,10 +97,11 @@ class Launcher:
 
     def _first_keeper(self, safeguards: Safeguards, scratch: Path) -> Keeper:
         """Finds the best confinement that works. It then stands, so that no command can bring about a weaker one."""
-        failures, hidden = [], safeguards.hidden_here()
+        failures, hidden, agent = [], safeguards.hidden_here(), safeguards.agent_here()
         for choice in safeguards.choices():
             self.confinement = choice
-            self._restriction = Restriction(choice.by, choice.guards, hidden, str(scratch)) if choice.guards else None
+            restriction = Restriction(choice.by, choice.guards, hidden, str(scratch), agent)
+            self._restriction = restriction if choice.guards else None
             try:
                 return Keeper(self._lifeline, self._restriction)
             except OSError as error:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
@@ -93,7 +93,11 @@ class _Stream:
 
 
 def run_in_foreground(
-    program: str, argv: Sequence[str], captures: tuple[Capture, Capture], signals: Signals
+    program: str,
+    argv: Sequence[str],
+    environment: Mapping[str, str],
+    captures: tuple[Capture, Capture],
+    signals: Signals,
 ) -> tuple[int, OSError | None]:
     """The command's status, and why any of its output did not arrive. The captures copy to descriptors 1 and 2.
 
@@ -115,7 +119,7 @@ def run_in_foreground(
 
         def start() -> subprocess.Popen[bytes]:
             with theirs:
-                return _start(program, argv, writers.get(1), writers.get(2))
+                return _start(program, argv, environment, writers.get(1), writers.get(2))
 
         def resize() -> None:
             for stream in streams.values():
@@ -134,10 +138,18 @@ def _is_inherited(descriptor: int) -> bool:
         return False
 
 
-def _start(program: str, argv: Sequence[str], stdout: int | None, stderr: int | None) -> subprocess.Popen[bytes]:
+def _start(
+    program: str, argv: Sequence[str], environment: Mapping[str, str], stdout: int | None, stderr: int | None
+) -> subprocess.Popen[bytes]:
     def start(words: Sequence[str], executable: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            words, executable=executable, stdout=stdout, stderr=stderr, close_fds=False, preexec_fn=_dying_with_us()
+            words,
+            executable=executable,
+            env=environment,
+            stdout=stdout,
+            stderr=stderr,
+            close_fds=False,
+            preexec_fn=_dying_with_us(),
         )
 
     try:

@@ -40,6 +40,7 @@ class Restriction(NamedTuple):
     guards: tuple[str, ...]
     hidden: list[str]
     scratch: str  # always writable
+    agent: str | None  # the socket of an agent that holds the key
 
 
 def allowed_environment() -> dict[str, str]:

@@ -24,6 +24,7 @@ _MOUNT_SETATTR, _LANDLOCK_CREATE_RULESET, _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT
 _WRITE_FILE, _READ_FILE, _TRUNCATE = 1 << 1, 1 << 2, 1 << 14
 _CHANGE_FOLDER = (1 << 14) - (1 << 4)  # the rights to remove, make, link and rename entries
 _FILE_RIGHTS = _READ_FILE | _WRITE_FILE | _TRUNCATE
+_RESOLVE_UNIX, _VERSION_WITH_SOCKETS, _ASK_VERSION = 1 << 16, 9, 1
 _SHARED_MEMORY = "/dev/shm"
 _CAPABILITIES_V3 = 0x20080522
 # CAP_SYS_MODULE, SYS_RAWIO, SYS_PTRACE, SYS_ADMIN, MKNOD, PERFMON and BPF
@@ -35,13 +36,13 @@ def close_memory() -> None:
     _call("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
 
 
-def restrict(mechanism: str, guards: tuple[str, ...], hidden: list[str], scratch: str) -> None:
+def restrict(mechanism: str, guards: tuple[str, ...], hidden: list[str], scratch: str, agent: str | None) -> None:
     """Confine this process. After an OSError it is in no known state, and must start nothing."""
     hidden = [path for path in (*hidden, *_disks()) if os.path.exists(path)]
     if mechanism == "namespaces":
-        _enter_namespaces(guards, hidden, scratch)
+        _enter_namespaces(guards, [*hidden, agent] if agent else hidden, scratch)
     else:
-        _enter_landlock(guards, hidden, scratch)
+        _enter_landlock(guards, hidden, scratch, shuts_sockets=agent is not None)
     close_memory()
 
 
@@ -155,10 +156,16 @@ def _set_mount(path: str, add: int = 0, remove: int = 0, flags: int = 0) -> None
     _call("syscall", _MOUNT_SETATTR, _AT_FDCWD, path, flags, attributes, len(attributes))
 
 
-def _enter_landlock(guards: tuple[str, ...], hidden: list[str], scratch: str) -> None:
-    """Landlock only allows, so a path is hidden by allowing all else in the folders above it. It needs Linux 6.2."""
+def _enter_landlock(guards: tuple[str, ...], hidden: list[str], scratch: str, *, shuts_sockets: bool) -> None:
+    """Landlock only allows, so a path is hidden by allowing all else in the folders above it. It needs Linux 6.2.
+
+    With an agent, all sockets of outside processes that have a path are shut: a command could rename a single one.
+    """
     everything = _FILE_RIGHTS | _CHANGE_FOLDER
-    rules = _call("syscall", _LANDLOCK_CREATE_RULESET, struct.pack("Q", everything), 8, 0)
+    if shuts_sockets and _call("syscall", _LANDLOCK_CREATE_RULESET, None, 0, _ASK_VERSION) < _VERSION_WITH_SOCKETS:
+        raise OSError("before Linux 7.1 it cannot keep a command from the ssh-agent that holds the key")
+    handled = everything | (_RESOLVE_UNIX if shuts_sockets else 0)
+    rules = _call("syscall", _LANDLOCK_CREATE_RULESET, struct.pack("Q", handled), 8, 0)
     above = _folders_above(hidden)
     others = {os.path.join(folder, name) for folder in above for name in os.listdir(folder)} if above else {"/"}
     for path in others.difference(above, hidden):

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ledger.agent import SOCKET_VARIABLE
 from ledger.errors import ProofmarkError
+from ledger.passphrase import given_passphrase
 from profiles.model.confinement import GUARDS, Confinement, Strictness
 
 UNCONFINED = Confinement("nothing")
@@ -19,11 +21,16 @@ class Safeguards:
     hidden: tuple[Path, ...] = ()  # keys, and what belongs to the ledger
     kept_open: tuple[Path, ...] = ()  # folders in which commands must be able to make new files
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # masked in all that is stored
+    agent: Path | None = None  # the socket of an ssh-agent that holds the signing key
 
     def hidden_here(self) -> list[str]:
         """The real paths of those that are files or folders on this machine. A key may have come through a pipe."""
         paths = {os.path.realpath(path) for path in self.hidden}
         return sorted(path for path in paths if os.path.isfile(path) or os.path.isdir(path))  # noqa: PTH112, PTH113
+
+    def agent_here(self) -> str | None:
+        """The real path of the agent's socket, if it is on this machine."""
+        return os.path.realpath(self.agent) if self.agent and self.agent.is_socket() else None
 
     def choices(self) -> Iterator[Confinement]:
         """The confinements to try, the best first."""
@@ -47,3 +54,14 @@ class Safeguards:
 
 
 NO_SAFEGUARDS = Safeguards("none")
+
+
+def passable_environment(agent: Path | None) -> dict[str, str]:
+    """This process's variables, without any that has the passphrase or leads to the agent with the signing key."""
+    passphrase = given_passphrase()  # which also removes its own variable
+    names = (SOCKET_VARIABLE, "SSH_AGENT_PID") if agent else ()
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name in names or (passphrase and value.rstrip("\r\n") == passphrase) or (agent and str(agent) in value))
+    }

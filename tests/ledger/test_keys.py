@@ -63,8 +63,7 @@ def test_keys_saved_with_a_bom_and_crlf_are_the_same_keys(tmp_path):
         (load_private_key, "key.pub", "is a public key"),
         (load_public_key, "junk", "not an Ed25519 public key"),
         (load_public_key, "p256", "not an Ed25519 public key"),
-        (load_private_key, "junk", "not an unencrypted Ed25519 private key"),
-        (load_private_key, "encrypted", "not an unencrypted Ed25519 private key"),
+        (load_private_key, "junk", "not an Ed25519 private key"),
         (load_public_key, "absent", "No such file"),
         (load_public_key, "long", "longer than"),
     ],
@@ -76,8 +75,6 @@ def test_the_wrong_file_is_named_for_what_it_is(tmp_path, load, name, message):
     (tmp_path / "long").write_bytes(bytes(100_000))
     p256 = ec.generate_private_key(ec.SECP256R1()).public_key()
     (tmp_path / "p256").write_bytes(p256.public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo))
-    locked = serialization.BestAvailableEncryption(b"password")
-    (tmp_path / "encrypted").write_bytes(KEY.private_bytes(pem, serialization.PrivateFormat.PKCS8, locked))
     with pytest.raises(ProofmarkError, match=message):
         load(tmp_path / name)
 
