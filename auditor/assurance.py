@@ -66,6 +66,7 @@ class Reproduction(Struct, frozen=True):
 class AuditorsFindings(Assurance, frozen=True):
     """Whatever depends on the auditor's own options. The three lists are those of this audit as a whole."""
 
+    signer: str | None = None  # the auditor's name for the signer's key; null unless that is trusted, and for shards
     tools: dict[str, Standing] = {}
     fail_under: float | None = None
     gate_met: bool = True  # of that score alone

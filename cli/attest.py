@@ -11,7 +11,9 @@ from auditor.audit import Audit
 from auditor.policy.file import iso
 from auditor.policy.trust import ACCEPTED_CLAIM, distrust
 from auditor.render.marks import passed_on_rewritten
-from auditor.render.text import harmless
+from auditor.render.provenance import has_passed, result_text
+from auditor.render.text import harmless, one_line
+from cli.wiring.exit_codes import Exit
 from cli.wiring.runs import Trust, accepted
 from ledger.attestations.checkpoint import checkpoint_key, signed_checkpoint
 from ledger.attestations.countersignature import attach_countersignature, countersign
@@ -61,7 +63,7 @@ def inclusion(
 def check_inclusion(file: Path, /, *, trust: Trust | None = None) -> None:
     """Check a result that was handed over with `attest inclusion`, and print it."""
     event = check_excerpt(read_bounded(file, MAX_EXCERPT_BYTES, "excerpt")).event
-    if untrusted := distrust(event.signer, (trust or Trust()).terms(), existed_by=None):
+    if untrusted := distrust(event.signer, (trust or Trust()).terms(), existed_by=None, claimed=event.time):
         raise ProofmarkError(untrusted.message)
     print(f"The sealed run {event.run}, signed by {fingerprint(event.signer)}, holds event {event.seq}, {event.kind}:")
     print(harmless(msgspec.json.format(event.body).decode()))
@@ -71,13 +73,15 @@ def check_inclusion(file: Path, /, *, trust: Trust | None = None) -> None:
 @attest.command(name="countersign")
 def countersign_run(
     run: Run = None, /, *, key: Path | None = None, output: Output = None, trust: Trust | None = None
-) -> None:
-    """Audit a run and, if you accept it, sign that as a DSSE envelope with an in-toto Statement.
+) -> Exit:
+    """Audit a run and sign whether it passed, as a DSSE envelope with an in-toto Statement.
+
+    For a run that did not pass, the envelope says so, and the exit status is 1.
 
     Parameters
     ----------
     key
-        The private key to sign with; by default your own.
+        A private key, or the .pub file of one in ssh-agent; by default your own.
     output
         A new file for the envelope, to hand to the run's keeper; by default it is attached to the run's folder.
     """
@@ -85,7 +89,14 @@ def countersign_run(
         report = audit.report
         if audit.under_terms is None or report.assurance is None:
             raise ProofmarkError(f"This run cannot be countersigned. {report.reason}")
-        claims = {ACCEPTED_CLAIM: True, "release": RELEASE, "status": report.status, "gate_met": audit.gate_met}
+        passed, result = has_passed(audit), result_text(audit)
+        claims = {
+            ACCEPTED_CLAIM: passed,
+            "result": result,
+            "release": RELEASE,
+            "status": report.status,
+            "gate_met": audit.gate_met,
+        }
         details = {
             "summary": report.summary,
             "checked": audit.under_terms.checked,
@@ -98,6 +109,8 @@ def countersign_run(
         if output:
             _write(output, envelope)
         print(harmless(f"Wrote {output or attach_countersignature(ledger, envelope)}."))
+        print(one_line(f"It states: {result}"))
+    return Exit.OK if passed else Exit.GATE_MISSED
 
 
 @attest.command(name="attach-countersignature")

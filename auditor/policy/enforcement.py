@@ -11,7 +11,7 @@ from auditor.policy import expectations
 from auditor.policy.archived_report import check_archived_report
 from auditor.policy.checkout_profile import profile_differences
 from auditor.policy.terms import Examination, Terms
-from auditor.policy.trust import Witnessed, distrust, judge_attestations
+from auditor.policy.trust import Witnessed, distrust, judge_attestations, name_of
 from auditor.report import Report, Status
 from auditor.results import reaches, share_of_shard
 from ledger.errors import IntegrityError
@@ -28,8 +28,10 @@ def hold_to_terms(
     """
     found = Examination()
     attested, existed_by = _witnessed(ledger, terms, found)
-    untrusted = distrust(ledger.signer, terms, existed_by)
+    claimed = report.run.started if report.run else None
+    untrusted = distrust(ledger.signer, terms, existed_by, claimed)
     if untrusted is None:
+        found.signer = name_of(ledger.signer, terms, existed_by, claimed) or "a key that you trust"
         found.checked.append(f"The signer's key, {fingerprint(ledger.signer)}, is one that you trust.")
     if evidence and report.assurance:  # the audit has borne it out
         check_archived_report(evidence, report, found)
@@ -64,6 +66,8 @@ def _check_expectations(
     found.not_checked += (difference.not_checked for difference in differences)
     if terms.profile:
         expectations.check_profile(evidence, terms.profile, found)
+    if terms.commit:
+        expectations.check_commit(evidence.source, terms.commit, found)
     if terms.policy:
         expectations.check_policy(
             evidence,
@@ -123,6 +127,7 @@ def _auditors_findings(
         does_not_prove=plain.does_not_prove,
         level=plain.level,
         confinement=plain.confinement,
+        signer=found.signer,
         tools=expectations.tool_standings(evidence, terms.policy) if evidence else {},
         fail_under=least,
         gate_met=reaches(report.summary, report.scope, least),

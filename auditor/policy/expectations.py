@@ -1,5 +1,6 @@
 """Holds sound evidence to what the auditor expected of it: a policy, a profile, a checkout."""
 
+import re
 import shlex
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -72,6 +73,24 @@ def check_policy(
     if (count := len(attested.countersigners)) < written.least_countersignatures:
         message = f"Trusted countersigners: {count}. Your policy requires {written.least_countersignatures}."
         found.objections.append(Finding("countersignature-missing", None, message))
+
+
+def check_commit(source: Source | None, expected: str, found: Examination) -> None:
+    """`expected` is a whole id, or its first digits."""
+    origin = source and source.origin
+    commit, edits = (origin.commit or "", origin.uncommitted) if origin else ("", ())
+    is_abbreviated = not is_commit_id(expected)
+    is_expected = commit == expected or (is_abbreviated and is_commit_id(commit) and commit.startswith(expected))
+    instead = f"has uncommitted edits: {some(edits)}" if is_expected else f"is at {commit or 'no commit':.64}"
+    message = f"You expect commit {expected}, and the run's source {instead}."
+    checked = "The signer names the expected commit, with no uncommitted edits."
+    found.require(is_expected and not edits, checked, "commit-unexpected", 1, message)
+    if is_expected and is_abbreviated:
+        found.not_checked.append(f"The commit beyond its first {len(expected)} digits, which another can share.")
+
+
+def is_commit_id(text: str) -> bool:
+    return re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text) is not None
 
 
 def tool_standings(evidence: Evidence, policy: Policy | None) -> dict[str, Standing]:
@@ -181,14 +200,8 @@ def _check_absent_tools(evidence: Evidence, allowed: Collection[str], found: Exa
 
 
 def _check_source(source: Source | None, policy: Policy, found: Examination) -> None:
-    origin = source and source.origin
     if expected := policy.written.source_commit:
-        commit, edits = (origin.commit, origin.uncommitted) if origin else (None, ())
-        is_expected = commit == expected.lower()
-        instead = f"has uncommitted edits: {some(edits)}" if is_expected else f"is at {commit or 'no commit':.64}"
-        message = f"Your policy expects commit {expected}, and the run's source {instead}."
-        checked = "The signer names the expected commit, with no uncommitted edits."
-        found.require(is_expected and not edits, checked, "commit-unexpected", 1, message)
+        check_commit(source, expected.lower(), found)
     if expected := policy.written.source_digest:
         digest = source and source.listing.digest
         message = f"Your policy expects the source digest {expected}, and the run's is {digest}."

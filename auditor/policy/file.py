@@ -25,6 +25,7 @@ Hashes = Annotated[tuple[Sha256, ...], Meta(min_length=1)]
 
 class Key(Record, frozen=True):
     file: Text
+    name: Text | None = None  # what the audit calls its owner; by default the file's name
     role: Literal["any", "signer", "countersigner"] = "any"
     # Dates come as TOML's own or as text, and are all `datetime` once read.
     valid_from: Any = None

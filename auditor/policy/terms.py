@@ -1,11 +1,12 @@
 """What the auditor brings to an audit, and what each of the auditor's own checks gives back."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from auditor.assurance import Recheck, Reproduction
 from auditor.evidence import Evidence
 from auditor.findings import Finding
+from auditor.policy.allowed_signers import Signers
 from auditor.policy.file import Policy
 from auditor.report import Report
 from profiles.model.settings.profile import Profile
@@ -21,6 +22,7 @@ class Examination:
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     settled: set[str] = field(default_factory=set)  # lines of the plain audit's `not_checked`
+    signer: str | None = None  # the auditor's name for the signer, once its key is found trusted
     recheck: Recheck | None = None
     reproduction: Reproduction | None = None
 
@@ -50,11 +52,13 @@ class Terms:
     policy: Policy | None = None
     profile: Profile | None = None  # the expected one
     fail_under: float | None = None
+    signers: Sequence[Signers] = ()  # files that name keys, and may restrict them
+    commit: str | None = None  # the expected one in lower case, or its first digits
     checkout: Callable[[Evidence], Checkout] | None = None
     recheck: Callable[[Evidence, Examination], None] | None = None
     reproduce: Callable[[Evidence, Report, Examination], None] | None = None
 
     @property
     def has_options(self) -> bool:
-        given = (self.policy, self.profile, self.fail_under, self.checkout, self.recheck, self.reproduce)
+        given = (self.policy, self.profile, self.fail_under, self.commit, self.checkout, self.recheck, self.reproduce)
         return any(option is not None for option in given)

@@ -28,17 +28,17 @@ def one_line(text: str) -> str:
     return harmless(text).replace("\n", "\\n")
 
 
-def summary_text(report: Report, folder: Path = Path()) -> str:
+def summary_text(report: Report, folder: Path = Path(), heading: Sequence[str] = ()) -> str:
     """The summary for a terminal. `folder` is the run folder, which holds the generated tests."""
-    return "\n".join([verdict_text(report), *map(one_line, _results(report, folder))])
+    return "\n".join([verdict_text(report, heading=heading), *map(one_line, _results(report, folder))])
 
 
-def verdict_text(report: Report, *, with_level: bool = True) -> str:
+def verdict_text(report: Report, *, with_level: bool = True, heading: Sequence[str] = ()) -> str:
     """The lines that come first in every view for a terminal."""
     first, *rest = wording.verdict(report).split("\n")  # a reason may quote the lines that would mend a profile
     findings = [f"  {found.code}: {found.message}" for found in report.findings if found.message != report.reason]
     level = wording.level_explained(report) if with_level else None
-    lines = [first, *(f"  {line}" for line in rest), *filter(None, [level]), *cut(findings, _MOST_LISTED)]
+    lines = [first, *(f"  {line}" for line in rest), *filter(None, [level]), *heading, *cut(findings, _MOST_LISTED)]
     return "\n".join(map(one_line, lines))
 
 

@@ -4,17 +4,18 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cyclopts import Parameter
 
 from auditor.audit import Audit, Terms, audited
+from auditor.policy.allowed_signers import load_signers
 from auditor.policy.file import load_policy
 from auditor.render.text import harmless
 from auditor.render.wording import verdict
 from ledger.errors import ProofmarkError
-from ledger.keys import default_key_path, load_public_key, public_key_path
+from ledger.keys import default_key_path, public_key_path
 from ledger.verify import Ledger
 from profiles.model.settings.mutation import MutationProfile
 
@@ -26,16 +27,16 @@ LEDGER_NAME = "ledger.sqlite"
 @dataclass(frozen=True, kw_only=True)
 class Trust:
     trust: tuple[Path, ...] = ()
-    "A public key whose signatures you accept; repeatable. With none here or in the policy, your own key."
+    "A public key or an allowed_signers file to accept; repeatable. With none here or in the policy, your own key."
     policy: Path | None = None
     "A TOML or JSON file with your terms: keys, tools, the expected profile, commit and head, a least score."
 
     def terms(self) -> Terms:
         policy = load_policy(self.policy) if self.policy else None
-        paths, default_key = self.trust, public_key_path(default_key_path())
-        if not paths and not (policy and policy.keys) and default_key.exists():
-            paths = (default_key,)
-        return Terms({load_public_key(path) for path in paths}, policy, policy.profile if policy else None)
+        signers, default_key = [load_signers(path) for path in self.trust], public_key_path(default_key_path())
+        if not signers and not (policy and policy.keys) and default_key.exists():
+            signers = [replace(load_signers(default_key), name="your own key")]
+        return Terms((), policy, policy.profile if policy else None, signers=signers)
 
 
 def latest_run() -> Path:

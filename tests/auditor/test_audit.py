@@ -1,6 +1,7 @@
 """What an audit needs, what it touches, and many runs at once."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -70,7 +71,7 @@ def test_many_runs_are_all_listed_and_the_worst_decides(fast, folder, command, t
     runs = (tmp_path / "absent\x1b[2J\udcff", folder, fast.folder)
     ended = command("audit", *runs)
     assert ended.status == 2
-    assert [line.split()[0] for line in ended.text.splitlines()] == ["FAILED", "FAILED", "ok", "2"]
+    assert re.findall(r"^(ok|FAILED|\d) ", ended.text, re.MULTILINE) == ["FAILED", "FAILED", "ok", "2"]
     assert "\x1b" not in ended.text
     listed = command("audit", *runs, "--json").report
     assert not listed["ok"]

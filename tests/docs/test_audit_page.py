@@ -25,10 +25,12 @@ def codes_in_the_source():
     source = "".join(
         path.read_text(encoding="utf-8") for path in (PROJECT / "auditor").rglob("*.py") if "render" not in path.parts
     )
-    source += (PROJECT / "cli" / "audit.py").read_text(encoding="utf-8")
+    source += (PROJECT / "cli" / "wiring" / "audits.py").read_text(encoding="utf-8")
     facts = [body for body in BODIES.values() if issubclass(body, Fact)]
     quoted = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
-    return quoted - {"wasm-gc"} | {code for fact in facts for code in (fact.if_false, fact.if_missing)}
+    return quoted - {"wasm-gc", "cert-authority", "valid-after", "valid-before"} | {
+        code for fact in facts for code in (fact.if_false, fact.if_missing)
+    }
 
 
 def test_every_finding_code_is_listed():

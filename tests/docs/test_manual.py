@@ -51,6 +51,9 @@ PREPARATION = {
     "git update-ref refs/remotes/origin/main HEAD; cp ../signer.pub .",
     "daily.md": "cd project; echo 'test { ignore(next(1)) }' > b.mbt; sed -i /^test/d a.mbt",
     "init.md": "cd project",
+    "keys.md": 'export HOME="$PWD" KEY_PASSPHRASE=; mkdir .ssh; ssh-keygen -qt ed25519 -N "" -f .ssh/id_ed25519;'
+    'eval "$(ssh-agent -s)"; trap "ssh-agent -k" EXIT; cd project; echo "test:" > Makefile;'
+    'echo "ann@example.org $(cat ~/.ssh/id_ed25519.pub)" > ../allowed_signers',
     "proofs.md": "sudo() { :; }",
     "reports.md": 'mkdir .proofmark; cp -r "$RUN" .proofmark/run',
 }

@@ -16,12 +16,14 @@ TESTS = PROJECT / "tests"
 
 # A test in one of these files is quick, unless it takes one of FIXTURES_WITH_TOOLS or is marked `needs_tools`.
 QUICK = (
+    "auditor/policy/test_allowed_signers.py",
     "auditor/releases/test_format_1.py",
     "auditor/render/test_cited.py",
     "auditor/render/test_marks.py",
     "auditor/rules/*",
     "auditor/test_comparison.py",
     "auditor/verdicts/*",
+    "cli/test_by_whom.py",
     "cli/test_mishaps.py",
     "cli/test_record.py",
     "cli/test_signals.py",
@@ -71,7 +73,14 @@ HIDDEN_PROGRAMS = ("chromium", "node", "why3")
 SHARING = {
     "reviewed": ("*/reviewed/*", "lies/test_reviewed.py", "*/second_runs/test_reviewed.py"),
     "native": ("*/test_native*",),
-    "daily": ("*/test_daily.py", "*/cluster/*", "*/test_resume.py", "*/test_shards.py", "*/test_changes.py"),
+    "daily": (
+        "*/test_daily.py",
+        "*/cluster/*",
+        "*/test_resume.py",
+        "*/test_shards.py",
+        "*/test_signing.py",
+        "*/test_changes.py",
+    ),
     "shop": ("*/triage/test_campaign.py", "lies/test_triage.py", "lies/test_leads.py"),
     "render": ("auditor/render/*",),
     "honest": (

@@ -42,7 +42,7 @@ def test_each_export_has_the_level_and_a_line_for_each_mark(monkeypatch, form):
 
 def test_each_of_several_runs_has_its_level_and_its_marks(monkeypatch):
     mark_everything(monkeypatch, lambda claim: isinstance(claim, Verdict) and claim.mutant == KILLED)
-    first, mark, second, _ = command("audit", golden("calendar")[0], *golden("exact")).out.splitlines()
+    _, _, first, mark, _, second, *_ = command("audit", golden("calendar")[0], *golden("exact")).out.splitlines()
     assert first.endswith(SUPPORTED)
     assert second.endswith(SUPPORTED)
     assert mark.strip() == f"Outcome in doubt ({KILLED}): {FAULT} {REMEDY}"
