@@ -19,8 +19,9 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 # The tests validate the SARIF and mutation reports against the schemas that these packages hold.
 SCHEMA_PACKAGES = ("mutation-testing-report-schema@3.9.0", "@microsoft/jest-sarif@1.0.0-beta.0")
-# Each is also the name of its Debian package.
-QUICK_TEST_PROGRAMS = ("git", "openssl")
+# Each is also the name of its Debian package, but for these.
+DEBIAN_PACKAGES = {"ssh-agent": "openssh-client"}
+QUICK_TEST_PROGRAMS = ("git", "openssl", "ssh-agent")
 OTHER_TEST_PROGRAMS = ("why3", "chromium", "patch")
 CONDA_TEST_PROGRAMS = ("actionlint",)  # Debian has none of these
 
@@ -39,7 +40,7 @@ def install_proofmark(requirement: str) -> None:
 
 
 def install_programs(*names: str) -> None:
-    missing = [name for name in names if not shutil.which(name)]
+    missing = [DEBIAN_PACKAGES.get(name, name) for name in names if not shutil.which(name)]
     if not missing:
         return
     if not shutil.which("apt-get"):

@@ -12,6 +12,7 @@ from cli.wiring.conduct import Order, conduct, signing_key
 from cli.wiring.exit_codes import Exit
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.recorder import Recorder
+from ledger.agent import agent_holding
 from ledger.errors import ProofmarkError
 from ledger.keys import secret_forms
 from profiles.model.settings.checks import RecordProfile
@@ -34,12 +35,13 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
     artifact_dir
         A new folder for the ledger and the report; by default .proofmark/RUN-ID here.
     key
-        The private key to sign with; by default your own, which is made on first use.
+        A private key, or the .pub file of one in ssh-agent; by default your own, which is made on first use.
     """
     if not argv or not argv[0]:
         raise ProofmarkError("There is no command to record. Give one after --, as in: proofmark record -- make")
     order = Order(RecordProfile(argv), Path(), artifact_dir=artifact_dir, key=key)
-    recorder = Recorder(argv, secret_forms(signing_key(order)), _evidence_folders(artifact_dir))
+    signer = signing_key(order)
+    recorder = Recorder(argv, secret_forms(signer), _evidence_folders(artifact_dir), agent=agent_holding(signer))
     try:
         report, folder = conduct(replace(order, profile=RecordProfile(recorder.stored_argv), workers=recorder.open))
     except (ProofmarkError, OSError, KeyboardInterrupt) as error:

@@ -64,7 +64,7 @@ def run(
     artifact_dir
         A new folder for the ledger and the report; by default .proofmark/RUN-ID in the source root.
     key
-        The private key to sign with; by default your own, which is made on first use.
+        A private key, or the .pub file of one in ssh-agent; by default your own, which is made on first use.
     jobs
         How many commands run at once; by default one for each core.
     package

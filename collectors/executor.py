@@ -21,7 +21,7 @@ from collectors.checkout.workspace import Workspace
 from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launcher
 from collectors.process.masking import Mask
 from collectors.process.programs import Launch, allowed_environment, file_digest
-from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards
+from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards, passable_environment
 from collectors.process.warm import WarmPool
 from collectors.scan import printable
 from collectors.source.snapshot import Snapshot
@@ -86,6 +86,7 @@ class Executor:
 
     def __init__(self, snapshot: Snapshot, tools: Mapping[str, Path], safeguards: Safeguards = NO_SAFEGUARDS) -> None:
         self._safeguards = safeguards
+        self._passable = passable_environment(safeguards.agent)
         self._snapshot = snapshot
         self._tools = tools
         self._activity = threading.Condition()
@@ -142,7 +143,7 @@ class Executor:
         roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
         kept = {"kept": workspace.root.with_name("kept")} if command.kept else {}
         places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
-        passed = {name: os.environ[name] for name in command.passed if name in os.environ}
+        passed = {name: self._passable[name] for name in command.passed if name in self._passable}
         progress.mask = Mask({**passed, **self._safeguards.secrets}, [*places.items(), *self._outer_places()])
         progress.input_tree = workspace.prepare(command.overlay, dated=command.kept)
         workspace.scaffold(command.scaffolding)

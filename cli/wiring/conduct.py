@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from auditor.audit import Terms, audited
 from auditor.render.folder import derived_files
 from auditor.report import Report
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
-from cli.wiring.safeguards import hiding, require_no_link_to_key, safeguards_of
+from cli.wiring.safeguards import guarding, hiding, require_no_link_to_key, safeguards_of
 from collectors.collection import Collection, Observer, OpenWorkers, collect, local_workers, new_run_id, secret_salt
 from collectors.executor import Executor
 from collectors.head_note import HeadNote
@@ -25,7 +25,7 @@ from collectors.source.snapshot import Snapshot, take_snapshot
 from collectors.tools import Locator, new_toolbox
 from ledger.errors import ProofmarkError
 from ledger.files import make_lasting_folder, write_whole
-from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes, secret_forms
+from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes
 from ledger.store import CannotWrite
 from profiles.kinds import kind_of, narrowing_of, read_by
 from profiles.model.events import RunStarted
@@ -108,7 +108,7 @@ def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapsho
 
 def safeguards_for(order: Order, key: Ed25519PrivateKey, folder: Path, run_id: str) -> Safeguards:
     asked, note = order.safeguards or safeguards_of(order.started), HeadNote.beside(key_path(order), run_id)
-    return replace(hiding(asked, key_path(order), note.path, folder), secrets=secret_forms(key))
+    return guarding(hiding(asked, note.path, folder), key, key_path(order))
 
 
 @contextmanager
