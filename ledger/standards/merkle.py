@@ -1,4 +1,4 @@
-"""The Merkle tree of RFC 6962, section 2.1, with the proof check of RFC 9162, section 2.1.3.2."""
+"""The Merkle tree of RFC 6962, section 2.1, with the proof checks of RFC 9162, sections 2.1.3.2 and 2.1.4.2."""
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -66,6 +66,39 @@ def is_included(entry: bytes, index: int, size: int, proof: Sequence[bytes], tre
     if not 0 <= index < size:
         return False
     return _climb(leaf_hash(entry), index, size - 1, proof) == tree_root
+
+
+def prove_consistency(entries: Iterable[bytes], old_size: int, size: int) -> list[bytes]:
+    """The proof that the tree of the first `size` entries begins with that of the first `old_size`."""
+    if not 0 < old_size <= size:
+        raise ValueError(f"a tree of {size} entries has no proof for one of {old_size}")
+    spans = []
+    start, end = 0, size
+    while end > old_size:
+        middle = _split(start, end)
+        if old_size <= middle:
+            spans.append((middle, end))
+            end = middle
+        else:
+            spans.append((start, middle))
+            start = middle
+    if start:  # else this subtree is the old tree, whose root the verifier has
+        spans.append((start, end))
+    return _subtree_roots(entries, spans[::-1])
+
+
+def is_consistent(old_size: int, old_root: bytes, size: int, tree_root: bytes, proof: Sequence[bytes]) -> bool:
+    """The proof is the audit path of the old tree's last perfect subtree. Its left siblings alone give the old root."""
+    if not 0 < old_size < size:
+        return 0 < old_size == size and old_root == tree_root and not proof
+    height = (old_size & -old_size).bit_length() - 1
+    position, last = (old_size - 1) >> height, (size - 1) >> height
+    path = list(proof) if position else [old_root, *proof]
+    if not path or _climb(path[0], position, last, path[1:]) != tree_root:
+        return False
+    fork = (position ^ last).bit_length()  # above this level, the two trees' last nodes have one path
+    left = [sibling for level, sibling in enumerate(path[1:]) if level >= fork or position >> level & 1]
+    return _climb(path[0], position, position, left) == old_root
 
 
 def _climb(node: bytes, position: int, last: int, siblings: Sequence[bytes]) -> bytes | None:

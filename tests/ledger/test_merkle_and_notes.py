@@ -67,6 +67,36 @@ def test_a_proof_from_a_fork_fits_no_checkpoint_of_the_history_that_it_left():
     assert not any(merkle.is_included(ENTRIES[0], 0, size, proof, merkle.root(ENTRIES[:size])) for size in (5, 8))
 
 
+def subproof(old_size, entries, is_known=True):
+    """SUBPROOF, as RFC 6962 defines it."""
+    if old_size == len(entries):
+        return [] if is_known else [tree_hash(entries)]
+    left, right = entries[: split(entries)], entries[split(entries) :]
+    if old_size <= len(left):
+        return [*subproof(old_size, left, is_known), tree_hash(right)]
+    return [*subproof(old_size - len(left), right, False), tree_hash(left)]
+
+
+def test_every_consistency_proof_is_the_rfcs_and_no_spoiled_one_passes():
+    roots = [tree_hash(ENTRIES[:size]) for size in range(len(ENTRIES))]
+    for size in range(1, len(ENTRIES)):
+        for old in range(1, size + 1):
+            proof = merkle.prove_consistency(ENTRIES, old, size)
+            assert proof == subproof(old, ENTRIES[:size])
+            assert merkle.is_consistent(old, roots[old], size, roots[size], proof)
+            assert not merkle.is_consistent(old, bytes(32), size, roots[size], proof)
+            assert not merkle.is_consistent(old, roots[old], size, bytes(32), proof)
+            assert not merkle.is_consistent(old - 1, roots[old - 1], size, roots[size], proof)
+            assert not any(merkle.is_consistent(old, roots[old], size, roots[size], wrong) for wrong in spoiled(proof))
+
+
+@pytest.mark.parametrize("old_size", [0, 4])
+def test_there_is_no_proof_from_an_empty_or_a_larger_tree(old_size):
+    with pytest.raises(ValueError, match="has no proof"):
+        merkle.prove_consistency(ENTRIES, old_size, 3)
+    assert not merkle.is_consistent(old_size, merkle.root(ENTRIES[:old_size]), 3, merkle.root(ENTRIES[:3]), [])
+
+
 def test_the_note_vector():
     checkpoint = note.Checkpoint(NAME, 7, merkle.root(ENTRIES[:7]))
     assert note.signed_note(checkpoint.text(), *KNOWN[0], KEY.sign(checkpoint.text())) == VECTOR
