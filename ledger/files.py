@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ledger.errors import ProofmarkError
 
+DRAFTS = ".draft-*"  # what `write_whole` leaves if it is killed
+
 
 def read_bounded(path: Path, limit: int, what: str) -> bytes:
     """The file's bytes, or a message that calls it `what` when it is unreadable or longer than `limit`."""
@@ -20,18 +22,24 @@ def read_bounded(path: Path, limit: int, what: str) -> bytes:
     return content
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Writes all of a file or, as on a full disk, leaves it as it was."""
+def write_whole(path: Path, data: bytes, *, lasting: bool = False) -> None:
+    """Writes all of a file or, as on a full disk, leaves it as it was. A `lasting` one outlasts a power cut too."""
     if path.exists() and not path.is_file():  # a pipe or a device
         path.write_bytes(data)
         return
     target = path.resolve()
-    draft = target.with_name(f".draft-{os.urandom(8).hex()}")
+    draft = target.with_name(DRAFTS.replace("*", os.urandom(8).hex()))
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.write(data)
+            if lasting:
+                file.flush()
+                os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+        if lasting:
+            sync_folder(target.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
