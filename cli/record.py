@@ -22,7 +22,7 @@ _NOT_STARTED = 127
 _SIGNAL_BASE = 128
 
 
-def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None) -> int:
+def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None, history: Path | None = None) -> int:
     """Run one command in place, as a run of its own: proofmark record [OPTIONS] -- ARGV...
 
     The command's output and exit status pass through. The ledger holds them, and the hashes of the files it changed.
@@ -35,11 +35,14 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
         A new folder for the ledger and the report; by default .proofmark/RUN-ID here.
     key
         The private key to sign with; by default your own, which is made on first use.
+    history
+        A folder with your log of runs. This run's start and its seal are added to it, for `audit --history`.
     """
     if not argv or not argv[0]:
         raise ProofmarkError("There is no command to record. Give one after --, as in: proofmark record -- make")
-    order = Order(RecordProfile(argv), Path(), artifact_dir=artifact_dir, key=key)
-    recorder = Recorder(argv, secret_forms(signing_key(order)), _evidence_folders(artifact_dir))
+    order = Order(RecordProfile(argv), Path(), artifact_dir=artifact_dir, key=key, history=history)
+    evidence = [*_evidence_folders(artifact_dir), *([history.resolve()] if history else [])]
+    recorder = Recorder(argv, secret_forms(signing_key(order)), evidence)
     try:
         report, folder = conduct(replace(order, profile=RecordProfile(recorder.stored_argv), workers=recorder.open))
     except (ProofmarkError, OSError, KeyboardInterrupt) as error:

@@ -36,6 +36,7 @@ def run(
     profile: Path | None = None,
     artifact_dir: Path | None = None,
     key: Path | None = None,
+    history: Path | None = None,
     jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=4096))] = None,
     package: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
     file: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
@@ -65,6 +66,8 @@ def run(
         A new folder for the ledger and the report; by default .proofmark/RUN-ID in the source root.
     key
         The private key to sign with; by default your own, which is made on first use.
+    history
+        A folder with your log of runs. This run's start and its seal are added to it, for `audit --history`.
     jobs
         How many commands run at once; by default one for each core.
     package
@@ -112,7 +115,7 @@ def run(
         files=tuple(sorted({from_root(path, source_root) for path in file})),
     )
     order = Order(chosen, source_root, options, fail_under, artifact_dir, key, jobs, profile_file=profile)
-    order = replace(order, fail_on_survivors=fail_on_survivors)
+    order = replace(order, fail_on_survivors=fail_on_survivors, history=history)
     kind, root_files = kind_of(chosen), None if resumed else os.listdir(source_root)  # noqa: PTH208  only the names
     kind.require_runnable(
         Invocation(

@@ -12,8 +12,10 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from auditor.audit import Terms, audited
+from auditor.history import start_entry
 from auditor.render.folder import derived_files
 from auditor.report import Report
+from cli.wiring.history import note_seal, require_own_folder
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from cli.wiring.safeguards import hiding, require_no_link_to_key, safeguards_of
 from collectors.collection import Collection, Observer, OpenWorkers, collect, local_workers, new_run_id, secret_salt
@@ -25,6 +27,7 @@ from collectors.source.snapshot import Snapshot, take_snapshot
 from collectors.tools import Locator, new_toolbox
 from ledger.errors import ProofmarkError
 from ledger.files import make_lasting_folder, write_whole
+from ledger.history.writing import append
 from ledger.keys import default_key_path, load_or_generate_key, load_private_key, public_bytes, secret_forms
 from ledger.store import CannotWrite
 from profiles.kinds import kind_of, narrowing_of, read_by
@@ -63,6 +66,7 @@ class Order:
     safeguards: Safeguards | None = None  # in place of the profile's
     gather: Gathering | None = None  # in place of the kind's
     fail_on_survivors: bool = False
+    history: Path | None = None
 
     @property
     def started(self) -> RunStarted:
@@ -88,17 +92,26 @@ def conduct(order: Order, observe: Observer = lambda _: None) -> tuple[Report, P
         make_lasting_folder(folder)
         if order.artifact_dir is None:
             (folder.parent / ".gitignore").write_text("*\n")
+        if order.history:
+            try:
+                append(order.history, key, start_entry(run_id, order.started, snapshot.source))
+            except ProofmarkError:
+                folder.rmdir()  # a refusal leaves no run behind
+                raise
         collection = Collection(
             run_id, key, order.started, snapshot, new_toolbox(order.locators), jobs, open_workers, note
         )
         with suppress(KeyboardInterrupt), advising(note, folder):
             collect(collection, folder / LEDGER_NAME, observe)
-    return concluded(folder, key), folder
+    return concluded(folder, key, order.history), folder
 
 
 def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapshot:
     keep, narrow, kind = read_by(order.profile), narrowing_of(order.profile), kind_of(order.profile)
     gather = order.gather or kind.gathers
+    if order.history:
+        require_own_folder(order.history, order.root, order.key or default_key_path())
+        skip = [*skip, order.history]
     snapshot = take_snapshot(order.root, keep, salt, skip, narrow, in_place=kind.runs_in_place, gather=gather)
     if order.options.since is None:
         return snapshot
@@ -108,6 +121,8 @@ def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapsho
 
 def safeguards_for(order: Order, key: Ed25519PrivateKey, folder: Path, run_id: str) -> Safeguards:
     asked, note = order.safeguards or safeguards_of(order.started), HeadNote.beside(key_path(order), run_id)
+    if order.history:
+        asked = replace(asked, hidden=(*asked.hidden, order.history.absolute()))
     return replace(hiding(asked, key_path(order), note.path, folder), secrets=secret_forms(key))
 
 
@@ -140,8 +155,10 @@ def advising(note: HeadNote | None, folder: Path) -> Iterator[None]:
         raise ProofmarkError(f"{error} Make room or mend the cause, then {step}") from error
 
 
-def concluded(folder: Path, key: Ed25519PrivateKey) -> Report:
+def concluded(folder: Path, key: Ed25519PrivateKey, history: Path | None) -> Report:
     with audited(folder / LEDGER_NAME, Terms({public_bytes(key)})) as audit:
+        if history:
+            note_seal(history, key, audit.report, folder)
         try:
             for name, data in derived_files(audit):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
