@@ -84,7 +84,7 @@ def examine_history(evidence: Evidence | None, report: Report, terms: Terms) -> 
             found.objections.append(Finding("history-missing", None, message))
     elif evidence and evidence.source and report.assurance:
         try:
-            found.place = _place(evidence, report, terms.history, found)
+            found.place = _place(evidence, report, terms.history, terms, found)
         except IntegrityError as error:
             found.objections.append(Finding("history-spoiled", None, error.message))
         except Rejection as rejection:
@@ -96,7 +96,7 @@ def examine_history(evidence: Evidence | None, report: Report, terms: Terms) -> 
     return found
 
 
-def _place(evidence: Evidence, report: Report, history: History, found: Examination) -> Place:
+def _place(evidence: Evidence, report: Report, history: History, terms: Terms, found: Examination) -> Place:
     ledger, logs = evidence.ledger, history.logs
     growth = tuple(_growth(seen, logs.get(seen.signer)) for seen in history.seen)
     runs = [run for log in logs.values() for run in _runs(log)]
@@ -106,14 +106,14 @@ def _place(evidence: Evidence, report: Report, history: History, found: Examinat
         raise Rejection("history-lacks-run", None, message)
     assert evidence.source
     _require_same("start", own.start, start_entry(ledger.run_id, evidence.started, evidence.source))
-    _check_seal(own.seal, evidence, report, found)
+    _check_seal(own.seal, evidence, report, terms, found)
     log = logs[ledger.signer]
     assert log.signed
     entries = tuple(_included(log, index) for index in own.indexes)
     what = "start and seal are" if own.seal else "start is"
     found.checked.append(f"The run's {what} in its signer's log, and every log in the history matches its checkpoint.")
     found.checked += (
-        f"Nothing was changed or removed in the first {seen.checkpoint.size} entries of {_name(seen.signer)}."
+        f"Nothing was changed or removed in {_name(seen.signer)}, up to its line {seen.checkpoint.size}."
         for seen in history.seen
     )
     found.not_checked += (_OPEN_REHEARSAL, _OPEN_REMOVAL)
@@ -157,12 +157,12 @@ def _require_same(what: str, logged: Start | Seal, derived: Start | Seal) -> Non
         raise Rejection("history-false", None, message)
 
 
-def _check_seal(logged: Seal | None, evidence: Evidence, report: Report, found: Examination) -> None:
+def _check_seal(logged: Seal | None, evidence: Evidence, report: Report, terms: Terms, found: Examination) -> None:
     derived = seal_entry(report)
     if logged and derived:
         # The signer's own audit did not know a tool that the policy allows, or a result has been withdrawn since.
         is_withdrawn = evidence.started.release != RELEASE and report.status == "inconclusive" and report.findings
-        if logged.result == "rejected" or is_withdrawn:
+        if (logged.result == "rejected" and terms.policy and terms.policy.tools) or is_withdrawn:
             found.not_checked.append(f"The result that the history gives this run: {logged.result}.")
             derived = derived._replace(result=logged.result, score=logged.score)
         _require_same("seal", logged, derived)

@@ -30,10 +30,9 @@ def write_whole(path: Path, data: bytes, *, lasting: bool = False) -> None:
     target = path.resolve()
     draft = target.with_name(DRAFTS.replace("*", os.urandom(8).hex()))
     try:
-        with draft.open("wb") as file:
-            file.write(data)
-            if lasting:
-                file.flush()
+        draft.write_bytes(data)
+        if lasting:
+            with draft.open("r+b") as file:
                 os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)

@@ -122,7 +122,7 @@ def snapshot_of(order: Order, salt: bytes, skip: Sequence[Path] = ()) -> Snapsho
 def safeguards_for(order: Order, key: Ed25519PrivateKey, folder: Path, run_id: str) -> Safeguards:
     asked, note = order.safeguards or safeguards_of(order.started), HeadNote.beside(key_path(order), run_id)
     if order.history:
-        asked = replace(asked, hidden=(*asked.hidden, order.history.absolute()))
+        asked = replace(asked, hidden=(*asked.hidden, order.history.resolve()))
     return replace(hiding(asked, key_path(order), note.path, folder), secrets=secret_forms(key))
 
 

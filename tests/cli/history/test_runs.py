@@ -57,7 +57,7 @@ def test_fail_kill_pass_does_not_audit_clean(root, history, command, under_polic
     audit = command("audit", "../last", "--history", history, "--seen", seen)
     assert audit.status == 0
     assert "History: 2 other runs of this source (1 failed, 1 unfinished)." in audit.text
-    assert "Nothing was changed or removed in the first 2 entries" in audit.text
+    assert "up to its line 2." in audit.text
     refused = under_policy("../last", "only_run = true", "--history", history)
     assert (refused.status, refused.codes) == (2, ["not-only-run"])
 

@@ -4,8 +4,13 @@ import shutil
 from contextlib import chdir
 
 import pytest
+from msgspec.structs import replace
 
+from auditor.audit import Terms, audited
+from auditor.findings import Finding
+from auditor.history import examine_history
 from cli.main import dispatch
+from ledger.history.reading import History
 from ledger.standards import merkle, note
 from tests.support.histories import kept_checkpoint, log_folder, sign_log, some_start, true_entries
 from tests.support.ledgers import OTHER_KEY
@@ -72,10 +77,27 @@ def test_a_start_that_lies_about_the_run(history, honest, audit, false):
     assert ended.report["reason"].endswith(f"differ in: {next(iter(false))}.")
 
 
-@pytest.mark.parametrize("false", [{"result": "passed"}, {"head": OTHER}, {"score": "100.00"}], ids=str)
+@pytest.mark.parametrize(
+    "false", [{"result": "passed"}, {"result": "rejected"}, {"head": OTHER}, {"score": "100.00"}], ids=str
+)
 def test_a_seal_that_lies_about_the_run(history, honest, audit, tries, false):
     sign_log(history, [honest[0], honest[1]._replace(**false)])
     assert audit(folder=tries[0]).codes == ["history-false"]
+
+
+def test_a_run_that_its_signer_rejected_for_a_tool_which_the_policy_allows(history, honest, under_policy, tries):
+    sign_log(history, [honest[2], honest[3]._replace(result="rejected")])
+    report = under_policy(tries[1], f'tools.node = ["{OTHER}"]', "--history", history).report
+    assert "The result that the history gives this run: rejected." in report["audit"]["not_checked"]
+
+
+def test_a_result_that_a_later_release_withdraws_was_no_lie(history, tries, monkeypatch):
+    terms = Terms((), history=History(history))
+    with audited(tries[1] / "ledger.sqlite", terms) as audit:
+        withdrawn = replace(audit.report, status="inconclusive", findings=(Finding("reading-corrected", 3, ""),))
+        assert examine_history(audit.evidence, withdrawn, terms).objections
+        monkeypatch.setattr("auditor.history.RELEASE", "99.0.0")
+        assert not examine_history(audit.evidence, withdrawn, terms).objections
 
 
 def test_a_failure_called_a_pass_is_still_another_run(history, honest, under_policy, tries):
