@@ -7,6 +7,7 @@ from msgspec import Struct
 from auditor.confinement import Held, confined_lines, held_commands, unconfined_lines
 from auditor.evidence import Evidence
 from auditor.facts import Facts
+from auditor.places import Place
 from auditor.rules.continuity import Continuity, open_points
 from auditor.tools import identified_tools, is_known, is_prover_command
 from profiles.kinds import kind_of, read_by
@@ -72,6 +73,7 @@ class AuditorsFindings(Assurance, frozen=True):
     attestations: Attested = Attested()
     recheck: Recheck | None = None
     reproduction: Reproduction | None = None
+    history: tuple[Place, ...] = ()  # the run's place in it, or each shard's
 
 
 INTEGRITY = "Every event's signature and place in the chain, and every blob's hash."

@@ -7,7 +7,7 @@
 5. the requests are the planned ones or, under other generators, nothing is left out (`replay`);
 6. the source and the tools did not change during the run, nor across resumptions or workers (`rules`);
 7. the attestations are this ledger's, and the signer is trusted (`policy`);
-8. the evidence is what the auditor expects (`policy`), and any second run agrees (`second_runs`).
+8. the evidence is what the auditor expects (`policy`, `history`), and any second run agrees (`second_runs`).
 
 A later release's ledger that breaks one of rules 2 to 6 is inconclusive, and not rejected (`releases`).
 """
@@ -24,6 +24,7 @@ from auditor.assurance import AuditorsFindings, assurance_of
 from auditor.evidence import Evidence, read_evidence
 from auditor.facts import Facts
 from auditor.findings import MOST_FINDINGS, Finding, Rejection, Unauditable
+from auditor.history import examine_history
 from auditor.policy.enforcement import hold_to_terms
 from auditor.policy.terms import Terms
 from auditor.releases.corrections import grouped
@@ -74,7 +75,8 @@ def audited(path: Path, terms: Terms) -> Iterator[Audit]:
             audit = Audit(refusal(status, Finding(error.code, error.seq, error.message)), unverified=error.nearby)
         else:
             plain = _audit(ledger, terms)
-            report, under_terms = hold_to_terms(ledger, plain.report, plain.evidence, plain.facts, terms)
+            found = examine_history(plain.evidence, plain.report, terms)
+            report, under_terms = hold_to_terms(ledger, plain.report, plain.evidence, plain.facts, terms, found)
             audit = Audit(report, plain.evidence, plain.facts, ledger, under_terms)
         yield audit
 

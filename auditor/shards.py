@@ -55,6 +55,7 @@ def joined(audits: Sequence[Audit]) -> Audit:
         tools=dict(sorted(tool for each in each_under_terms for tool in each.tools.items())),
         fail_under=each_under_terms[0].fail_under,
         gate_met=results.reaches(summary, scope, each_under_terms[0].fail_under),
+        history=tuple(place for each in each_under_terms for place in each.history),
     )
     report = Report(
         ok=status == "complete",

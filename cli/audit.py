@@ -19,6 +19,7 @@ from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.policy.file import load_profile
 from auditor.policy.terms import Checkout
+from auditor.render.history import history_lines
 from auditor.render.marks import mark_lines
 from auditor.render.text import harmless, one_line, summary_text
 from auditor.render.wording import level, limits
@@ -168,6 +169,7 @@ def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
             detail = report.reason if code != Exit.GATE_MISSED else "The evidence qualifies, but a gate was missed."
             words = [*detail.split(), *filter(None, [level(report)])]
             lines = [f"{'FAILED' if code else 'ok':<6} {run}: {report.status}. {' '.join(words)}"]
+            lines += (f"{'':<6} {line}" for line in history_lines(result.under_terms))
             print(*map(one_line, [*lines, *(f"{'':<6} {line}" for line in mark_lines(report))]), sep="\n")
     if json:
         document = {"ok": Exit.OTHER not in codes, "runs": listed}
@@ -178,6 +180,8 @@ def _audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
 
 
 def _assurance_lines(under_terms: AuditorsFindings | None) -> Iterator[str]:
+    if history := list(history_lines(under_terms)):
+        yield from ("", *history)
     for section in limits(under_terms):
         yield f"\n{section.title}:"
         yield from (f"  - {' '.join(line.split())}" for line in section.lines)

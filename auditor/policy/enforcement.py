@@ -20,13 +20,12 @@ from ledger.verify import Ledger
 
 
 def hold_to_terms(
-    ledger: Ledger, report: Report, evidence: Evidence | None, derived: Facts, terms: Terms
+    ledger: Ledger, report: Report, evidence: Evidence | None, derived: Facts, terms: Terms, found: Examination
 ) -> tuple[Report, AuditorsFindings]:
     """Applies the auditor's terms to a plain audit's report.
 
     Evidence that meets the terms keeps its report, byte for byte, apart from the key `audit`.
     """
-    found = Examination()
     attested, existed_by = _witnessed(ledger, terms, found)
     untrusted = distrust(ledger.signer, terms, existed_by)
     if untrusted is None:
@@ -129,4 +128,5 @@ def _auditors_findings(
         attestations=attested,
         recheck=found.recheck,
         reproduction=found.reproduction,
+        history=(found.place,) if found.place else (),
     )

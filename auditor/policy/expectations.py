@@ -16,6 +16,7 @@ from auditor.policy.terms import Examination
 from auditor.releases.versions import default_groups
 from auditor.report import Report
 from auditor.tools import is_known, programs
+from ledger.history.reading import is_log_file
 from profiles.kinds import kind_of
 from profiles.model.phrases import some
 from profiles.model.settings.checks import RecordProfile
@@ -95,6 +96,7 @@ def check_checkout(recorded: Source, yours: Source, profile: Profile, found: Exa
         + ("" if path in yours.files else " (not in yours)")
         + ("" if path in recorded.files else " (only in yours)")
         for path in sorted(recorded.files | yours.files)
+        if path in recorded.files or not is_log_file(path)  # a run leaves its history out
         if _essence(recorded.files.get(path)) != _essence(yours.files.get(path))
         or (recorded.contents.get(path) != yours.contents.get(path) and not _is_unstored_interface(recorded, path))
     ]

@@ -73,6 +73,7 @@ class Written(Record, frozen=True):
     least_score: Percent | None = None
     least_assurance: Literal["supported", "replayed"] = "supported"
     allow_narrowed_scope: bool = False
+    only_run: bool = False
 
 
 @dataclass(frozen=True)

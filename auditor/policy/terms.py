@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from auditor.assurance import Recheck, Reproduction
 from auditor.evidence import Evidence
 from auditor.findings import Finding
+from auditor.places import Place
 from auditor.policy.file import Policy
 from auditor.report import Report
+from ledger.history.reading import History
 from profiles.model.settings.profile import Profile
 from profiles.model.source import Source
 
@@ -23,6 +25,7 @@ class Examination:
     settled: set[str] = field(default_factory=set)  # lines of the plain audit's `not_checked`
     recheck: Recheck | None = None
     reproduction: Reproduction | None = None
+    place: Place | None = None
 
     def require(self, is_met: bool, checked: str, code: str, event: int | None, message: str) -> None:
         if is_met:
@@ -53,8 +56,9 @@ class Terms:
     checkout: Callable[[Evidence], Checkout] | None = None
     recheck: Callable[[Evidence, Examination], None] | None = None
     reproduce: Callable[[Evidence, Report, Examination], None] | None = None
+    history: History | None = None
 
     @property
     def has_options(self) -> bool:
-        given = (self.policy, self.profile, self.fail_under, self.checkout, self.recheck, self.reproduce)
+        given = (self.policy, self.profile, self.fail_under, self.checkout, self.recheck, self.reproduce, self.history)
         return any(option is not None for option in given)

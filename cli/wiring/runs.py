@@ -14,6 +14,7 @@ from auditor.policy.file import load_policy
 from auditor.render.text import harmless
 from auditor.render.wording import verdict
 from ledger.errors import ProofmarkError
+from ledger.history.reading import open_history
 from ledger.keys import default_key_path, load_public_key, public_key_path
 from ledger.verify import Ledger
 from profiles.model.settings.mutation import MutationProfile
@@ -29,13 +30,18 @@ class Trust:
     "A public key whose signatures you accept; repeatable. With none here or in the policy, your own key."
     policy: Path | None = None
     "A TOML or JSON file with your terms: keys, tools, the expected profile, commit and head, a least score."
+    history: Path | None = None
+    "The signer's history, which must have the run. The other runs of its source are listed."
+    seen: tuple[Path, ...] = ()
+    "A checkpoint of that history that you kept earlier; repeatable. Nothing that it covers may be gone."
 
     def terms(self) -> Terms:
         policy = load_policy(self.policy) if self.policy else None
         paths, default_key = self.trust, public_key_path(default_key_path())
         if not paths and not (policy and policy.keys) and default_key.exists():
             paths = (default_key,)
-        return Terms({load_public_key(path) for path in paths}, policy, policy.profile if policy else None)
+        keys, history = {load_public_key(path) for path in paths}, open_history(self.history, self.seen)
+        return Terms(keys, policy, policy.profile if policy else None, history=history)
 
 
 def latest_run() -> Path:

@@ -96,6 +96,7 @@ def _update_index(copy: Path, prefix: str, changed: Collection[str], probes: lis
         return run_git(probes, copy, *words, environment=_NO_USER_SETTINGS, stdin=stdin)
 
     if prefix or changed:
-        unlike = (name for name in names_in(git("ls-files", "-z")) if not name.startswith(prefix) or name in changed)
+        names, left_out = names_in(git("ls-files", "-z")), tuple(path for path in changed if path.endswith("/"))
+        unlike = (n for n in names if not n.startswith(prefix) or n in changed or f"{n}/".startswith(left_out))
         git("update-index", "--skip-worktree", "-z", "--stdin", stdin=joined(unlike))
     git("update-index", "-q", "--ignore-submodules", "--refresh")  # else `git diff-index` finds every file changed

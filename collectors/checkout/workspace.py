@@ -88,6 +88,7 @@ class Workspace:
                 copy_repository(snapshot.root / nested, root / nested, "", inner, probes)
         if snapshot.git.origin:
             prefix = snapshot.git.origin.prefix
+            changed |= {f"{path}/" for path in snapshot.skipped if not path.startswith(NEVER_LISTED[1])}  # a history
             copy_repository(top, copy, prefix, {prefix + path for path in changed}, probes)
         return workspace
 

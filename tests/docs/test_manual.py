@@ -50,6 +50,7 @@ PREPARATION = {
     "ci.md": "cd project; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm all;"
     "git update-ref refs/remotes/origin/main HEAD; cp ../signer.pub .",
     "daily.md": "cd project; echo 'test { ignore(next(1)) }' > b.mbt; sed -i /^test/d a.mbt",
+    "history.md": f"cd project; echo '{CHECKS}' > proofmark.toml",
     "init.md": "cd project",
     "proofs.md": "sudo() { :; }",
     "reports.md": 'mkdir .proofmark; cp -r "$RUN" .proofmark/run',
