@@ -7,8 +7,10 @@ from auditor.assurance import Recheck, Reproduction
 from auditor.evidence import Evidence
 from auditor.findings import Finding
 from auditor.policy.allowed_signers import Signers
+from auditor.places import Place
 from auditor.policy.file import Policy
 from auditor.report import Report
+from ledger.history.reading import History
 from profiles.model.settings.profile import Profile
 from profiles.model.source import Source
 
@@ -25,6 +27,7 @@ class Examination:
     signer: str | None = None  # the auditor's name for the signer, once its key is found trusted
     recheck: Recheck | None = None
     reproduction: Reproduction | None = None
+    place: Place | None = None
 
     def require(self, is_met: bool, checked: str, code: str, event: int | None, message: str) -> None:
         if is_met:
@@ -57,8 +60,9 @@ class Terms:
     checkout: Callable[[Evidence], Checkout] | None = None
     recheck: Callable[[Evidence, Examination], None] | None = None
     reproduce: Callable[[Evidence, Report, Examination], None] | None = None
+    history: History | None = None
 
     @property
     def has_options(self) -> bool:
-        given = (self.policy, self.profile, self.fail_under, self.commit, self.checkout, self.recheck, self.reproduce)
-        return any(option is not None for option in given)
+        given = (self.policy, self.profile, self.fail_under, self.commit, self.checkout, self.history)
+        return any(option is not None for option in (*given, self.recheck, self.reproduce))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from auditor.audit import Audit
 from auditor.render import wording
+from auditor.render.history import history_lines
 from auditor.render.marks import mark_lines
 from auditor.render.provenance import Provenance, has_passed, outcome_text, signer_text
 from auditor.render.text import one_line
@@ -53,4 +54,5 @@ def _notes(audit: Audit) -> Iterator[str]:
         yield " ".join(report.reason.split())
     if report.assurance and report.assurance.level != "replayed":
         yield from filter(None, [wording.level(report)])
+    yield from history_lines(audit.under_terms)
     yield from mark_lines(report)

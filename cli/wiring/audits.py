@@ -8,6 +8,7 @@ import msgspec
 
 from auditor.audit import Audit, Terms, audited, refusal
 from auditor.findings import Finding
+from auditor.render.history import history_lines
 from auditor.render.provenance import Provenance, heading, provenance_of
 from auditor.render.runs_table import Row, runs_table
 from auditor.render.text import harmless, summary_text
@@ -53,6 +54,8 @@ def _print_one(result: Audit, parts: Sequence[Provenance], json: bool) -> Exit:
         sys.stdout.buffer.write(to_json(result.report))
     else:
         print(summary_text(result.report, heading=heading(result, parts)))
+        if history := list(history_lines(result.under_terms)):
+            print("", *map(harmless, history), sep="\n")
         for section in limits(result.under_terms):
             print(
                 f"\n{section.title}:", *(harmless(f"  - {' '.join(line.split())}") for line in section.lines), sep="\n"
