@@ -47,7 +47,7 @@ class Recheck(Struct, frozen=True):
 
 
 class Compared(Struct, frozen=True):
-    name: str  # a mutant's id or a check's name
+    name: str  # a mutant's id, or a check's or an artifact's name
     recorded: str
     reproduced: str
     result: Agreement
@@ -62,6 +62,9 @@ class Reproduction(Struct, frozen=True):
     tests: tuple[Compared, ...] = ()  # the sample's killable survivors, each under its stored test alone
     helpers: tuple[Compared, ...] = ()  # under a reviewed profile, the sample's outcomes in the extracted helpers
     confinement: tuple[Held, ...] = ()  # of the auditor's own commands
+    artifacts: tuple[
+        Compared, ...
+    ] = ()  # by name, with both SHA-256s. An empty one stands for a file that was not made
 
 
 class AuditorsFindings(Assurance, frozen=True):
@@ -75,6 +78,7 @@ class AuditorsFindings(Assurance, frozen=True):
     recheck: Recheck | None = None
     reproduction: Reproduction | None = None
     history: tuple[Place, ...] = ()  # the run's place in it, or each shard's
+    files: dict[str, str] = {}  # the auditor's files that are artifacts of the run, each with its SHA-256
 
 
 INTEGRITY = "Every event's signature and place in the chain, and every blob's hash."

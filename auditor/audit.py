@@ -20,6 +20,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from auditor import results, survivors
+from auditor.artifacts import artifacts_of
 from auditor.assurance import AuditorsFindings, assurance_of
 from auditor.evidence import Evidence, read_evidence
 from auditor.facts import Facts
@@ -155,6 +156,7 @@ def _examined(evidence: Evidence, run: Run, terms: Terms) -> Audit:
         title=listed.title if listed else None,
         checks=checks,
         checks_left_out=listed.left_out if listed else (),
+        artifacts=() if lies else artifacts_of(evidence, checks),
         review=results.review(facts),
         marks=grouped(support.marks),
         assurance=None if lies else assurance_of(evidence, facts, support.level, continuity),

@@ -169,6 +169,16 @@ class CheckResult(Struct, frozen=True):
         return str(self.figures.get(REWRITTEN, ""))
 
 
+class Artifact(Struct, frozen=True):
+    name: str  # its path where the command ran
+    sha256: str
+    size: int
+    kept_as: str  # in the run folder
+    made_by: str  # a check's name, as are the rest
+    given_to: tuple[str, ...]  # those that name it as a built file, and left it as it was
+    followed_by: tuple[str, ...]  # those that ran later, and need its maker or one of those
+
+
 class Report(Struct, frozen=True, kw_only=True):
     schema: int = 1
     ok: bool
@@ -191,6 +201,7 @@ class Report(Struct, frozen=True, kw_only=True):
     title: str | None = None
     checks: tuple[CheckResult, ...] = ()
     checks_left_out: tuple[LeftOut, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
     marks: tuple[Mark, ...] = ()  # the results that a known fault of their release puts in doubt
     assurance: Assurance | None = None
     audit: AuditorsFindings | msgspec.UnsetType = msgspec.UNSET  # whatever depends on the auditor's own options

@@ -75,6 +75,8 @@ def _disclosures(archived: Archived, evidence: Evidence | None, report: Report) 
         if report.source and report.source.commit:
             yield f"the commit {report.source.commit}, and the names of the files with uncommitted edits"
         yield f"the profile, and the arguments, inputs and output of {commands} commands, with all that they printed"
+        if report.artifacts:
+            yield f"the names, sizes and SHA-256 of {len(report.artifacts)} artifacts, but not the files themselves"
         yield "the names of the environment variables that were passed on, without their values"
     else:
         yield "all that the ledger holds, which is likely to include source code and the output of commands"

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cyclopts import App, Parameter
 
 from auditor.audit import Audit
 from auditor.policy.file import iso
 from auditor.policy.trust import ACCEPTED_CLAIM, distrust
+from auditor.render.artifacts import statement_of
 from auditor.render.marks import passed_on_rewritten
 from auditor.render.provenance import has_passed, result_text
 from auditor.render.text import harmless, one_line
@@ -21,7 +23,8 @@ from ledger.attestations.excerpt import MAX_EXCERPT_BYTES, check_excerpt, export
 from ledger.attestations.storage import MAX_ATTESTATION_BYTES
 from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
-from ledger.keys import default_key_path, fingerprint, load_or_generate_key, load_private_key
+from ledger.keys import default_key_path, fingerprint, load_or_generate_key, load_private_key, public_pem
+from ledger.standards.dsse import sign_statement
 from profiles.model.facts.checks import CheckVerdict
 from profiles.model.facts.mutation import Verdict
 from profiles.model.facts.proof import FunctionProof
@@ -31,7 +34,7 @@ from profiles.release import RELEASE
 Output = Annotated[Path | None, Parameter(name=("--output", "-o"), help="A new file to write; by default stdout.")]
 Run = Annotated[Path | None, Parameter(help="A run folder, a ledger file or an archive; by default the latest run.")]
 
-attest = App(name="attest", help="Checkpoints, inclusion proofs, countersignatures and timestamps.")
+attest = App(name="attest", help="In-toto statements, checkpoints, inclusion proofs, countersignatures and timestamps.")
 
 
 @attest.command
@@ -70,6 +73,41 @@ def check_inclusion(file: Path, /, *, trust: Trust | None = None) -> None:
     print("This is the signer's claim. Only an audit of the whole ledger shows that the evidence supports it.")
 
 
+@attest.command
+def statement(
+    run: Run = None,
+    /,
+    *,
+    output: Output = None,
+    key: Path | None = None,
+    unsigned: bool = False,
+    trust: Trust | None = None,
+) -> Exit:
+    """Write an in-toto Statement of the run's result about its artifacts, in a DSSE envelope that cosign verifies.
+
+    For a run that did not pass, the statement says so, and the exit status is 1.
+
+    Parameters
+    ----------
+    key
+        A private key, or the .pub file of one in ssh-agent; by default your own. Its public half goes to stderr.
+    unsigned
+        Write the bare statement, for a keyless signer to sign.
+    """
+    if key and unsigned:
+        raise ProofmarkError("Give --key or --unsigned, and not both.")
+    with accepted(run, trust) as (audit, _):
+        stated = statement_of(audit.report, has_passed=has_passed(audit))
+        if unsigned:
+            _write(output, msgspec.json.encode(stated) + b"\n")
+        else:
+            signing_key = _signing_key(key)
+            _write(output, sign_statement(signing_key, stated))
+            print(public_pem(signing_key).decode(), end="", file=sys.stderr)
+        print(one_line(f"It states: {result_text(audit)}"), file=sys.stderr)
+        return Exit.OK if has_passed(audit) else Exit.GATE_MISSED
+
+
 @attest.command(name="countersign")
 def countersign_run(
     run: Run = None, /, *, key: Path | None = None, output: Output = None, trust: Trust | None = None
@@ -104,8 +142,7 @@ def countersign_run(
         }
         if rewritten := passed_on_rewritten(report):
             details["passed_on_rewritten_source"] = {check.name: check.rewritten for check in rewritten}
-        signing_key = load_private_key(key) if key else load_or_generate_key(default_key_path())
-        envelope = countersign(ledger, signing_key, claims | msgspec.json.decode(msgspec.json.encode(details)))
+        envelope = countersign(ledger, _signing_key(key), claims | msgspec.json.decode(msgspec.json.encode(details)))
         if output:
             _write(output, envelope)
         print(harmless(f"Wrote {output or attach_countersignature(ledger, envelope)}."))
@@ -150,6 +187,10 @@ def attach_reply(run: Run = None, /, *, reply: Path, chain: Path, trust: Trust |
     with accepted(run, trust) as (_, ledger):
         stamp, path = attach_timestamp(ledger, token, certificates)
     print(harmless(f"Wrote {path}. {stamp.authority} says that the run existed by {iso(stamp.time)}."))
+
+
+def _signing_key(file: Path | None) -> Ed25519PrivateKey:
+    return load_private_key(file) if file else load_or_generate_key(default_key_path())
 
 
 def _event_of(audit: Audit, name: str) -> int:

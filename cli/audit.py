@@ -1,5 +1,6 @@
 """`proofmark audit`."""
 
+import hashlib
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from cyclopts import Parameter, validators
 from auditor.evidence import Evidence
 from auditor.policy.file import load_profile
 from auditor.policy.terms import Checkout
+from auditor.render.text import harmless
 from cli.wiring.audits import audit_many, audit_one
 from cli.wiring.exit_codes import Exit
 from cli.wiring.project import gathering_like
@@ -32,6 +34,7 @@ from profiles.model.settings.profile import DEFAULT_NAME, Profile, read_profile
 
 def audit(
     *runs: Path,
+    artifact: tuple[Path, ...] = (),
     source_root: Path | None = None,
     commit: str | None = None,
     profile: Path | None = None,
@@ -49,6 +52,8 @@ def audit(
     ----------
     runs
         Run folders, ledger files or archives; by default the latest run here. A campaign's shards give one report.
+    artifact
+        A file that the run must have made, such as a wheel that you downloaded; repeatable.
     source_root
         Your own checkout, which the recorded source must equal.
     commit
@@ -67,6 +72,7 @@ def audit(
         Print the report as JSON.
     """
     terms = replace((trust or Trust()).terms(), fail_under=fail_under)
+    terms = replace(terms, files={harmless(str(path)): _sha256(path) for path in artifact})
     if profile:
         terms = replace(terms, profile=load_profile(profile))
     if source_root:
@@ -85,6 +91,11 @@ def audit(
         reproducer = Reproducer(_sample_size(reproduce), source_root, terms.profile, tools or ToolPaths(), confinement)
         terms = replace(terms, reproduce=reproducer.reproduce)
     return audit_many(runs, terms, json) if len(runs) > 1 else audit_one(runs[0] if runs else None, terms, json)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _sample_size(text: str) -> int:

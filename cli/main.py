@@ -27,7 +27,7 @@ _COMMANDS = {
     "log": "List a run's events.",
     "show": "Show one mutant, check or event with its evidence.",
     "archive": "Write a run as one file that needs no SQLite to read.",
-    "attest": "Checkpoints, inclusion proofs, countersignatures and timestamps.",
+    "attest": "In-toto statements, checkpoints, inclusion proofs, countersignatures and timestamps.",
     "keygen": "Make a signing key: FILE and FILE.pub.",
 }
 

@@ -6,15 +6,18 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from auditor.render.text import harmless
 from cli.wiring.conduct import Order, conduct, signing_key
 from cli.wiring.exit_codes import Exit
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.recorder import Recorder
-from ledger.agent import agent_holding
 from ledger.errors import ProofmarkError
 from ledger.keys import secret_forms
+from profiles.checks.expansion import recorded_check
 from profiles.model.settings.checks import RecordProfile
 
 # As a shell has them.
@@ -23,7 +26,13 @@ _NOT_STARTED = 127
 _SIGNAL_BASE = 128
 
 
-def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None, history: Path | None = None) -> int:
+def record(
+    *argv: str,
+    artifact: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
+    artifact_dir: Path | None = None,
+    key: Path | None = None,
+    history: Path | None = None,
+) -> int:
     """Run one command in place, as a run of its own: proofmark record [OPTIONS] -- ARGV...
 
     The command's output and exit status pass through. The ledger holds them, and the hashes of the files it changed.
@@ -32,6 +41,8 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
     ----------
     argv
         The command, after --. It is stored with its secrets masked, and no shell reads it.
+    artifact
+        A pattern, in quotes, of files that the command makes. They are kept with the run, and their SHA-256 is signed.
     artifact_dir
         A new folder for the ledger and the report; by default .proofmark/RUN-ID here.
     key
@@ -41,12 +52,14 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
     """
     if not argv or not argv[0]:
         raise ProofmarkError("There is no command to record. Give one after --, as in: proofmark record -- make")
-    order = Order(RecordProfile(argv), Path(), artifact_dir=artifact_dir, key=key, history=history)
+    profile = RecordProfile(argv, tuple(map(_from_here, artifact)))
+    recorded_check(profile)  # a bad pattern is refused before anything runs
+    order = Order(profile, Path(), artifact_dir=artifact_dir, key=key, history=history)
     evidence = [*_evidence_folders(artifact_dir), *([history.resolve()] if history else [])]
-    signer = signing_key(order)
-    recorder = Recorder(argv, secret_forms(signer), evidence, agent=agent_holding(signer))
+    recorder = Recorder(argv, secret_forms(signing_key(order)), evidence)
+    stored = RecordProfile(recorder.stored_argv, profile.artifacts)
     try:
-        report, folder = conduct(replace(order, profile=RecordProfile(recorder.stored_argv), workers=recorder.open))
+        report, folder = conduct(replace(order, profile=stored, workers=recorder.open))
     except (ProofmarkError, OSError, KeyboardInterrupt) as error:
         if recorder.status is None:
             raise
@@ -54,6 +67,9 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
         return _status(recorder) or Exit.OTHER
     if not report.ok:
         _say(report.reason)
+    lacks_artifact = bool(artifact) and recorder.status == 0 and not report.gate.met
+    if lacks_artifact and report.ok:
+        _say(report.checks[0].reason)
     _say(f"evidence in {folder}")
     if recorder.status == -signal.SIGINT and recorder.signals.stopped_by == signal.SIGINT and os.isatty(0):
         # After Ctrl-C, a shell stops its script only if the command dies of it.
@@ -61,7 +77,17 @@ def record(*argv: str, artifact_dir: Path | None = None, key: Path | None = None
         signal.raise_signal(signal.SIGINT)
     if recorder.status is None and (report.status == "interrupted" or recorder.signals.stopped_by):
         return _SIGNAL_BASE + signal.SIGINT
-    return _status(recorder)
+    return _status(recorder) or (Exit.GATE_MISSED if lacks_artifact else Exit.OK)
+
+
+def _from_here(pattern: str) -> str:
+    """A pattern as it is stored: relative to this folder, with forward slashes."""
+    sign, path = ("!", Path(pattern[1:])) if pattern.startswith("!") else ("", Path(pattern))
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    if path.anchor or path.parts[:1] in ((), ("{tmp}",), ("..",)):
+        raise ProofmarkError(f"--artifact takes files below the current folder, and {pattern!r} names none.")
+    return sign + path.as_posix()
 
 
 def _status(recorder: Recorder) -> int:

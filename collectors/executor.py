@@ -16,6 +16,7 @@ import platformdirs
 from collectors.checkout.command_files import clear, clear_matches, collect, confined, guard, measure_files
 from collectors.checkout.copying import write_file
 from collectors.checkout.misreading import with_masking_noted
+from collectors.checkout.outputs import Outputs
 from collectors.checkout.pool import Checkouts
 from collectors.checkout.workspace import Workspace
 from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launcher
@@ -50,6 +51,7 @@ class _Progress:
     files: dict[str, Blob] = field(default_factory=dict)
     changes: dict[str, File | None] = field(default_factory=dict)
     measured: dict[str, File] = field(default_factory=dict)
+    made: dict[str, File] = field(default_factory=dict)
     probes: list[Probe] = field(default_factory=list)
     errors: list[str | None] = field(default_factory=list)
     unmasked: dict[str, bytes] = field(default_factory=dict)  # of `files`
@@ -74,6 +76,7 @@ class _Progress:
             files=self.files,
             changes=self.changes,
             measured=self.measured,
+            made=self.made,
             probes=tuple(self.probes),
             confinement=self.confinement,
         )
@@ -159,7 +162,10 @@ class Executor:
                     clear_matches(path, roots, directory)
                 else:
                     clear(directory / expand(path, places), roots.values())
+            outputs = Outputs(command, roots, self._safeguards.run_folder)
             self._execute(command, launch, places, progress)
+            progress.made, problem = outputs.gather()
+            progress.errors.append(problem)
         except (OSError, ValueError) as error:
             progress.errors.append(
                 CANCELLED if self._launcher.cancelled else f"{''.join(command.argv[:1])} could not be run: {error}"

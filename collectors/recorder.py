@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from collectors.checkout.outputs import Outputs
 from collectors.checkout.shelter import sheltered
 from collectors.checkout.workspace import Workspace
 from collectors.process.bounded import Capture
 from collectors.process.foreground import run_in_foreground
 from collectors.process.masking import Mask
 from collectors.process.programs import file_digest
-from collectors.process.safeguards import UNCONFINED, passable_environment
+from collectors.process.safeguards import UNCONFINED, Safeguards, passable_environment
 from collectors.process.signals import Signals
 from collectors.process.spellings import argument_secrets, possible_secrets
 from collectors.scan import printable
@@ -32,11 +33,11 @@ class Recorder:
     argv: Sequence[str]
     secrets: Mapping[str, str]  # besides those in the environment and the arguments
     evidence: Sequence[Path]  # the folders that must outlast the command
-    agent: Path | None = None  # the socket of an ssh-agent that holds the signing key
     status: int | None = None  # negative for a signal; None if the command did not start
     lost_output: OSError | None = None
     signals: Signals = field(default_factory=Signals)
     _snapshot: Snapshot = field(init=False)
+    _safeguards: Safeguards = field(init=False)
 
     @property
     def stored_argv(self) -> tuple[str, ...]:
@@ -46,9 +47,9 @@ class Recorder:
         return tuple(_masked(word, mask) for word in self.argv)
 
     @contextmanager
-    def open(self, snapshot: Snapshot, *_: object) -> Iterator[Self]:
+    def open(self, safeguards: Safeguards, snapshot: Snapshot, *_: object) -> Iterator[Self]:
         """Within this, signals are the command's, so none cuts short the recording of its result."""
-        self._snapshot = snapshot
+        self._snapshot, self._safeguards = snapshot, safeguards
         with self.signals.caught():
             yield self
 
@@ -58,10 +59,11 @@ class Recorder:
     def run(self, command: Command) -> Result:
         snapshot, mask = self._snapshot, self._mask()
         captures = Capture(command.limits.output_bytes, mask, 1), Capture(command.limits.output_bytes, mask, 2)
-        environment = passable_environment(self.agent)
+        environment = passable_environment(self._safeguards.agent)
         executable, error, seconds, probes = None, None, 0.0, list[Probe]()
         with closing(Workspace.in_place(snapshot)) as workspace:
             input_tree = workspace.prepare({})
+            outputs = Outputs(command, {"root": snapshot.root}, self._safeguards.run_folder, self.evidence)
             with sheltered(self.evidence, snapshot.git.top or snapshot.root):
                 try:
                     program = self._program()
@@ -74,6 +76,8 @@ class Recorder:
                     error = f"{self.argv[0]} could not be run: {problem.strerror or problem}"
             stopped_by = self.signals.stopped_by
             changes = workspace.changes(mask, probes)
+            made, not_kept = outputs.gather()
+            error = error or not_kept
         if self.lost_output:
             error = f"Its output could not be written: {self.lost_output.strerror}."
         (stdout, dropped), (stderr, also_dropped) = (capture.stored() for capture in captures)
@@ -90,6 +94,7 @@ class Recorder:
             stderr=Blob.of(stderr),
             dropped_bytes=dropped + also_dropped,
             changes=changes,
+            made=made,
             inherited=tuple(map(printable, sorted(environment))),
             stopped_by=stopped_by,
             probes=tuple(probes),

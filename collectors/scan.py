@@ -81,9 +81,13 @@ def walk(root: Path, prune: Prune | None = None, below: str = "") -> FolderEntri
     return listing
 
 
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
+
+
 def look(path: str, status: os.stat_result, earlier: Seen | None, object_format: str | None = None) -> Seen:
     """A file's identity: the earlier one if its status is unchanged, or else from its bytes."""
-    stamp = (status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode)
+    stamp = stamp_of(status)
     if earlier and earlier.stamp == stamp:
         return earlier
     changed = max(status.st_ctime_ns, status.st_mtime_ns) if os.name == "nt" else status.st_ctime_ns

@@ -47,14 +47,13 @@ def generate_key(path: Path) -> Ed25519PrivateKey:
     key = Ed25519PrivateKey.generate()
     pem = serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    public = key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for taken in (path, public_key_path(path)):
             if os.path.lexists(taken):
                 raise _exists(taken)
         _publish(path, private, 0o600)
-        _publish(public_key_path(path), public, 0o644)
+        _publish(public_key_path(path), public_pem(key), 0o644)
     except OSError as error:
         raise ProofmarkError(f"Cannot write the key {path}: {error.strerror}. Choose another place.") from error
     return key
@@ -136,6 +135,10 @@ def other_key_type(path: Path, name: str) -> ProofmarkError:
 
 def public_bytes(private_key: Ed25519PrivateKey) -> bytes:
     return private_key.public_key().public_bytes_raw()
+
+
+def public_pem(key: Ed25519PrivateKey) -> bytes:
+    return key.public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
 
 
 def secret_forms(key: Ed25519PrivateKey) -> dict[str, str]:

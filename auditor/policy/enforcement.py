@@ -65,6 +65,7 @@ def _check_expectations(
     found.not_checked += (difference.not_checked for difference in differences)
     if terms.profile:
         expectations.check_profile(evidence, terms.profile, found)
+    expectations.check_artifacts(report, terms.files, found)
     if terms.commit:
         expectations.check_commit(evidence.source, terms.commit, found)
     if terms.policy:
@@ -133,5 +134,6 @@ def _auditors_findings(
         attestations=attested,
         recheck=found.recheck,
         reproduction=found.reproduction,
+        files=found.files,
         history=(found.place,) if found.place else (),
     )

@@ -90,6 +90,18 @@ def check_commit(source: Source | None, expected: str, found: Examination) -> No
         found.not_checked.append(f"The commit beyond its first {len(expected)} digits, which another can share.")
 
 
+def check_artifacts(report: Report, files: Mapping[str, str], found: Examination) -> None:
+    """Holds the run to the auditor's own files, each given by its name and its SHA-256."""
+    made = some([f"{each.name} ({each.sha256[:12]}...)" for each in report.artifacts]) or "no artifacts"
+    for name, digest in files.items():
+        if any(artifact.sha256 == digest for artifact in report.artifacts):
+            found.checked.append(f"{name} has the SHA-256 of a file that the run made.")
+            found.files[name] = digest
+        else:
+            message = f"{name} is no file that this run made. Its SHA-256 is {digest}, and the run has {made}."
+            found.objections.append(Finding("artifact-unknown", None, message))
+
+
 def is_commit_id(text: str) -> bool:
     return re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text) is not None
 

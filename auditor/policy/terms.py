@@ -1,13 +1,13 @@
 """What the auditor brings to an audit, and what each of the auditor's own checks gives back."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from auditor.assurance import Recheck, Reproduction
 from auditor.evidence import Evidence
 from auditor.findings import Finding
-from auditor.policy.allowed_signers import Signers
 from auditor.places import Place
+from auditor.policy.allowed_signers import Signers
 from auditor.policy.file import Policy
 from auditor.report import Report
 from ledger.history.reading import History
@@ -28,6 +28,7 @@ class Examination:
     recheck: Recheck | None = None
     reproduction: Reproduction | None = None
     place: Place | None = None
+    files: dict[str, str] = field(default_factory=dict)  # those of `Terms.files` that the run made
 
     def require(self, is_met: bool, checked: str, code: str, event: int | None, message: str) -> None:
         if is_met:
@@ -61,8 +62,9 @@ class Terms:
     recheck: Callable[[Evidence, Examination], None] | None = None
     reproduce: Callable[[Evidence, Report, Examination], None] | None = None
     history: History | None = None
+    files: Mapping[str, str] = field(default_factory=dict)  # that the run must have made: the SHA-256 of each, by name
 
     @property
     def has_options(self) -> bool:
         given = (self.policy, self.profile, self.fail_under, self.commit, self.checkout, self.history)
-        return any(option is not None for option in (*given, self.recheck, self.reproduce))
+        return bool(self.files) or any(option is not None for option in (*given, self.recheck, self.reproduce))

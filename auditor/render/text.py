@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from auditor.render import wording
+from auditor.render.artifacts import artifact_facts
 from auditor.render.marks import mark_lines
 from auditor.report import MutantResult, Report
 from profiles.model.facts.proof import describe
@@ -68,6 +69,7 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
     if report.assurance and any(held.by == "nothing" for held in report.assurance.confinement):
         yield "Some commands ran unconfined, and could have reached the signing key."
     yield from _checks(report)
+    yield from _artifacts(report, folder)
     yield from _proofs(report)
     yield from _review(report)
     if withdrawn := wording.withdrawn_text(report):
@@ -95,6 +97,21 @@ def _checks(report: Report) -> Iterator[str]:
             yield f"  {check.outcome:<11} {check.name}: on rewritten source ({check.rewritten})"
         elif len(report.checks) <= _MOST_LISTED:
             yield f"  {check.outcome:<11} {check.name}"
+
+
+def _artifacts(report: Report, folder: Path) -> Iterator[str]:
+    """Those that the auditor asked about, or else all."""
+    asked = report.audit.files if report.audit else {}
+    titled = [
+        (f"{name} is this run's {each.name}", each)
+        for name, digest in asked.items()
+        for each in report.artifacts
+        if each.sha256 == digest
+    ] or [(f"Artifact {each.name}, kept as {folder / each.kept_as}", each) for each in report.artifacts]
+    for title, artifact in titled[: None if asked else _FEW]:
+        yield from ("", f"{title}:", *(f"  {fact}" for fact in artifact_facts(artifact, report)))
+    if len(titled) > _FEW and not asked:
+        yield f"  ... and {len(titled) - _FEW} more in the report"
 
 
 def _proofs(report: Report) -> Iterator[str]:

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
+from auditor.render.artifacts import artifact_facts
 from auditor.render.marks import Marks, mark_lines
 from auditor.render.markup import block, code, items, text
 from auditor.render.wording import check_claims, check_lists, level_explained
@@ -40,6 +41,8 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.checks_left_out:
         yield "The profile leaves out:"
         yield items(f"{text(one.name)}: {text(one.reason)}" for one in report.checks_left_out)
+    for artifact in report.artifacts:
+        yield f"Artifact {code(artifact.name)}:\n\n{items(map(text, artifact_facts(artifact, report)))}"
     marks = Marks(report)
     for check in report.checks:
         yield from _section(check, marks)

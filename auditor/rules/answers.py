@@ -1,13 +1,15 @@
 """Whose output is whose: each answer belongs to its request, its program and its checkout, and is possible."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from auditor.evidence import Evidence, Recorded
 from auditor.findings import Finding
 from auditor.tools import identified_tools
+from profiles.checks.made import asks_for
 from profiles.model.blob import Blob
-from profiles.model.requests import FOLDER_MARK, Answer, Command, Identified, Identify, Request, Result, Tool
+from profiles.model.requests import FOLDER_MARK, MOST_MADE, Answer, Command, Identified, Identify, Request, Result, Tool
 from profiles.model.source import File, Source, tree_identity, written
 
 _CLOCK_SLACK = 0.01  # seconds
@@ -61,7 +63,7 @@ class AnswerRules:
                 return "output-borrowed", "holds the output of another request"
         tool = self.tools.get(command.argv[0][1:-1]) if command.argv[0].startswith("{") else None
         ending = (result.exit_code, result.signal, result.limit)
-        ran = result.executable or ending != (None, None, None) or result.files or result.measured
+        ran = result.executable or ending != (None, None, None) or result.files or result.measured or result.made
         if ran and (result.executable is None or (tool and result.executable.digest != tool.body.digest)):
             return "tool-swapped", "comes from another program than the one that was identified"
         if result.input_tree != self._expected_tree(command, result) and (ran or result.input_tree):
@@ -95,6 +97,11 @@ def _is_scaffold(file: tuple[str, Blob]) -> bool:
     return path == "moon.work" or name == "moon.mod.json" or (name == FOLDER_MARK and not blob.data)
 
 
+def _could_be_made(command: Command, path: str, file: File) -> bool:
+    is_plain = {"", ".", ".."}.isdisjoint(path.split("/")) and not file.link and file.size >= 0
+    return is_plain and asks_for(command, path) and bool(re.fullmatch("[0-9a-f]{64}", file.digest))
+
+
 def _contradiction(command: Command, result: Result) -> str | None:
     """What no collector could have seen of this command."""
     limits = command.limits
@@ -108,6 +115,8 @@ def _contradiction(command: Command, result: Result) -> str | None:
         return "claims a limit that the command did not have"
     if (result.files and not (command.collect or command.collect_exact)) or result.measured.keys() - command.measure:
         return "holds files that were not asked for"
+    if len(result.made) > MOST_MADE or not all(_could_be_made(command, *each) for each in result.made.items()):
+        return "tells of a made file that was not asked for, or that has no SHA-256"
     if not all(0 <= number < len(command.readings) for number in result.misread):
         return "tells of a reading that was not asked for"
     return None

@@ -1,6 +1,6 @@
 """Compares the evidence's outcomes with those of a sample that the auditor ran again."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from auditor.assurance import OPEN_OUTPUT, Agreement, Compared, Reproduction
@@ -74,8 +74,9 @@ def compare_reproduction(
             helpers.append(compared(HelperVerdict.kind, name, f"{what} in the helpers", outcome, in_helpers.get(name)))
     tests = _compare_tests(evidence, drawn, again, excuses, found)
     least = least_caught(len(recorded), len(sample))
+    artifacts = tuple(_compare_artifacts(report, second, found))
     found.reproduction = Reproduction(
-        len(recorded), tuple(sample), CONFIDENCE, least, other_tools, tests, tuple(helpers), held
+        len(recorded), tuple(sample), CONFIDENCE, least, other_tools, tests, tuple(helpers), held, artifacts
     )
     found.settled.add(OPEN_OUTPUT)
     if any(not each.guards for each in held):
@@ -110,6 +111,25 @@ def _compare_tests(
         f"Stored tests that passed on unmutated source and killed their mutant: {same} of {len(tests)}."
     )
     return tuple(tests)
+
+
+def _compare_artifacts(first: Report, second: Report, found: Examination) -> Iterator[Compared]:
+    """Other bytes show no forgery, since many builds put the time into their output. They leave the question open."""
+    again = {each.kept_as: each.sha256 for each in second.artifacts}
+    for artifact in first.artifacts:
+        name, digest = artifact.name, again.get(artifact.kept_as, "")
+        if digest == artifact.sha256:
+            found.checked.append(f"{name} came out the same, byte for byte.")
+        else:
+            instead = f"has the SHA-256 {digest}, and the ledger has {artifact.sha256}" if digest else "was not made"
+            message = f"{name} did not come out the same: yours {instead}. The build may not be reproducible."
+            found.doubts.append(Finding("artifact-not-reproduced", None, message))
+        yield Compared(name, artifact.sha256, digest, "same" if digest == artifact.sha256 else "not comparable")
+    figures = {check.name: check.figures for check in second.checks}
+    for check in first.checks:
+        for label, built in check.figures.items():
+            if label.startswith("SHA-256 of {") and figures.get(check.name, {}).get(label, built) != built:
+                found.not_checked.append(f"The {label} in {check.name}: the file that you built has another.")
 
 
 def _weigh(

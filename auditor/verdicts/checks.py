@@ -12,10 +12,11 @@ from msgspec import UNSET
 from auditor.verdicts.case import Case, require
 from auditor.verdicts.observations import Answered
 from profiles.checks import formats
-from profiles.checks.globs import named_by, selects
+from profiles.checks.globs import named_by, selects, unmatched
+from profiles.checks.made import built_as
 from profiles.checks.wording import listed, named, quoted, shortened, value_named
 from profiles.model.facts.checks import CheckOutcome, CheckVerdict
-from profiles.model.requests import Command
+from profiles.model.requests import Command, Result
 from profiles.model.settings.checks import ROOT, Check, FieldRule, Repeat, SizeRule, TestsRule
 
 T = TypeVar("T")
@@ -126,6 +127,10 @@ def _tests(seen: _Seen, rule: TestsRule, counts: formats.TestCounts) -> None:
     seen.expect(not counts.failed and counts.passed >= rule.at_least and rule.exactly in (None, counts.passed))
 
 
+def _built(check: Check, result: Result) -> dict[str, tuple[str, str]]:
+    return {n: (path, f.digest) for n, asked in check.builds.items() for path, f in built_as(asked, result).items()}
+
+
 class _Command:
     """One command of a check, held to the check's rules."""
 
@@ -145,7 +150,7 @@ class _Command:
             self._count_tests(check.tests)
             seen.faults = faults
         if not seen.faults:
-            built |= {name: (path, result.measured[path].digest) for name, path in check.builds.items()}
+            built |= _built(check, result)
         seen.figures |= {f"SHA-256 of {{{name}}}": digest for name, (_, digest) in built.items()}
         seen.figures |= {"files changed": len(result.changes)} if case.given.is_record else {}
         if rewritten := [path for path in self._changed(before=True) if path in case.source.files]:
@@ -156,9 +161,9 @@ class _Command:
         texts = " ".join((*self.check.argv, *self.check.environment.values()))
         used = set(re.findall(r"\{\{\w+\}\}|\{(\w+)\}", texts))
         for builder in (_listed(self.case, name)[1] for name in self.check.needs):
-            for name in used.intersection(builder.builds):
-                steps, path = self.case.needed(CheckVerdict, builder.name).steps, builder.builds[name]
-                yield name, (path, self.case.step(steps[-1]).result.measured[path].digest)
+            if names := used.intersection(builder.builds):
+                built = _built(builder, self.case.step(self.case.needed(CheckVerdict, builder.name).steps[-1]).result)
+                yield from ((name, built[name]) for name in names)
 
     def _ran_its_own_programs(self, built: dict[str, tuple[str, str]]) -> bool:
         program, ran, measured = self.check.argv[0], self.result.executable, self.result.measured
@@ -175,13 +180,11 @@ class _Command:
 
     def _apply_rules(self) -> None:
         check, seen = self.check, self.seen
-        if (
-            (check.output_contains or check.output_lacks)
-            and (stdout := self._data(None)) is not None
-            and self._is_whole()
-        ):
+        wants_output = check.output_contains or check.output_lacks
+        if wants_output and (stdout := self._data(None)) is not None and self._is_whole():
             self._texts([stdout, self.result.stderr.data], check.output_contains, check.output_lacks)
-        seen.expect(all(path in self.result.measured for path in check.builds.values()))
+        seen.expect(all(len(built_as(path, self.result)) == 1 for path in check.builds.values()))
+        seen.expect(not unmatched(check.artifacts, self.result.made))
         for path in self.step.command.clear:
             self._size(named_by(path, self.result.files)[0])
         for file in check.file:

@@ -4,8 +4,8 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from collectors.collection import Collection, Observer, OpenWorkers, collect, lo
 from collectors.executor import Executor
 from collectors.head_note import HeadNote
 from collectors.process.safeguards import Safeguards
+from collectors.runner import Workers
 from collectors.source.merge_base import with_base
 from collectors.source.snapshot import Snapshot, take_snapshot
 from collectors.tools import Locator, new_toolbox
@@ -61,7 +62,7 @@ class Order:
     jobs: int | None = None
     locators: Mapping[str, Locator] = field(default_factory=dict)
     scheduler: Scheduler | None = None
-    workers: OpenWorkers | None = None  # in place of the usual ones
+    workers: Callable[..., AbstractContextManager[Workers]] = local_workers
     profile_file: Path | None = None  # if the user named one
     safeguards: Safeguards | None = None  # in place of the profile's
     gather: Gathering | None = None  # in place of the kind's
@@ -123,14 +124,14 @@ def safeguards_for(order: Order, key: Ed25519PrivateKey, folder: Path, run_id: s
     asked, note = order.safeguards or safeguards_of(order.started), HeadNote.beside(key_path(order), run_id)
     if order.history:
         asked = replace(asked, hidden=(*asked.hidden, order.history.resolve()))
-    return guarding(hiding(asked, note.path, folder), key, key_path(order))
+    return replace(guarding(hiding(asked, note.path, folder), key, key_path(order)), run_folder=folder.absolute())
 
 
 @contextmanager
 def workers_for(order: Order, safeguards: Safeguards) -> Iterator[tuple[OpenWorkers, int]]:
     """Who carries out the commands, and how many are under way at once."""
     if order.scheduler is None:
-        yield order.workers or partial(local_workers, safeguards), order.jobs or cores()
+        yield partial(order.workers, safeguards), order.jobs or cores()
         return
     from collectors.cluster.coordinator import Cluster
     from collectors.cluster.members import connected

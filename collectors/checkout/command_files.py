@@ -32,7 +32,7 @@ def clear(path: Path, roots: Collection[Path]) -> None:
 
 def clear_matches(pattern: str, roots: Mapping[str, Path], directory: Path) -> None:
     """Deletes all that `collect` would take for this glob."""
-    for _, path in list(_matches(pattern, roots, directory)):
+    for _, path in list(matching(pattern, roots, directory)):
         clear(path, roots.values())
 
 
@@ -66,7 +66,7 @@ def collect(
     room = COLLECTED_BYTES
     for pattern in (*command.collect_exact, *command.collect):
         try:
-            matches = dict(_matches(pattern, roots, directory))
+            matches = dict(matching(pattern, roots, directory))
         except (OSError, ValueError, NotImplementedError):
             errors.append(f"{pattern} is not a glob inside the checkout or the scratch folder.")
             continue
@@ -84,7 +84,8 @@ def collect(
     return files, errors[0] if errors else None
 
 
-def _matches(pattern: str, roots: Mapping[str, Path], directory: Path) -> Iterator[tuple[str, Path]]:
+def matching(pattern: str, roots: Mapping[str, Path], directory: Path) -> Iterator[tuple[str, Path]]:
+    """Each file that the glob matches, with its name as the glob would spell it."""
     prefix, base = next(
         ((f"{{{name}}}/", root) for name, root in roots.items() if pattern.startswith(f"{{{name}}}/")), ("", directory)
     )

@@ -22,6 +22,7 @@ class Safeguards:
     kept_open: tuple[Path, ...] = ()  # folders in which commands must be able to make new files
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # masked in all that is stored
     agent: Path | None = None  # the socket of an ssh-agent that holds the signing key
+    run_folder: Path | None = None  # one of `hidden`, into which artifacts are copied
 
     def hidden_here(self) -> list[str]:
         """The real paths of those that are files or folders on this machine. A key may have come through a pipe."""

@@ -12,7 +12,7 @@ from ledger.chain import digest
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.keys import fingerprint, public_bytes
 from ledger.seal import origin
-from ledger.standards.dsse import InTotoSubject, open_statement, sign_statement
+from ledger.standards.dsse import STATEMENT_TYPE, InTotoStatement, InTotoSubject, open_statement, sign_statement
 from ledger.verify import Ledger
 
 PREDICATE_TYPE = "urn:proofmark:countersignature:v1"
@@ -32,7 +32,8 @@ def countersign(ledger: Ledger, key: Ed25519PrivateKey, claims: Mapping[str, obj
             f"{fingerprint(ledger.signer)} signed this run, so it cannot countersign. Use another key."
         )
     subject = InTotoSubject({"sha256": digest(signed_checkpoint(ledger))}, origin(ledger.run_id))
-    return sign_statement(key, subject, PREDICATE_TYPE, {**_identity(ledger), "claims": dict(claims)})
+    predicate = {**_identity(ledger), "claims": dict(claims)}
+    return sign_statement(key, InTotoStatement(STATEMENT_TYPE, [subject], PREDICATE_TYPE, predicate))
 
 
 def attach_countersignature(ledger: Ledger, envelope: bytes) -> Path:

@@ -2,7 +2,7 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
-from typing import Annotated, Literal, NamedTuple, TypeVar
+from typing import Annotated, Final, Literal, NamedTuple, TypeVar
 
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -13,12 +13,14 @@ from ledger.strict_json import require_strict_json
 
 MAX_SIGNATURES = 16
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
+STATEMENT_TYPE: Final = "https://in-toto.io/Statement/v1"
 _Shape = TypeVar("_Shape")
 
 
-class InTotoSubject(msgspec.Struct, frozen=True):
+class InTotoSubject(msgspec.Struct, frozen=True, omit_defaults=True):
     digest: dict[str, str]
     name: str = ""
+    annotations: dict[str, object] = {}
 
 
 class InTotoStatement(msgspec.Struct, frozen=True):
@@ -45,12 +47,8 @@ class _Envelope(msgspec.Struct, rename="camel"):
     signatures: Annotated[list[_Signature], msgspec.Meta(min_length=1, max_length=MAX_SIGNATURES)]
 
 
-def sign_statement(
-    key: Ed25519PrivateKey, subject: InTotoSubject, predicate_type: str, predicate: dict[str, object]
-) -> bytes:
-    payload = msgspec.json.encode(
-        InTotoStatement("https://in-toto.io/Statement/v1", [subject], predicate_type, predicate)
-    )
+def sign_statement(key: Ed25519PrivateKey, statement: InTotoStatement) -> bytes:
+    payload = msgspec.json.encode(statement)
     signature = _Signature(b64encode(key.sign(_signed_bytes(payload))).decode(), fingerprint(public_bytes(key)))
     return msgspec.json.encode(_Envelope(PAYLOAD_TYPE, b64encode(payload).decode(), [signature])) + b"\n"
 

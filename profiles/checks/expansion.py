@@ -3,6 +3,7 @@
 import math
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from profiles.checks.globs import is_pattern
 from profiles.model.facts.checks import LeftOut
 from profiles.model.reading import SettingsError, nearest
-from profiles.model.settings.checks import Check, ChecksProfile, FieldRule, SizeRule
+from profiles.model.settings.checks import Check, ChecksProfile, FieldRule, RecordProfile, SizeRule
 
 MAX_CHECKS = 1000
 PLACEHOLDER = re.compile(r"\{\{(?P<escaped>\w+)\}\}|\{(?P<name>\w+)\}")
@@ -74,6 +75,14 @@ def expand(profile: ChecksProfile) -> Expansion:
         if "/" in name and name not in programs:
             raise SettingsError(f"In the profile, pins: no check runs {name!r}. {nearest(name, programs)}")
     return Expansion(tuple(checks.values()), tuple(left_out))
+
+
+def recorded_check(profile: RecordProfile) -> Check:
+    """The one command of `proofmark record`, as an expanded check."""
+    try:
+        return Check(shlex.join(profile.argv), profile.argv, artifacts=_artifacts(profile.artifacts, "{root}"))
+    except _Mistake as mistake:
+        raise SettingsError(f"--artifact{str(mistake).removeprefix('artifacts')}") from None
 
 
 def placeholders(check: Check) -> list[str]:
@@ -185,6 +194,8 @@ def _require_consistent(check: Check) -> None:
         _require_comparison(f"size[{index}]", size)
     if (repeat := check.repeat) and not (repeat.same_files or repeat.same_fields or repeat.same_stdout):
         raise _Mistake("repeat", "say what must be identical: same_files, same_fields or same_stdout.")
+    if check.examples and check.artifacts:
+        raise _Mistake("artifacts", "it does not go with examples.")
     if check.examples and (check.repeat or check.coverage or (check.tests and check.tests.format != "moon")):
         raise _Mistake("examples", 'it goes with neither repeat nor coverage, and only with tests of format "moon".')
 
@@ -220,7 +231,8 @@ def _located(check: Check) -> Check:
         check,
         directory=directory,
         stdout=optional("stdout", check.stdout),
-        builds={tool: file(f"builds.{tool}", path) for tool, path in check.builds.items()},
+        builds={tool: _place(f"builds.{tool}", path, directory, pattern=True) for tool, path in check.builds.items()},
+        artifacts=_artifacts(check.artifacts, directory),
         unchanged=patterns("unchanged", check.unchanged),
         file=tuple(replace(rule, path=file("file", rule.path)) for rule in check.file),
         tests=tests and replace(tests, path=optional("tests.path", tests.path, pattern=tests.format != "moon")),
@@ -245,6 +257,15 @@ def _located(check: Check) -> Check:
             documents=patterns("examples.documents", examples.documents),
             package=in_source("examples.package", examples.package),
         ),
+    )
+
+
+def _artifacts(written: tuple[str, ...], directory: str) -> tuple[str, ...]:
+    if written and all(pattern.startswith("!") for pattern in written):
+        raise _Mistake("artifacts", "every pattern only leaves files out.")
+    return tuple(
+        ("!" if one.startswith("!") else "") + _place("artifacts", one.removeprefix("!"), directory, pattern=True)
+        for one in written
     )
 
 

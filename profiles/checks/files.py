@@ -1,5 +1,6 @@
 """Which files a check's command must write, and which of them its rules read or measure."""
 
+from profiles.checks.globs import is_pattern
 from profiles.model.settings.checks import ROOT, Check
 from profiles.model.source import Source
 
@@ -18,7 +19,11 @@ def files_read(check: Check) -> tuple[str, ...]:
 def files_measured(check: Check) -> tuple[str, ...]:
     """The files whose exact hash or size a rule needs."""
     sized = (path for rule in check.size for path in (rule.path, rule.smaller_than) if path)
-    return *check.builds.values(), *sized, *files_compared(check)
+    return *_named_builds(check), *sized, *files_compared(check)
+
+
+def _named_builds(check: Check) -> list[str]:
+    return [path for path in check.builds.values() if not is_pattern(path)]
 
 
 def files_compared(check: Check) -> tuple[str, ...]:
@@ -31,7 +36,7 @@ def files_compared(check: Check) -> tuple[str, ...]:
 
 def files_produced(check: Check, source: Source) -> tuple[str, ...]:
     """The files that the command must write. Each is deleted first, so that no older file passes for its work."""
-    paths = [*files_read(check), *(rule.path for rule in check.file), *check.builds.values(), *files_compared(check)]
+    paths = [*files_read(check), *(rule.path for rule in check.file), *_named_builds(check), *files_compared(check)]
     for rule in check.size:
         paths.append(rule.path)
         if rule.smaller_than and source_size(rule.smaller_than, source) is None:

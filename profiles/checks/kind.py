@@ -1,18 +1,17 @@
 """A checks profile, and `proofmark record`, as kinds of profile."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ledger.errors import ProofmarkError
 from profiles.checks import examples
-from profiles.checks.expansion import expand
+from profiles.checks.expansion import expand, recorded_check
 from profiles.checks.plan import check_list, plan_checks, plan_record, reads, record_list
 from profiles.model.facts.mutation import Inventory
 from profiles.model.given import Document, Given
 from profiles.model.kind import Invocation, Kind, Outline
 from profiles.model.options import Options
-from profiles.model.settings.checks import Check, ChecksProfile
+from profiles.model.settings.checks import ChecksProfile
 from profiles.model.source import Source
 from profiles.release import CHECKS_GENERATORS
 
@@ -61,6 +60,6 @@ RECORD = replace(
     CHECKS,
     plan=lambda profile, _options, source: plan_record(profile, source),
     outline=lambda profile, *_: Outline((record_list(profile),)),
-    given=lambda profile, *_: Given(checks=[Check(shlex.join(profile.argv), profile.argv)], is_record=True),
+    given=lambda profile, *_: Given(checks=[recorded_check(profile)], is_record=True),
     runs_in_place=True,
 )

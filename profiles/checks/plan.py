@@ -1,19 +1,19 @@
 """The plans of a checks profile and of `proofmark record`."""
 
 import re
-import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from profiles.checks import examples
-from profiles.checks.expansion import PLACEHOLDER, Expansion, expand, placeholders, runs_apart
+from profiles.checks.expansion import PLACEHOLDER, Expansion, expand, placeholders, recorded_check, runs_apart
 from profiles.checks.files import files_measured, files_produced, files_read
 from profiles.checks.formats import TestCounts
-from profiles.checks.globs import selects, unmatched
+from profiles.checks.globs import is_pattern, selects, unmatched
 from profiles.checks.judgement import CheckJudgement, judge_ending
+from profiles.checks.made import built_as
 from profiles.checks.readings import compared_readings, readings
-from profiles.checks.rules import Inspection, count_figures, judge_tests, repeated_values
-from profiles.checks.wording import counted, listed, misread, named, quoted, requirements, shortened
+from profiles.checks.rules import Inspection, count_figures, judge_tests, missing_outputs, repeated_values
+from profiles.checks.wording import counted, keeping, listed, misread, named, quoted, requirements, shortened
 from profiles.model.blob import Blob
 from profiles.model.facts.checks import REWRITTEN, CheckList, CheckVerdict, ListedCheck
 from profiles.model.plan import Plan, execute, require_pins, state
@@ -32,7 +32,8 @@ def reads(profile: ChecksProfile | RecordProfile) -> Callable[[str], bool]:
 
 
 def record_list(profile: RecordProfile) -> CheckList:
-    listed = ListedCheck(shlex.join(profile.argv), profile.argv, requires=("exits with status 0",))
+    check = recorded_check(profile)
+    listed = ListedCheck(check.name, check.argv, requires=("exits with status 0", *keeping(check)))
     return CheckList("Recorded command", (listed,))
 
 
@@ -45,18 +46,21 @@ def check_list(title: str, expansion: Expansion) -> CheckList:
 
 
 def plan_record(profile: RecordProfile, source: Source) -> Plan[None]:
-    name = shlex.join(profile.argv)
+    check = recorded_check(profile)
     yield from state(record_list(profile))
     command = Command(
         step=RECORD_STEP,
         argv=tuple(map(escape, profile.argv)),
         limits=Limits(None, output_bytes=8 << 20),
         checkout="in_place",
+        artifacts=check.artifacts,
     )
     result = yield from execute(command)
     judgement = judge_ending(result, command.limits)
+    if judgement.outcome == "PASSED":
+        judgement.faults += missing_outputs(check, result)
     judgement.figures["files changed"] = len(result.changes)
-    yield from state(CheckVerdict(name, judgement.outcome, judgement.reason, (RECORD_STEP,), judgement.figures))
+    yield from state(CheckVerdict(check.name, judgement.outcome, judgement.reason, (RECORD_STEP,), judgement.figures))
 
 
 def plan_checks(profile: ChecksProfile, source: Source) -> Plan[None]:
@@ -209,7 +213,9 @@ class _CheckCommands:
             counts = Inspection(check, result, shared.source, CheckJudgement()).test_counts(check.tests)
             judgement.figures |= count_figures(counts) if counts else {}
         if judgement.outcome == "PASSED":
-            tools |= {name: _Built(path, result.measured[path].digest) for name, path in check.builds.items()}
+            for name, wanted in check.builds.items():
+                [(path, file)] = built_as(wanted, result).items()
+                tools[name] = _Built(path, file.digest)
             shared.built |= tools
         judgement.figures |= {f"SHA-256 of {{{name}}}": tool.digest for name, tool in tools.items()}
         if rewritten:
@@ -240,6 +246,8 @@ class _CheckCommands:
             collect=files_read(check),
             measure=tuple(dict.fromkeys([*measured, *(tool.path for tool in tools.values())])),
             guarded=tuple(path for path in measured if path not in check.builds.values()),
+            artifacts=check.artifacts,
+            builds=tuple(filter(is_pattern, check.builds.values())),
             readings=readings(check),
             compared=compared_readings(check),
         )

@@ -2,7 +2,7 @@
 
 import codecs
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -12,9 +12,10 @@ from msgspec import UNSET
 from profiles.checks import formats
 from profiles.checks.files import files_compared, files_measured, files_produced, source_size
 from profiles.checks.formats import TestCounts, Unreadable
-from profiles.checks.globs import is_pattern, named_by, selects
+from profiles.checks.globs import is_pattern, named_by, selects, unmatched
 from profiles.checks.judgement import CheckJudgement
-from profiles.checks.wording import counted, named, quoted, value_named
+from profiles.checks.made import built_as
+from profiles.checks.wording import counted, listed, named, quoted, value_named
 from profiles.model.requests import Result
 from profiles.model.settings.checks import Check, CoverageRule, FieldRule, FileRule, MutationRule, SizeRule, TestsRule
 from profiles.model.source import Source
@@ -42,6 +43,7 @@ class Inspection:
         for path in files_produced(check, self.source):
             if not is_pattern(path):
                 self.size(path)
+        self.judgement.faults += missing_outputs(check, self.result)
         for file_rule in check.file:
             self._file(file_rule)
         if check.tests and not check.examples and (counts := self.test_counts(check.tests)):
@@ -213,6 +215,16 @@ class Inspection:
         else:
             holds = comparable and not rule.by_percent and value < original
         require(holds, f"{margin}less than {quoted(original)}")
+
+
+def missing_outputs(check: Check, result: Result) -> Iterator[str]:
+    """A sentence for each pattern of `artifacts` and `builds` that the command did not meet."""
+    if pattern := unmatched(check.artifacts, result.made):
+        yield f"It wrote no file that matches {named(pattern)}."
+    for tool, pattern in check.builds.items():
+        if is_pattern(pattern) and len(files := built_as(pattern, result)) != 1:
+            found = listed([named(path) for path in files]) or "none"
+            yield f"{{{tool}}} must be one file that matches {named(pattern)}, and it wrote {found}."
 
 
 def judge_tests(counts: TestCounts, rule: TestsRule, judgement: CheckJudgement) -> None:

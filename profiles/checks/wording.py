@@ -60,6 +60,7 @@ def requirements(check: Check) -> Iterator[str]:
     if check.unchanged:
         yield f"leaves as in the source: {_patterns(check.unchanged)}"
     yield from (f"builds {{{tool}}} as {named(path)}" for tool, path in check.builds.items())
+    yield from keeping(check)
     for rule in check.file:
         yield f"produces {named(rule.path)}" + ("" if rule.may_be_empty else ", not empty")
         yield from (f"{named(rule.path)} contains {quoted(text)}" for text in rule.contains)
@@ -97,6 +98,11 @@ def _mutation_bounds(rule: MutationRule) -> Iterator[str]:
         yield f"mutants killed, timed out or crashed: at least {rule.min_detection_score:g}%"
     if rule.max_survived is not None:
         yield f"mutants that survive or are uncovered: at most {rule.max_survived}"
+
+
+def keeping(check: Check) -> Iterator[str]:
+    if check.artifacts:
+        yield f"makes the artifacts {_patterns([pattern.replace(ROOT, '', 1) for pattern in check.artifacts])}"
 
 
 def _patterns(patterns: Sequence[str]) -> str:

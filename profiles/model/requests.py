@@ -22,6 +22,7 @@ LimitHit = Literal["time", "memory", "output"]  # "output": only a `stdout_file`
 STDOUT, STDERR = "standard output", "standard error"
 
 FOLDER_MARK = ".keep"  # an empty file of a command's scaffolding, which is there only to make its folder
+MOST_MADE = 1000  # files of one command that match its `artifacts` and `builds`
 
 _NAME = r"[A-Za-z][\w.-]*"
 
@@ -36,6 +37,11 @@ def expand(text: str, places: Mapping[str, str]) -> str:
     return re.sub(
         rf"\{{(?:(\{{+{_NAME}\}}+)|({_NAME}))\}}", lambda match: match[1] or places.get(match[2], match[0]), text
     )
+
+
+def kept_as(step: str, path: str) -> str:
+    """Where a run folder holds an artifact: under the number of its check, by its path there."""
+    return f"artifacts/{step.partition(' ')[0]}/{path.removeprefix('{root}/').replace('{tmp}/', 'tmp/', 1)}"
 
 
 class Limits(Record, frozen=True):
@@ -93,6 +99,8 @@ class Command(Body, frozen=True, kw_only=True):
     clear: tuple[str, ...] = ()  # files or globs deleted just before the start, after `input_tree` is measured
     measure: tuple[str, ...] = ()  # files whose hash and size are recorded afterwards
     guarded: tuple[str, ...] = ()  # those of `measure` whose hash is salted if they hold a secret
+    artifacts: tuple[str, ...] = ()  # patterns of files that, if the command writes them, are hashed and kept
+    builds: tuple[str, ...] = ()  # the same, but only hashed
     readings: tuple[Reading, ...] = ()  # the result tells which of these masking changed
     compared: tuple[Reading, ...] = ()  # those that are only compared with another command's
     echo: str | None = None  # a collected file whose first line repeats this request's hash
@@ -131,6 +139,7 @@ class Result(Body, frozen=True, kw_only=True):
     files: dict[str, Blob] = {}  # by path as in `collect`, such as "{tmp}/results.jsonl"
     changes: dict[str, File | None] = {}  # what the command did to the checkout
     measured: dict[str, File] = {}  # by path as in `measure`; a missing file is absent
+    made: dict[str, File] = {}  # those of `artifacts` and `builds` that it wrote
     misread: tuple[int, ...] = ()  # the `readings` that masking changed, by index
     compared: str | None = None  # a salted digest of the true values of those in `compared` that masking changed
     inherited: tuple[str, ...] = ()  # in place only: the names in the user's environment

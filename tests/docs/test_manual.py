@@ -31,6 +31,7 @@ RUNNABLE = [(page, block) for page, block in BLOCKS if not any(w in block for w 
 
 SOURCE = "pub fn next(n : Int) -> Int { n + 1 }\ntest { assert_eq(next(1), 2) }\n"
 CHECKS = 'profile = "checks"\n[[check]]\nname = "nothing"\nargv = ["true"]\n'
+BUILDING = CHECKS.replace('["true"]', '["install", "-D", "a.mbt", "dist/a.whl"]\nartifacts = ["dist/*.whl"]')
 AUTHORITY = """
 printf '%s\\n' '[tsa]' default_tsa=local '[local]' serial=serial signer_digest=sha256 default_policy=1.2.3.4.1 \\
     digests=sha256 ess_cert_id_alg=sha256 > tsa.cnf
@@ -45,6 +46,7 @@ curl() { openssl ts -reply -config tsa.cnf -queryfile request.tsq -signer tsa.pe
 PREPARATION = {
     "archive.md": 'cp -r "$RUN" RUN; proofmark keygen mine.pem;'
     'unzip() { python -m zipfile -e "$1" "$3"; export XDG_DATA_HOME="$PWD/new-machine"; }' + AUTHORITY,
+    "artifacts.md": f"cd project; echo '{BUILDING}' > proofmark.toml; printf 'dist:\\n\\tmkdir dist; touch dist/a.tgz\\n' > Makefile",
     "audit.md": 'mkdir runs; cp -r "$RUN" runs/one; proofmark archive runs/one -o run.zip',
     "checks.md": f"cd project; echo '{CHECKS}' > proofmark.toml; printf 'release:\\n\\ttouch made\\n' > Makefile",
     "ci.md": "cd project; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm all;"

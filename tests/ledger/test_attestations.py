@@ -17,7 +17,7 @@ from ledger.chain import digest
 from ledger.errors import IntegrityError, ProofmarkError
 from ledger.keys import fingerprint, public_bytes
 from ledger.standards import note
-from ledger.standards.dsse import InTotoSubject, sign_statement
+from ledger.standards.dsse import STATEMENT_TYPE, InTotoStatement, InTotoSubject, sign_statement
 from ledger.store import Writer
 from ledger.verify import open_ledger
 from tests.support.ledgers import KEY, OTHER_KEY, THIRD_KEY, entries, write_ledger
@@ -117,13 +117,15 @@ def test_only_trusted_keys_count_and_each_once(ledger):
     assert found == ({AUDITOR: [{"status": "complete"}]}, [strangers.name])
 
 
+def signed(key, subject, kind, predicate):
+    return sign_statement(key, InTotoStatement(STATEMENT_TYPE, [subject], kind, predicate))
+
+
 def test_the_signer_cannot_be_its_own_second_opinion(ledger):
     with pytest.raises(ProofmarkError, match="cannot countersign"):
         countersign(ledger, KEY, {})
     statement = statement_of(countersign(ledger, OTHER_KEY, {}))
-    own = sign_statement(
-        KEY, InTotoSubject(**statement["subject"][0]), statement["predicateType"], statement["predicate"]
-    )
+    own = signed(KEY, InTotoSubject(**statement["subject"][0]), statement["predicateType"], statement["predicate"])
     attach_countersignature(ledger, own)
     assert check_countersignatures(ledger, [SIGNER]).verified == {}
 
@@ -139,10 +141,10 @@ def test_a_good_signature_on_the_wrong_thing_is_refused(ledger, twin):
     changed = b64encode(json.dumps(statement | {"predicate": predicate | {"claims": {"ok": True}}}).encode()).decode()
     for wrong in (
         countersign(twin, OTHER_KEY, {}),
-        sign_statement(OTHER_KEY, subject, "https://in-toto.io/attestation/test-result/v0.1", predicate),
-        sign_statement(OTHER_KEY, InTotoSubject({"sha256": "0" * 64}), kind, predicate),
-        sign_statement(OTHER_KEY, subject, kind, predicate | {"head": "0" * 64}),
-        sign_statement(OTHER_KEY, subject, kind, predicate | {"claims": ["ok"]}),
+        signed(OTHER_KEY, subject, "https://in-toto.io/attestation/test-result/v0.1", predicate),
+        signed(OTHER_KEY, InTotoSubject({"sha256": "0" * 64}), kind, predicate),
+        signed(OTHER_KEY, subject, kind, predicate | {"head": "0" * 64}),
+        signed(OTHER_KEY, subject, kind, predicate | {"claims": ["ok"]}),
         json.dumps(json.loads(honest) | {"payload": changed}).encode(),
         json.dumps(json.loads(honest) | {"payloadType": "text/plain"}).encode(),
         json.dumps(json.loads(honest) | {"payload": "é"}).encode(),

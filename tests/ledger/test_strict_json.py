@@ -90,7 +90,9 @@ def test_an_excerpt_with_a_second_body_is_refused(tmp_path):
 
 
 def test_an_envelope_or_a_statement_with_a_repeated_key_is_refused():
-    honest = dsse.sign_statement(KEY, dsse.InTotoSubject({}), "type", {"ok": False})
+    honest = dsse.sign_statement(
+        KEY, dsse.InTotoStatement(dsse.STATEMENT_TYPE, [dsse.InTotoSubject({})], "type", {"ok": False})
+    )
     envelope = json.loads(honest)
     payload = b64decode(envelope["payload"]).replace(b'"ok"', b'"ok":true,"ok"')
     signature = {"sig": b64encode(KEY.sign(dsse._signed_bytes(payload))).decode()}

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from collectors.executor import Executor
+from collectors.process.safeguards import NO_SAFEGUARDS
 from collectors.recorder import Recorder
 from collectors.source.snapshot import take_snapshot
 from ledger.chain import digest
@@ -67,7 +68,7 @@ def shell(script, **fields):
 
 
 def run_in_place(snapshot, script):
-    with chdir(snapshot.root), Recorder(("sh", "-c", script), {}, ()).open(snapshot) as recorder:
+    with chdir(snapshot.root), Recorder(("sh", "-c", script), {}, ()).open(NO_SAFEGUARDS, snapshot) as recorder:
         return recorder.run(shell(script, checkout="in_place"))
 
 

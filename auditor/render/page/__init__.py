@@ -12,6 +12,7 @@ import msgspec
 
 from auditor.audit import Audit
 from auditor.render import wording
+from auditor.render.artifacts import artifact_facts
 from auditor.render.cited import Citations
 from auditor.render.marks import mark_lines
 from auditor.render.page.data import results
@@ -86,6 +87,16 @@ def _cards(report: Report) -> Iterator[str]:
     elif report.checks and report.status != "rejected":
         passed, _, others = wording.check_tally(report).partition(", ")
         yield _figure_card(report, "Checks", passed, {"gate": others})
+        yield from _artifacts_card(report)
+
+
+def _artifacts_card(report: Report) -> Iterator[str]:
+    if report.artifacts:
+        yield '<section id="artifacts" class="card"><h2>Artifacts</h2>'
+        for artifact in report.artifacts:
+            facts = "".join(f"<p>{_text(fact)}</p>" for fact in artifact_facts(artifact, report))
+            yield f"<details><summary>{_text(artifact.name)}</summary>{facts}</details>"
+        yield "</section>"
 
 
 def _unproved(report: Report) -> str | None:

@@ -124,7 +124,8 @@ class Check(Record, frozen=True):
     environment: dict[Name, str] = {}
     pass_environment: tuple[Name, ...] = ()
     stdout: Text | None = None
-    builds: dict[Name, Text] = {}  # the name under which later checks use a file -> its path
+    builds: dict[Name, Text] = {}  # the name under which later checks use a file -> its path or pattern
+    artifacts: tuple[Text, ...] = ()  # patterns of the files that it makes for others
 
     exit_code: Annotated[int, Meta(ge=0, le=255)] = 0
     output_contains: tuple[Text, ...] = ()
@@ -151,3 +152,4 @@ class ChecksProfile(Record, frozen=True, tag_field="profile", tag="checks"):
 
 class RecordProfile(Record, frozen=True, tag_field="profile", tag="record"):
     argv: Argv
+    artifacts: tuple[Text, ...] = ()
