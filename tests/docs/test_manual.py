@@ -46,7 +46,8 @@ curl() { openssl ts -reply -config tsa.cnf -queryfile request.tsq -signer tsa.pe
 PREPARATION = {
     "archive.md": 'cp -r "$RUN" RUN; proofmark keygen mine.pem;'
     'unzip() { python -m zipfile -e "$1" "$3"; export XDG_DATA_HOME="$PWD/new-machine"; }' + AUTHORITY,
-    "artifacts.md": f"cd project; echo '{BUILDING}' > proofmark.toml; printf 'dist:\\n\\tmkdir dist; touch dist/a.tgz\\n' > Makefile",
+    "artifacts.md": f"cd project; echo '{BUILDING}' > proofmark.toml;"
+    "printf 'dist:\\n\\tmkdir dist; touch dist/a.tgz\\n' > Makefile",
     "audit.md": 'mkdir runs; cp -r "$RUN" runs/one; proofmark archive runs/one -o run.zip',
     "checks.md": f"cd project; echo '{CHECKS}' > proofmark.toml; printf 'release:\\n\\ttouch made\\n' > Makefile",
     "ci.md": "cd project; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm all;"
