@@ -38,7 +38,13 @@ def changes_since(module: Module, base: Base) -> Changes:
     gone = {path: data for path, data in before.items() if path not in module.files and _is_source(path)}
     added = {path: module.files[path] for path in before if path in sources and base.files[path] is None}
     earlier = before | {new: gone[old] for new, old in _renames(added, gone).items()}
-    lines = {path: changed_lines(earlier[path], module.files[path]) for path in before if path in sources}
+
+    def numbered(data: bytes) -> bytes:
+        """The text with the lines that mutants are placed by. A run of 0.1.0 ended a line only at a newline."""
+        return data if base.profile is None else positions(data).with_newlines()
+
+    edited = (path for path in before if path in sources)
+    lines = {path: changed_lines(numbered(earlier[path]), numbered(module.files[path])) for path in edited}
     return Changes(
         _retested(module, before, _first_fences if base.profile is None else _fences),
         {path: numbers for path, numbers in lines.items() if numbers},

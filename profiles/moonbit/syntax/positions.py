@@ -22,6 +22,10 @@ class Positions:
         self._ends = [*(start for start, _ in endings), len(source)]
         self._continuations = [] if source.isascii() else [byte.start() for byte in _CONTINUATION_BYTE.finditer(source)]
 
+    def with_newlines(self) -> bytes:
+        """The file with `\\n` in place of each line ending."""
+        return b"\n".join(self._source[start:end] for start, end in zip(self._starts, self._ends, strict=True))
+
     def locate(self, offset: int) -> tuple[int, int]:
         """The line and column of a byte offset."""
         line = bisect_right(self._starts, offset)

@@ -106,6 +106,11 @@ def test_line_endings_are_no_change(module):
     assert selected(write_tree(module, {"low/low.mbt": EDITED.replace("\n", "\r\n").rstrip()})) == SECOND_FUNCTION
 
 
+@pytest.mark.parametrize("ending", ["\r", "\u2028", "\u2029"])
+def test_lines_are_counted_as_the_compiler_counts_them(module, ending):
+    assert selected(write_tree(module, {"low/low.mbt": (ending + EDITED).encode()})) == {("low/low.mbt", 7)}
+
+
 def test_files_that_are_not_text_or_are_ignored_do_no_harm(module):
     commit(module, {"picture.bin": b"\xff\0", "low/old.mbt": b"// caf\xe9\n", ".gitignore": "made.mbt\n"})
     (module / "low/old.mbt").unlink()
