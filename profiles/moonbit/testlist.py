@@ -7,12 +7,11 @@ files come in descending order of their names.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import starmap
 from typing import Literal
 
 from profiles.model.plan import Inconclusive
 from profiles.model.tests import Suite, Test
-from profiles.moonbit.module import Module, Package, parse_file, parse_file_partly, positions
+from profiles.moonbit.module import Module, Package, parse_file_partly, positions
 from profiles.moonbit.syntax import ParseError, doctests, tree
 from profiles.moonbit.syntax.cfg import is_active
 
@@ -64,16 +63,8 @@ def is_documentation(package: Package, suite: Suite, path: str) -> bool:
     return suite == "blackbox" and (path in package.sources or path.endswith(".md"))
 
 
-def code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
-    """The package's files, with its tests and doc tests. Raises `Inconclusive` unless all of them parse."""
-    return starmap(parse_file, texts_of(module, package))
-
-
-def partial_code_of(module: Module, package: Package) -> Iterator[tree.SourceFile]:
-    return starmap(parse_file_partly, texts_of(module, package))
-
-
 def texts_of(module: Module, package: Package) -> Iterator[tuple[str, bytes]]:
+    """The package's code with its tests and doc tests, each part with the path of its file."""
     for path in package.sources + package.whitebox + package.blackbox:
         if not path.endswith(".md"):
             yield path, module.files[path]

@@ -39,7 +39,7 @@ _SUPPLIED = re.compile(r"_M0FPB12random__seed$|.*\dproofmark__")
 _LONGEST_WRAPPER = 4
 
 
-def names_the_host(code: str, declared: Container[str] = ()) -> bool:
+def _names_the_host(code: str, declared: Container[str]) -> bool:
     """Whether JavaScript without literals may itself act on the host, or depend on it."""
     free, has_way_around = _outward(code)
     return has_way_around or any(name not in declared for name in free)
@@ -58,13 +58,9 @@ def host_statements(program: LinkedProgram) -> frozenset[Statement]:
         is_short = statement.kind == "function" and statement.code.count("\n") <= _LONGEST_WRAPPER
         is_a_drivers = _SUPPLIED.match(statement.name) or MOONS_DRIVER.search(statement.name)
         may_be_foreign = (is_short or statement.kind in ("const", "lambda")) and not is_a_drivers
-        return statement.kind == "unread" or (may_be_foreign and names_the_host(statement.code, program.declared))
+        return statement.kind == "unread" or (may_be_foreign and _names_the_host(statement.code, program.declared))
 
     return frozenset(filter(is_one, program.statements))
-
-
-def reaches_the_host(program: Blob) -> bool:
-    return bool(host_statements(read_program(program)))
 
 
 @lru_cache(maxsize=128)
@@ -74,7 +70,7 @@ def host_use(program: Blob) -> HostUse:
     linked = read_program(program)
     statements = host_statements(linked)
     beyond_the_clock = (
-        each.kind == "unread" or names_the_host(_CLOCK.sub("(", each.code), linked.declared) for each in statements
+        each.kind == "unread" or _names_the_host(_CLOCK.sub("(", each.code), linked.declared) for each in statements
     )
     if any(beyond_the_clock) or (statements and _TIMER_METHOD.search(program.text)):
         return "any"

@@ -196,7 +196,7 @@ def _expression_edits(declaration: syntax.Declaration, source: bytes) -> Iterato
                 yield from _swaps(node.start, "-")
             case syntax.If(condition):
                 yield from (Edit(condition.start, condition.end, "condition", new) for new in operators.CONDITIONS)
-            case syntax.MapEntry(_, inner) | syntax.EntryPattern(_, _, inner):
+            case syntax.MapEntry(_, inner) | syntax.EntryPattern(_, inner):
                 pending.append(inner)  # a key is no expression
                 continue
         if type(node) not in _NEVER_ENTERED:

@@ -54,12 +54,12 @@ def build_switchboard(
         numbers = {site.mutant.id: number for number, site in enumerate(sites, 1)}
         files = instrument(module, sites, numbers, runs_apart=bench.runs_apart)
         overlay = {path: spliced.text for path, spliced in files.items()}
-        packages = list(dict.fromkeys(module.package_of(path).name for path in {s.mutant.path: 0 for s in sites}))
+        packages = list(dict.fromkeys(module.package_of(site.mutant.path).name for site in sites))
         build = yield from building.build(bench, f"{step}/{attempt}", overlay, packages, tests, merge=merge)
         if isinstance(build, Built):
             return Switchboard(build, numbers)
         diagnostics = build.diagnostics if isinstance(build, Refused) else ()
-        blamed = {site.mutant.id for found in diagnostics for site in _blame(module, found, files, sites)}
+        blamed = {site.mutant.id for found in diagnostics for site in _blame(found, files, sites)}
         sites = [site for site in sites if site.mutant.id not in blamed] if blamed else []
     return None
 
@@ -175,9 +175,7 @@ def _moves_a_cited_position(module: Module, site: Site, cited: Mapping[str, set[
     return first in lines or (first < last and first < max(lines))
 
 
-def _blame(
-    module: Module, diagnostic: Diagnostic, files: Mapping[str, Spliced[Owners]], sites: Sequence[Site]
-) -> Sequence[Site]:
+def _blame(diagnostic: Diagnostic, files: Mapping[str, Spliced[Owners]], sites: Sequence[Site]) -> Sequence[Site]:
     """The fewest switches that may have caused an error."""
     offset, owners = files[diagnostic.path].origin(diagnostic) if diagnostic.path in files else (-1, None)
     in_file = [site for site in sites if site.mutant.path == diagnostic.path]

@@ -52,8 +52,7 @@ def _keyword_statement(cursor: Cursor) -> tree.Statement:
         case "proof_let":
             bound = binding(cursor)
             return tree.ProofLet(bound.binder, bound.value, start=start, end=cursor.end)
-        case keyword:
-            return tree.Defer(keyword == "errdefer", expressions.expression(cursor), start=start, end=cursor.end)
+    return tree.Defer(expressions.expression(cursor), start=start, end=cursor.end)
 
 
 def _let(cursor: Cursor, start: int) -> tree.Let:
@@ -70,11 +69,14 @@ def _local_function(cursor: Cursor) -> tree.LocalFunction:
     cursor.expect("fn")
     binder = cursor.binder()
     cursor.accept("!")
-    opening = cursor.start
+    return tree.LocalFunction(binder, function_literal(cursor, is_async, cursor.start), start=start, end=cursor.end)
+
+
+def function_literal(cursor: Cursor, is_async: bool, start: int) -> tree.Lambda:
+    """Reads a local or anonymous function from its parameters on."""
     parameters = signatures.parameters(cursor)
     result, raises = signatures.result_and_raises(cursor)
-    function = tree.Lambda(is_async, parameters, result, raises, block(cursor), False, start=opening, end=cursor.end)
-    return tree.LocalFunction(binder, function, start=start, end=cursor.end)
+    return tree.Lambda(is_async, parameters, result, raises, block(cursor), start=start, end=cursor.end)
 
 
 def action(cursor: Cursor) -> tree.Expression:
@@ -225,7 +227,7 @@ def comprehension(cursor: Cursor, start: int, closer: str) -> tree.Comprehension
     body = action(cursor)
     cursor.expect(closer)
     cursor.depth -= 1
-    return tree.Comprehension(*header, guard, body, closer == "|]", start=start, end=cursor.end)
+    return tree.Comprehension(*header, guard, body, start=start, end=cursor.end)
 
 
 def where(cursor: Cursor) -> tree.Where | None:

@@ -259,9 +259,9 @@ def _variant(cursor: Cursor) -> tree.Variant:
     attributes = _attributes(cursor)
     name = cursor.expect("CAPITAL")
     fields = cursor.items(_field, ",", ")") if cursor.accept("(") else []
-    written = literals.constant(cursor) if cursor.accept("=") else None
-    tag = written.value if isinstance(written, tree.IntLiteral) else None
-    return tree.Variant(attributes, name, fields, tag, start=start, end=cursor.end)
+    if cursor.accept("="):
+        literals.constant(cursor)
+    return tree.Variant(attributes, name, fields, start=start, end=cursor.end)
 
 
 def _derive(cursor: Cursor) -> tree.Derive:
@@ -280,6 +280,6 @@ def _imported_name(cursor: Cursor) -> tree.ImportedName:
         return cursor.take() if cursor.at("CAPITAL") else cursor.expect("NAME")
 
     start = cursor.start
-    kind: Literal["value", "type", "trait"]
-    kind = "type" if cursor.accept("type") else "trait" if cursor.accept("trait") else "value"
-    return tree.ImportedName(kind, name(), name() if cursor.accept("as") else None, start=start, end=cursor.end)
+    if cursor.kind in ("type", "trait"):
+        cursor.take()
+    return tree.ImportedName(name(), name() if cursor.accept("as") else None, start=start, end=cursor.end)

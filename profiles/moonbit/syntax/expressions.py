@@ -142,10 +142,9 @@ def argument(cursor: Cursor) -> tree.Argument:
         passing, label = "labelled", cursor.label()
         label_end = cursor.end - 1
     else:
-        return tree.Argument("positional", None, expression(cursor), False, start=start, end=cursor.end)
-    punned = not cursor.accept("=")
-    value = tree.Identifier(None, label, start=start, end=label_end) if punned else expression(cursor)
-    return tree.Argument(passing, label, value, punned, start=start, end=cursor.end)
+        return tree.Argument("positional", None, expression(cursor), start=start, end=cursor.end)
+    value = expression(cursor) if cursor.accept("=") else tree.Identifier(None, label, start=start, end=label_end)
+    return tree.Argument(passing, label, value, start=start, end=cursor.end)
 
 
 def _past_arrow(cursor: Cursor) -> int:
@@ -163,7 +162,7 @@ def _arrow_function(cursor: Cursor, only_block: bool) -> tree.Lambda:
     parameters = signatures.parameters(cursor) if cursor.at("(") else [signatures.parameter(cursor)]
     cursor.expect("=>")
     body = control.block(cursor) if only_block else control.action(cursor)
-    return tree.Lambda(False, parameters, None, None, body, True, start=start, end=cursor.end)
+    return tree.Lambda(False, parameters, None, None, body, start=start, end=cursor.end)
 
 
 def _anonymous_function(cursor: Cursor) -> tree.Lambda:
@@ -171,9 +170,7 @@ def _anonymous_function(cursor: Cursor) -> tree.Lambda:
     is_async = cursor.accept("async")
     cursor.expect("fn")
     cursor.accept("!")
-    parameters = signatures.parameters(cursor)
-    result, raises = signatures.result_and_raises(cursor)
-    return tree.Lambda(is_async, parameters, result, raises, control.block(cursor), False, start=start, end=cursor.end)
+    return control.function_literal(cursor, is_async, start)
 
 
 def _no_expression(cursor: Cursor) -> tree.Expression:
@@ -253,9 +250,8 @@ def _record(cursor: Cursor, owner: tree.NamedType | tree.ObjectType | None, star
 def _field_value(cursor: Cursor) -> tree.FieldValue:
     start = cursor.start
     name = cursor.expect("NAME")
-    punned = not cursor.accept(":")
-    value = tree.Identifier(None, name, start=start, end=cursor.end) if punned else expression(cursor)
-    return tree.FieldValue(name, value, punned, start=start, end=cursor.end)
+    value = expression(cursor) if cursor.accept(":") else tree.Identifier(None, name, start=start, end=cursor.end)
+    return tree.FieldValue(name, value, start=start, end=cursor.end)
 
 
 def _map_entry(cursor: Cursor) -> tree.MapEntry:

@@ -48,9 +48,9 @@ def _simple(cursor: Cursor) -> tree.Pattern:
         raise cursor.unexpected("a pattern")
     if cursor.kind in ("NAME", "..", "}"):
         fields = cursor.items(_field, ",", "}")
-        return tree.RecordPattern([f for f in fields if f], None in fields, start=start, end=cursor.end)
+        return tree.RecordPattern([f for f in fields if f], start=start, end=cursor.end)
     entries = cursor.items(_entry, ",", "}")
-    return tree.MapPattern([e for e in entries if e], None in entries, start=start, end=cursor.end)
+    return tree.MapPattern([e for e in entries if e], start=start, end=cursor.end)
 
 
 def _parenthesised(cursor: Cursor, start: int) -> tree.Pattern:
@@ -72,11 +72,8 @@ def _constructor(cursor: Cursor) -> tree.ConstructorPattern:
     else:
         named = signatures.type_name(cursor)
         package, name = named.package, named.name
-    if not cursor.accept("("):
-        return tree.ConstructorPattern(owner, package, name, None, False, start=start, end=cursor.end)
-    written = cursor.items(_argument, ",", ")")
-    arguments = [argument for argument in written if argument]
-    return tree.ConstructorPattern(owner, package, name, arguments, None in written, start=start, end=cursor.end)
+    arguments = [each for each in cursor.items(_argument, ",", ")") if each] if cursor.accept("(") else None
+    return tree.ConstructorPattern(owner, package, name, arguments, start=start, end=cursor.end)
 
 
 def _argument(cursor: Cursor) -> tree.PatternArgument | None:
@@ -109,9 +106,9 @@ def _entry(cursor: Cursor) -> tree.EntryPattern | None:
     if cursor.accept(".."):
         return None
     key = literals.constant(cursor)
-    optional = cursor.accept("?")
+    cursor.accept("?")
     cursor.expect(":")
-    return tree.EntryPattern(key, optional, pattern(cursor), start=key.start, end=cursor.end)
+    return tree.EntryPattern(key, pattern(cursor), start=key.start, end=cursor.end)
 
 
 def _array_item(cursor: Cursor) -> tree.Pattern:

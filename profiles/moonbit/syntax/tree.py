@@ -235,7 +235,6 @@ class Array(Expression):
 class FieldValue(Node):
     name: str
     value: Expression
-    punned: bool  # `{ x, }`: the value is the name itself, and cannot be replaced in place
 
 
 class Record(Expression):
@@ -286,7 +285,6 @@ class Argument(Node):
     passing: Passing
     label: str | None
     value: Expression
-    punned: bool  # `x~`, `x?`: the value is the label itself, and cannot be replaced in place
 
 
 class Call(Expression):
@@ -463,7 +461,6 @@ class Comprehension(Expression):
     updates: list[Binding]
     guard: Expression | None
     body: Expression
-    is_iter: bool
 
 
 class Break(Expression):
@@ -499,7 +496,6 @@ class Lambda(Expression):
     result: Type | None
     raises: Raises | None
     body: Expression
-    is_arrow: bool
 
 
 class Quantifier(Expression):
@@ -536,7 +532,8 @@ class Guard(Statement):
 
 
 class Defer(Statement):
-    on_error: bool  # `errdefer`
+    """`defer` or `errdefer`"""
+
     body: Expression
 
 
@@ -578,7 +575,6 @@ class ConstructorPattern(Pattern):
     package: str | None
     name: str
     arguments: list[PatternArgument] | None
-    is_open: bool
 
 
 class TuplePattern(Pattern):
@@ -604,18 +600,15 @@ class FieldPattern(Node):
 
 class RecordPattern(Pattern):
     fields: list[FieldPattern]
-    is_open: bool
 
 
 class EntryPattern(Node):
     key: Constant
-    optional: bool  # `"key"? : pattern`
     pattern: Pattern
 
 
 class MapPattern(Pattern):
     entries: list[EntryPattern]
-    is_open: bool
 
 
 class OrPattern(Pattern):
@@ -717,7 +710,6 @@ class Variant(Node):
     attributes: list[Attribute]
     name: str
     fields: list[FieldDeclaration]
-    tag: int | None
 
 
 class Derive(Node):
@@ -744,7 +736,6 @@ class Trait(Declaration):
 
 
 class ImportedName(Node):
-    kind: Literal["value", "type", "trait"]
     name: str
     alias: str | None
 

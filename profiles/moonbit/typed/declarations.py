@@ -309,7 +309,6 @@ class Namespace:
             result=result,
             raises=raises,
             is_async=isinstance(function, tree.Function) and function.is_async,
-            is_extern=not isinstance(body, tree.Expression),
             stub=tuple(body.strings) if isinstance(body, tree.Stub) else (),
             attributes={attribute.name: attribute.payload for attribute in declaration.attributes},
         )

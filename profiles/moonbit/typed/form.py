@@ -343,7 +343,6 @@ class Signature(Struct, frozen=True):
     result: Type
     raises: Type | None
     is_async: bool
-    is_extern: bool  # it has no body in MoonBit
     stub: tuple[str, ...]  # the strings that stand in place of a body: `= "symbol"`
     attributes: dict[str, str]  # such as "proof_pure" and "proof_import", with what follows the name
 

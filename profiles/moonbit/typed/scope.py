@@ -25,9 +25,7 @@ class OpenLoop:
     name: str | None
     type: Type
     carried: list[Variable]  # what `continue` gives values to
-    counter_updates: list[Expression] = field(
-        default_factory=list
-    )  # the next values of the variables that precede those
+    counter_updates: list[Expression] = field(default_factory=list)  # the next values of the variables before those
     is_block: bool = False  # a labelled block, which only its label can name
 
 
@@ -127,8 +125,8 @@ class TypingScope:
         if not self.types.unify(left, right):
             raise self.refuse(f"{self.types.final(left)} used as {self.types.final(right)}", at)
 
-    def bind(self, name: str, at: Spanned, type: Type, mutable: bool = False) -> Variable:
-        variable = self.make(Variable, at, type, name, mutable)
+    def bind(self, name: str, at: Spanned, type: Type) -> Variable:
+        variable = self.make(Variable, at, type, name)
         self.declare(variable)
         return variable
 

@@ -3,7 +3,7 @@
 import pytest
 
 from profiles.model.blob import Blob
-from profiles.moonbit.effects.host import cut_off_from_the_host, reaches_the_host
+from profiles.moonbit.effects.host import cut_off_from_the_host, host_use
 from profiles.moonbit.effects.linked import LinkedProgram
 from profiles.moonbit.effects.state import acting_at_start, changeable_values
 
@@ -44,7 +44,7 @@ def test_an_extern_with_lines_at_the_margin_and_brackets_in_its_literals_is_one_
     ],
 )
 def test_an_extern_reaches_the_host_if_it_names_more_than_what_computes(script, reaches):
-    assert reaches_the_host(Blob.of(f"const _M0F1f = {script};\n".encode())) == reaches
+    assert (host_use(Blob.of(f"const _M0F1f = {script};\n".encode())) != "none") == reaches
 
 
 def test_an_imported_function_is_cut_off_unless_it_only_computes():

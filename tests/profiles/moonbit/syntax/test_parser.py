@@ -177,12 +177,12 @@ def test_names_and_marks_of_declarations():
 
 def test_labels_of_arguments():
     [call] = statements("g(1, a~, b?, c=1, d?=e)")
-    assert [(argument.passing, argument.label, argument.punned) for argument in call.arguments] == [
-        ("positional", None, False),
-        ("labelled", "a", True),
-        ("optional", "b", True),
-        ("labelled", "c", False),
-        ("optional", "d", False),
+    assert [(argument.passing, argument.label, type(argument.value)) for argument in call.arguments] == [
+        ("positional", None, tree.IntLiteral),
+        ("labelled", "a", tree.Identifier),
+        ("optional", "b", tree.Identifier),
+        ("labelled", "c", tree.IntLiteral),
+        ("optional", "d", tree.Identifier),
     ]
 
 
