@@ -1,6 +1,6 @@
 """Bytes that an event refers to by their hash."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ledger.chain import digest
 
@@ -37,3 +37,8 @@ class Blob:
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Blob"], tuple[bytes]]:
         return Blob.of, (self.data,)
+
+
+def blobs_of(files: Mapping[str, bytes]) -> dict[str, Blob]:
+    """The files as blobs, in the order of their paths."""
+    return {path: Blob.of(data) for path, data in sorted(files.items())}

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import inspect
 
 from ledger.errors import ProofmarkError
+from profiles.model.phrases import plural
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ def read_settings(data: bytes, name: str, shape: type[T], defaults: Mapping[str,
         mistakes = list(_mistakes(document, inspect.type_info(shape), "")) or [str(error)]
     lines = [f"{name}: {mistake}" for mistake in mistakes[:_MAX_LISTED]]
     if len(mistakes) > _MAX_LISTED:
-        lines.append(f"{name}: and {len(mistakes) - _MAX_LISTED} more mistakes.")
+        lines.append(f"{name}: and {plural(len(mistakes) - _MAX_LISTED, 'more mistake')}.")
     raise SettingsError("\n".join(lines))
 
 

@@ -153,6 +153,10 @@ class Module:
         linked = dict.fromkeys(each for name in dict.fromkeys(names) for each in self.tested_with(self.packages[name]))
         return [self.packages[name] for name in linked if name in self.packages]
 
+    def links_a_virtual_package(self, tested: str) -> bool:
+        """Whether other code than the package's tests are linked with could stand behind some of their calls."""
+        return any(each.manifest.virtual for each in self.linked_by_tests([tested]))
+
     def missing_for(self, package: Package) -> list[str]:
         """The packages that it or its tests import, and that are not here."""
         return [name for name in self.tested_with(package) if name not in self.packages]

@@ -15,10 +15,11 @@ from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import DEFAULT_NAME
 from profiles.model.source import Source
 from profiles.moonbit.manifests import MODULE_NAMES, WORKSPACE_NAME
-from profiles.moonbit.module import Package, load_module
+from profiles.moonbit.module import load_module
 from profiles.moonbit.mutants.campaign import ModuleCampaign
 from profiles.moonbit.mutants.narrowing import narrowed
 from profiles.moonbit.proof.plan import packages_with_contracts
+from profiles.moonbit.toolchains.diagnostics import warn_list_of
 from profiles.mutation.inventory import Omissions
 from profiles.mutation.shares import shard_numbers
 
@@ -65,12 +66,7 @@ def given(
         for linked in module.linked_by_tests([tested.name]):
             noticing[linked.directory].add(tested.name)
     numbers = shard_numbers(inventory.mutants, shard.of) if shard else {}
-
-    def warn_list(package: Package) -> str:
-        """moon spares a package with proofs some warnings. The embedded compiler prints them all the same."""
-        spared = "-1-2-3-29" if package.manifest.proof_enabled and options.toolchain == "embedded" else ""
-        return package.warn_list + spared + ("@a" if deny_warnings else "")
-
+    warn_list = partial(warn_list_of, deny_warnings=deny_warnings, is_embedded=options.toolchain == "embedded")
     return Given(
         share={mutant for mutant, number in numbers.items() if number == shard.number} if shard else None,
         packages={package.directory: package.name for package in module.own_packages},

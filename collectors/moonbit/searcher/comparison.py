@@ -29,7 +29,7 @@ class Divergence:
     @property
     def cost(self) -> float:
         asserts_nothing = self.original == "returned" and not (self.term.operation and self.term.operation.is_text)
-        return weight(self.term) + 1000 * self.is_weak + 20 * asserts_nothing
+        return weight(self.term) + (1000 if self.is_weak else 0) + (20 if asserts_nothing else 0)
 
 
 def weight(term: Expression) -> float:

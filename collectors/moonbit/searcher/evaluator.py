@@ -40,6 +40,11 @@ class Evaluator:
     def run(self, mutant: int, terms: Sequence[Expression]) -> list[Evaluation]:
         return list(map(Evaluation._make, self._ask(f"[{mutant},[{','.join([t.wire for t in terms])}],{self.steps}]")))
 
+    def returning(self, terms: Sequence[Expression]) -> list[Expression]:
+        """The terms that give a value with no mutant on."""
+        evaluations = zip(terms, self.run(NO_MUTANT, terms), strict=True)
+        return [term for term, evaluation in evaluations if evaluation.mutated[0] == "returned"]
+
     def record(self) -> list[Json]:
         """The calls that the project's own tests make."""
         return self._ask('"record"')

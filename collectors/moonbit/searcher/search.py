@@ -92,15 +92,11 @@ class SearchJob:
         return Exploration(generator, Comparison(self._evaluator, subject["switch"], forbidden, agreement), entries)
 
     def _stock(self, forbidden: int) -> Stock:
-        def accepted(terms: list[Expression]) -> list[Expression]:
-            evaluations = zip(terms, self._evaluator.run(NO_MUTANT, terms), strict=True)
-            return [term for term, evaluation in evaluations if evaluation.mutated[0] == "returned"]
-
         if forbidden not in self._stocks:
             dice = Literals("stock", self._constants, self._constants)
             given = [part for part in self._parts if not part.type.is_written and not part.uses & forbidden]
             generator = Generator(dice, self._stocks.setdefault(forbidden, {}), forbidden)
-            generator.fill_stock(self._tables.types, accepted, accepted(given))
+            generator.fill_stock(self._tables.types, self._evaluator.returning, self._evaluator.returning(given))
         return self._stocks[forbidden]
 
     def _nearby(self, subject: Json, witnesses: list[Expression]) -> ConstantPool:

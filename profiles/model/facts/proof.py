@@ -3,6 +3,7 @@
 from typing import ClassVar, Literal
 
 from profiles.model.body import Fact, Record
+from profiles.model.phrases import plural
 
 Label = Literal["PROVED", "COUNTEREXAMPLE", "INCONCLUSIVE"]
 # "error" is any output but one clean answer, and "missing" a goal that Why3 did not list or export.
@@ -96,7 +97,7 @@ def describe(proof: Proof) -> str:
 def _describe_test(test: ContractTest) -> str:
     if not test.inputs:
         return f"tried on no input: {test.why_none}"
-    text = "tried on 1 input" if test.inputs == 1 else f"tried on {test.inputs} inputs"
+    text = f"tried on {plural(test.inputs, 'input')}"
     if test.difference:
         text += f"; its equivalence is withdrawn, since {test.difference}: this is a fault of Proofmark's model"
     return text

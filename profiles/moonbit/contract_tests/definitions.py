@@ -9,6 +9,7 @@ from profiles.moonbit.triage.search.job import Json
 from profiles.moonbit.triage.search.shapes import may_change
 from profiles.moonbit.typed import form
 from profiles.moonbit.typed.machine import SCALARS
+from profiles.moonbit.typed.operators import COMPARISONS
 from profiles.moonbit.typed.program import Program
 from profiles.moonbit.typed.types import ARRAYS, TEXTS, Type
 
@@ -18,7 +19,6 @@ RANGES = {name: (each.low, each.high, each.shift_mask) for name, each in SCALARS
 _DEEPEST = 100
 _UNKNOWN: Json = {"kind": "Opaque"}
 _LEFT_OUT = ("start", "end", "invariants", "yields", "decreases", "message")
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _LIBRARY = {
     **{f"{owner}::clamp": "clamp" for owner in SCALARS},
     **{f"{owner}::is_empty": "is_empty" for owner in (*ARRAYS, *TEXTS)},
@@ -81,11 +81,11 @@ class Definitions:
                 return {"kind": "Literal", "value": 0}
             case form.Quantifier(kind, variable):
                 fields |= {"quantifier": kind, "over": variable.type.name}
-            case form.External(name, _, labels, effect) if name in _COMPARISONS or effect != "unknown":
+            case form.External(name, _, labels, effect) if name in COMPARISONS or effect != "unknown":
                 operands = fields["arguments"]
                 if labels == [None, "max", "min"]:
                     operands[1:] = operands[:0:-1]
-                operator = _LIBRARY.get(name, name if name in _COMPARISONS else "")
+                operator = _LIBRARY.get(name, name if name in COMPARISONS else "")
                 return {"kind": "Primitive", "type": node.type.name, "operator": operator, "operands": operands}
             case form.Global(name) if not may_change(self._program, node.type):
                 return self._call(name, {"type": node.type.name, "arguments": [], "type_arguments": []})

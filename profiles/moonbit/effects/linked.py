@@ -16,6 +16,7 @@ from profiles.moonbit.traversal import reachable
 MANGLED = "_M0"  # starts the name of everything that the source declares
 
 SWITCH = "13proofmark__on"  # ends the name of the function that every switch calls
+SWITCH_CALL = re.compile(r"proofmark__on\((\d+)\)")  # with the switch's number
 MOONS_DRIVER = re.compile(r"(?i)moonbit_*test_*driver")  # in the name of each part of it
 
 _TEST = re.compile(r"\d____test__([0-9a-f]+)__(\d+)$")  # with its file's name in hexadecimal, and its index
@@ -69,11 +70,24 @@ class LinkedProgram:
 
     def leading_to(self, targets: Iterable[Statement]) -> set[Statement]:
         """The targets and all that leads to one of them."""
+        return set(reachable(targets, self.users.__getitem__))
+
+    @cached_property
+    def users(self) -> Mapping[Statement, list[Statement]]:
         users: dict[Statement, list[Statement]] = defaultdict(list)
         for statement in self.statements:
             for used in self.used_by(statement):
                 users[used].append(statement)
-        return set(reachable(targets, users.__getitem__))
+        return users
+
+    @cached_property
+    def holders(self) -> Mapping[int, list[Statement]]:
+        """By a switch's number, the statements that hold it. Dead code holds none."""
+        holders: dict[int, list[Statement]] = {}
+        for statement in self.statements:
+            for number in dict.fromkeys(map(int, SWITCH_CALL.findall(statement.code))):
+                holders.setdefault(number, []).append(statement)
+        return holders
 
     @cached_property
     def tests(self) -> Mapping[tuple[str, int], list[Statement]]:

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from profiles.moonbit.module import STANDARD_LIBRARY, Module, load_module
+from profiles.model.plan import Inconclusive
+from profiles.moonbit.module import STANDARD_LIBRARY, Module, load_module, parse_file_partly
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.syntax.cfg import is_active
-from profiles.moonbit.testlist import declared_tests, partial_code_of
+from profiles.moonbit.testlist import declared_tests, texts_of
 
 _ENV = re.compile(rb"[@/]env\b")
 _IN_A_SCALAR = (tree.Value, tree.Attribute, tree.Type, tree.Constant, tree.Unary, tree.Operator)
@@ -32,13 +33,23 @@ def may_reach_the_host(module: Module, tested: str) -> bool:
     """Whether the package's tests link foreign code, or the library's package for the environment and the clock."""
     linked = module.linked_by_tests([tested])
     files = (path for each in linked for path in each.sources + each.whitebox + each.blackbox)
-    imports = (name for each in linked for name in (*each.whitebox_imports.values(), *each.blackbox_imports.values()))
-    uses_env = f"{STANDARD_LIBRARY}env" in imports or any(_ENV.search(module.files[path]) for path in files)
-    nodes = (node for declaration in _linked_code(module, tested) for node in tree.walk(declaration))
-    return uses_env or any(
-        isinstance(node, tree.Opaque) or (isinstance(node, tree.Stub) and not node.strings[0].startswith("%"))
-        for node in nodes
-    )
+    if aliases_of_env(module, tested) or any(_ENV.search(module.files[path]) for path in files):
+        return True
+    return any(isinstance(each, tree.Opaque) or is_foreign(each) for each in _linked_code(module, tested))
+
+
+def aliases_of_env(module: Module, tested: str) -> set[str]:
+    """The aliases under which the package's test programs import the library's `env`."""
+    return {
+        alias
+        for each in module.linked_by_tests([tested])
+        for alias, name in (*each.whitebox_imports.items(), *each.blackbox_imports.items())
+        if name == f"{STANDARD_LIBRARY}env"
+    }
+
+
+def is_foreign(declaration: tree.Declaration) -> bool:
+    return any(isinstance(node, tree.Stub) and not node.strings[0].startswith("%") for node in tree.walk(declaration))
 
 
 @lru_cache(maxsize=1024)
@@ -56,6 +67,7 @@ def on_js(module: Module) -> Module:
     return load_module(module.files, "js", module.platform, module.without)
 
 
+@lru_cache(maxsize=1024)
 def has_a_twin_on_js(module: Module, tested: str) -> bool:
     """Whether the package's test programs are made of the same code on js."""
 
@@ -63,19 +75,28 @@ def has_a_twin_on_js(module: Module, tested: str) -> bool:
         tests = [(each.test, each.not_run) for each in declared_tests(version, tested)]
         return tests, list(_linked_code(version, tested))
 
-    if any(isinstance(each, tree.Opaque) for each in _linked_code(module, tested)):
-        return False  # it may be several declarations, each with a `#cfg` of its own
-    return makeup(module) == makeup(on_js(module))
+    if module.target == "js":
+        return True
+    try:
+        # What does not parse may be several declarations, each with a `#cfg` of its own.
+        is_parsed = not any(isinstance(each, tree.Opaque) for each in _linked_code(module, tested))
+        return is_parsed and makeup(module) == makeup(on_js(module))
+    except Inconclusive:  # a file is no text
+        return False
+
+
+def linked_declarations(module: Module, tested: str) -> Iterator[tuple[tree.Declaration, bytes, str]]:
+    """Each declaration in the package's test programs, with the code that its span refers to and its package."""
+    for package in module.linked_by_tests([tested]):
+        sources = ((path, module.files[path]) for path in package.sources)
+        for path, code in texts_of(module, package) if package.name == tested else sources:
+            for each in parse_file_partly(path, code).declarations:
+                if is_active(each, module.target, module.platform):
+                    yield each, code, package.name
 
 
 def _linked_code(module: Module, tested: str) -> Iterator[tree.Declaration]:
-    for package in module.linked_by_tests([tested]):
-        files = (
-            partial_code_of(module, package) if package.name == tested else map(module.partial_tree, package.sources)
-        )
-        yield from (
-            each for file in files for each in file.declarations if is_active(each, module.target, module.platform)
-        )
+    return (each for each, _, _ in linked_declarations(module, tested))
 
 
 def _holds_more_than(kinds: tuple[type, ...], declaration: tree.Declaration) -> bool:

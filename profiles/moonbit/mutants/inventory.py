@@ -18,7 +18,7 @@ from profiles.moonbit.mutants.narrowing import module_of, narrowed
 from profiles.moonbit.mutants.scope import allowed_scope, discovered
 from profiles.moonbit.mutants.since import changed_lines, selected_mutants
 from profiles.moonbit.mutants.unread import IN_OTHER_FENCES, UNPARSED_END, tests_in_other_fences, unparsed_ends
-from profiles.moonbit.testlist import ASYNC_RUNTIME, declared_tests
+from profiles.moonbit.testlist import ASYNC_RUNTIME, DeclaredTest, declared_tests
 from profiles.mutation.inventory import Omissions, exclusions_in, only_chosen, path_of, without_excluded
 
 _NOT_RUN = {
@@ -63,10 +63,11 @@ def take_inventory(
     names = tuple(package.name for package in packages)
     passed_over = tuple(name for name in selected if name not in names) if changed else ()
     tested = _tested_packages(module, names + passed_over, selected, omissions)
-    tests = _tests(module, tested, options, omissions)
+    declared = [found for package in tested for found in declared_tests(module, package.name)]
+    tests = _tests(module, tested, declared, options, omissions)
     is_part = source.base or options.files
     exclusions = exclusions_in({test.path for test in tests}, profile.exclude_test) if is_part else profile.exclude_test
-    tests = without_excluded(tests, "tests", _as_spelled(module, tested, exclusions), omissions)
+    tests = without_excluded(tests, "tests", _as_spelled(declared, exclusions), omissions)
     linked = {package.name: module.tested_with(package) for package in module.own_packages}
     noticing = {name for name, used in linked.items() if not set(names).isdisjoint(used)}
     campaign = ModuleCampaign(
@@ -115,8 +116,9 @@ def _tested_packages(
     return [package for package in affected if package.name not in lacking]
 
 
-def _tests(module: Module, tested: Sequence[Package], options: Options, omissions: Omissions) -> list[Test]:
-    declared = [found for package in tested for found in declared_tests(module, package.name)]
+def _tests(
+    module: Module, tested: Sequence[Package], declared: Sequence[DeclaredTest], options: Options, omissions: Omissions
+) -> list[Test]:
     runs_async = options.toolchain == "native" and module.target != "wasm-gc"
     runnable = (None, "async") if runs_async else (None,)
     lacking = f"do not import {ASYNC_RUNTIME}" if module.target == "js" else f"are not run on {module.target}"
@@ -133,9 +135,8 @@ def _tests(module: Module, tested: Sequence[Package], options: Options, omission
     return [found.test for found in declared if found.not_run in runnable]
 
 
-def _as_spelled(module: Module, tested: Sequence[Package], exclusions: Sequence[ExcludedTest]) -> list[ExcludedTest]:
-    """A test's name may be given with its escapes decoded, or as the source has it."""
-    declared = [found for package in tested for found in declared_tests(module, package.name)]
+def _as_spelled(declared: Sequence[DeclaredTest], exclusions: Sequence[ExcludedTest]) -> list[ExcludedTest]:
+    """The exclusions with each test's name as the source spells it. The user may have decoded its escapes."""
     spellings: dict[tuple[str, str | None], str]
     spellings = {(found.test.path, found.node.name): found.test.name for found in declared if found.node.name}
     spellings |= {(found.test.path, found.test.name): found.test.name for found in declared}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from profiles.model.blob import Blob
+from profiles.model.blob import Blob, blobs_of
 from profiles.model.facts.mutation import Mutant
 from profiles.model.facts.proof import Goal, Label
 from profiles.model.plan import Plan, execute
@@ -44,7 +44,9 @@ class GoalAnswers:
                 return "INCONCLUSIVE", _UNDECIDED[goal.answer].format(goal.name)
         false = [goal.name for goal in self.goals if goal.answer == "sat"]
         if not false:
-            return "PROVED", f"all {len(self.goals)} goals are UNSAT"
+            return "PROVED", "the one goal is UNSAT" if len(
+                self.goals
+            ) == 1 else f"all {len(self.goals)} goals are UNSAT"
         if false == [changed_goal]:
             return "COUNTEREXAMPLE", f"only {changed_goal} is SAT; the solver was not asked for an input"
         return (
@@ -97,7 +99,7 @@ def _emitted(prepared: Preparation, step: str, edit: Mutant | None) -> Plan[Blob
                 *("-whyml-output-path", _WHYML, "-proof-report-output-path", "{tmp}/emit-only.json"),
             ),
             limits=Limits(prepared.profile.timeout_seconds, memory_mib=8192),
-            overlay={path: Blob.of(data) for path, data in sorted(files.items())},
+            overlay=blobs_of(files),
             environment=ENVIRONMENT,
             collect=(_WHYML,),
         )

@@ -9,7 +9,7 @@
 
 from collections.abc import Mapping
 
-from profiles.model.blob import Blob
+from profiles.model.blob import blobs_of
 from profiles.model.facts.reviewed import Covered, HelperVerdict, Review
 from profiles.model.facts.triage import Triage
 from profiles.model.options import Options
@@ -97,5 +97,5 @@ def review_of(procedure: Procedure, prepared: Preparation) -> Review:
         cases=profile.cases,
         not_verified=profile.not_verified + _NEVER_VERIFIED,
         mappings=tuple(map(prepared.mapping, prepared.edits)),
-        helper_files={path: Blob.of(data) for path, data in sorted(helpers.files.items())},
+        helper_files=blobs_of(helpers.files),
     )

@@ -8,8 +8,9 @@ from typing import Literal
 
 import msgspec
 
-from profiles.model.blob import Blob
+from profiles.model.blob import blobs_of
 from profiles.model.facts.reviewed import HelperVerdict, TurtlesOutput
+from profiles.model.phrases import plural
 from profiles.model.plan import Blocked, Plan, execute, state
 from profiles.model.requests import Command, Limits, Result
 from profiles.model.results import ending
@@ -82,7 +83,7 @@ def require_same_listing(prepared: Preparation) -> Plan[None]:
         or "target-inactive:" in result.stdout.text
     ):
         said = result.stdout.text.partition("\n")[0][:80]
-        raise Blocked(f"{_OTHER_INVENTORY}, which has {len(mutants)} mutants. Its listing begins: {said}")
+        raise Blocked(f"{_OTHER_INVENTORY}, which has {plural(len(mutants), 'mutant')}. Its listing begins: {said}")
 
 
 def judge_with_turtles(prepared: Preparation) -> Plan[dict[str, HelperVerdict]]:
@@ -114,7 +115,7 @@ def _turtles(prepared: Preparation, step: str, seconds: float, *options: str) ->
             step=step,
             argv=("{turtles}", "--dir", "{root}", "--target", module.target, *options),
             limits=Limits(seconds, memory_mib=8192),
-            overlay={path: Blob.of(data) for path, data in sorted(module.files.items())},
+            overlay=blobs_of(module.files),
             environment=ENVIRONMENT,
             search_first=SEARCH_FIRST,
             collect=(_REPORT, f"{_TEMPLATES}/*.mbt"),

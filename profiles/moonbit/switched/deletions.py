@@ -19,13 +19,13 @@ from profiles.moonbit.switched.objections import Objections, gather_objections, 
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.switched.splicing import copy_at, is_reportable, overlay_with
 from profiles.moonbit.syntax import tree
+from profiles.moonbit.syntax.words import WORD
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.building import check
 from profiles.moonbit.toolchains.diagnostics import UNUSED_VARIABLE
 from profiles.moonbit.toolchains.embedded.compiling import denies_all_warnings
 
 _Deletion = tuple[Site, ...]  # of the same code: a condition's `true` and `false` compile alike
-_WORD = re.compile(r"\w+")
 
 
 def assigns(site: Site) -> bool:
@@ -109,9 +109,9 @@ def _causes(
             if is_local:
                 return
     named = {
-        word for quoted in re.findall(r"[`'\"]([^`'\"]+)[`'\"]", diagnostic.message) for word in _WORD.findall(quoted)
+        word for quoted in re.findall(r"[`'\"]([^`'\"]+)[`'\"]", diagnostic.message) for word in WORD.findall(quoted)
     }
-    yield from ((each, False) for each in group if not named.isdisjoint(_WORD.findall(each[0].mutant.original)))
+    yield from ((each, False) for each in group if not named.isdisjoint(WORD.findall(each[0].mutant.original)))
 
 
 def _place_of(source: bytes, diagnostic: Diagnostic) -> tuple[int, bool] | None:

@@ -6,7 +6,6 @@ function, if the entry point reaches it without that function.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from profiles.moonbit.effects.linked import LinkedProgram, Statement, is_local
 from profiles.moonbit.effects.state import acting_at_start
 
 _COMPUTED = re.compile(r"(?<!new )\b_M0\w+\(")
-_SWITCH = re.compile(r"proofmark__on\((\d+)\)")
 
 
 class StartDoubts(NamedTuple):
@@ -34,10 +32,7 @@ def doubts_about_the_start(
     has_changed = list(map(_lasting_name, acting)) != list(map(_lasting_name, acting_with_switches))
     at_start = pristine.reached(acting)  # an edit there may change the order of the values
     is_explained = switched.reached(switched.roots).issuperset(acting_with_switches)
-    holders: dict[int, list[Statement]] = defaultdict(list)
-    for statement in switched.statements:
-        for number in dict.fromkeys(map(int, _SWITCH.findall(statement.code))):
-            holders[number].append(statement)
+    holders = switched.holders
 
     @cache
     def is_harmless(holding: tuple[Statement, ...]) -> bool:

@@ -1,13 +1,12 @@
 """Holds the start of each switched program to that of the pristine one, on any target."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from profiles.model.blob import Blob
 from profiles.model.plan import Plan, both, together
 from profiles.model.results import Built
 from profiles.moonbit.effects.linked import read_program
-from profiles.moonbit.effects.other_targets import has_a_twin_on_js, may_compute_at_start, on_js
+from profiles.moonbit.effects.other_targets import has_a_twin_on_js, may_compute_at_start
 from profiles.moonbit.effects.spelling import leading_to_an_acting_value
 from profiles.moonbit.effects.state import acting_at_start
 from profiles.moonbit.switched.linking import StartDoubts, computes_more, doubts_about_the_start
@@ -77,7 +76,7 @@ def _as_javascript(session: Session, step: str, built: Built, suites: Collection
     module = session.bench.module
     if module.target == "js" and built.programs:
         return _understood({suite: built.programs[suite] for suite in suites})
-    bench = replace(session.bench, module=on_js(module), ignore_warnings=True)
+    bench = session.bench.on_js()
     tests = [test for test in session.tests if (test.package, test.suite) in suites]
     builds = yield from together(
         building.build(bench, f"{step}/{name}", built.overlay, (), [t for t in tests if t.package == name])

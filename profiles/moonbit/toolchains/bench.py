@@ -1,11 +1,12 @@
 """The settings that all builds and test runs of one module share."""
 
 import posixpath
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from profiles.model.blob import Blob
+from profiles.model.blob import Blob, blobs_of
 from profiles.model.requests import Checkout
 from profiles.model.results import Overlay
+from profiles.moonbit.effects.other_targets import on_js
 from profiles.moonbit.module import Module
 
 
@@ -41,5 +42,9 @@ class Bench:
     def checkout(self) -> Checkout:
         return "empty" if self.stands_alone else "fresh" if self.exact else "restored"
 
+    def on_js(self) -> "Bench":
+        """The bench for a twin on js, whose programs are only read or searched, so that no warning counts."""
+        return replace(self, module=on_js(self.module), ignore_warnings=True)
+
     def overlay(self, changed: Overlay) -> dict[str, Blob]:
-        return {path: Blob.of(data) for path, data in sorted({**self.added, **changed}.items())}
+        return blobs_of({**self.added, **changed})

@@ -3,6 +3,7 @@
 import re
 
 from profiles.model.results import Diagnostic
+from profiles.moonbit.module import Package
 
 UNUSED_VARIABLE = 2
 LAST_LINE, LAST_COLUMN = 16_384, 65_536  # the compiler reports these for every later position too
@@ -21,3 +22,13 @@ def is_fatal(diagnostic: Diagnostic, warn_list: str) -> bool:
         if by_name or (low and int(low) <= diagnostic.error_code <= int(high or low)):
             enabled, fatal = (enabled, True) if sign == "@" else (sign == "+", fatal)
     return enabled and fatal
+
+
+def warn_list_of(package: Package, *, deny_warnings: bool, is_embedded: bool) -> str:
+    """The list by which a compiler's diagnostics about the package are judged.
+
+    moon spares a package with proofs some warnings, since only its specification may use a name. The embedded compiler
+    prints them all the same.
+    """
+    spared = "-1-2-3-29" if is_embedded and package.manifest.proof_enabled else ""
+    return package.warn_list + spared + ("@a" if deny_warnings else "")

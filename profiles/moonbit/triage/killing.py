@@ -7,6 +7,7 @@ from typing import get_args
 
 from profiles.model.citations import Citation
 from profiles.model.facts.mutation import shorten
+from profiles.model.phrases import plural, printable
 from profiles.model.plan import Plan, together
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.triage.replay import Candidate, Replayed, Replayer
@@ -92,7 +93,7 @@ def _attempt(catalogue: Catalogue, searched: Searched, file: TestFile | None, re
     if replayed and replayed.kills:
         return KillAttempt(file, "", (searched.step, *replayed.steps), replayed.cites)
     if file is None:
-        reaching = f"{searched.reaching} input{'' if searched.reaching == 1 else 's'}"
+        reaching = plural(searched.reaching, "input")
         reason = _NEAREST["hidden" if searched.differs else searched.nearest].format(reaching=reaching)
         if searched.nearest == "inside" and searched.inside:
             reason += _example(catalogue, searched.inside)
@@ -106,15 +107,11 @@ def _attempt(catalogue: Catalogue, searched: Searched, file: TestFile | None, re
 
 
 def _example(catalogue: Catalogue, inside: InnerDifference) -> str:
-    original, mutated = (_printable(text, 40) for text in inside.values or ("", ""))
+    original, mutated = (printable(shorten(text, 40)) for text in inside.values or ("", ""))
     what = f"gives {mutated} where the original gives {original}" if inside.values else "takes another path"
     code = in_one_line(catalogue, inside.term)
     code = code if len(code) <= _LONGEST_EXAMPLE else f"...{code[3 - _LONGEST_EXAMPLE :]}"  # the call comes last
-    return f": in `{_printable(code, _LONGEST_EXAMPLE)}` it {what}"
-
-
-def _printable(text: str, longest: int) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in shorten(text, longest))
+    return f": in `{printable(shorten(code, _LONGEST_EXAMPLE))}` it {what}"
 
 
 def _with_witnesses(

@@ -8,6 +8,7 @@ from msgspec import structs
 from profiles.model.blob import Blob
 from profiles.model.facts.mutation import Mutant, Verdict
 from profiles.model.facts.triage import PUBLIC, Triage
+from profiles.model.phrases import plural
 from profiles.model.plan import Plan, identify, state, together
 from profiles.moonbit.module import Package
 from profiles.moonbit.mutants.campaign import ModuleCampaign
@@ -16,7 +17,7 @@ from profiles.moonbit.toolchains.driven import Driven
 from profiles.moonbit.triage.killing import Hunt, KillAttempt
 from profiles.moonbit.triage.linking import linking_doubts
 from profiles.moonbit.triage.replay import Replayer
-from profiles.moonbit.triage.search.harness import Harness, harness_for, on_js_instead
+from profiles.moonbit.triage.search.harness import Harness, harness_for
 from profiles.moonbit.triage.search.recording import Recordable, recordable
 from profiles.moonbit.triage.search.running import TOOLS
 from profiles.moonbit.triage.solving import EquivalenceAnswer, prove_equivalence, unasked
@@ -56,7 +57,7 @@ def label_survivors(
         reaching = [[campaign.tests[n] for n in verdicts[site.mutant.id].covered_by or ()] for site in sites]
         baseline = oracle.pristine if is_on_js and oracle.pristine.programs else None
         tests = yield from recordable(
-            bench if is_on_js else on_js_instead(bench), f"{step}/tests", baseline, linking, reaching
+            bench if is_on_js else bench.on_js(), f"{step}/tests", baseline, linking, reaching
         )
         return (yield from harness_for(bench, f"{step}/search", program, package, sites, tests.tests)), tests
 
@@ -99,7 +100,7 @@ def label(mutant: Mutant, solved: EquivalenceAnswer, by_contract: Triage | None,
     if attempt.differs:
         return _in_place_of(proof, Triage(mutant.id, "UNKNOWN", f"No test: {attempt.reason}.", steps))
     if inputs := attempt.alike:
-        tried = f"Run beside the original, it behaved alike on {inputs} input{'' if inputs == 1 else 's'}."
+        tried = f"Run beside the original, it behaved alike on {plural(inputs, 'input')}."
     else:
         tried = f"It was tried on no input: {attempt.reason}."
     return structs.replace(proof, reason=f"{proof.reason} {tried}", steps=steps, inputs=inputs)

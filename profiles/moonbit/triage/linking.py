@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from profiles.model.plan import Inconclusive, Plan, together
 from profiles.model.results import Build, Built, Overlay
 from profiles.moonbit.effects.linked import MANGLED, read_program
-from profiles.moonbit.effects.other_targets import may_compute_at_start
+from profiles.moonbit.effects.other_targets import has_a_twin_on_js, may_compute_at_start
 from profiles.moonbit.module import Module, Package
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
@@ -55,16 +55,13 @@ def linking_doubts(
 
 def _shows_all_it_links(harness: Harness, site: Site) -> bool:
     """Whether the search's program holds the site, and no other program could have other code behind its calls."""
-    if harness.switch_of(site.mutant.id) is None or not (harness.is_the_same_on_js and harness.place_of(site)):
+    program, tested = harness.catalogue.program, harness.catalogue.package.name
+    is_switched = harness.switch_of(site.mutant.id) is not None
+    if not (is_switched and has_a_twin_on_js(program.module, tested) and harness.place_of(site)):
         return False
-    program = harness.catalogue.program
     signature = program.enclosing(site.mutant.path, site.mutant.offset)
     has_bounds = signature is None or any(signature.type_parameters.values())
-    return not (site.may_unlink and (has_bounds or _has_a_virtual_package(program.module, harness.catalogue.package)))
-
-
-def _has_a_virtual_package(module: Module, package: Package) -> bool:
-    return any(each.manifest.virtual is not None for each in module.linked_by_tests([package.name]))
+    return not (site.may_unlink and (has_bounds or program.module.links_a_virtual_package(tested)))
 
 
 def _may_compute_values(module: Module, package: Package) -> bool:
@@ -72,7 +69,7 @@ def _may_compute_values(module: Module, package: Package) -> bool:
     if module.missing_for(package) or any(each.manifest.pre_build for each in module.linked_by_tests([package.name])):
         return True  # moon may link code that is not in the source
     try:
-        return may_compute_at_start(module, package.name) or _has_a_virtual_package(module, package)
+        return may_compute_at_start(module, package.name) or module.links_a_virtual_package(package.name)
     except Inconclusive:  # some code does not parse
         return True
 

@@ -8,6 +8,7 @@ from profiles.model.citations import Citation, cite
 from profiles.model.plan import Plan, both, together
 from profiles.model.results import Build, Built, Refused, TestRun
 from profiles.model.tests import Test
+from profiles.moonbit.effects.other_targets import has_a_twin_on_js
 from profiles.moonbit.module import Package
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
@@ -15,7 +16,7 @@ from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains import building
 from profiles.moonbit.toolchains.driven import Driven
 from profiles.moonbit.toolchains.trials import NO_MUTANT, Session, Steps, Trial, run_all
-from profiles.moonbit.triage.search.harness import START_STEPS, is_the_same_on_js, on_js_instead, with_files
+from profiles.moonbit.triage.search.harness import START_STEPS, with_files
 from profiles.moonbit.triage.search.spelling import parses
 from profiles.moonbit.triage.testfile import TestFile
 from profiles.moonbit.triage.traces import Traces, find_traces
@@ -200,14 +201,14 @@ class Replayer:
         """On wasm they are read from the same tests linked for JS, and what that cannot tell is assumed."""
         bench, everything = extended.toolchain.bench, frozenset(tests)
         if bench.module.target != "js":
-            twin = on_js_instead(bench)
+            twin = bench.on_js()
             active = {each.test for each in declared_tests(twin.module, self.package.name)}
             shared = [test for test in extended.tests if test in active]
             built = yield from building.build(twin, step, {}, [self.package.name], shared, merge=True)
         if not isinstance(built, Built):
             return Traces(everything, everything)
         traces = find_traces(built, tests)
-        return traces if is_the_same_on_js(bench.module, self.package) else replace(traces, using_state=everything)
+        return traces if has_a_twin_on_js(bench.module, self.package.name) else replace(traces, using_state=everything)
 
     def _session(self, extended: _Extended, built: Built, trials: Sequence[Trial]) -> Session:
         """It has the time of one run of tests more for each trial that holds some of the user's."""

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Literal
 
 from profiles.model.facts.mutation import Mutant, shorten
+from profiles.model.phrases import printable
 from profiles.moonbit.triage.search.catalogue import Catalogue
 from profiles.moonbit.triage.search.job import LIST, LITERAL, Term
 from profiles.moonbit.triage.search.operations import Operation
@@ -63,7 +64,7 @@ def write_test(catalogue: Catalogue, mutant: Mutant, difference: FoundDifference
     # moon expects a panic of any test whose name starts with that word.
     title = "panic in " if difference.original.how == "panicked" else "pins "
     lines = [
-        *(f"// {''.join(letter if letter.isprintable() else '?' for letter in comment)}" for comment in comments),
+        *(f"// {printable(comment)}" for comment in comments),
         "",
         "///|",
         f"test {quoted(f'{title}{mutant.function} (mutant {mutant.id})')} {{",

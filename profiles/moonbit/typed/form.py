@@ -382,6 +382,11 @@ def walk(node: Node) -> Iterator[Node]:
     return depth_first(node, children)
 
 
+def walk_code(function: Function) -> Iterator[Node]:
+    """All the nodes that a call may run: those of the body and of the default arguments."""
+    return (node for root in (function.body, *function.defaults) if root for node in walk(root))
+
+
 def may_write(code: Expression) -> bool:
     """Whether it could change an array or a mutable field, judged without looking into what it calls."""
     return any(

@@ -10,7 +10,7 @@ from collectors.moonbit.searcher.comparison import weight
 from collectors.moonbit.searcher.contracts.interpreter import Interpreter, OutOfFuel, Overflowed, Repeats, Scope
 from collectors.moonbit.searcher.contracts.operators import Panicked
 from collectors.moonbit.searcher.contracts.spans import Span, Undecided
-from collectors.moonbit.searcher.evaluator import NO_MUTANT, End, Evaluation, Evaluator
+from collectors.moonbit.searcher.evaluator import End, Evaluation, Evaluator
 from collectors.moonbit.searcher.expressions import Expression, Tables, as_term, call
 from collectors.moonbit.searcher.generation import Generator, Stock
 from collectors.moonbit.searcher.literals import ConstantPool, Literals
@@ -34,17 +34,13 @@ class ContractJob:
         self._unusable = sum(1 << each.number for each in self._tables.operations if not each.is_usable)
         self._stock: Stock = {}
         dice = Literals("stock", self._constants, self._constants)
-        Generator(dice, self._stock, self._unusable).fill_stock(self._tables.types, self._returning)
+        Generator(dice, self._stock, self._unusable).fill_stock(self._tables.types, evaluator.returning)
 
     def answer(self, subject: Json) -> Json:
         dice = Literals(subject["id"], ConstantPool.read(subject["constants"]), self._constants)
         generator = Generator(dice, self._stock, self._unusable)
         test = _Test(subject, self._job, self._tables, self._evaluator)
         return {"subject": subject["id"], **test.run(generator)}
-
-    def _returning(self, terms: list[Expression]) -> list[Expression]:
-        evaluations = zip(terms, self._evaluator.run(NO_MUTANT, terms), strict=True)
-        return [term for term, evaluation in evaluations if evaluation.mutated[0] == "returned"]
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Calls in code: a callee stands for its contract if it has one, and else is spelled out in place."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from profiles.moonbit.proof.whyml import logic
@@ -65,10 +64,7 @@ def allowed_call(callee: Frame) -> str:
             if write.parameter in (None, index):
                 places = _places(formal, formal.values[parameter], formal.type(parameter), write.owner)
                 changed |= {f"{place}.{theory.sorts.selector(write.owner, write.field)}" for place in places}
-    # Why3 takes every object in the result to be new.
-    returned = Counter(theory.shapes.objects(callee.result))
-    passed = {part for parameter in function.parameters for part in theory.shapes.parts(formal.type(parameter))}
-    for type in (type for type, count in returned.items() if count > 1 or type in passed):
+    for type in callee.shared_in_result():  # Why3 takes every object in the result to be new
         callee.require_unshared(type, "a result that may share an object that is assigned to", function.signature.start)
     effects = f"writes {{ {', '.join(sorted(changed))} }} " if changed else ""
     promised = conjunction(logic.postcondition(formal, clause, "result") for clause in function.ensures)

@@ -37,7 +37,7 @@ def writes(
     callers = (*callers, (name, {each: types.get(each, Type(each)) for each in function.signature.type_parameters}))
     if function.body is None or len(callers) > _MAX_DEPTH:
         raise Refusal(f"what `{function.signature.short_name}` does to its arguments")
-    nodes = [node for root in (function.body, *function.defaults) if root for node in form.walk(root)]
+    nodes = list(form.walk_code(function))
     fresh = set(_new_objects(nodes))
     numbers = {parameter: number for number, parameter in enumerate(function.parameters)}
     found = set()

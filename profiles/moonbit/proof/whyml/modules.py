@@ -1,6 +1,5 @@
 """The WhyML modules that ask each question about a function."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -169,10 +168,8 @@ def one_result(program: Program, name: str) -> Query:
 
     def twice() -> str:
         # Equal contents say nothing about which object is which, and later assignments would tell.
-        passed = {part for parameter in function.parameters for part in shapes.parts(frame.type(parameter))}
         stored = (shapes.members(write.owner)[write.field] for write in writes(shapes, function, {}))
-        returned = Counter(shapes.objects(frame.result))
-        if any(map(shapes.changeable_parts, stored)) or any(n > 1 or type in passed for type, n in returned.items()):
+        if any(map(shapes.changeable_parts, stored)) or frame.shared_in_result():
             raise Refusal("objects that may be shared")
         same = [sorts.equal("first", "second", frame.result)] + [
             sorts.equal(frame.values[parameter], f"({frame.values[parameter]} at Between)", frame.type(parameter))

@@ -7,10 +7,9 @@ from profiles.moonbit.typed.program import Program
 
 def called_by(function: form.Function) -> list[str]:
     """The functions and top-level values that its body and its default arguments name."""
-    nodes = (node for root in (function.body, *function.defaults) if root for node in form.walk(root))
     return [
         node.function if isinstance(node, form.Call) else node.name
-        for node in nodes
+        for node in form.walk_code(function)
         if isinstance(node, form.Call | form.Global)
     ]
 

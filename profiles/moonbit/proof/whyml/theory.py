@@ -1,5 +1,6 @@
 """One WhyML module while it is being written, and one function's place in it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -96,6 +97,12 @@ class Frame:
         if isinstance(value, form.ArrayLiteral) and value.type.name == "ReadOnlyArray":
             return all(map(self.is_constant, value.items))
         return not self.theory.shapes.changeable_parts(self.type(value))
+
+    def shared_in_result(self) -> list[Type]:
+        """The types of the objects in the result that may be an argument's too, or be there twice."""
+        returned = Counter(self.theory.shapes.objects(self.result))
+        passed = {part for each in self.function.parameters for part in self.theory.shapes.parts(self.type(each))}
+        return [type for type, count in returned.items() if count > 1 or type in passed]
 
     def leads_to(self) -> list[str]:
         return leads_to(self.theory.program, self.function.signature.name)

@@ -18,7 +18,7 @@ from profiles.moonbit.effects.linked import read_program
 from profiles.moonbit.effects.state import acting_at_start
 from profiles.moonbit.module import STANDARD_LIBRARY, Package
 from profiles.moonbit.toolchains.bench import Bench
-from profiles.moonbit.toolchains.diagnostics import is_fatal
+from profiles.moonbit.toolchains.diagnostics import is_fatal, warn_list_of
 from profiles.moonbit.toolchains.embedded.entry import ENTRY_PREFIX, entry_name
 from profiles.moonbit.toolchains.embedded.known import LIBRARIES
 from profiles.moonbit.toolchains.embedded.sharing import keeps_every_meaning
@@ -304,11 +304,7 @@ def _fault(bench: Bench, steps: tuple[str, ...], row: _CompilerRow, package: Pac
 def _warn_list(bench: Bench, package: Package) -> str:
     if package.is_dependency:
         return "-a"
-    if bench.ignore_warnings:
-        return ""
-    # moon spares a package with proofs these warnings, since only its specification may use a name.
-    spared = "-1-2-3-29" if package.manifest.proof_enabled else ""
-    return package.warn_list + spared + ("@a" if bench.deny_warnings else "")
+    return "" if bench.ignore_warnings else warn_list_of(package, deny_warnings=bench.deny_warnings, is_embedded=True)
 
 
 def has_fatal_warnings(bench: Bench, package: Package) -> bool:

@@ -3,25 +3,19 @@
 There, the source and its inline tests are compiled with the white-box files, and the black-box tests against both.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from profiles.moonbit.module import STANDARD_LIBRARY, Module, Package, parse_file_partly
 from profiles.moonbit.syntax import tree
-from profiles.moonbit.testlist import doc_code, is_documentation
-
-_COMMENT_LINE = re.compile(r"^[ \t]*//.*", re.MULTILINE)
-_WORD = re.compile(r"\w+")
+from profiles.moonbit.syntax.words import WORD, declared_words, words_in
+from profiles.moonbit.testlist import text_in
 
 
 def keeps_every_meaning(module: Module, package: Package) -> bool:
     """Whether test code adds nothing that the package's other code could see. In doubt it does, which costs a link."""
     if set(module.tested_with(package)) != set(module.closure([package.name], module.implementations(package))):
         return False
-    blackbox = {
-        path: doc_code(module, path).text if is_documentation(package, "blackbox", path) else module.files[path]
-        for path in package.blackbox + package.sources
-    }
+    blackbox = {path: text_in(module, package, "blackbox", path) for path in package.blackbox + package.sources}
     in_blackbox = [node for path, text in blackbox.items() for node in parse_file_partly(path, text).declarations]
     in_whitebox = [node for path in package.whitebox for node in module.partial_tree(path).declarations]
     if _reaches_out(in_whitebox) or _reaches_out(in_blackbox):
@@ -63,25 +57,16 @@ def _reaches_out(declarations: Sequence[tree.Declaration]) -> bool:
     return not all(map(stays_within, declarations))
 
 
-def _declared_words(declarations: Iterable[tree.Declaration]) -> Iterator[str]:
-    for declaration in declarations:
-        match declaration:
-            case tree.Function(owner=None, name=name) | tree.Value(name=name):
-                yield name
-            case tree.TypeDeclaration(name=name, variants=variants, fields=fields):
-                yield from (name, *(each.name for each in variants), *(each.name for each in fields if each.name))
-        for attribute in declaration.attributes:
-            if attribute.name in ("alias", "as_free_fn"):
-                function = tree.function_of(declaration)
-                yield from (*_WORD.findall(attribute.payload), *([function.name] if function else ()))
+def _declared_words(declarations: Iterable[tree.Declaration]) -> set[str]:
+    return set().union(*map(declared_words, declarations))
 
 
 def _words_of_new_imports(package: Package) -> Iterator[str]:
     """An import's alias hides a standard package, and takes the usual name from the one that it renames."""
     for alias, name in package.whitebox_imports.items():
         if package.imports.get(alias, STANDARD_LIBRARY + alias) != name:
-            yield from (*_WORD.findall(alias), name.rpartition("/")[2])
+            yield from (*WORD.findall(alias), name.rpartition("/")[2])
 
 
 def _words(texts: Iterable[bytes]) -> set[str]:
-    return {word for text in texts for word in _WORD.findall(_COMMENT_LINE.sub("", text.decode(errors="replace")))}
+    return set().union(*map(words_in, texts))

@@ -5,15 +5,17 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
 
 import msgspec
 
+from profiles.model.phrases import plural
 from profiles.model.requests import Result
 from profiles.model.results import Broken, Diagnostic, Failure, Halt, Refused, TestRun, ending
 from profiles.model.tests import Test
 from profiles.moonbit.module import Module
-from profiles.moonbit.toolchains.diagnostics import is_fatal
+from profiles.moonbit.toolchains.diagnostics import is_fatal, warn_list_of
 
 _CHECK_FAILED = _PROGRAM_DIED = 255
 _TESTS_FAILED = 2
@@ -44,8 +46,8 @@ def check_fault(module: Module, result: Result, deny_warnings: bool) -> Refused 
 
 def fatal_diagnostics(module: Module, result: Result, deny_warnings: bool) -> tuple[Diagnostic, ...]:
     located = () if result.limit or result.error else _located_diagnostics(module, result)
-    denied = "@a" if deny_warnings else ""
-    return tuple(found for found in located if is_fatal(found, module.package_of(found.path).warn_list + denied))
+    warn_list = partial(warn_list_of, deny_warnings=deny_warnings, is_embedded=False)
+    return tuple(found for found in located if is_fatal(found, warn_list(module.package_of(found.path))))
 
 
 def _located_diagnostics(module: Module, result: Result) -> Iterator[Diagnostic]:
@@ -97,7 +99,7 @@ def _failures(result: Result, tests: Sequence[Test]) -> list[Failure] | Halt:
         return Halt("unclear", f"moon printed no summary, and {ending(result)}")
     total, passed, failed = map(int, summary.groups())
     if total != len(tests):
-        return Halt("unclear", f"moon ran {total} tests where the source declares {len(tests)}")
+        return Halt("unclear", f"moon ran {plural(total, 'test')} where the source declares {len(tests)}")
     if passed + failed != total or failed > len(lines) or (result.exit_code == _TESTS_FAILED) != (failed > 0):
         return Halt("unclear", "moon's summary does not match its exit status and its failure rows")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from profiles.model.blob import Blob
+from profiles.model.blob import Blob, blobs_of
 from profiles.model.requests import FOLDER_MARK
 from profiles.moonbit.manifests import MODULE_NAMES, WORKSPACE_NAME, Requirements, read_manifest
 from profiles.moonbit.module import DEPENDENCIES, Module, joined, manifest_in, modules_by_folder
@@ -42,7 +42,7 @@ def scaffolding(module: Module) -> dict[str, Blob]:
         source = joined(folder, manifest.source)
         if folder and source.startswith(f"{folder}/") and not any(path.startswith(f"{source}/") for path in files):
             written[f"{source}/{FOLDER_MARK}"] = b""
-    return {path: Blob.of(data) for path, data in sorted(written.items())}
+    return blobs_of(written)
 
 
 def _moved(folder: str, requires: Mapping[str, str | None], local: Mapping[str, str]) -> dict[str, str]:

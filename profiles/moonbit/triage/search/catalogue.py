@@ -263,7 +263,8 @@ def _is_callable(signature: Signature, declaration: tree.Declaration) -> bool:
 
 def _made_or_read(operation: Operation) -> tuple[Type, ...]:
     result = operation.result
-    return result, *result.arguments[: result.name in ("Option", "Result")], *operation.parameters[:1]
+    inner = result.arguments[:1] if result.name in ("Option", "Result") else ()
+    return result, *inner, *operation.parameters[:1]
 
 
 def _gives_a_collection(signature: Signature, declaration: tree.Declaration) -> bool:

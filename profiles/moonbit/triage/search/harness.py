@@ -9,10 +9,9 @@ from profiles.model.blob import Blob
 from profiles.model.plan import Inconclusive, Plan, both
 from profiles.model.results import Build, Built, Overlay, Refused
 from profiles.model.tests import Test
-from profiles.moonbit.effects import other_targets
 from profiles.moonbit.effects.host import cut_off_from_the_host
 from profiles.moonbit.effects.linked import Statement, read_program
-from profiles.moonbit.module import Module, Package, parse_file
+from profiles.moonbit.module import Package, parse_file
 from profiles.moonbit.switched.instrument import Switchboard, build_switchboard
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
@@ -63,10 +62,6 @@ class Harness:
         return Reach(read_program(self.js.program))
 
     @cached_property
-    def is_the_same_on_js(self) -> bool:
-        return is_the_same_on_js(self.catalogue.program.module, self.catalogue.package)
-
-    @cached_property
     def metered(self) -> Blob:
         return metered(cut_off_from_the_host(self.js.program))
 
@@ -110,18 +105,6 @@ def with_files(bench: Bench, added: Overlay, without: Collection[str] = ()) -> B
     return replace(bench, module=module.with_files(files), added={**bench.added, **emptied, **added})
 
 
-def on_js_instead(bench: Bench) -> Bench:
-    return replace(bench, module=other_targets.on_js(bench.module), ignore_warnings=True)
-
-
-def is_the_same_on_js(module: Module, package: Package) -> bool:
-    """Whether the package and what it imports have the same code there. Only linked JavaScript can be read."""
-    try:
-        return module.target == "js" or other_targets.has_a_twin_on_js(module, package.name)
-    except Inconclusive:  # some of it does not parse
-        return False
-
-
 def harness_for(
     bench: Bench, step: str, program: Program, package: Package, sites: Sequence[Site], tests: Iterable[Blob] = ()
 ) -> Plan[Harness | None]:
@@ -141,7 +124,7 @@ def build_harness(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence
         deciding = js = yield from _compile(bench, step, catalogue, sites)
     else:
         deciding, js = yield from both(
-            _compile(bench, step, catalogue, sites), _compile(on_js_instead(bench), f"{step}/js", catalogue, sites)
+            _compile(bench, step, catalogue, sites), _compile(bench.on_js(), f"{step}/js", catalogue, sites)
         )
     if deciding is None or js is None:
         return None

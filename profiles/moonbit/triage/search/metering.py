@@ -7,7 +7,7 @@ from itertools import count
 
 from profiles.model.blob import Blob
 from profiles.moonbit.effects.javascript import without_literals
-from profiles.moonbit.effects.linked import SWITCH
+from profiles.moonbit.effects.linked import SWITCH, SWITCH_CALL
 from profiles.moonbit.switched.comparisons import choices_in
 
 # The driver counts only the turns of loops. Generated input can also recurse for ever, or ask for gigabytes.
@@ -24,7 +24,6 @@ _LENGTH = re.compile(r"(new (?:Uint8)?Array\(|\.repeat\(|\.length = )([a-z_][\w$
 _EXPONENT = re.compile(r"(=> x \*\* |=> x << BigInt\()([a-z_][\w$]*)(?=[);])")
 _USERS_FUNCTION = re.compile(r"^function _M0[FMI]P(?![BC]).*\n(?: .*\n)*", re.MULTILINE)
 _BRANCH = re.compile(r"^ +(?:if \(.*\)|\} else|case .*:) \{$", re.MULTILINE)
-_SWITCHES = re.compile(rf"{SWITCH}\((\d+)\)")
 # A line with a switch or, where the switch is a statement, all of that.
 _AROUND_A_SWITCH = re.compile(rf"^( +)(?:if \(\w+{SWITCH}\(\d+\)\) \{{\n(?:.*\n)*?\1\}}|.*{SWITCH}\(.*)$", re.MULTILINE)
 _TOKEN = re.compile(r"[(\[{}\])]| (?:[<>]=?|[=!]==|&&|\|\||[?:=&|^]|=>) |[,;\n]|\breturn ")
@@ -45,7 +44,7 @@ def metered(text: str) -> Blob:
         plain = without_literals(code) if SWITCH in code else ""
         switched = list(_AROUND_A_SWITCH.finditer(plain))
         for zone in switched:
-            switches = sorted(set(map(int, _SWITCHES.findall(zone[0]))))
+            switches = sorted(set(map(int, SWITCH_CALL.findall(zone[0]))))
             for start, operator, end in _comparisons(plain, *zone.span()):
                 insertions += _wrapped(start, operator.start(), "$left(")
                 insertions += _wrapped(operator.end(), end, f"$right({len(beside)}, ")

@@ -1,7 +1,6 @@
 """What each operation and each switch of the search's program may lead to, as its linked JavaScript tells."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -12,7 +11,6 @@ from profiles.moonbit.effects.state import acting_at_start
 OPERATION = "proofmark_operation_"  # with its number, the name of each operation's function
 
 _OPERATION = re.compile(r"proofmark__operation__(\d+)$")
-_SWITCH = re.compile(r"proofmark__on\((\d+)\)")
 _CALL = re.compile(r"(?<![\w$])(?<!new )[\w$]+\(|[)\]]\(")
 _ONLY_DECLARING = ("function", "lambda", "class", "prototype", "import", "export")
 _NOT_THE_USERS = re.compile(r"_M0(?:FP[BC0]|MPB|D)|\$|.*\dproofmark__")
@@ -31,18 +29,11 @@ class Reach:
         self._program = program
         self._numbers = {each: int(found[1]) for each in program.statements if (found := _OPERATION.search(each.name))}
         self._operations = {number: statement for statement, number in self._numbers.items()}
-        self._holders: dict[int, list[Statement]] = defaultdict(list)
-        self._users: dict[Statement, list[Statement]] = defaultdict(list)
-        for statement in program.statements:
-            for switch in _SWITCH.findall(statement.code):
-                self._holders[int(switch)].append(statement)
-            for used in program.used_by(statement):
-                self._users[used].append(statement)
 
     def place(self, switch: int | None, operations: Iterable[int]) -> list[Statement]:
-        """The code around a switch, and the operations that call its function. Dead code holds no switch."""
+        """The code around a switch, and the operations that call its function."""
         calls = [self._operations[number] for number in operations if number in self._operations]
-        return calls if switch is None else [*self._holders[switch], *calls]
+        return calls if switch is None else [*self._program.holders.get(switch, ()), *calls]
 
     def callers(self, place: Iterable[Statement]) -> dict[int, int]:
         """The operations that may lead to a place, each with the number of calls between."""
@@ -61,7 +52,7 @@ class Reach:
         distances = dict.fromkeys(place, 0)
         pending = list(distances)
         for statement in pending:  # which grows meanwhile
-            fresh = [user for user in self._users[statement] if user not in distances]
+            fresh = [user for user in self._program.users[statement] if user not in distances]
             distances |= dict.fromkeys(fresh, distances[statement] + 1)
             pending += fresh
         return distances

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from profiles.model.blob import Blob
 from profiles.model.plan import Plan, execute, together
 from profiles.model.requests import Command, Limits
+from profiles.moonbit.effects.other_targets import has_a_twin_on_js
 from profiles.moonbit.switched.sites import Site
 from profiles.moonbit.syntax import tree
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
@@ -90,7 +91,7 @@ class Searcher:
         self._tests = tests
 
     def search(self, step: str, subjects: Sequence[SearchTarget]) -> Plan[dict[str, Searched]]:
-        batches = max(-(-len(subjects) // _BATCH), 2 * (len(subjects) >= _LEAST_TO_SPLIT))
+        batches = max(-(-len(subjects) // _BATCH), 2 if len(subjects) >= _LEAST_TO_SPLIT else 0)
         ends = [len(subjects) * number // batches for number in range(batches + 1)] if subjects else []
         found = yield from together(
             self._search(f"{step}/{number}", subjects[ends[number] : ends[number + 1]]) for number in range(batches)
@@ -115,7 +116,8 @@ class Searcher:
         reaching = sorted((distance, n) for n, distance in callers.items() if operations[n].declaration)
         # A caller might break the function's `proof_require`. JS names the callers only if it has the same code.
         others = (n for n, each in enumerate(operations) if each.declaration not in (None, declaration))
-        indirect = (n for n, distance in callers.items() if distance) if self._harness.is_the_same_on_js else others
+        has_twin = has_a_twin_on_js(self._catalogue.program.module, self._catalogue.package.name)
+        indirect = (n for n, distance in callers.items() if distance) if has_twin else others
         banned = sorted(indirect) if requirements(declaration) else []
         public = [number for _, number in reaching if operations[number].is_public and number not in banned]
         private = [number for _, number in reaching if not operations[number].is_public and number not in banned]

@@ -5,6 +5,7 @@ import struct
 from profiles.moonbit.triage.solve.formulas import BOOLEAN, INTEGER, OBJECT, SmtBuilder, SmtTerm, Sort
 from profiles.moonbit.triage.solve.operators import meaning_of
 from profiles.moonbit.typed.machine import SCALARS, Integer
+from profiles.moonbit.typed.operators import COMPARISONS
 from profiles.moonbit.typed.types import Type
 
 _INT = SCALARS["Int"]
@@ -162,7 +163,7 @@ def is_nan(smt: SmtBuilder, bits: SmtTerm) -> SmtTerm:
 
 def _on_doubles(smt: SmtBuilder, operator: str, operands: list[SmtTerm]) -> SmtTerm:
     """An operation on doubles. Comparisons are exact; arithmetic is too costly, and stays uninterpreted."""
-    if operator not in ("==", "!=", "<", "<=", ">", ">="):
+    if operator not in COMPARISONS:
         return smt.symbol(("call", f"Double::{operator}"), 64, *operands)
     if operator == "!=":
         return smt.negated(_on_doubles(smt, "==", operands))

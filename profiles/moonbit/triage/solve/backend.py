@@ -71,7 +71,7 @@ def may_lose_a_panic(program: Program, function: form.Function) -> bool:
     """
     if program.module.target != "wasm":
         return False
-    code = (node for part in (function.body, *function.defaults) if part for node in form.walk(part))
+    code = form.walk_code(function)
     return any(_may_trap(program, node) for binding in code for value in _bound(binding) for node in form.walk(value))
 
 

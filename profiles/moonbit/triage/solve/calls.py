@@ -12,6 +12,7 @@ from profiles.moonbit.typed.types import BUILTIN_DATA, NONE, Type
 
 _UNROLLED_CALLS = 3  # of one function inside itself, in the search for a witness
 _MAX_DEPTH = 60  # of evaluation, past which a top-level value is left unknown
+_SET_ASIDE = ("state", "exits", "frame", "is_constant", "is_logic", "evaluated", "guesses")  # while one is computed
 
 
 def in_module(execution: Execution, node: form.Call) -> SmtTerm:
@@ -23,13 +24,9 @@ def in_module(execution: Execution, node: form.Call) -> SmtTerm:
     function = execution.subject if is_subject else execution.program.function(node.function)
     signature = function.signature
     types = tuple(type.substituted(execution.frame.types) for type in node.type_arguments)
-    context = signature.name, types, None if all(type.is_known for type in types) else execution.location(node)
-    caller, variables, location, since = (
-        execution.frame,
-        execution.state.variables,
-        execution.location(node),
-        len(execution.exits),
-    )
+    location = execution.location(node)
+    context = signature.name, types, None if all(type.is_known for type in types) else location
+    caller, variables, since = execution.frame, execution.state.variables, len(execution.exits)
     named = dict(zip(signature.type_parameters, types, strict=True))
     execution.frame = CallFrame(signature.package, context, named, (*caller.stack, signature.name))
     execution.with_variables({})
@@ -148,32 +145,13 @@ def top_level(execution: Execution, node: form.Global) -> SmtTerm:
 
 
 def _initial(execution: Execution, function: Function, body: form.Expression) -> SmtTerm | None:
-    saved = (
-        execution.state,
-        execution.exits,
-        execution.frame,
-        execution.is_constant,
-        execution.is_logic,
-        execution.evaluated,
-        execution.guesses,
-    )
+    """The initialiser's value, if computing it can neither fail nor change the world."""
+    saved = {name: getattr(execution, name) for name in _SET_ASIDE}
     world = execution.smt.symbol(("world before", function.signature.name), OBJECT)
-    execution.state, execution.exits, execution.is_constant, execution.is_logic = (
-        State(execution.smt.true, {}, world),
-        [],
-        True,
-        False,
-    )
+    execution.state, execution.exits = State(execution.smt.true, {}, world), []
+    execution.is_constant, execution.is_logic = True, False
     execution.frame = CallFrame(function.signature.package, function.signature.name, stack=execution.frame.stack)
     value = execution.evaluate(body)
     is_plain = not execution.exits and execution.state.world is world
-    (
-        execution.state,
-        execution.exits,
-        execution.frame,
-        execution.is_constant,
-        execution.is_logic,
-        execution.evaluated,
-        execution.guesses,
-    ) = saved
+    vars(execution).update(saved)
     return value if is_plain else None

@@ -159,7 +159,7 @@ def _equal(execution: Execution, type: Type, left: SmtTerm, right: SmtTerm, arou
     data = execution.program.data(type)
     if data is None or data.is_mutable or (data.package and "Eq" not in data.derives) or data.kind == "suberror":
         return None
-    if around.count(data.name) > (not data.package) or len(around) > 3:
+    if around.count(data.name) > (0 if data.package else 1) or len(around) > 3:
         return None
     alternatives = []
     for variant in range(len(data.variants)):
