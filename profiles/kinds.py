@@ -21,7 +21,7 @@ from profiles.model.survey import Refusal, Survey
 
 
 def kind_of(profile: Profile) -> Kind:
-    """Each is imported only when a run has it, so that a run of checks loads no compiler front end."""
+    """The kind of a profile. Each is imported only when needed, so a run of checks loads no compiler front end."""
     match profile:
         case ChecksProfile():
             from profiles.checks.kind import CHECKS

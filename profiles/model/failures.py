@@ -93,5 +93,5 @@ def _unquoted(string: str) -> str:
 
 
 def _unwrapped(value: str) -> str:
-    """`assert_eq` lays a long value out over several lines."""
+    """The value on one line. `assert_eq` lays a long value out over several lines."""
     return re.sub(r"\n *", " ", value)

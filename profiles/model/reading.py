@@ -97,7 +97,7 @@ def _found_at(text: str, message: str) -> str:
 
 
 def strict_json(text: str) -> Any:
-    """Raises ValueError also for what `json` allows: NaN, infinity, and a key that is given twice."""
+    """Parses JSON. Raises ValueError also for what `json` allows: NaN, infinity, and a key that is given twice."""
     return json.loads(text, object_pairs_hook=_unique_keys, parse_float=_finite, parse_constant=_finite)
 
 

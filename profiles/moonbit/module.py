@@ -95,11 +95,14 @@ class Module:
         return [package for package in self.packages.values() if not package.is_dependency]
 
     def tree(self, path: str) -> SourceFile:
-        """Raises `Inconclusive` unless all of the file parses, so that no analysis can overlook a part of it."""
+        """The file's tree.
+
+        Raises `Inconclusive` unless all of the file parses, so that no analysis can overlook a part of it.
+        """
         return parse_file(path, self.files[path])
 
     def partial_tree(self, path: str) -> SourceFile:
-        """For a reader that treats `Opaque` declarations as doubt, or needs only the others."""
+        """The file's tree, for a reader that treats `Opaque` declarations as doubt, or needs only the others."""
         return parse_file_partly(path, self.files[path])
 
     def package_of(self, path: str) -> Package:

@@ -109,7 +109,7 @@ class _Search:
                         pending.append(found)
 
     def add_fetched(self, workspace: str) -> None:
-        """In a workspace, moon fetches into the workspace's folder. If it has not, the module's own are used."""
+        """Adds the fetched modules: those in the workspace's folder or, if that has none, the module's own."""
         shared = posixpath.join(workspace, DEPENDENCIES)
         top = shared if self.disk.names(shared) else DEPENDENCIES
         for name in (f"{user}/{each}" for user in self.disk.names(top) for each in self.disk.names(f"{top}/{user}")):
@@ -157,7 +157,7 @@ def _inputs(disk: Disk, module: _Module) -> set[str]:
         return is_compiler_input(f"{module.place}/{path}")
 
     def is_entered(folder: str) -> bool:
-        """One that holds another module is not, and the source root may be among those."""
+        """Whether to look into a folder. Not into another module's, and the source root may be such a one."""
         is_module = not set(MODULE_NAMES).isdisjoint(disk.names(f"{module.folder}/{folder}"))
         return is_named_as_input(f"{folder}/{PACKAGE_NAMES[0]}") and not is_module
 

@@ -36,7 +36,7 @@ def require_module(asked: Invocation, *, runs_turtles: bool) -> None:
 
 
 def outline(facts: tuple[Fact, ...], tested: ModuleCampaign, proved: ModuleCampaign) -> Outline:
-    """`proved` has the contracts: for a reviewed profile, it is the fixture."""
+    """The outline of a campaign. `proved` has the contracts: for a reviewed profile, it is the fixture."""
     tests = tested.tests if tested.packages else tested.other_tests if tested.passed_over else None
     return Outline(facts, tested.mutants, tests, partial(_proof_faults, proved))
 
@@ -57,7 +57,7 @@ def given(
     deny_warnings: bool,
     profile: MutationProfile | None = None,
 ) -> Given:
-    """`profile` may leave packages and suites out of the build."""
+    """What the verdict checker is told of a module. `profile` may leave packages and suites out of the build."""
     files, shard = {path: blob.data for path, blob in source.contents.items()}, options.shard
     platform = options.platform if options.toolchain == "native" else ""
     module = narrowed(load_module(files, inventory.target, platform), profile or MutationProfile(), Omissions())

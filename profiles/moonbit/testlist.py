@@ -106,6 +106,9 @@ def _why_not_run(module: Module, package: Package, suite: Suite, node: tree.Test
 
 @lru_cache(maxsize=1024)
 def _runs_async_tests(module: Module, package_name: str, suite: Suite) -> bool:
-    """On js they need only their runtime, which the suite must import. On wasm they need moon's own host too."""
+    """Whether the driver can run the suite's async tests.
+
+    On js they need only their runtime, which the suite must import. On wasm they need moon's own host too.
+    """
     imported = module.packages[package_name].imports_of(suite).values()
     return module.target == "js" and ASYNC_RUNTIME in module.closure([package_name, *imported])

@@ -42,7 +42,10 @@ def judge_alone(campaign: Campaign, oracle: Oracle, mutant: Mutant, step: str) -
 
 
 def judge_each_alone(campaign: Campaign, oracle: Oracle, reasons: Mapping[Mutant, str | None]) -> Plan[list[Verdict]]:
-    """Each mutant comes with the reason why it has no switch. There is none where switches were not wanted."""
+    """States the verdict of each mutant from a build of its own.
+
+    Each mutant comes with the reason why it has no switch. There is none where switches were not wanted.
+    """
 
     def judge(mutant: Mutant) -> Plan[Verdict]:
         verdict = yield from judge_alone(campaign, oracle, mutant, f"mutant/{mutant.id}")

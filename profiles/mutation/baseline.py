@@ -43,7 +43,7 @@ def state_baseline(campaign: Campaign, oracle: Oracle) -> Plan[None]:
 
 
 def _build(campaign: Campaign, toolchain: Toolchain, step: str) -> Plan[Built]:
-    """Where each package has a build of its own, the first that fails ends the run."""
+    """Builds the unmutated source. Where each package has a build of its own, the first that fails ends the run."""
     names = tuple(dict.fromkeys((*campaign.packages, *campaign.tested_packages)))
     if len(names) < 2 or campaign.options.exact or campaign.options.toolchain == "native":
         return (yield from _require_built(toolchain, step, campaign.packages, campaign.tests))

@@ -12,7 +12,10 @@ _MOST_REPEATED = 200
 
 @dataclass
 class Agreement:
-    """Any difference counts here, also one that no test can display."""
+    """The inputs on which the two versions behaved alike, and those on which they did not.
+
+    Any difference counts here, also one that no test can display.
+    """
 
     alike: set[str] = field(default_factory=set)
     _unlike: dict[str, Expression] = field(default_factory=dict)

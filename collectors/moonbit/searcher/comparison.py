@@ -23,7 +23,7 @@ class Divergence:
 
     @property
     def is_weak(self) -> bool:
-        """A test that expects a panic, or the words of an error, says least about what the code should do."""
+        """Whether its test would expect a panic or the words of an error, which says least about the code."""
         return self.original == "panicked" or self.original == self.mutated == "raised"
 
     @property

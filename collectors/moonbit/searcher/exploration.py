@@ -121,7 +121,7 @@ class Exploration:
         return term if term.size <= min(parent.size + _LARGEST_MADE, LARGEST_TERM) else None
 
     def _cost(self, term: Expression) -> int:
-        """Roughly, so that inputs of a like size get a like share."""
+        """What it costs to run an input. It is rough, so that inputs of a like size get a like share."""
         return (self._seen[term].steps // 100 + len(term.wire)).bit_length()
 
     def _note(self, term: Expression, evaluation: Evaluation) -> None:

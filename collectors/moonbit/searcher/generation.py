@@ -31,7 +31,7 @@ class Generator:
         accepted: Callable[[list[Expression]], list[Expression]],
         given: Sequence[Expression] = (),
     ) -> None:
-        """`given` are values that the project's tests use."""
+        """Gathers values of each type for use as arguments. `given` are values that the project's tests use."""
         self.stock.update({type: [] for type in types})
         for term in given:
             if term.size <= 2 * _LARGEST_IN_STOCK and len(self.stock[term.type]) < _MOST_GIVEN:
@@ -47,7 +47,7 @@ class Generator:
     def call(
         self, operation: Callee, keep: int = -1, depth: int = 0, given: Expression | None = None
     ) -> Expression | None:
-        """`given` is passed as the first argument of its type."""
+        """A call of the operation with random arguments. `given` is passed as the first argument of its type."""
         if self.forbidden >> operation.number & 1:
             return None
         example = self.dice.pick(operation.examples) if operation.examples and self.dice.one_in(2) else None

@@ -19,7 +19,7 @@ class Probing:
     _telling: dict[int, list[int]] = field(default_factory=dict)  # the offsets that matter, by the input's length
 
     def next(self, parent: Expression) -> Expression | None:
-        """`parent` reaches the mutant. None where there is nothing to probe."""
+        """An input with one byte changed, or None if there is nothing to probe. `parent` reaches the mutant."""
         if term := next(self._sweep, None):
             return term
         data = _data_in(parent)

@@ -117,7 +117,7 @@ def _explore(exploration: Exploration, starts: list[Expression], inputs: int) ->
 
 
 def _can_be_written(term: Expression) -> bool:
-    """No test can write half a surrogate pair in a text."""
+    """Whether a test can spell the term. None can write half a surrogate pair in a text."""
     return not any(isinstance(part.value, str) and _SURROGATE.search(part.value) for part in term.parts())
 
 

@@ -23,7 +23,7 @@ _UNKNOWN = "?"
 
 
 class Computing(NamedTuple):
-    """Functions, by name."""
+    """The functions of a program that only compute, by name."""
 
     effectless: set[str]
     quiet: set[str]  # of those, the ones with no loop and no switch: a further call is not even counted

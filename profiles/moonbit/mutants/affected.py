@@ -20,7 +20,7 @@ def files_at(module: Module, base: Base) -> Mapping[str, bytes]:
 
 
 def affected_files(module: Module, base: Base, profile: MutationProfile, retested: Collection[str]) -> set[str]:
-    """`retested` are the packages whose tests have changed."""
+    """The source files all of whose mutants are selected. `retested` are the packages whose tests have changed."""
     if base.profile is None:  # a run of 0.1.0, whose selection ended at those packages
         return _sources(module, retested)
     try:
@@ -46,7 +46,7 @@ def affected_files(module: Module, base: Base, profile: MutationProfile, reteste
 
 
 def _sources(module: Module, names: Collection[str]) -> set[str]:
-    """With those for other targets, since the merge base's profile may name another."""
+    """These packages' source files, also those for other targets: the merge base's profile may name another."""
     return {path for each in module.own_packages if each.name in names for path in each.sources + each.inactive}
 
 

@@ -27,7 +27,7 @@ _Key = tuple[object, ...]
 
 @lru_cache(maxsize=256)
 def fingerprints(path: str, source: bytes) -> dict[EditPlace, str]:
-    """Of every edit that the file has, whichever of them a run selects."""
+    """The fingerprint of every edit that the file has, whichever of them a run selects."""
     if not path.endswith(".mbt"):
         return {}
     file = parse_file_partly(path, source)
@@ -47,7 +47,7 @@ def fingerprints(path: str, source: bytes) -> dict[EditPlace, str]:
 
 
 def _told_apart(common: _Key, twins: list[tuple[Edit, bytes]]) -> Iterator[tuple[Edit, _Key]]:
-    """With their number in it, no twin can take over the name of one that is deleted."""
+    """A key of its own for each twin. It holds their number, so none takes over the name of one that is deleted."""
     counts, seen = Counter(before for _, before in twins), Counter[bytes]()
     for edit, before in sorted(twins):
         seen[before] += 1

@@ -1,6 +1,6 @@
 """Checks the proofs of a ledger that is not replayed against its source.
 
-A solver's answers show neither which functions have contracts nor what a proof rests on. Today's lowering does.
+A solver's answers show neither which functions have contracts nor what a proof rests on. This release's lowering does.
 """
 
 from collections.abc import Iterator, Mapping
@@ -58,7 +58,7 @@ def proof_faults(campaign: ModuleCampaign, recorded: RecordedProofs) -> Iterator
 
 
 def _attempt(recorded: RecordedProofs, program: Program, function: str, edit: Mutant | None) -> ProofAttempt:
-    """Today's lowering, with the solver's own answers. The goals that a claim lists could be a chosen few."""
+    """This release's lowering, with the solver's own answers. The goals that a claim lists could be a chosen few."""
     subject, signature = edit.id if edit else function, program.signature(function)
     answers, attempt = recorded.answers.get(subject, {}), prepare(program, function, edit)
     if attempt.lowered and any(asked.endswith("/helped") and said == "unsat" for asked, said in answers.items()):

@@ -37,7 +37,10 @@ Tester: TypeAlias = Callable[[Program, Sequence[Proved]], Plan[Mapping[str, Cont
 
 
 def recorded_tests(claims: Iterable[Fact]) -> Tester:
-    """For a recheck, which runs no code. The checker has held these tests to their output, and none can add a proof."""
+    """A tester that answers from the claims, for a recheck, which runs no code.
+
+    The checker has held these tests to their output, and none can add a proof.
+    """
     tests = {each.subject: replace(each.tested, step="") for each in claims if isinstance(each, Proof) and each.tested}
 
     def answer(program: Program, proved: Sequence[Proved]) -> Plan[Mapping[str, ContractTest]]:

@@ -10,7 +10,7 @@ from profiles.model.facts.reviewed import Regression, Review, TurtlesOutput
 
 
 def reviewed_files(facts: Sequence[Fact]) -> Iterator[tuple[str, bytes]]:
-    """Each file's path in the run folder, and its bytes. A campaign that is not reviewed has none."""
+    """Each file's path in the run folder, and its bytes. A run that stopped before its review was signed has none."""
     review = next((fact for fact in facts if isinstance(fact, Review)), None)
     if review is None:
         return

@@ -50,7 +50,7 @@ def uses(node: tree.Node, names: Collection[str]) -> Iterator[tree.Constructor]:
 
 
 def twin_type(source: bytes, value: tree.Value) -> bytes | None:
-    """The type to declare a value with, now that it is no longer a plain literal."""
+    """The type to declare a value with, since with a switch in it the compiler cannot infer one."""
     match value:
         case tree.Value(type=tree.Type() as written):
             return source[written.start : written.end]

@@ -37,7 +37,7 @@ class _Operation(NamedTuple):
 
 
 class _Facts(NamedTuple):
-    """About the nodes of one declaration. They hold for each of its mutants too."""
+    """What is known of the nodes of one declaration. It holds for each of its mutants too."""
 
     foldable: set[tree.Node]  # may be folded to a constant
     inert: set[tree.Node]  # neither has an effect nor can see one

@@ -41,7 +41,10 @@ class _Prepared:
 def judge_switched(
     campaign: ModuleCampaign, reference: Toolchain, toolchain: Driven
 ) -> Plan[tuple[Oracle, list[Verdict]]]:
-    """`reference` runs the baseline, and the mutants that get a build of their own."""
+    """Runs the baseline and states each mutant's verdict.
+
+    `reference` runs the baseline, and the mutants that get a build of their own.
+    """
     oracle, prepared = yield from both(run_baseline(campaign, merging(reference)), _prepare(campaign, toolchain.bench))
     oracle = looking_past_halts(replace(oracle, toolchain=reference), toolchain)
     yield from state_baseline(campaign, oracle)

@@ -41,7 +41,7 @@ def doubts_in_any_program(
 
 
 def _is_in_doubt(bench: Bench, tested: str, site: Site) -> bool:
-    """For a package whose test programs cannot be read."""
+    """Whether the site's mutant may change the start of a package's test programs, where those cannot be read."""
     if bench.links_unread_code(tested):
         return any(site.mutant.path in package.sources for package in bench.module.linked_by_tests([tested]))
     return site.declaration in leading_to_an_acting_value(bench.module, tested)

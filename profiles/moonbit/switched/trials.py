@@ -148,7 +148,7 @@ def _after_halts(
     deciding |= {each: replace(halted[each], disturbed=True) for each in alive if scouted[each].disturbed}
 
     def second_go(each: CoveredMutant) -> Plan[_Observed]:
-        """It has a process, and so the whole time limit, to itself."""
+        """Runs a halted mutant again with the full steps, and with a process and the whole time limit to itself."""
         switch = each.trial.mutant
         suspects = scouted[each].halted.union(test for test, has_ended in known[each].items() if not has_ended)
         alone, tests = replace(full, expects_runaways=True), halted_first(reach, each.trial.tests, suspects)

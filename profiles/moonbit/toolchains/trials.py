@@ -217,7 +217,7 @@ def run_trials(
 
 
 def run_all(session: Session, step: str, trials: Sequence[Trial], *, thorough: bool = False) -> Plan[list[TestRun]]:
-    """A trial that ends its process does not take the later ones with it."""
+    """Runs every trial. One that ends its process does not take the later ones with it."""
     runs: list[TestRun] = []
     while len(runs) < len(trials):
         runs += (yield from run_trials(session, f"{step}/{len(runs)}", trials[len(runs) :], thorough=thorough)).runs
@@ -269,7 +269,10 @@ def confined_node(node_version: str, bench: Bench, script: str, *, expects_runaw
 
 
 def _heap_options(limit_mib: int, expects_runaways: bool) -> tuple[str, ...]:
-    """Collecting a heap that only grows is most of what a runaway costs. So where one is expected, V8 waits."""
+    """Node's options for its heap.
+
+    Collecting a heap that only grows is most of what a runaway costs. So where one is expected, V8 waits.
+    """
     late = ("--no-incremental-marking", "--no-compact", "--single-threaded-gc", "--min-semi-space-size=16")
     return (f"--max-old-space-size={limit_mib * 3 // 4}", *(late if expects_runaways else ()))
 

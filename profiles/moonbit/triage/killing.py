@@ -50,7 +50,10 @@ class KillAttempt:
 
 
 class Hunt:
-    """For one package's survivors. Generated inputs come first, since the solver's answers cost far more."""
+    """The search for tests that kill one package's survivors.
+
+    Generated inputs come first, since the solver's answers cost far more.
+    """
 
     def __init__(self, replayer: Replayer, harness: Harness, tests: Recordable) -> None:
         self._replayer, self._catalogue, self._step = replayer, harness.catalogue, f"triage/{replayer.package.name}"

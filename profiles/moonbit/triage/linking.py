@@ -65,7 +65,7 @@ def _shows_all_it_links(harness: Harness, site: Site) -> bool:
 
 
 def _may_compute_values(module: Module, package: Package) -> bool:
-    """For where no linked program can tell."""
+    """Whether the package's programs may compute a top-level value, where no linked program can tell."""
     if module.missing_for(package) or any(each.manifest.pre_build for each in module.linked_by_tests([package.name])):
         return True  # moon may link code that is not in the source
     try:

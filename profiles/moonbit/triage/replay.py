@@ -198,7 +198,10 @@ class Replayer:
         return {}
 
     def _traces(self, step: str, extended: _Extended, built: Build, tests: Collection[Test]) -> Plan[Traces]:
-        """On wasm they are read from the same tests linked for JS, and what that cannot tell is assumed."""
+        """The traces of these generated tests.
+
+        On wasm they are read from the same tests linked for JS, and what that cannot tell is assumed.
+        """
         bench, everything = extended.toolchain.bench, frozenset(tests)
         if bench.module.target != "js":
             twin = bench.on_js()
@@ -211,6 +214,6 @@ class Replayer:
         return traces if has_a_twin_on_js(bench.module, self.package.name) else replace(traces, using_state=everything)
 
     def _session(self, extended: _Extended, built: Built, trials: Sequence[Trial]) -> Session:
-        """It has the time of one run of tests more for each trial that holds some of the user's."""
+        """A session with the time of one run of tests, and one more for each trial that holds some of the user's."""
         toolchain, runs = extended.toolchain, 1 + sum(len(trial.tests) > 1 for trial in trials)
         return Session(toolchain.bench, toolchain.node_version, built, extended.tests, self.seconds * runs)

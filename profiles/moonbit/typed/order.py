@@ -63,7 +63,7 @@ def _terms(whole: Expression, sign: int) -> list[tuple[Expression, int]]:
 
 
 def _may_fold_alike(one: form.Node, other: form.Node, parameters: set[str]) -> bool:
-    """False only where they surely stay apart: the compiler folds constants, and sees through a name for a value."""
+    """Whether the compiler may take the two for the same: it folds constants, and sees through a name for a value."""
     match one, other:
         case form.Literal(first), form.Literal(second):
             return first == second

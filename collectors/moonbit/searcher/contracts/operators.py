@@ -17,7 +17,7 @@ class Panicked(Undecided):
 
 
 def _product(left: Any, right: Any) -> Any:
-    """Repeated squaring would fill the memory long before the fuel ran out."""
+    """A product of bounded size: repeated squaring would fill the memory long before the fuel ran out."""
     _at_most(sum(each.bit_length() for each in (left, right) if isinstance(each, int)), _MOST_BITS)
     return left * right
 
@@ -64,7 +64,7 @@ def _at_most(count: int, most: int) -> int:
 
 
 def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    """Only numbers have a known order: a type parameter may stand for a type with one of its own."""
+    """The comparison on numbers only, since a type parameter may stand for a type with an order of its own."""
 
     def on_numbers(left: Any, right: Any) -> bool:
         if not isinstance(left, int | Span):

@@ -167,5 +167,5 @@ def _result(end: End) -> str:
 
 
 def _read(text: str) -> Any:
-    """`{}` stands for a value that the program cannot write out."""
+    """The values that a probe wrote. `{}` stands for a value that the program cannot write out."""
     return json.loads(text, object_hook=lambda _: Span())

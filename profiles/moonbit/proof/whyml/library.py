@@ -20,7 +20,7 @@ class LibraryCall(NamedTuple):
 
 
 def is_covered(node: form.Expression) -> bool:
-    """A call whose signature is unknown may be of another function with that name."""
+    """Whether proofs cover the call. A call whose signature is unknown may be of another function with that name."""
     return isinstance(node, form.External) and node.name in _COVERED and node.effect != "unknown"
 
 

@@ -73,9 +73,10 @@ class Sorts:
         return f"(match {value} with {empty} -> 0 | {other} n _ -> 1 + (if n < 0 then - n else n) end)"
 
     def string(self, text: str, type: Type) -> str:
-        """A string is the empty one, or else its length less one and a number that tells it from the others.
+        """A string literal as a term.
 
-        So every value of the model is a string, with no axiom. The length counts UTF-16 units.
+        A string is the empty one, or else its length less one and a number that tells it from the others. So every
+        value of the model is a string, with no axiom. The length counts UTF-16 units.
         """
         units = text.encode("utf-16-le", "surrogatepass")
         empty, other = self._sort(type).selectors

@@ -82,7 +82,7 @@ class _CompilerJob:
             self.chosen, self.suites = chosen, {}
 
     def closure(self, names: Iterable[str]) -> list[str]:
-        """Without the overrides of the standard library, which only the linker sees."""
+        """These packages and their imports, without the standard library's overrides, which only the linker sees."""
         chosen = {virtual: name for virtual, name in self.chosen.items() if not virtual.startswith(STANDARD_LIBRARY)}
         return self.bench.module.closure(names, chosen)
 

@@ -13,7 +13,7 @@ _LABELLED = re.compile(r"\s*\w+[~?]?\s*:(?!:)")
 
 
 def declarations(interface: bytes) -> bytes:
-    """Each declaration stays on its line."""
+    """The interface as source, with each declaration on the line that it had."""
     text = interface.decode(errors="replace").replace("\r", "")
     text = _HEADING.sub(lambda heading: "\n" * heading[0].count("\n"), text)
     text = _FUNCTION.sub(lambda function: f"declare pub {function[1]}({_with_names(function[2])}", text)

@@ -76,7 +76,7 @@ def _program_name(bench: Bench, package: Package, suite: Suite) -> str:
 
 
 def _program_of(package: Package, module_name: str, name: str, result: Result) -> Blob | None:
-    """Only a program that this command names counts: the folder also holds those of earlier builds."""
+    """The test program with this name, if the command lists it: the folder also holds those of earlier builds."""
     folders = (package.name.removeprefix(module_name), f"/{package.name}")  # the second in a workspace
     with suppress(msgspec.DecodeError):
         listed = msgspec.json.decode(result.stdout.text.rstrip().rpartition("\n")[2], type=_Artifacts).artifacts_path

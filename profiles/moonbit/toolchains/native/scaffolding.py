@@ -15,7 +15,10 @@ from profiles.moonbit.module import DEPENDENCIES, Module, joined, manifest_in, m
 
 @lru_cache(maxsize=8)
 def scaffolding(module: Module) -> dict[str, Blob]:
-    """Empty for a module that has only fetched dependencies, or whose paths all lead inside the source root."""
+    """The files to write into a checkout for moon.
+
+    There are none for a module that has only fetched dependencies, or whose paths all lead inside the source root.
+    """
     files, manifests = module.files, modules_by_folder(module.files)
     if len(manifests) == 1:
         return {}

@@ -144,7 +144,10 @@ def link_alone(harness: Harness, step: str, overlay: Overlay, declaration: tree.
 
 
 def _compile(bench: Bench, step: str, catalogue: Catalogue, sites: Sequence[Site]) -> Plan[Compiled | None]:
-    """An operation that does not compile is dropped, and costs nothing else."""
+    """Builds the search's program for one target.
+
+    An operation that does not compile is dropped, and costs nothing else.
+    """
     package, target = catalogue.package, bench.module.target
     path = posixpath.join(package.directory, _FILE)
     functions = {number: _function(catalogue, target, number) for number in range(len(catalogue.operations))}

@@ -24,7 +24,7 @@ class Demangled:
 
 @lru_cache(maxsize=1 << 14)
 def demangle(symbol: str) -> Demangled | None:
-    """None for anything but a function, a method or an implementation, and for one made for a type not known here."""
+    """Reads the name of a function, a method or an implementation. None for any other, or one with an unknown type."""
     if not symbol.startswith(("_M0F", "_M0M", "_M0I")):
         return None
     reader, packages, name = _Reader(symbol, 4), set(), ""
@@ -63,7 +63,10 @@ class _Reader:
         return _ESCAPE.sub(lambda found: "_" if found[1] == "_" else chr(int(found[1], 16)), written)
 
     def package(self) -> str:
-        """`PB` is the library's `builtin`. After `PC` for its others, or `P`, one digit counts the parts of a name."""
+        """Reads a package's name. It is empty for the standard library's.
+
+        `PB` is the library's `builtin`. After `PC` for its others, or `P`, one digit counts the parts of a name.
+        """
         self.take()
         home = self.take() if self.next in ("B", "C") else ""
         parts = [] if home == "B" else [self.word() for _ in range(int(self.take()))]

@@ -70,7 +70,7 @@ def metered(text: str) -> Blob:
 
 
 def _wrapped(start: int, end: int, opening: str) -> list[_Insertion]:
-    """Of two calls that open at one place, the one that closes later comes first."""
+    """The insertions that put a call around a span. Of two that open at one place, the longer comes first."""
     return [(start, -end, opening), (end, -(1 << 60), ")")]
 
 

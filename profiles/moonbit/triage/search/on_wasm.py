@@ -85,5 +85,5 @@ def _reader(catalogue: Catalogue, type: Type) -> str | None:
 
 
 def _writer(writers: Writers, type: Type) -> str:
-    """A text is given as it is, since a test may expect it."""
+    """Code that writes the value `it`. A text is given as it is, since a test may expect it."""
     return "proofmark_out.write_string(it)" if type.name == "String" else writers.write("it", type)

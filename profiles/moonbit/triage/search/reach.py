@@ -75,6 +75,6 @@ class Reach:
 
     @cached_property
     def _hides_a_use(self) -> bool:
-        """`ignore(value)` links the value and leaves no trace in its function. Then any function may be the reason."""
+        """Whether any function may be why a value is linked, as after `ignore(value)`, which leaves no trace."""
         named = self._program.reached(self._program.roots)
         return not named.issuperset(self._computed) or bool(acting_at_start(self._program))

@@ -38,9 +38,10 @@ class Recordable:
 def recordable(
     on_js: Bench, step: str, baseline: Built | None, linking: Sequence[Test], reaching: Sequence[Sequence[Test]]
 ) -> Plan[Recordable]:
-    """`linking` are all tests that link a package, and `reaching` has those that reach each of its survivors.
+    """Chooses the tests to record for a package's survivors, and builds them for js if need be.
 
-    `baseline` is their build, if that has programs for JS.
+    `linking` are all tests that link a package, and `reaching` has those that reach each of its survivors. `baseline`
+    is their build, if that has programs for JS.
     """
     wanted = dict.fromkeys(test for tests in reaching for test in spread(list(tests), _FOR_A_SURVIVOR))
     wanted |= dict.fromkeys(spread(list(linking), max(_MOST_TESTS - len(wanted), 1)))

@@ -189,7 +189,7 @@ def _entry(compiled: Compiled) -> dict[str, object]:
 
 
 def _read(catalogue: Catalogue, row: bytes) -> Searched:
-    """A difference that cannot be read or written still counts against a proof."""
+    """Reads one of the searcher's rows. A difference that cannot be read or written still counts against a proof."""
     tally = Tally()
     with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         tally = msgspec.json.decode(row, type=Tally)

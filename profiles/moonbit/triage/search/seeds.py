@@ -91,7 +91,7 @@ def _solved(catalogue: Catalogue, value: InputValue) -> Term | None:
 
 
 def _converted(catalogue: Catalogue, type: Type, term: Term) -> Term | None:
-    """`term` is a literal or a list, which a view or another kind of array is made from."""
+    """A literal or a list as a value of the type, which may be a view or another kind of array."""
     if type.name in LITERALS or type.name == "Array":
         return term
     found = (n for n, each in enumerate(catalogue.operations) if (each.role, each.result) == ("convert", type))

@@ -59,15 +59,19 @@ def checked(execution: Execution, node: form.Expression, value: SmtTerm) -> SmtT
 
 
 def require_one_form(execution: Execution, node: form.Expression) -> None:
-    """Equal values must be interchangeable, but a written `Int16` of -1 is held as -1, and a computed one as 65535."""
+    """Refuses an `Int16`, since equal values must be interchangeable.
+
+    A written -1 is held as -1, and a computed one as 65535.
+    """
     if execution.type(node).name == "Int16":
         raise CannotAsk("the compiler holds an Int16 in two ways, which a pattern can tell apart")
 
 
 def may_lose_a_panic(program: Program, function: form.Function) -> bool:
-    """On wasm, a division or a new array whose value nothing uses is left out, and its panic with it.
+    """Whether the compiler may drop code of the function that would panic.
 
-    That can happen wherever a value is bound to a pattern or a closure's parameter, and an edit may decide it.
+    On wasm, a division or a new array whose value nothing uses is left out, and its panic with it. That can happen
+    wherever a value is bound to a pattern or a closure's parameter, and an edit may decide it.
     """
     if program.module.target != "wasm":
         return False

@@ -60,7 +60,10 @@ class Execution:
         seeks_witness: bool,
         sees_identity: bool = False,
     ) -> None:
-        """An execution that seeks a witness may guess and leave paths out. Any other covers every behaviour."""
+        """Starts at the entry of `subject`.
+
+        An execution that seeks a witness may guess and leave paths out. Any other covers every behaviour.
+        """
         self.program = program
         self.numbering = numbering
         self.subject = subject  # the version of the mutated function that is being run

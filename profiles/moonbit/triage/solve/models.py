@@ -32,7 +32,7 @@ def takes_only_a_hint(execution: Execution, node: form.External) -> bool:
 
 @lru_cache(maxsize=8)
 def _is_declared(module: Module, label: str) -> bool:
-    """If no code at hand has a parameter with this label, the call is the library's, whatever else has its name."""
+    """Whether code at hand has a parameter with this label. If none has, a call with it is the library's."""
     declaration = re.compile(rf"\b{label}\s*[~?]\s*:".encode())
     return any(map(declaration.search, module.files.values()))
 

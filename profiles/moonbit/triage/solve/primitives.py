@@ -44,9 +44,8 @@ def apply(execution: Execution, operator: str, type: Type, operands: list[SmtTer
         equal = values.same(smt, left, right) if left.role == right.role == "listed" else smt.equal(left, right)
         return equal if operator == "==" else smt.negated(equal)
     execution.leave(STOP, when=arithmetic.panics(smt, execution.program.module.target, operator, type, operands))
-    if (
-        execution.is_logic and operator in ("+", "-", "*") and type.name in SCALARS
-    ):  # a contract's integers are unbounded
+    # A contract's integers are unbounded.
+    if execution.is_logic and operator in ("+", "-", "*") and type.name in SCALARS:
         execution.leave(CUT, when=arithmetic.overflows(smt, operator, SCALARS[type.name], operands))
     return arithmetic.compute(smt, operator, type, operands, result)
 
