@@ -1,6 +1,5 @@
 """Lays the evidence out for the verdict checker, with what the profile and the stored source say."""
 
-import math
 from collections.abc import Container
 
 from auditor.evidence import Evidence
@@ -33,7 +32,7 @@ def case_of(evidence: Evidence, given: Given, unsound: Container[str] = ()) -> C
         claims={key: (claim.seq, claim.body) for key, claim in evidence.claims.items() if key[0] != Lead.kind},
         steps=steps,
         unanswered=[step for step in evidence.requests if step not in evidence.answers],
-        first_command=min((request.seq for request in commands.values()), default=math.inf),
+        first_command=min((request.seq for request in commands.values()), default=None),
         end=evidence.source_after.seq if evidence.source_after else None,
         has_first_checks=evidence.started.generators.get("checks") == 1,
     )

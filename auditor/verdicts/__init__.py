@@ -97,7 +97,7 @@ def _listed_first(case: Case, claim: Inventory | CheckList | Review) -> None:  #
     given = case.given
     is_wanted = {Inventory: given.checks is None, CheckList: given.checks is not None, Review: case.is_reviewed}
     require(is_wanted[type(claim)], "this kind of profile has none", "claim-extra")
-    is_first = case.claims[claim.kind, ""][0] < case.first_command
+    is_first = case.first_command is None or case.claims[claim.kind, ""][0] < case.first_command
     require(is_first, "it was signed after a command had started", "out-of-order")
 
 
@@ -105,7 +105,7 @@ def _omissions(case: Case) -> Iterator[tuple[Key, Finding]]:  # rule 3
     for step in () if case.claim(Stopped) else case.unanswered:
         yield ("", step), Finding("step-skipped", case.end, f"The run ended without an answer to {step}.")
     wanted: list[tuple[type[Fact], str]] = []
-    if case.steps or not case.claim(Stopped):
+    if case.first_command or not case.claim(Stopped):
         wanted.append((Inventory if case.given.checks is None else CheckList, ""))
     if not case.claim(Stopped):
         wanted += ((CheckVerdict, each.name) for each in case.given.checks or ())

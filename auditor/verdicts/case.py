@@ -40,7 +40,7 @@ class Case:
     claims: Mapping[Key, tuple[int, Fact]]  # each with its event's number
     steps: Mapping[str, Answered]  # the commands that were answered, in the order of the answers
     unanswered: Sequence[str]
-    first_command: float  # its event's number
+    first_command: int | None  # its event's number
     end: int | None  # the event that closes the run; None if it was interrupted
     counting: Counting = COUNTING  # of reports, as the run's own release did it
     has_first_checks: bool = False  # they are 0.1.0's, which watched neither masking nor a package's own tests
@@ -111,9 +111,8 @@ class Case:
     @cached_property
     def built_alone(self) -> dict[str, list[ObservedRun]]:
         """For each mutant that had a build of its own, its runs of tests, by the prefix of their steps."""
-        by_prefix: dict[str, list[ObservedRun]] = {
-            found[1]: [] for found, _ in self.named(r"((?:mutant|helpers)/[^/]+)/build.*")
-        }
+        builds = self.named(r"((?:mutant|helpers)/[^/]+)/build.*")
+        by_prefix: dict[str, list[ObservedRun]] = {found[1]: [] for found, _ in builds}
         for (step, _), run in self.runs.items():
             by_prefix.get("/".join(step.split("/")[:2]), []).append(run)
         return by_prefix
@@ -132,4 +131,5 @@ class Case:
         """By function or mutant, what the searcher wrote of its test on generated inputs, and in which step."""
         steps = self.named(r"contracts/.+/test/\d+\+*")
         rows = (msgspec.json.decode(row, type=dict) | {"step": found[0]} for found, step in steps for row in step.rows)
-        return {str(row["subject"]): row for row in rows}
+        worst_last = sorted(rows, key=lambda row: ("failure" in row, "difference" in row))
+        return {str(row["subject"]): row for row in worst_last}

@@ -20,6 +20,7 @@ from profiles.model.requests import Command, Result
 from profiles.model.settings.checks import ROOT, Check, FieldRule, Repeat, SizeRule, TestsRule
 
 T = TypeVar("T")
+_PLACEHOLDER = re.compile(r"\{\{\w+\}\}|\{(\w+)\}")
 
 
 @dataclass
@@ -66,13 +67,34 @@ def _own_steps(case: Case, claim: CheckVerdict, number: int, check: Check) -> li
     require(claim.unmet_need == next(iter(unmet), None) and not (unmet and claim.steps), "its needs say otherwise")
     steps = list(map(case.step, claim.steps))
     require(check.repeat or check.examples or len(steps) < 2, "it was tried more than once")
-    for command in (step.command for step in steps):
-        words = zip(check.argv, command.argv, strict=False)
-        is_same = len(check.argv) == len(command.argv) and all("{" in asked or asked == ran for asked, ran in words)
-        place = (command.directory, command.limits.seconds)
-        require(is_same and (case.given.is_record or place == (check.directory, check.timeout_seconds)), "another ran")
-        require(case.has_first_checks or _watches_masking(check, command), "masking was not watched for its rules")
+    for step in steps:
+        require(all(case.claims[claim.kind, name][0] < step.seq for name in check.needs), "it ran before its needs")
+        require(_is_its_command(case, check, step.command), "another ran")
+        require(check.examples or not step.command.overlay, "it ran on other files")
+        require(case.has_first_checks or _watches_masking(check, step.command), "masking was not watched for its rules")
     return steps
+
+
+def _is_its_command(case: Case, check: Check, command: Command) -> bool:
+    """Braces are not compared, since a request doubles those that are plain text."""
+    places = {name: path for name, (path, _) in _built_before(case, check)}
+    places |= {"package": ROOT + check.examples.package} if check.examples else {}
+    asked = _PLACEHOLDER.sub(lambda found: places.get(found[1], found[0]), _texts_of(check))
+    ran = "\0".join((*command.argv, *(command.environment.get(name, "\0") for name in check.environment)))
+    place, is_same = (command.directory, command.limits.seconds), re.sub("[{}]", "", asked) == re.sub("[{}]", "", ran)
+    return is_same and (case.given.is_record or place == (check.directory, check.timeout_seconds))
+
+
+def _texts_of(check: Check) -> str:
+    return "\0".join((*check.argv, *check.environment.values()))
+
+
+def _built_before(case: Case, check: Check) -> Iterator[tuple[str, tuple[str, str]]]:
+    """The path and the hash of each file that an earlier check built, and this one names."""
+    for builder in (_listed(case, name)[1] for name in check.needs):
+        if names := builder.builds.keys() & _PLACEHOLDER.findall(_texts_of(check)):
+            built = _built(builder, case.step(case.needed(CheckVerdict, builder.name).steps[-1]).result)
+            yield from ((name, built[name]) for name in names)
 
 
 def _watches_masking(check: Check, command: Command) -> bool:
@@ -136,7 +158,7 @@ class _Command:
 
     def __init__(self, case: Case, check: Check, step: Answered) -> None:
         self.case, self.check, self.step, self.result, self.seen = case, check, step, step.result, _Seen()
-        result, seen, built = self.result, self.seen, dict(self._built_before())
+        result, seen, built = self.result, self.seen, dict(_built_before(case, check))
         if not seen.expect(self._ran_its_own_programs(built), "UNEVALUATED"):
             return
         has_started = result.executable and (result.exit_code, result.signal) != (None, None)
@@ -155,15 +177,6 @@ class _Command:
         seen.figures |= {"files changed": len(result.changes)} if case.given.is_record else {}
         if rewritten := [path for path in self._changed(before=True) if path in case.source.files]:
             seen.figures["source files that earlier checks changed"] = listed(rewritten)
-
-    def _built_before(self) -> Iterator[tuple[str, tuple[str, str]]]:
-        """The path and the hash of each file that an earlier check built, and this one names."""
-        texts = " ".join((*self.check.argv, *self.check.environment.values()))
-        used = set(re.findall(r"\{\{\w+\}\}|\{(\w+)\}", texts))
-        for builder in (_listed(self.case, name)[1] for name in self.check.needs):
-            if names := used.intersection(builder.builds):
-                built = _built(builder, self.case.step(self.case.needed(CheckVerdict, builder.name).steps[-1]).result)
-                yield from ((name, built[name]) for name in names)
 
     def _ran_its_own_programs(self, built: dict[str, tuple[str, str]]) -> bool:
         program, ran, measured = self.check.argv[0], self.result.executable, self.result.measured
@@ -202,6 +215,7 @@ class _Command:
             size, other = self._size(sized.path), sized.smaller_than and self._size(sized.smaller_than, of_source=True)
             self._compare(sized, f"bytes in {named(sized.path)}", size, other)
             seen.expect(size != 0 or 0 in (sized.equals, sized.at_least))
+        seen.expect(not unmatched(check.unchanged, self.case.source.files), "UNEVALUATED")
         seen.expect(not any(selects(check.unchanged, path) for path in self._changed(before=False)))
 
     def _is_whole(self) -> bool:

@@ -178,7 +178,7 @@ def _is_about(subject: Edited, step: Answered, found: ObservedDiagnostic) -> boo
 
 
 def check_stop(case: Case, claim: Stopped) -> None:  # rule 12
-    require(case.given.checks is None or not case.steps, "checks that have begun do not stop")
+    require(case.given.checks is None or not case.first_command, "checks that have begun do not stop")
     runs = [run for (step, _), run in case.runs.items() if step.startswith("baseline/test/")]
     if (failed := _failed(runs)) and not any(run.halt for run in runs):
         require(any(test.path in claim.reason for test in failed), "it is silent on the tests that failed")

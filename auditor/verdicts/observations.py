@@ -22,6 +22,7 @@ RESULTS = "{tmp}/results.jsonl"
 NO_SWITCH = -1
 
 Halt = Literal["limit", "crash", "unclear"]
+_Probes = Callable[["_Row"], Iterable[int]]
 
 _MOON_FAILED = 255  # its exit status for a refused build or a dead test program; for failed tests it is 2
 _SNAPSHOT = "@SNAPSHOT_TESTING "
@@ -133,9 +134,6 @@ class _Row(Struct):
     alike: list[int] = []  # those of `probes` at which the mutant always had the original's value
 
 
-_Probes = Callable[[_Row], Iterable[int]]
-
-
 class _Call(Struct):
     ok: bool
     diagnostics: list[ObservedDiagnostic] = []
@@ -172,9 +170,8 @@ def _driver_runs(step: Answered, source: Source, built: set[tuple[str, str]]) ->
     """The trials of one job. They count only if the compiler made their programs from this very checkout."""
     inputs, legend = step.command.inputs, step.legend
     job = msgspec.json.decode(inputs["job.json"].data, type=Job)
-    is_sound = step.drives("test.cjs") and all(
-        (step.result.input_tree, inputs[p].digest) in built for p in job.programs
-    )
+    programs = {(step.result.input_tree, inputs[name].digest) for name in job.programs}
+    is_sound = step.drives("test.cjs") and programs <= built
     by_trial: dict[int, list[_Row]] = defaultdict(list)
     try:
         for row in msgspec.json.Decoder(_Row).decode_lines(b"\n".join(step.rows)):
@@ -183,10 +180,7 @@ def _driver_runs(step: Answered, source: Source, built: set[tuple[str, str]]) ->
         is_sound = False
     for number, trial in enumerate(job.trials):
         switched_on = None if trial.mutant == NO_SWITCH else legend.switches.get(trial.mutant, "an unknown mutant")
-        run, rows = (
-            ObservedRun(step, number, [legend.tests[test] for test in trial.tests], switched_on),
-            by_trial[number],
-        )
+        run, rows = ObservedRun(step, number, [legend.tests[n] for n in trial.tests], switched_on), by_trial[number]
         ran = next((row.ran for row in rows if row.type == "finished"), None)
         run.halt = _read_trial(run, trial, [row for row in rows if row.type == "end"], ran, source)
         if not is_sound:

@@ -41,8 +41,5 @@ def summarise(results: Iterable[tuple[Outcome, Label | None]]) -> Summary:
         return summary
     detected = summary.killed + summary.timeout + summary.crashed
     differing = detected + summary.survived - sum(label == "EQUIVALENT" for _, label in results)
-    return replace(
-        summary,
-        runtime_score=summary.score_with(0),
-        detection_score=100 * detected / differing if differing else None,
-    )
+    detection_score = 100 * detected / differing if differing else None
+    return replace(summary, runtime_score=summary.score_with(0), detection_score=detection_score)

@@ -91,12 +91,8 @@ def _passes(case: Case, run: ObservedRun, test: Test) -> bool:
 
 
 def _is_killed_by_a_generated_test(case: Case, mutant: Mutant) -> bool:
-    failed = [
-        test
-        for run in case.switched_runs.get(mutant.id, ())
-        for test in run.failures
-        if test.path not in case.source.contents
-    ]
+    failures = (test for run in case.switched_runs.get(mutant.id, ()) for test in run.failures)
+    failed = [test for test in failures if test.path not in case.source.contents]
     if len(failed) < 2:
         return False
     test, runs = failed[0], case.runs.values()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from profiles.model.blob import Blob
 from profiles.model.facts.checks import CheckList, CheckVerdict
+from profiles.model.facts.stop import Stopped
 from profiles.model.requests import Command, Executable, Identified, Limits, Result
 from profiles.model.source import Source
 from tests.support.forgery import OTHER_SETTINGS, OTHER_SOURCE, assert_refused, audit, forge, in_a_later_release, lie
@@ -242,6 +243,16 @@ def a_failed_check_is_dropped_altogether(events):
 @lie(LIES, "claim-extra")
 def a_passed_check_is_invented(events):
     events.insert(events.index(verdict(events, "use")) + 1, replace(verdict(events, "use"), name="fuzzing"))
+
+
+def test_a_stop_hides_no_check_that_had_begun(honest, tmp_path):
+    def stop(events):
+        events[events.index(events.find(Command)) + 1 : -2] = [Stopped("blocked", "A tool is missing.")]
+
+    forged = forge(honest, stop, tmp_path / "stopped.sqlite")
+    assert audit(forged).status == "rejected"
+    with in_a_later_release():
+        assert "checks that have begun do not stop" in audit(forged).reason
 
 
 def test_the_honest_ledger_is_accepted_when_signed_again(honest, tmp_path):
