@@ -19,10 +19,15 @@ def artifacts_of(evidence: Evidence, judged: Sequence[CheckResult]) -> tuple[Art
         return ()
     checks, answers = given_of(evidence).checks or (), evidence.answers
     results = {
-        check.name: [answer for step in check.steps if isinstance(answer := answers[step].body, Result)]
+        check.name: [each for step in check.steps if isinstance(each := answers[step].body, Result) and _ran(each)]
         for check in judged
     }
     return tuple(artifact for maker in checks for artifact in _made_by(maker, checks, results))
+
+
+def _ran(result: Result) -> bool:
+    """A program may be found, and still fail to start."""
+    return (result.exit_code, result.signal, result.limit) != (None, None, None)
 
 
 def _made_by(maker: Check, checks: Sequence[Check], results: Mapping[str, list[Result]]) -> Iterator[Artifact]:
@@ -46,7 +51,7 @@ def _was_given(
         for result in results.get(builder.name, ())[-1:]
     )
     own = results.get(check.name, ())
-    left = {each.executable and path in each.measured and each.measured[path].digest for each in own}
+    left = {path in each.measured and each.measured[path].digest for each in own}
     return left == {digest} and any(path in built and built[path].digest == digest for built in builds)
 
 

@@ -14,6 +14,7 @@ CHECKS = [
     sh("cp code a.whl; touch notes", name="build", builds={"wheel": "*.whl"}, artifacts=["*.whl", "notes"]),
     {"name": "test", "argv": ["cat", "{wheel}"]},
     sh("true", name="idle", artifacts=["*.tgz"]),
+    sh('cat "$WHEEL"', name="import", environment={"WHEEL": "{wheel}"}),
 ]
 
 
@@ -70,9 +71,27 @@ def a_check_that_made_nothing_is_called_passed(events):
     events.change(events.find(CheckVerdict, lambda body: body.name == "idle"), outcome="PASSED", reason=passed)
 
 
+@lie(LIES, "request-not-planned")
+def the_test_was_given_another_file(events):
+    events.change_command("2 test", argv=("cat", "{root}/code"))
+
+
+@lie(LIES, "request-not-planned")
+def a_variable_named_another_file(events):
+    events.change_command("4 import", environment={"WHEEL": "{root}/code"})
+
+
 @pytest.mark.parametrize("told", LIES, ids=str)
 def test_a_lie_is_refused(honest, told, tmp_path):
     assert_refused(honest, told, tmp_path)
+
+
+def test_a_program_that_could_not_start_ran_on_nothing(honest, tmp_path):
+    def invent(command, result):
+        return replace(result, exit_code=None, error="Exec format error.") if command.step == "2 test" else result
+
+    report = audit(forge(honest, lambda events: events.retell(invent), tmp_path / "unstarted.sqlite"))
+    assert (report.findings, report.artifacts[0].given_to, report.artifacts[0].followed_by) == ((), ("import",), ())
 
 
 def test_a_request_with_wider_patterns_adds_no_artifact(honest, tmp_path):
