@@ -75,9 +75,10 @@ def scope(facts: Facts, options: Options, source: Source | None) -> Scope:
 
 def mutant_results(facts: Facts, shard: Shard | None) -> tuple[MutantResult, ...]:
     inventory = facts.one(Inventory)
-    verdicts = {fact.mutant: fact for fact in facts.all(Verdict)}
+    # A verdict names tests by their place in the baseline, and a label is a survivor's. Neither stands alone.
+    verdicts = {fact.mutant: fact for fact in facts.all(Verdict)} if facts.one(Baseline) else {}
     proofs = {fact.mutant: fact for fact in facts.all(MutantProof)}
-    triaged = {fact.mutant: fact for fact in facts.all(Triage)}
+    triaged = {fact.mutant: fact for fact in facts.all(Triage) if fact.mutant in verdicts}
     found = tuple(
         _mutant_result(mutant, verdicts.get(mutant.id), proofs.get(mutant.id), triaged.get(mutant.id))
         for mutant in (inventory.mutants if inventory else ())

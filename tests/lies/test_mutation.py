@@ -12,7 +12,7 @@ from profiles.model.requests import Command, Executable, Identified, Limits, Too
 from profiles.model.source import File, SourceRechecked, tree_identity
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from tests.support.edits import OTHER_HASH, change_job, step, swap_tool
-from tests.support.forgery import OTHER_SETTINGS, assert_refused, audit, forge, lie, with_rows
+from tests.support.forgery import OTHER_SETTINGS, as_released_first, assert_refused, audit, forge, lie, with_rows
 
 LIES = []
 
@@ -268,9 +268,34 @@ def a_failing_baseline_blamed_on_something_else(events):
     events.change(events.find(Stopped), reason="The disk was full.")
 
 
+def stop_before(events, unanswered):
+    events.remove(events.result_of(unanswered))
+    events.insert(-2, Stopped("blocked", "A tool is missing."))
+
+
+@lie(LIES, "claim-extra")
+def a_stop_excuses_a_command_that_would_show_a_survivor(events):
+    stop_before(events, step(events, "SURVIVED", "test"))
+    events.remove(events.verdict("SURVIVED"))
+
+
 @pytest.mark.parametrize("told", LIES, ids=str)
 def test_lie(exact, told, tmp_path):
     assert_refused(exact.folder, told, tmp_path)
+
+
+@pytest.mark.parametrize("release", [lambda events: None, as_released_first], ids=["replayed", "supported"])
+def test_a_stop_keeps_no_kill_whose_control_has_no_answer(exact, told, release):
+    report = told(exact, lambda events: stop_before(events, step(events, "KILLED", "control")), release).report
+    assert (report.status, report.summary.killed) == ("rejected", 1)
+
+
+def test_a_disturbed_run_shows_no_verdict_without_its_baseline(exact, told):
+    def pollute_the_baseline(events):
+        events.change(events.result_of("baseline/test/1"), input_tree=OTHER_HASH)
+
+    report = told(exact, pollute_the_baseline, a_source_edited_during_the_run).report
+    assert (report.status, report.tests, {each.outcome for each in report.mutants}) == ("blocked", (), {"UNEVALUATED"})
 
 
 def test_each_of_the_first_six_lies_has_a_code_of_its_own():

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from profiles.model.blob import Blob
+from profiles.model.facts.mutation import Verdict
 from profiles.model.requests import Command
 from profiles.moonbit.toolchains.trials import NO_MUTANT
 from tests.support.edits import change_job
@@ -115,6 +116,22 @@ def the_first_trials_given_as_their_own_repeat(events):
 @lie(LIES, "verdict-unsupported")
 def a_step_limit_called_a_kill(events):
     change_rows(events, AGAIN, lambda rows: [rows[0] | {"how": "steps"}, *rows[1:]])
+
+
+@lie(LIES, "verdict-unsupported")
+def a_test_that_died_called_a_kill(events):
+    change_rows(events, AGAIN, lambda rows: [rows[0] | {"how": "died"}, *rows[1:]])
+
+
+@lie(LIES, "request-not-planned")
+def coverage_of_no_tests_makes_every_mutant_uncovered(events):
+    change_job(events, COVERAGE, lambda job: job["trials"][0].update(tests=[]))
+    change_rows(events, COVERAGE, lambda rows: [rows[-1] | {"ran": 0}])
+    for verdict in [body for body in events if isinstance(body, Verdict) and body.covered_by]:
+        coverage = tuple(each for each in verdict.cites if each.role == "coverage")
+        events.change(verdict, outcome="SURVIVED", killed_by=None, covered_by=(), steps=(COVERAGE,), cites=coverage)
+    for step in (TRIALS, AGAIN):
+        events.drop_step(step)
 
 
 @lie(LIES, "verdict-unsupported")
