@@ -20,6 +20,7 @@ from profiles.model.recheck import FAILS_UNMUTATED
 CONFIDENCE = 0.95
 
 _UNDECIDED = ("INCONCLUSIVE", "UNEVALUATED")
+_NO_SURVIVOR = ("TIMEOUT", "SURVIVED")  # recorded and reproduced: it raises no runtime score, but can meet a gate
 _GENERATORS_OF_OUTCOMES = ("plan", "instrumentation", "inventory", "checks")
 # Recorded and reproduced outcomes where the second run denies what the signer took credit for.
 _CONTRADICTIONS = {
@@ -139,13 +140,15 @@ def _weigh(
     why = "; ".join((*excuses.of_contradiction(claim), *by_release))
     seq = event.seq if (event := excuses.evidence.claims.get(claim)) else None
     result = _agreement(recorded, reproduced, is_comparable=not why)
+    if result == "excused" and excuses.evidence.started.fail_on_survivors and (recorded, reproduced) == _NO_SURVIVOR:
+        result, why = "not comparable", "a step budget may have stopped it. As a survivor it may miss the run's gate"
     if result == "differs":
         found.objections.append(Finding("reproduction-mismatch", seq, f"{message}."))
     elif result == "not comparable":
         why = why or "that may be this machine's doing"
         found.doubts.append(Finding("reproduction-not-comparable", seq, f"{message}; but {why}."))
     elif result == "excused":
-        found.not_checked.append(f"{message}. That is no forgery, and cannot have raised the score.")
+        found.not_checked.append(f"{message}. That shows no forgery, and cannot have raised the runtime score.")
     return result
 
 

@@ -63,6 +63,13 @@ def test_which_differences_are_forgeries(reproduced, recorded, own, result):
     assert any(f"and {int(result == 'same')} gave the recorded" in line for line in audit.under_terms.checked)
 
 
+def test_a_timeout_that_survives_here_does_not_meet_a_gate_on_survivors(reproduced):
+    gated = {"fail_on_survivors": True}
+    audit = reproduced(having(outcome="TIMEOUT"), having(outcome="SURVIVED"), started=gated)
+    assert (audit.report.status, codes(audit)) == ("inconclusive", [NOT_COMPARABLE])
+    assert reproduced(having(outcome="TIMEOUT"), having(outcome="KILLED"), started=gated).report.ok
+
+
 @pytest.mark.parametrize(
     ("generator", "recorded", "own", "result"),
     [
