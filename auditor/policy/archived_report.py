@@ -34,8 +34,11 @@ class _Results(Struct):
 
 
 def report_to_archive(evidence: Evidence | None, report: Report) -> bytes | None:
-    """The report to put in an archive. None for another release's run, since that release would word it otherwise."""
-    if evidence is None or evidence.started.release != RELEASE:
+    """The report to put in an archive. None where a later audit might derive another.
+
+    Another release would word its run otherwise, and the archiver's own terms may be why a run is not complete.
+    """
+    if evidence is None or evidence.started.release != RELEASE or (report.audit and not report.ok):
         return None
     return to_json(msgspec.structs.replace(report, audit=msgspec.UNSET))
 

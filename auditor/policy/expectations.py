@@ -86,6 +86,8 @@ def check_commit(source: Source | None, expected: str, found: Examination) -> No
     message = f"You expect commit {expected}, and the run's source {instead}."
     checked = "The signer names the expected commit, with no uncommitted edits."
     found.require(is_expected and not edits, checked, "commit-unexpected", 1, message)
+    if is_expected and origin and origin.prefix:
+        found.not_checked.append(f"The rest of the commit: the run had only its folder {origin.prefix:.200}.")
     if is_expected and is_abbreviated:
         found.not_checked.append(f"The commit beyond its first {len(expected)} digits, which another can share.")
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from auditor.assurance import OPEN_CHANGES, OPEN_TIME, OPEN_TOOLS, Attested, Stamp
 from auditor.findings import Finding
 from auditor.policy import enforcement
-from auditor.policy.expectations import check_checkout, check_policy
+from auditor.policy.expectations import check_checkout, check_commit, check_policy
 from auditor.policy.file import Key, Policy, Written, load_policy
 from auditor.policy.terms import Checkout, Examination, Terms
 from auditor.policy.trust import Witnessed, _countersigners, distrust
@@ -261,3 +261,9 @@ def test_what_a_policy_does_not_settle_stays_open(exact, told):
     assert told(exact, source(origin=None), policy=policy(source_commit=COMMIT)).report.reason.endswith("at no commit.")
     edited = source(origin=replace(CLEAN, uncommitted=("a",)))
     assert told(exact, edited, policy=policy(source_commit=COMMIT)).report.reason.endswith("uncommitted edits: a.")
+
+
+@pytest.mark.parametrize("prefix", ["", "examples/"])
+def test_a_run_in_a_folder_does_not_pass_for_the_whole_commit(prefix):
+    check_commit(tree(origin=replace(CLEAN, prefix=prefix)), COMMIT, found := Examination())
+    assert (found.objections, ["examples/" in line for line in found.not_checked]) == ([], [True] if prefix else [])

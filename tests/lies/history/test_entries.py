@@ -134,6 +134,12 @@ def test_a_start_with_no_seal_vouches_for_no_ledger(history, honest, audit):
     assert (audit().codes, audit().report["status"]) == (["history-lacks-seal"], "inconclusive")
 
 
+def test_a_doubt_about_the_history_does_not_spoil_an_archive(history, honest, command, tries, tmp_path):
+    sign_log(history, honest[:3])
+    assert command("archive", tries[1], "--history", history, "-o", tmp_path / "run.zip").status == 0
+    assert command("audit", tmp_path / "run.zip", "--json").codes == []
+
+
 def test_a_failure_shown_as_interrupted(audit, tries, tmp_path):
     assert audit(folder=cut(shutil.copytree(tries[0], tmp_path / "run"), 2)).codes == ["history-false"]
 
