@@ -2,42 +2,20 @@
 
 import dataclasses
 import json
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from auditor import verdicts
-from auditor.evidence import read_evidence
-from auditor.given import case_of, given_of
-from auditor.releases import format_1
 from auditor.replay.listing import list_again
 from auditor.verdicts.observations import RESULTS, ObservedDiagnostic, runs_of
-from ledger.verify import open_ledger
 from profiles.model.blob import Blob
 from profiles.model.citations import Citation
 from profiles.model.facts.mutation import Baseline, Verdict
 from profiles.model.facts.proof import FunctionProof, MutantProof
 from profiles.model.facts.reviewed import HelperVerdict, Review, TurtlesOutput
 from profiles.model.facts.stop import Stopped
-from tests.support.golden import GOLDEN
-
-
-@pytest.fixture
-def golden():
-    """Gives a ledger's evidence, and its case, to which the checker has no objection."""
-    with ExitStack() as stack:
-
-        def read(name):
-            evidence = read_evidence(stack.enter_context(open_ledger(next(GOLDEN.glob(f"0.1.0*/{name}.sqlite")))))
-            given = given_of(evidence)
-            if format_1.lacks_citations(evidence):
-                evidence = format_1.with_citations(evidence, given)
-            assert verdicts.check(case_of(evidence, given)).objections == {}
-            return evidence, case_of(evidence, given)
-
-        yield read
 
 
 def claims_in(case, kind, **fields):
