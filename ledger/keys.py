@@ -6,6 +6,7 @@ import hashlib
 import os
 import shlex
 import stat
+import sys
 import tempfile
 from contextlib import suppress
 from functools import cache
@@ -144,8 +145,8 @@ def public_pem(key: Ed25519PrivateKey) -> bytes:
 def secret_forms(key: Ed25519PrivateKey) -> dict[str, str]:
     """The texts to mask, by name, from which the usual encodings of the key and its passphrase follow.
 
-    Bytes are given as in a file name. A name with "key" in it would have a few bytes between two line feeds masked
-    alone, and those turn up by chance.
+    Bytes are given as in a POSIX file name, on Windows too. A name with "key" in it would have a few bytes between two
+    line feeds masked alone, and those turn up by chance.
     """
     passphrase = given_passphrase()
     secrets = {"signing phrase": passphrase} if len(passphrase) >= _SHORTEST_MASKED_PASSPHRASE else {}
@@ -156,7 +157,8 @@ def secret_forms(key: Ed25519PrivateKey) -> dict[str, str]:
     der = key.private_bytes(serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     halves = (seed[:16], seed[16:])  # the lines of a hex dump
     forms = (base64.b64encode(der), seed, *halves, seed.hex(":").encode())
-    return secrets | {f"signing seed {number}": os.fsdecode(form) for number, form in enumerate(forms, 1)}
+    texts = (form.decode(sys.getfilesystemencoding(), "surrogateescape") for form in forms)
+    return secrets | {f"signing seed {number}": text for number, text in enumerate(texts, 1)}
 
 
 def fingerprint(public: bytes) -> str:

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -72,13 +73,13 @@ def secret_spellings(name: str, value: str) -> frozenset[bytes]:
     if len(whole) >= _SHORTEST or _TELLING_NAME.search(name):
         pieces.add(whole)
     secrets = (piece for piece in pieces if piece.lower() not in _PLAIN_VALUES)
-    return frozenset(form for secret in secrets for form in (*escaped(secret), *_encoded(os.fsencode(secret))))
+    return frozenset(form for secret in secrets for form in (*escaped(secret), *_encoded(_bytes_of(secret))))
 
 
 @lru_cache(maxsize=1024)
 def escaped(text: str) -> frozenset[bytes]:
     """A text as it is, and as it stands in a URL, JSON, XML, a shell's trace and a Python string."""
-    raw = os.fsencode(text)
+    raw = _bytes_of(text)
     in_urls = [quote_plus(raw), *(quote(raw, safe) for safe in ("/", "", "!*'()"))]
     in_urls += [re.sub("%..", lambda code: code[0].lower(), form) for form in in_urls]
     in_json = [json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)]
@@ -86,7 +87,15 @@ def escaped(text: str) -> frozenset[bytes]:
     in_xml = [text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")]
     in_xml += (in_xml[0].replace('"', "&quot;").replace("'", sign) for sign in ("'", "&apos;", "&#39;", "&#x27;"))
     quoted = [text.replace("'", "'\\''"), repr(text)[1:-1]]
-    return frozenset(map(os.fsencode, (text, *in_urls, *in_json, *in_xml, *quoted)))
+    return frozenset(map(_bytes_of, (text, *in_urls, *in_json, *in_xml, *quoted)))
+
+
+def _bytes_of(text: str) -> bytes:
+    """As `os.fsencode`, which on Windows cannot give back arbitrary bytes, such as a key's."""
+    try:
+        return text.encode(sys.getfilesystemencoding(), "surrogateescape")
+    except UnicodeEncodeError:
+        return os.fsencode(text)
 
 
 def _encoded(raw: bytes) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """Whatever its bytes, a key is masked in its usual encodings, and little else is."""
 
 import base64
+import os
 import textwrap
 
 import pytest
@@ -14,7 +15,10 @@ SEEDS = [bytes(range(200, 232)), b"\n" + bytes(range(100, 130)) + b" ", b"main\n
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_no_encoding_of_the_key_is_left(seed):
+@pytest.mark.parametrize("file_names", ["surrogatepass", "surrogateescape"], ids=["windows", "posix"])
+def test_no_encoding_of_the_key_is_left(seed, file_names, monkeypatch):
+    monkeypatch.setattr(os, "fsencode", lambda text: text.encode(errors=file_names))
+    monkeypatch.setattr(os, "fsdecode", lambda data: data.decode(errors=file_names))
     key = Ed25519PrivateKey.from_private_bytes(seed)
     pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
     mask = Mask(secret_forms(key), [])
