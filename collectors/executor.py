@@ -1,7 +1,6 @@
 """The executor: carries out commands in checkouts that it owns, and reports what it saw."""
 
 import os
-import shutil
 import tempfile
 import threading
 import time
@@ -21,7 +20,7 @@ from collectors.checkout.pool import Checkouts
 from collectors.checkout.workspace import Workspace
 from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launcher
 from collectors.process.masking import Mask
-from collectors.process.programs import Launch, allowed_environment, file_digest
+from collectors.process.programs import Launch, allowed_environment, file_digest, find_program, variable_name
 from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards, passable_environment
 from collectors.process.warm import WarmPool
 from collectors.scan import printable
@@ -147,7 +146,9 @@ class Executor:
         roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
         kept = {"kept": workspace.root.with_name("kept")} if command.kept else {}
         places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
-        passed = {name: self._passable[name] for name in command.passed if name in self._passable}
+        passed = {
+            name: self._passable[known] for name in command.passed if (known := variable_name(name)) in self._passable
+        }
         progress.mask = Mask({**passed, **self._safeguards.secrets}, [*places.items(), *self._outer_places()])
         progress.input_tree = workspace.prepare(command.overlay, dated=command.kept)
         workspace.scaffold(command.scaffolding)
@@ -192,8 +193,8 @@ class Executor:
     ) -> Launch:
         if command.warm:
             surroundings, directory = self._warm_folder, self._warm_folder / "tmp"
-        environment = _private_environment(surroundings)
-        environment |= {**passed, **{name: expand(value, places) for name, value in command.environment.items()}}
+        asked = {**passed, **{name: expand(value, places) for name, value in command.environment.items()}}
+        environment = _private_environment(surroundings) | {variable_name(name): value for name, value in asked.items()}
         if first := [expand(folder, places) for folder in command.search_first]:
             environment["PATH"] = os.pathsep.join([*first, *os.get_exec_path(environment)])
         if not command.warm:
@@ -201,7 +202,7 @@ class Executor:
         if not directory.is_dir():
             raise OSError(f"its directory {command.directory} does not exist")
         argv = [expand(word, places) for word in command.argv]
-        program = _find_program(argv[0] if argv else "", directory, environment)
+        program = str(Path(find_program(argv[0] if argv else "", directory, environment)))
         return Launch(program, argv, str(directory), environment, "pipe" if command.warm else "empty")
 
     def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], progress: _Progress) -> None:
@@ -245,20 +246,6 @@ def _private_environment(surroundings: Path) -> dict[str, str]:
     if os.name == "nt":
         return allowed_environment() | {"HOME": home, "USERPROFILE": home, "TEMP": tmp, "TMP": tmp}
     return allowed_environment() | {"HOME": home, "TMPDIR": tmp}
-
-
-def _find_program(name: str, directory: Path, environment: Mapping[str, str]) -> str:
-    """The program that a command names, found as its own shell would: on its PATH, and from its directory."""
-    if Path(name).name != name:
-        program = shutil.which(str(directory / name))
-        if program is None:
-            raise OSError("it does not exist or is not executable")
-    else:
-        folders = (os.path.join(directory, folder) for folder in os.get_exec_path(environment))  # noqa: PTH118
-        program = shutil.which(name, path=os.pathsep.join(folders))
-        if program is None:
-            raise OSError("it is not on PATH")
-    return program
 
 
 def _named(program: str, places: Mapping[str, str]) -> str:

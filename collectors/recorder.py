@@ -1,7 +1,6 @@
 """The recorder: carries out the one command of `proofmark record`, in the current folder."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -15,7 +14,7 @@ from collectors.checkout.workspace import Workspace
 from collectors.process.bounded import Capture
 from collectors.process.foreground import run_in_foreground
 from collectors.process.masking import Mask
-from collectors.process.programs import file_digest
+from collectors.process.programs import file_digest, find_program
 from collectors.process.safeguards import UNCONFINED, Safeguards, passable_environment
 from collectors.process.signals import Signals
 from collectors.process.spellings import argument_secrets, possible_secrets
@@ -110,10 +109,7 @@ class Recorder:
     def _program(self) -> str:
         if self.signals.stopped_by:
             raise OSError("Proofmark was interrupted before it started")
-        if program := shutil.which(self.argv[0]):
-            return program
-        is_path = Path(self.argv[0]).name != self.argv[0]
-        raise OSError("it does not exist or is not executable" if is_path else "it is not on PATH")
+        return find_program(self.argv[0])
 
 
 def _identified(program: str, root: Path, mask: Mask) -> Executable:

@@ -1,11 +1,10 @@
 """Finding and hashing the tools that a plan names."""
 
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from collectors.process.programs import file_digest
+from collectors.process.programs import file_digest, find_program
 from ledger.chain import digest
 from ledger.errors import ProofmarkError
 from profiles.model.body import encode
@@ -47,10 +46,10 @@ def _files_below(part: Path) -> Iterable[Path]:
 
 
 def on_path(name: str, remedy: str) -> Path:
-    found = shutil.which(name)
-    if found is None:
-        raise MissingTool(f"{name} is not on the PATH. {remedy}")
-    return Path(found).absolute()
+    try:
+        return Path(find_program(name)).absolute()
+    except OSError:
+        raise MissingTool(f"{name} is not on the PATH. {remedy}") from None
 
 
 def locate_proofmark() -> Located:

@@ -56,9 +56,8 @@ class _Stream:
         if sys.platform == "win32":  # it cannot wait for a pipe, so the stream is read to its end
             return [self._reader]
         keyboard = self.terminal.keyboard if self.terminal and ended is not None else None
-        ready = select.select([each for each in (self._reader, ended, keyboard) if each is not None], [], [], seconds)[
-            0
-        ]
+        awaited = [each for each in (self._reader, ended, keyboard) if each is not None]
+        ready = select.select(awaited, [], [], seconds)[0]
         if self.terminal and keyboard in ready:
             self.terminal.pass_keys()
         return ready
@@ -104,7 +103,8 @@ def run_in_foreground(
     Where these are one file, the command gets one too, which keeps the order. The first capture then has it all.
     """
     targets = [target for target in (1, 2) if _is_inherited(target)]
-    is_merged = len(targets) == 2 and os.path.sameopenfile(1, 2)
+    # Windows gives every pipe and console the number 0.
+    is_merged = len(targets) == 2 and os.path.sameopenfile(1, 2) and os.fstat(1).st_ino != 0
     streams = {target: _Stream(target, captures[target - 1]) for target in ([1] if is_merged else targets)}
     writers = {target: streams[1 if is_merged else target].writer for target in targets}
     ended, end = os.pipe()

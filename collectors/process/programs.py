@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from collectors.scan import Seen, look
 from profiles.model.source import Probe
 
 _PROBE_SECONDS = 120
+_ON_WINDOWS = os.name == "nt"
 # What a program needs in order to start, and to read and write text as the user does.
 _ALLOWED = {
     *("PATH", "LANG", "LANGUAGE", "TZ", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
@@ -45,6 +47,29 @@ class Restriction(NamedTuple):
 
 def allowed_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in os.environ if name in _ALLOWED or name.startswith("LC_")}
+
+
+def variable_name(name: str) -> str:
+    """As `os.environ` has it. Windows takes `Path` and `PATH` for one variable."""
+    return name.upper() if _ON_WINDOWS else name
+
+
+def find_program(name: str, directory: Path | str = "", environment: Mapping[str, str] | None = None) -> str:
+    """The program that a command names: by its path from `directory`, or else on the PATH. Raises OSError.
+
+    `shutil.which` alone would, on Windows, look in Proofmark's own folder first, and add no ending to a path.
+    """
+    is_path = Path(name).name != name
+    folders = [""] if is_path else [folder or os.curdir for folder in os.get_exec_path(environment)]
+    for folder, ending in product(folders, _endings(name)):
+        if program := shutil.which(os.path.join(directory, folder, name + ending)):  # noqa: PTH118  it keeps a ./
+            return program
+    raise OSError("it does not exist or is not executable" if is_path else "it is not on PATH")
+
+
+def _endings(name: str) -> list[str]:
+    known = [each for each in os.environ.get("PATHEXT", ".com;.exe;.bat;.cmd").lower().split(";") if each]
+    return known if _ON_WINDOWS and Path(name).suffix.lower() not in known else [""]
 
 
 def file_digest(path: Path | str) -> str:
@@ -81,7 +106,7 @@ def probe(
     settings = {name: os.environ[name] for name in _SETTINGS if name in os.environ}
     executable = ""
     try:
-        program = Path(shutil.which(str(argv[0])) or argv[0]).absolute()
+        program = Path(find_program(str(argv[0]))).absolute()
         executable = file_digest(program)
         done = subprocess.run(
             [program, *argv[1:]],

@@ -8,6 +8,7 @@ import pytest
 
 from collectors import executor as executor_module
 from collectors.checkout import command_files
+from collectors.process import programs
 from ledger.chain import digest
 from profiles.model.blob import Blob
 from profiles.model.requests import Executable
@@ -64,6 +65,19 @@ def test_a_program_is_found_as_the_child_would_find_it(site, asked):
     result = site.run(asked)
     assert (result.stdout.text, result.executable) == ("ran\n", Executable("{root}/sub/run", file_of(SCRIPT).digest))
     assert result.request == asked.hash
+
+
+@pytest.mark.parametrize("name", ["npm", "npm.cmd", "bin/npm"])
+def test_on_windows_a_program_gets_its_ending_and_a_variable_has_no_case(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(programs, "_ON_WINDOWS", True)
+    monkeypatch.setenv("PROGRAMFILES", "given")
+    (tmp_path / "bin").mkdir()
+    for file in ("npm.cmd", "bin/npm", "bin/npm.cmd"):
+        (tmp_path / file).write_text('#!/bin/sh\necho "$PROGRAMFILES"\n')
+        (tmp_path / file).chmod(0o755)
+    with site_of(tmp_path) as site:
+        result = site.run(command(name, checkout="fresh", environment={"Path": "bin"}, passed=("ProgramFiles",)))
+    assert (result.executable.path, result.stdout.text) == ("{root}/bin/npm.cmd", "{env:ProgramFiles}\n")
 
 
 @pytest.mark.parametrize(
