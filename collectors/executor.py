@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -18,67 +17,19 @@ from collectors.checkout.misreading import with_masking_noted
 from collectors.checkout.outputs import Outputs
 from collectors.checkout.pool import Checkouts
 from collectors.checkout.workspace import Workspace
-from collectors.process.bounded import CANCELLED, Capture, Child, Ending, Launcher
-from collectors.process.masking import Mask
+from collectors.process.bounded import CANCELLED, Capture, Child, Launcher
+from collectors.process.masking import Mask, users_home
 from collectors.process.programs import Launch, allowed_environment, file_digest, find_program, variable_name
+from collectors.process.progress import Progress
 from collectors.process.safeguards import NO_SAFEGUARDS, Safeguards, passable_environment
 from collectors.process.warm import WarmPool
 from collectors.scan import printable
 from collectors.source.snapshot import Snapshot
 from ledger.scratch import discard, scratch_folder
 from profiles.checks.globs import is_pattern
-from profiles.model.blob import Blob
-from profiles.model.confinement import Confinement
 from profiles.model.requests import Command, Executable, Result, expand
-from profiles.model.source import File, Probe
 
 STDOUT_FILE_BYTES = 1 << 30
-
-
-@dataclass
-class _Progress:
-    """What is known of a command so far. It makes a `Result` however early the command fails."""
-
-    request: str
-    mask: Mask
-    confinement: Confinement
-    ending: Ending = field(default_factory=lambda: Ending(None))
-    input_tree: str = ""
-    executable: Executable | None = None
-    seconds: float = 0
-    captures: tuple[Capture, ...] = ()
-    files: dict[str, Blob] = field(default_factory=dict)
-    changes: dict[str, File | None] = field(default_factory=dict)
-    measured: dict[str, File] = field(default_factory=dict)
-    made: dict[str, File] = field(default_factory=dict)
-    probes: list[Probe] = field(default_factory=list)
-    errors: list[str | None] = field(default_factory=list)
-    unmasked: dict[str, bytes] = field(default_factory=dict)  # of `files`
-
-    def result(self, command: Command) -> Result:
-        (stdout, dropped), (stderr, also_dropped) = [capture.stored() for capture in self.captures] or [(b"", 0)] * 2
-        status = self.ending.status
-        error = next(filter(None, (self.ending.error, *self.errors)), None)
-        return Result(
-            step=command.step,
-            request=self.request,
-            executable=self.executable,
-            input_tree=self.input_tree,
-            exit_code=status if status is not None and status >= 0 else None,
-            signal=-status if status is not None and status < 0 else None,
-            limit=self.ending.limit,
-            error=error and self.mask.apply(os.fsencode(error)).decode(errors="replace"),
-            seconds=round(self.seconds, 6),
-            stdout=Blob.of(stdout),
-            stderr=Blob.of(stderr),
-            dropped_bytes=dropped + also_dropped,
-            files=self.files,
-            changes=self.changes,
-            measured=self.measured,
-            made=self.made,
-            probes=tuple(self.probes),
-            confinement=self.confinement,
-        )
 
 
 class Executor:
@@ -120,7 +71,7 @@ class Executor:
 
         `request` is the hash of a command that has travelled: a copy need not encode to the same bytes.
         """
-        progress = _Progress(request or command.hash, Mask({}, self._outer_places()), self._launcher.confinement)
+        progress = Progress(request or command.hash, Mask({}, self._outer_places()), self._launcher.confinement)
         with self._activity:
             self._running += 1
         try:
@@ -138,11 +89,10 @@ class Executor:
         return with_masking_noted(result, command, progress.captures, progress.unmasked, progress.mask, salt)
 
     def _outer_places(self) -> list[tuple[str, str]]:
-        home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
         places = [("source", str(self._snapshot.root)), ("source", str(self._snapshot.given_root))]
-        return [*places, ("scratch", str(self._scratch)), ("home", "" if home == "~" else home)]
+        return [*places, ("scratch", str(self._scratch)), ("home", users_home())]
 
-    def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, progress: _Progress) -> None:
+    def _run_in(self, workspace: Workspace, surroundings: Path, command: Command, progress: Progress) -> None:
         roots = {"root": workspace.root, "tmp": surroundings / "tmp"}
         kept = {"kept": workspace.root.with_name("kept")} if command.kept else {}
         places = {name: str(path) for name, path in (roots | dict(self._tools) | roots | kept).items()}
@@ -171,9 +121,7 @@ class Executor:
             progress.errors.append(
                 CANCELLED if self._launcher.cancelled else f"{''.join(command.argv[:1])} could not be run: {error}"
             )
-        if kept and (
-            progress.ending.limit or progress.ending.error
-        ):  # a build that was cut short may leave half a file
+        if kept and (progress.ending.limit or progress.ending.error):  # a cut build may leave half a file
             discard(kept["kept"])
         progress.files, problem = collect(command, roots | kept, directory, progress.mask, progress.unmasked)
         progress.errors.append(problem)
@@ -205,7 +153,7 @@ class Executor:
         program = str(Path(find_program(argv[0] if argv else "", directory, environment)))
         return Launch(program, argv, str(directory), environment, "pipe" if command.warm else "empty")
 
-    def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], progress: _Progress) -> None:
+    def _execute(self, command: Command, launch: Launch, places: Mapping[str, str], progress: Progress) -> None:
         assert progress.executable
         limits = command.limits
         with ExitStack() as stack:

@@ -8,21 +8,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from msgspec.structs import replace
+
 from collectors.checkout.outputs import Outputs
 from collectors.checkout.shelter import sheltered
 from collectors.checkout.workspace import Workspace
-from collectors.process.bounded import Capture
+from collectors.process.bounded import Capture, Ending
 from collectors.process.foreground import run_in_foreground
-from collectors.process.masking import Mask
+from collectors.process.masking import Mask, users_home
 from collectors.process.programs import file_digest, find_program
+from collectors.process.progress import Progress
 from collectors.process.safeguards import UNCONFINED, Safeguards, passable_environment
 from collectors.process.signals import Signals
 from collectors.process.spellings import argument_secrets, possible_secrets
 from collectors.scan import printable
 from collectors.source.snapshot import Snapshot
-from profiles.model.blob import Blob
 from profiles.model.requests import Command, Executable, Result
-from profiles.model.source import Probe
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Recorder:
         """A variable that only names a file or a folder is left in, or it could not be told which program ran."""
         variables = {name: value for name, value in possible_secrets(os.environ).items() if not os.path.lexists(value)}
         mask = Mask({**variables, **argument_secrets(self.argv), **self.secrets}, [])
-        return tuple(_masked(word, mask) for word in self.argv)
+        return tuple(map(mask.text, self.argv))
 
     @contextmanager
     def open(self, safeguards: Safeguards, snapshot: Snapshot, *_: object) -> Iterator[Self]:
@@ -59,52 +60,33 @@ class Recorder:
         snapshot, mask = self._snapshot, self._mask()
         captures = Capture(command.limits.output_bytes, mask, 1), Capture(command.limits.output_bytes, mask, 2)
         environment = passable_environment(self._safeguards.agent)
-        executable, error, seconds, probes = None, None, 0.0, list[Probe]()
+        progress = Progress(command.hash, mask, UNCONFINED, captures=captures)
         with closing(Workspace.in_place(snapshot)) as workspace:
-            input_tree = workspace.prepare({})
+            progress.input_tree = workspace.prepare({})
             outputs = Outputs(command, {"root": snapshot.root}, self._safeguards.run_folder, self.evidence)
             with sheltered(self.evidence, snapshot.git.top or snapshot.root):
                 try:
                     program = self._program()
-                    executable, started = _identified(program, snapshot.root, mask), time.monotonic()
+                    progress.executable, started = _identified(program, snapshot.root, mask), time.monotonic()
                     self.status, self.lost_output = run_in_foreground(
                         program, self.argv, environment, captures, self.signals
                     )
-                    seconds = time.monotonic() - started
+                    progress.ending, progress.seconds = Ending(self.status), time.monotonic() - started
                 except OSError as problem:
-                    error = f"{self.argv[0]} could not be run: {problem.strerror or problem}"
+                    progress.errors.append(f"{self.argv[0]} could not be run: {problem.strerror or problem}")
+            if self.lost_output:
+                progress.errors.append(f"Its output could not be written: {self.lost_output.strerror}.")
             stopped_by = self.signals.stopped_by
-            changes = workspace.changes(mask, probes)
-            made, not_kept = outputs.gather()
-            error = error or not_kept
-        if self.lost_output:
-            error = f"Its output could not be written: {self.lost_output.strerror}."
-        (stdout, dropped), (stderr, also_dropped) = (capture.stored() for capture in captures)
-        return Result(
-            step=command.step,
-            request=command.hash,
-            executable=executable,
-            input_tree=input_tree,
-            exit_code=self.status if self.status is not None and self.status >= 0 else None,
-            signal=-self.status if self.status is not None and self.status < 0 else None,
-            error=error and _masked(error, mask),
-            seconds=round(seconds, 6),
-            stdout=Blob.of(stdout),
-            stderr=Blob.of(stderr),
-            dropped_bytes=dropped + also_dropped,
-            changes=changes,
-            made=made,
-            inherited=tuple(map(printable, sorted(environment))),
-            stopped_by=stopped_by,
-            probes=tuple(probes),
-            confinement=UNCONFINED,
-        )
+            progress.changes = workspace.changes(mask, progress.probes)
+            progress.made, not_kept = outputs.gather()
+            progress.errors.append(not_kept)
+        inherited = tuple(map(printable, sorted(environment)))
+        return replace(progress.result(command), inherited=inherited, stopped_by=stopped_by)
 
     def _mask(self) -> Mask:
-        home = os.path.expanduser("~")  # noqa: PTH111  pathlib raises for a user who has none
         places = [("root", str(self._snapshot.root)), ("source", str(self._snapshot.given_root))]
         secrets = {**argument_secrets(self.argv), **possible_secrets(os.environ), **self.secrets}
-        return Mask(secrets, [*places, ("home", "" if home == "~" else home)])
+        return Mask(secrets, [*places, ("home", users_home())])
 
     def _program(self) -> str:
         if self.signals.stopped_by:
@@ -117,9 +99,5 @@ def _identified(program: str, root: Path, mask: Mask) -> Executable:
     with suppress(OSError):  # some programs may be run and not read
         digest = file_digest(path)
     if path.is_relative_to(root):
-        return Executable(f"{{root}}/{_masked(path.relative_to(root).as_posix(), mask)}", digest)
-    return Executable(_masked(path.name, mask), digest)
-
-
-def _masked(text: str, mask: Mask) -> str:
-    return printable(os.fsdecode(mask.apply(os.fsencode(text))))
+        return Executable(f"{{root}}/{mask.text(path.relative_to(root).as_posix())}", digest)
+    return Executable(mask.text(path.name), digest)

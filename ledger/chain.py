@@ -16,18 +16,18 @@ FORMAT_VERSION = 1
 MAX_EVENT_BYTES = 64 * 2**20
 MAX_BLOB_BYTES = 256 * 2**20
 NO_PREVIOUS = "0" * 64
+NAME = "[A-Za-z0-9._:-]{1,128}"  # of a run, or of a kind of event
 
 _HASH_LABEL = b"proofmark event hash\0"
 _SIGNATURE_LABEL = b"proofmark event signature\0"
 _MAGIC = f"proofmark/{FORMAT_VERSION}"
-_NAME = "[A-Za-z0-9._:-]{1,128}"
 _TIME = r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{6}Z"  # newer Pythons would read 24:00 as the next day
 _HEX = "[0-9a-f]{64}"
 _HEADER = re.compile(
-    f"{_MAGIC} ({_HEX}) ({_NAME}) (0|[1-9][0-9]{{0,17}}) ({_HEX}) ({_TIME}) ({_NAME})((?: {_HEX})*+)".encode()
+    f"{_MAGIC} ({_HEX}) ({NAME}) (0|[1-9][0-9]{{0,17}}) ({_HEX}) ({_TIME}) ({NAME})((?: {_HEX})*+)".encode()
 )
 _ANY_VERSION = re.compile(rb"proofmark/([1-9][0-9]{0,8})\b")
-_is_name = re.compile(_NAME).fullmatch
+_is_name = re.compile(NAME).fullmatch
 
 Record = tuple[bytes, bytes, bytes]
 """An event as it is stored: header, body and signature."""

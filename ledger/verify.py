@@ -28,8 +28,6 @@ from ledger.scratch import scratch_folder
 from ledger.seal import SEAL_KIND, check_seal
 from ledger.standards.merkle import Tree
 
-__all__ = ["NEARBY", "IntegrityError", "Ledger", "open_ledger"]
-
 NEARBY = 3  # how many events are shown on each side of a fault
 
 _NEARBY_BYTES = 2048

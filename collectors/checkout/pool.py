@@ -24,17 +24,16 @@ class Checkouts:
         self._numbers = itertools.count()
         self._copier = Copier(snapshot, self._new_folder)
         self._restorable: dict[bool, list[Workspace]] = {False: [], True: []}  # by whether they hold only a part
-        self._lasting: dict[str, tuple[Workspace, Path]] = {}
-        self._turn = threading.Lock()  # for the lasting ones
+        self._shared: tuple[Workspace, Path] | None = None
+        self._turn = threading.Lock()  # for the shared one
 
     @contextmanager
     def lend(self, command: Command, probes: list[Probe]) -> Iterator[tuple[Workspace, Path]]:
         """The command's checkout, and its surroundings."""
         if command.checkout == "shared":
             with self._turn:
-                if command.checkout not in self._lasting:
-                    self._lasting[command.checkout] = self._new_lasting(probes), self.new_surroundings()
-                yield self._lasting[command.checkout]
+                self._shared = self._shared or (self._new_shared(probes), self.new_surroundings())
+                yield self._shared
             return
         snapshot = self._stored_part if command.stored_only else self._snapshot
         surroundings = self.new_surroundings()
@@ -60,8 +59,10 @@ class Checkouts:
         return folder
 
     def close(self) -> None:
-        for workspace in itertools.chain(*self._restorable.values(), (each for each, _ in self._lasting.values())):
+        for workspace in itertools.chain(*self._restorable.values()):
             workspace.close()
+        if self._shared:
+            self._shared[0].close()
 
     @cached_property
     def _stored_part(self) -> Snapshot:
@@ -72,7 +73,7 @@ class Checkouts:
         folder.mkdir()
         return folder
 
-    def _new_lasting(self, probes: list[Probe]) -> Workspace:
+    def _new_shared(self, probes: list[Probe]) -> Workspace:
         return Workspace.with_repository(self._new_folder(), self._snapshot, self._copier, probes, lasts=True)
 
     @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from collectors.process.spellings import escaped, secret_spellings
+from collectors.scan import printable
 
 # What a program may put inside a secret that it folds, indents or colours.
 _SPACES = b" \t\r\n"
@@ -46,6 +47,10 @@ class Mask:
     def apply(self, data: bytes) -> bytes:
         return _replaced(data, [*self._places_in(data), *self._secrets_in(data)])
 
+    def text(self, text: str) -> str:
+        """A name or a message, as an event can hold it."""
+        return printable(os.fsdecode(self.apply(os.fsencode(text))))
+
     def name_places(self, data: bytes) -> bytes:
         """With the secrets left in, so it must not be stored."""
         return _replaced(data, list(self._places_in(data)))
@@ -80,6 +85,12 @@ class Mask:
         for text, name in self._secrets.items():
             if _bare_secret(text) in bare:
                 yield from ((*found.span(), name) for found in _secret_pattern(text).finditer(data))
+
+
+def users_home() -> str:
+    """Empty for a user who has none, where pathlib raises."""
+    home = os.path.expanduser("~")  # noqa: PTH111
+    return "" if home == "~" else home
 
 
 def _without_filler(data: bytes) -> bytes:

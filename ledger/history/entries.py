@@ -3,17 +3,18 @@
 import re
 from typing import NamedTuple
 
+from ledger.chain import NAME
+
 NOTHING = "-"  # stands for a word that the run does not have
 
-_NAME = "[A-Za-z0-9._:-]{1,128}"
 _HASH = "[0-9a-f]{64}"
 _OBJECT = "[0-9a-f]{40}|[0-9a-f]{64}"
 _SHARD = "[1-9][0-9]{0,3}/[1-9][0-9]{0,3}"
 _RESULT = "passed|failed|done|inconclusive|blocked|rejected"
 _START = re.compile(
-    f"start ({_NAME}) ({_NAME}) (-|{_SHARD}) ({_HASH}) (-|{_HASH}) (-|{_HASH}) (-|{_OBJECT}) (-|{_OBJECT})"
+    f"start ({NAME}) ({NAME}) (-|{_SHARD}) ({_HASH}) (-|{_HASH}) (-|{_HASH}) (-|{_OBJECT}) (-|{_OBJECT})"
 )
-_SEAL = re.compile(rf"seal ({_NAME}) ({_HASH}) ({_RESULT}) (-|[0-9]{{1,3}}\.[0-9][0-9])")
+_SEAL = re.compile(rf"seal ({NAME}) ({_HASH}) ({_RESULT}) (-|[0-9]{{1,3}}\.[0-9][0-9])")
 
 
 class Start(NamedTuple):

@@ -22,7 +22,7 @@ from ledger.store import Writer
 from ledger.verify import open_ledger
 from tests.support.ledgers import KEY, OTHER_KEY, THIRD_KEY, entries, write_ledger
 
-SIGNER, AUDITOR, STRANGER = map(public_bytes, (KEY, OTHER_KEY, THIRD_KEY))
+SIGNER, AUDITOR = map(public_bytes, (KEY, OTHER_KEY))
 
 
 @pytest.fixture
