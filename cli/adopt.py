@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 from msgspec.structs import replace
 
 from auditor.audit import Audit
@@ -14,6 +14,7 @@ from auditor.render.text import one_line
 from auditor.render.wording import plural
 from cli.wiring.conduct import PLATFORM, Order
 from cli.wiring.exit_codes import Exit
+from cli.wiring.parameters import Jobs
 from cli.wiring.runs import Trust, campaign_and_names
 from cli.wiring.toolchains import ToolPaths, locators_for
 from cli.wiring.unrecorded import carried_out
@@ -30,7 +31,7 @@ def adopt(
     *words: Annotated[str, Parameter(name="[RUN] [ID...]")],
     private: bool = False,
     moon_home: Path | None = None,
-    jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=4096))] = None,
+    jobs: Jobs = None,
     trust: Trust | None = None,
 ) -> Exit:
     """Add the fewest generated tests that kill a run's survivors to the module in the current folder.
@@ -44,8 +45,6 @@ def adopt(
         Also add tests that use private code.
     moon_home
         The MoonBit toolchain to try the tests with, if the run had its own.
-    jobs
-        How many commands run at once; by default one for each core.
     """
     with campaign_and_names(words, trust) as (audit, profile, names):
         assert audit.evidence and audit.evidence.source, "a campaign has its source"

@@ -10,6 +10,7 @@ from auditor.evidence import Evidence
 from auditor.policy.archived_report import ARCHIVED_REPORT, report_to_archive
 from auditor.render.text import harmless
 from auditor.report import Report
+from cli.wiring.parameters import Run
 from cli.wiring.runs import Trust, accepted
 from collectors.moonbit.embedded import PACKAGES, toolchain_folder
 from ledger.archive import Archived, write_archive
@@ -20,7 +21,7 @@ FORMAT_PAGE = "format.md"
 
 
 def archive(
-    run: Path | None = None,
+    run: Run = None,
     /,
     *,
     output: Annotated[Path, Parameter(name=("--output", "-o"))],
@@ -31,8 +32,6 @@ def archive(
 
     Parameters
     ----------
-    run
-        A run folder, a ledger file or an archive; by default the latest run here.
     output
         The file to write. It must not exist.
     with_compiler

@@ -16,6 +16,7 @@ from auditor.render.marks import passed_on_rewritten
 from auditor.render.provenance import has_passed, result_text
 from auditor.render.text import harmless, one_line
 from cli.wiring.exit_codes import Exit
+from cli.wiring.parameters import Key, Run
 from cli.wiring.runs import Trust, accepted
 from ledger.attestations.checkpoint import checkpoint_key, signed_checkpoint
 from ledger.attestations.countersignature import attach_countersignature, countersign
@@ -32,7 +33,6 @@ from profiles.model.reading import nearest
 from profiles.release import RELEASE
 
 Output = Annotated[Path | None, Parameter(name=("--output", "-o"), help="A new file to write; by default stdout.")]
-Run = Annotated[Path | None, Parameter(help="A run folder, a ledger file or an archive; by default the latest run.")]
 
 attest = App(name="attest", help="In-toto statements, checkpoints, inclusion proofs, countersignatures and timestamps.")
 
@@ -79,18 +79,17 @@ def statement(
     /,
     *,
     output: Output = None,
-    key: Path | None = None,
+    key: Key = None,
     unsigned: bool = False,
     trust: Trust | None = None,
 ) -> Exit:
     """Write an in-toto Statement of the run's result about its artifacts, in a DSSE envelope that cosign verifies.
 
+    The public key that verifies it goes to stderr.
     For a run that did not pass, the statement says so, and the exit status is 1.
 
     Parameters
     ----------
-    key
-        A private key, or the .pub file of one in ssh-agent; by default your own. Its public half goes to stderr.
     unsigned
         Write the bare statement, for a keyless signer to sign.
     """
@@ -109,17 +108,13 @@ def statement(
 
 
 @attest.command(name="countersign")
-def countersign_run(
-    run: Run = None, /, *, key: Path | None = None, output: Output = None, trust: Trust | None = None
-) -> Exit:
+def countersign_run(run: Run = None, /, *, key: Key = None, output: Output = None, trust: Trust | None = None) -> Exit:
     """Audit a run and sign whether it passed, as a DSSE envelope with an in-toto Statement.
 
     For a run that did not pass, the envelope says so, and the exit status is 1.
 
     Parameters
     ----------
-    key
-        A private key, or the .pub file of one in ssh-agent; by default your own.
     output
         A new file for the envelope, to hand to the run's keeper; by default it is attached to the run's folder.
     """

@@ -9,9 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter, validators
 
 from auditor.evidence import Evidence
 from auditor.policy.file import load_profile
@@ -19,6 +16,7 @@ from auditor.policy.terms import Checkout
 from auditor.render.text import harmless
 from cli.wiring.audits import audit_many, audit_one
 from cli.wiring.exit_codes import Exit
+from cli.wiring.parameters import Percent
 from cli.wiring.project import gathering_like
 from cli.wiring.revisions import expected_commit
 from cli.wiring.runs import LEDGER_NAME, Trust
@@ -41,7 +39,7 @@ def audit(
     recheck: bool = False,
     reproduce: str | None = None,
     confinement: Strictness | None = None,
-    fail_under: Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))] = None,
+    fail_under: Percent = None,
     json: bool = False,
     trust: Trust | None = None,
     tools: ToolPaths | None = None,

@@ -4,11 +4,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-import msgspec
-
 from auditor.audit import Terms, audited
 from auditor.comparison import compared
 from auditor.render.comparison import comparison_markdown, comparison_text
+from auditor.render.text import json_file
 from auditor.report import Report
 from cli.wiring.exit_codes import Exit, exit_code
 from cli.wiring.runs import Trust, ledger_of
@@ -42,7 +41,7 @@ def compare(
         raise ProofmarkError("One of these runs has checks and the other has mutants, so they have nothing in common.")
     found = compared(before, after)
     if json or format == "json":
-        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(found), indent=2) + b"\n")
+        sys.stdout.buffer.write(json_file(found))
     elif format == "markdown":
         sys.stdout.buffer.write(comparison_markdown(found).encode())
     else:

@@ -7,14 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter, validators
 
 from auditor.render.text import cut, one_line
 from auditor.render.wording import other_target, plural
 from cli.wiring.conduct import PLATFORM, Order
 from cli.wiring.exit_codes import Exit
+from cli.wiring.parameters import Jobs, Seconds
 from cli.wiring.project import profile_of
 from cli.wiring.survey import surveyed
 from cli.wiring.toolchains import ToolPaths, locators_for
@@ -37,8 +35,8 @@ def init(
     *,
     target: str | None = None,
     moon_home: Path | None = None,
-    jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=4096))] = None,
-    timeout: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=86_400))] = None,
+    jobs: Jobs = None,
+    timeout: Seconds = None,
 ) -> Exit:
     """Write a proofmark.toml with which `run` works. If there is one, print the lines that it lacks.
 
@@ -50,8 +48,6 @@ def init(
         The MoonBit backend. js and wasm are embedded; any other needs your own toolchain.
     moon_home
         Use the MoonBit toolchain in this folder. By default your own is tried where the embedded one refuses code.
-    jobs
-        How many commands run at once; by default one for each core.
     timeout
         Seconds after which a single test is taken to hang; by default 20, or 60 with your own toolchain.
     """

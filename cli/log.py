@@ -1,21 +1,19 @@
 """`proofmark log`."""
 
 import sys
-from pathlib import Path
 
 from auditor.audit import audited
 from auditor.render.log import log_json, log_lines
 from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.parameters import Run
 from cli.wiring.runs import Trust, ledger_of
 
 
-def log(run: Path | None = None, /, *, json: bool = False, trust: Trust | None = None) -> Exit:
+def log(run: Run = None, /, *, json: bool = False, trust: Trust | None = None) -> Exit:
     """Audit a run and list its events.
 
     Parameters
     ----------
-    run
-        A run folder, a ledger file or an archive; by default the latest run here.
     json
         Print the verdict and each event's signed body as JSON.
     """

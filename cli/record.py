@@ -6,13 +6,11 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from auditor.render.text import harmless
 from cli.wiring.conduct import Order, conduct, signing_key
 from cli.wiring.exit_codes import Exit
+from cli.wiring.parameters import History, Key, Words
 from cli.wiring.runs import LEDGER_NAME, RUNS_FOLDER
 from collectors.recorder import Recorder
 from ledger.errors import ProofmarkError
@@ -28,10 +26,10 @@ _SIGNAL_BASE = 128
 
 def record(
     *argv: str,
-    artifact: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
+    artifact: Words = (),
     artifact_dir: Path | None = None,
-    key: Path | None = None,
-    history: Path | None = None,
+    key: Key = None,
+    history: History = None,
 ) -> int:
     """Run one command in place, as a run of its own: proofmark record [OPTIONS] -- ARGV...
 
@@ -45,10 +43,6 @@ def record(
         A pattern, in quotes, of files that the command makes. They are kept with the run, and their SHA-256 is signed.
     artifact_dir
         A new folder for the ledger and the report; by default .proofmark/RUN-ID here.
-    key
-        A private key, or the .pub file of one in ssh-agent; by default your own, which is made on first use.
-    history
-        A folder with your log of runs. This run's start and its seal are added to it, for `audit --history`.
     """
     if not argv or not argv[0]:
         raise ProofmarkError("There is no command to record. Give one after --, as in: proofmark record -- make")

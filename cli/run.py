@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from auditor.render.text import harmless, summary_text
 from auditor.report import Report
 from cli.wiring.conduct import PLATFORM, Order, Scheduler, conduct, key_path, snapshot_of
 from cli.wiring.exit_codes import Exit, exit_code
+from cli.wiring.parameters import History, Jobs, Key, Percent, Seconds, Words
 from cli.wiring.progress import progress
 from cli.wiring.project import from_root, profile_of
 from cli.wiring.resume import resume
@@ -27,22 +28,20 @@ from profiles.model.kind import Invocation
 from profiles.model.options import MAX_SHARDS, Options, Shard
 from profiles.model.settings.mutation import MutationProfile
 
-Percent = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))]
-
 
 def run(
     source_root: Path = Path(),
     *,
     profile: Path | None = None,
     artifact_dir: Path | None = None,
-    key: Path | None = None,
-    history: Path | None = None,
-    jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=4096))] = None,
-    package: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
-    file: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
-    only: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
+    key: Key = None,
+    history: History = None,
+    jobs: Jobs = None,
+    package: Words = (),
+    file: Words = (),
+    only: Words = (),
     target: str | None = None,
-    timeout: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=86_400))] = None,
+    timeout: Seconds = None,
     list_only: Annotated[bool, Parameter(name="--list")] = False,
     fail_under: Percent = None,
     fail_on_survivors: bool = False,
@@ -64,12 +63,6 @@ def run(
         A TOML or JSON profile; by default proofmark.toml in the source root, else a plain mutation campaign.
     artifact_dir
         A new folder for the ledger and the report; by default .proofmark/RUN-ID in the source root.
-    key
-        A private key, or the .pub file of one in ssh-agent; by default your own, which is made on first use.
-    history
-        A folder with your log of runs. This run's start and its seal are added to it, for `audit --history`.
-    jobs
-        How many commands run at once; by default one for each core.
     package
         Mutate only these packages, by name or folder.
     file

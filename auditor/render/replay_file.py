@@ -1,8 +1,8 @@
 """`replay.json`: what it takes to run a campaign, or one of its mutants, again."""
 
-import msgspec
 
 from auditor.evidence import Evidence
+from auditor.render.text import json_file
 from auditor.report import Report
 from profiles.model.events import RunStarted
 from profiles.model.settings.checks import RecordProfile
@@ -25,7 +25,7 @@ def replay_json(report: Report, evidence: Evidence) -> bytes:
         "files": {mutant.path: contents[mutant.path].digest for mutant in report.mutants},
         "mutants": [{name: getattr(mutant, name) for name in _EDIT} for mutant in report.mutants],
     }
-    return msgspec.json.format(msgspec.json.encode(replay), indent=2) + b"\n"
+    return json_file(replay)
 
 
 def _argv(started: RunStarted) -> list[str]:

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-import msgspec
-
 from auditor.audit import Audit
 from auditor.render import wording
 from auditor.render.marks import Marks, mark_lines
 from auditor.render.sources import ShownFile, source_files
-from auditor.render.text import harmless
+from auditor.render.text import harmless, json_file
 from auditor.report import MutantResult
 from ledger.chain import digest
 from profiles.model.settings.profile import DEFAULT_NAME
@@ -80,7 +78,7 @@ def sarif_json(audit: Audit) -> bytes:
         "results": results[:_MOST_RESULTS],
     }
     document = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
-    return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
+    return json_file(document)
 
 
 def _run_results(audit: Audit, marks: Marks) -> Iterator[Json]:

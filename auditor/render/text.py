@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import msgspec
+
 from auditor.render import wording
 from auditor.render.artifacts import artifact_facts
 from auditor.render.marks import mark_lines
@@ -27,6 +29,10 @@ def harmless(text: str) -> str:
 def one_line(text: str) -> str:
     """Harmless text on one line, so that none of it can pass for a line of ours."""
     return harmless(text).replace("\n", "\\n")
+
+
+def json_file(document: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
 
 
 def summary_text(report: Report, folder: Path = Path(), heading: Sequence[str] = ()) -> str:

@@ -11,7 +11,7 @@ from auditor.findings import Finding
 from auditor.render.history import history_lines
 from auditor.render.provenance import Provenance, heading, provenance_of
 from auditor.render.runs_table import Row, runs_table
-from auditor.render.text import harmless, summary_text
+from auditor.render.text import harmless, json_file, summary_text
 from auditor.render.wording import limits
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
@@ -39,7 +39,7 @@ def audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
     worst = max(map(_exit_code, audits))
     if json:
         document = {"ok": worst == Exit.OK, "qualifies": worst != Exit.OTHER, "runs": list(map(_as_json, rows))}
-        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n")
+        sys.stdout.buffer.write(json_file(document))
     else:
         print(runs_table(rows))
     return worst

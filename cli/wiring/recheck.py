@@ -1,10 +1,9 @@
 """`audit --recheck`: carries out the plan of a recheck with the auditor's own Why3 and Z3."""
 
-import os
-
 from auditor.evidence import Evidence
 from auditor.policy.terms import Examination
 from auditor.second_runs.recheck import compare_recheck, recheck_plan
+from cli.wiring.conduct import cores
 from cli.wiring.safeguards import for_a_strangers_code
 from cli.wiring.toolchains import ToolPaths
 from collectors.executor import Executor
@@ -35,7 +34,7 @@ def run_provers(paths: ToolPaths, plan: Plan[None], strictness: Strictness | Non
         (scratch / "empty").mkdir()
         nothing = take_snapshot(scratch / "empty", lambda _: False, salt=b"")
         with Executor(nothing, provers.paths, for_a_strangers_code(strictness)) as executor:
-            carry_out(plan, executor, provers, os.cpu_count() or 1, bodies.extend)
+            carry_out(plan, executor, provers, cores(), bodies.extend)
     for message in (message for body in bodies if isinstance(body, Identified) for message in body.missing.values()):
         raise ProofmarkError(f"--recheck needs your own provers. {message}")
     return bodies

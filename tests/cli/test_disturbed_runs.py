@@ -73,7 +73,7 @@ def test_a_baseline_that_differs_between_its_two_runs_names_the_test():
             yield
 
         def test(self, step, built, tests, seconds, thorough):
-            return TestRun(step, (Failure(tests[0], "no"),) * step.endswith("2"))
+            return TestRun(step, (Failure(tests[0], "no"),) if step.endswith("2") else ())
             yield
 
     _, stopped = Walk(run_baseline(campaign, FailsTheSecondTime())).next()

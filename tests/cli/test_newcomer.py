@@ -30,7 +30,7 @@ def test_a_folder_that_cannot_be_written_names_the_option_that_avoids_it(tmp_pat
     root = write_module(tmp_path / "module", GOOD)
     (tmp_path / "configuration").mkdir()
     (tmp_path / closed).chmod(0o555)
-    unprivileged = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.getuid() == 0)
+    unprivileged = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
     environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path / "configuration")}
     process = subprocess.run([*unprivileged, *COMMAND, "run", root], env=environment, capture_output=True, text=True)
     assert_refused(process, "Permission denied", option)

@@ -71,7 +71,9 @@ def _title(text: bytes, check: tree.Node, function: str, *, panics: bool) -> str
     if function.rpartition("::")[2] not in call:
         call = f"{function}: {call}"
     # moon expects a panic of any test whose name starts with that word.
-    return f"panic in {call}" if panics else f"{'call ' * call.startswith('panic')}{call} {ending}"
+    if panics:
+        return f"panic in {call}"
+    return f"call {call} {ending}" if call.startswith("panic") else f"{call} {ending}"
 
 
 def is_in(files: Mapping[str, bytes], pin: Pin) -> bool:
@@ -89,7 +91,8 @@ def laid_out(files: Mapping[str, bytes], pins: Iterable[Pin]) -> dict[str, Adopt
 def _extended(files: Mapping[str, bytes], path: str, pins: list[Pin]) -> bytes:
     before = files.get(path, b"")
     taken = {each.name for each in parse_file_partly(path, before).declarations if isinstance(each, tree.Test)}
-    text = "\n" * (not before.endswith(b"\n")) if before else _HEADER.format(pins[0].source)
+    line_end = "" if before.endswith(b"\n") else "\n"
+    text = line_end if before else _HEADER.format(pins[0].source)
     for pin in pins:
         titles = (f"{pin.title} ({number})" if number > 1 else pin.title for number in count(1))
         taken.add(title := next(title for title in titles if title not in taken))
