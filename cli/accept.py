@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from msgspec.structs import replace
 
 from auditor.render import wording
-from auditor.render.detail import find_mutant
+from auditor.render.detail import find_mutants
 from auditor.render.text import one_line
 from auditor.report import MutantResult
 from auditor.survivors import is_in_source
@@ -30,30 +30,32 @@ def accept(
     profile: Path | None = None,
     trust: Trust | None = None,
 ) -> Exit:
-    """Mark single survivors as accepted, in the profile of the source root here. They still run, and still count.
+    """Record in the profile that a survivor needs no test. Run it in the source root.
+
+    An accepted survivor no longer fails --fail-on-survivors. It still runs, and still counts in the scores.
 
     Parameters
     ----------
     words
         RUN is a run folder, a ledger file or an archive; by default the latest run here.
-        ID is a survivor's id, its start, its path:line:column or its fingerprint.
+        ID is a survivor's id or the start of it, its path:line:column, or its fingerprint.
     reason
         Why no test should kill them.
     profile
         The TOML profile to add to; by default proofmark.toml, which is made if there is none.
     """
     if not reason.strip():
-        raise ProofmarkError("Give a --reason: it is what the next reader of the profile has to go on.")
+        raise ProofmarkError("Give a --reason, so that the next reader of the profile knows why no test is needed.")
     path, written = profile or Path(DEFAULT_NAME), profile_of(Path(), profile)
     with campaign_and_names(words, trust) as (audit, recorded, names):
         if not names:
             raise ProofmarkError("Say which survivors: proofmark accept [RUN] ID... --reason TEXT")
-        mutants = list(dict.fromkeys(find_mutant(audit.report.mutants, name) for name in names))
+        mutants = find_mutants(audit.report.mutants, names)
     if written is None and replace(recorded, accept_survivor=()) != MutationProfile():
         raise ProofmarkError(f"The run had a profile, and there is no {DEFAULT_NAME} here. Name it with --profile.")
     written = written or MutationProfile()
     if not isinstance(written, MutationProfile):
-        raise ProofmarkError(f"{path} is no mutation profile, so it cannot accept a survivor.")
+        raise ProofmarkError(f"{path} is not a mutation profile, so it cannot accept a survivor.")
     entries = _entries(mutants, reason.strip(), written)
     known = {each.fingerprint for each in written.accept_survivor}
     if added := [each for each in entries if each.fingerprint not in known]:

@@ -1,5 +1,6 @@
 """`proofmark adopt`."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from auditor.audit import Audit
 from auditor.render import wording
-from auditor.render.detail import find_mutant
+from auditor.render.detail import find_mutants
 from auditor.render.text import one_line
 from auditor.render.wording import plural
 from cli.wiring.conduct import PLATFORM, Order
@@ -34,17 +35,19 @@ def adopt(
     jobs: Jobs = None,
     trust: Trust | None = None,
 ) -> Exit:
-    """Add the fewest generated tests that kill a run's survivors to the module in the current folder.
+    """Add a run's generated tests to the module. Run it in the source root.
+
+    It adds only as many as it takes to kill the survivors, and first checks that they pass with your own tests.
 
     Parameters
     ----------
     words
         RUN is a run folder, a ledger file or an archive; by default the latest run here.
-        ID is a survivor's id, its start, its path:line:column or its fingerprint; by default all that have a test.
+        ID is a survivor's id or the start of it, its path:line:column, or its fingerprint; by default every survivor.
     private
         Also add tests that use private code.
     moon_home
-        The MoonBit toolchain to try the tests with, if the run had its own.
+        The folder of the MoonBit toolchain to try the tests with, if the run did not use the embedded one.
     """
     with campaign_and_names(words, trust) as (audit, profile, names):
         assert audit.evidence and audit.evidence.source, "a campaign has its source"
@@ -52,6 +55,7 @@ def adopt(
         offered = [label for label in wanted if private or PUBLIC in label.reason]
         adoption = Adoption()
         if offered:
+            print(f"Trying the generated tests of {plural(len(offered), 'survivor')}.", file=sys.stderr, flush=True)
             tools, scope, then = ToolPaths(moon_home=moon_home), audit.report.scope, audit.evidence.source
             if scope.toolchain == "native":
                 profile = replace(profile, toolchain="native")
@@ -69,7 +73,7 @@ def _wanted(audit: Audit, names: Sequence[str], *, private: bool) -> list[Triage
     labels = {label.mutant: label for label in audit.facts.all(Triage) if label.test}
     if not names:
         return [labels[mutant.id] for mutant in audit.report.mutants if mutant.id in labels and not mutant.accepted]
-    mutants = list(dict.fromkeys(find_mutant(audit.report.mutants, name) for name in names))
+    mutants = find_mutants(audit.report.mutants, names)
     for mutant in mutants:
         if mutant.id not in labels:
             raise ProofmarkError(f"{mutant.id} at {wording.place(mutant)} has no generated test.")
@@ -90,12 +94,14 @@ def _write(adoption: Adoption) -> None:
 def _report(adoption: Adoption, offered: int, private: int) -> None:
     killed = offered - len(adoption.killed_before) - len(adoption.missed)
     if adoption.files:
-        print(f"They kill {plural(killed, 'survivor')}, and pass with your other tests. {wording.PINS_BEHAVIOUR}")
-    else:
+        print(f"That kills {plural(killed, 'survivor')}, and passes with your other tests. {wording.PINS_BEHAVIOUR}")
+    elif offered or private:
         print("There is nothing to add.")
+    else:
+        print("There is nothing to add: the run has no generated test, or only for accepted survivors.")
     if adoption.killed_before:
         print(f"Tests that were added since the run already kill {plural(len(adoption.killed_before), 'survivor')}.")
     for mutant in adoption.missed:
-        print(one_line(f"Left out, since its test does not kill it among the others: {mutant} [{mutant.id}]"))
+        print(one_line(f"Not killed, since its test misses it when run with the others: {mutant} [{mutant.id}]"))
     if private:
         print(f"With --private, tests of private code would be added for {plural(private, 'more survivor')}.")

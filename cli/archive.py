@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from auditor.evidence import Evidence
 from auditor.policy.archived_report import ARCHIVED_REPORT, report_to_archive
 from auditor.render.text import harmless
+from auditor.render.wording import plural
 from auditor.report import Report
 from cli.wiring.parameters import Run
 from cli.wiring.runs import Trust, accepted
@@ -28,7 +29,7 @@ def archive(
     with_compiler: bool = False,
     trust: Trust | None = None,
 ) -> None:
-    """Write a run as one file, a BagIt bag in a zip, that needs no SQLite to read.
+    """Pack a run into one zip file, to publish or to keep. It is a BagIt bag, and needs no SQLite to read.
 
     Parameters
     ----------
@@ -64,19 +65,23 @@ def _compiler_packages() -> dict[str, bytes]:
 
 
 def _disclosures(archived: Archived, evidence: Evidence | None, report: Report) -> Iterator[str]:
-    yield f"{archived.events} events, with the signer's public key and the times, and {archived.blobs} blobs"
+    yield f"{plural(archived.events, 'event')}, with their times and the signer's public key"
     if evidence and (source := evidence.source):
         commands = sum(isinstance(answer.body, Result) for answer in evidence.answers.values())
-        yield f"the text of {len(source.contents)} source files; the names, sizes and hashes of {len(source.files)}"
+        yield f"the names, sizes and hashes of {plural(len(source.files), 'file')}"
+        if source.contents:
+            yield f"the text of {plural(len(source.contents), 'source file')}"
         if source.base:
             earlier = sum(blob is not None for blob in source.base.files.values())
-            yield f"the text of {earlier} changed or deleted files as it was at commit {source.base.commit}"
+            yield f"the text of {plural(earlier, 'changed or deleted file')} at commit {source.base.commit}"
         if report.source and report.source.commit:
             yield f"the commit {report.source.commit}, and the names of the files with uncommitted edits"
-        yield f"the profile, and the arguments, inputs and output of {commands} commands, with all that they printed"
+        yield f"the profile, and the arguments, inputs and whole output of {plural(commands, 'command')}"
         if report.artifacts:
-            yield f"the names, sizes and SHA-256 of {len(report.artifacts)} artifacts, but not the files themselves"
+            yield f"the names, sizes and hashes of {plural(len(report.artifacts), 'artifact')}, but not the contents"
         yield "the names of the environment variables that were passed on, without their values"
     else:
         yield "all that the ledger holds, which is likely to include source code and the output of commands"
-    yield f"{archived.attestations} attestation files, and {', '.join(archived.extras)}"
+    if archived.attestations:
+        yield plural(archived.attestations, "attestation file")
+    yield ", ".join(archived.extras)

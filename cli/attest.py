@@ -49,7 +49,7 @@ def checkpoint(run: Run = None, /, *, output: Output = None, trust: Trust | None
 def inclusion(
     run: Run = None, /, *, result: str, output: Output = None, with_blobs: bool = False, trust: Trust | None = None
 ) -> None:
-    """Hand over one result with the proof that the sealed run holds it, and without the source.
+    """Export one result, with a proof that it belongs to the run, and without the source.
 
     Parameters
     ----------
@@ -64,7 +64,13 @@ def inclusion(
 
 @attest.command
 def check_inclusion(file: Path, /, *, trust: Trust | None = None) -> None:
-    """Check a result that was handed over with `attest inclusion`, and print it."""
+    """Check a result that was handed over with `attest inclusion`, and print it.
+
+    Parameters
+    ----------
+    file
+        The file that `attest inclusion` wrote.
+    """
     event = check_excerpt(read_bounded(file, MAX_EXCERPT_BYTES, "excerpt")).event
     if untrusted := distrust(event.signer, (trust or Trust()).terms(), existed_by=None, claimed=event.time):
         raise ProofmarkError(untrusted.message)
@@ -116,7 +122,7 @@ def countersign_run(run: Run = None, /, *, key: Key = None, output: Output = Non
     Parameters
     ----------
     output
-        A new file for the envelope, to hand to the run's keeper; by default it is attached to the run's folder.
+        A new file for the envelope, to send to whoever keeps the run; by default it is attached to the run's folder.
     """
     with accepted(run, trust) as (audit, ledger):
         report = audit.report
@@ -147,7 +153,13 @@ def countersign_run(run: Run = None, /, *, key: Key = None, output: Output = Non
 
 @attest.command(name="attach-countersignature")
 def attach_envelope(run: Run = None, /, *, envelope: Path, trust: Trust | None = None) -> None:
-    """Keep someone's countersignature with the run that it is about."""
+    """Keep someone's countersignature with the run that it is about.
+
+    Parameters
+    ----------
+    envelope
+        The file that they wrote with `attest countersign -o`.
+    """
     content = read_bounded(envelope, MAX_ATTESTATION_BYTES, "countersignature")
     with accepted(run, trust) as (_, ledger):
         print(harmless(f"Wrote {attach_countersignature(ledger, content)}."))
@@ -166,7 +178,7 @@ def request_timestamp(
 
 @attest.command(name="attach-timestamp")
 def attach_reply(run: Run = None, /, *, reply: Path, chain: Path, trust: Trust | None = None) -> None:
-    """Keep an authority's reply with the run, if it verifies.
+    """Keep a timestamp authority's reply with the run, if it verifies.
 
     Parameters
     ----------

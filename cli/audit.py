@@ -44,7 +44,11 @@ def audit(
     trust: Trust | None = None,
     tools: ToolPaths | None = None,
 ) -> Exit:
-    """Check the evidence of one or more runs, and derive their reports.
+    """Check the evidence of one or more runs, and say whether they passed.
+
+    For someone else's: proofmark audit evidence.zip --trust signer.pub --artifact download.whl
+
+    The exit status is 0 if it passed, 1 if the evidence is sound but a check or a gate failed, and 2 otherwise.
 
     Parameters
     ----------
@@ -53,19 +57,19 @@ def audit(
     artifact
         A file that the run must have made, such as a wheel that you downloaded; repeatable.
     source_root
-        Your own checkout, which the recorded source must equal.
+        Your own checkout. The run's source must be the same.
     commit
         The commit that the run must be of, with no uncommitted edits: a hash, or a revision such as HEAD or a tag.
     profile
-        The profile that the run must have, in place of the policy's. Checks are reproduced only from yours.
+        The profile that the run must have used; by default the policy's. To reproduce checks, you must give one.
     recheck
-        Export and solve the goals again, with your own Why3 and Z3.
+        Prove the run's proofs again, with your own Why3 and Z3.
     reproduce
-        A number of mutants to draw at random and run again, or "all". This runs the evidence's code.
+        Run this many mutants again, drawn at random, or "all". This runs the signer's code on your machine.
     confinement
-        What the commands of --recheck and --reproduce are kept from; by default the strictest that the system has.
+        How to sandbox the commands of --recheck and --reproduce; by default as strictly as the system can.
     fail_under
-        Exit with status 1 unless the score reaches this percentage, as well as the run's own gate.
+        Exit with status 1 unless the score reaches this percentage. The run's own gate still applies.
     json
         Print the report as JSON.
     """
@@ -92,6 +96,8 @@ def audit(
 
 
 def _sha256(path: Path) -> str:
+    if path.is_dir():
+        raise ProofmarkError(f"--artifact {path} is a folder. Give each file as you downloaded it, not unpacked.")
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -17,21 +17,24 @@ from ledger.errors import ProofmarkError
 def compare(
     old: Path,
     new: Path,
+    /,
     *,
     format: Literal["text", "json", "markdown"] = "text",
     json: bool = False,
     trust: Trust | None = None,
 ) -> Exit:
-    """Audit two runs and say what changed. Exits 1 for a new survivor, or a check that passes no more.
+    """Audit two runs and say what changed.
+
+    The exit status is 1 if there is a new survivor, or a check that no longer passes.
 
     Parameters
     ----------
     old
-        A run folder, a ledger file or an archive, of any release.
+        The earlier run: a run folder, a ledger file or an archive, made by any release.
     new
-        The same, of the later run.
+        The later run.
     format
-        By default text. markdown is a comment for a pull request.
+        By default text. Choose markdown for a pull request comment.
     json
         Short for --format json.
     """

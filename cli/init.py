@@ -38,7 +38,9 @@ def init(
     jobs: Jobs = None,
     timeout: Seconds = None,
 ) -> Exit:
-    """Write a proofmark.toml with which `run` works. If there is one, print the lines that it lacks.
+    """Write a first proofmark.toml for your project. If there is one, print the lines that it lacks.
+
+    A MoonBit module is built and tested, and whatever fails is left out of the profile, with the reason.
 
     Parameters
     ----------
@@ -47,7 +49,7 @@ def init(
     target
         The MoonBit backend. js and wasm are embedded; any other needs your own toolchain.
     moon_home
-        Use the MoonBit toolchain in this folder. By default your own is tried where the embedded one refuses code.
+        Use the MoonBit toolchain in this folder. By default the embedded one, or yours if that builds more.
     timeout
         Seconds after which a single test is taken to hang; by default 20, or 60 with your own toolchain.
     """
@@ -91,7 +93,7 @@ def _report(found: Survey, path: Path, *, has_profile: bool) -> None:
         _say(f"{path} needs no {'other' if found.settings else 'more'} lines.")
     _say(*(f"It has an exclusion that matches nothing: {each}" for each in inventory.unmatched))
     sizes = f"{plural(len(inventory.mutants), 'mutant')} in {plural(len(inventory.packages), 'package')}"
-    _say(f"A run has {sizes}, and {plural(found.tests, 'test')} that passed on {inventory.target}.")
+    _say(f"{plural(found.tests, 'test')} passed on {inventory.target}. A run will try {sizes}.")
     _say(*other_target(inventory.target, inventory.preferred_target))
 
 
@@ -120,7 +122,7 @@ def _write_new(path: Path, text: str) -> None:
     with path.open("xb", buffering=0) as file:
         try:
             if file.write(data := text.encode()) < len(data):
-                raise ProofmarkError(f"There is no room for {path}.")
+                raise ProofmarkError(f"The disk has no room for {path}.")
         except BaseException:  # half a profile would never be overwritten
             path.unlink()
             raise

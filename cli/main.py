@@ -16,44 +16,46 @@ from profiles.release import RELEASE
 
 _COMMANDS = {
     "setup": "Install the embedded MoonBit compiler, and say what else is missing.",
-    "init": "Write a proofmark.toml with which `run` works.",
-    "run": "Run a campaign, audit its ledger and write the report.",
-    "record": "Run one command in place, as a run of its own.",
-    "audit": "Check the evidence of one or more runs.",
-    "report": "Print a run's report in a format of your choice.",
-    "compare": "Say what is new since an earlier run.",
-    "adopt": "Add a run's generated tests to the module.",
-    "accept": "Mark single survivors as accepted, in the profile.",
-    "log": "List a run's events.",
+    "init": "Write a first proofmark.toml for your project.",
+    "run": "Run mutation tests or your own checks, and sign the evidence.",
+    "record": "Run one command in place, and sign what it did.",
     "show": "Show one mutant, check or event with its evidence.",
-    "archive": "Write a run as one file that needs no SQLite to read.",
+    "adopt": "Add a run's generated tests to the module.",
+    "accept": "Record in the profile that a survivor needs no test.",
+    "compare": "Say what is new since an earlier run.",
+    "audit": "Check the evidence of a run, yours or someone else's.",
+    "report": "Print a run's report in a format of your choice.",
+    "log": "List a run's events.",
+    "archive": "Pack a run into one zip file, to publish or to keep.",
     "attest": "In-toto statements, checkpoints, inclusion proofs, countersignatures and timestamps.",
     "keygen": "Make a signing key: FILE and FILE.pub.",
 }
 
 
-def application() -> App:
+def application(chosen: str = "") -> App:
+    """The `chosen` command's help is its docstring. The others have a summary, so that listing them imports none."""
     app = App(
         name="proofmark",
-        help="Verification campaigns that leave signed evidence, and the auditor that checks it.",
+        help="Run mutation tests, proofs or your own checks, and leave signed evidence that anyone can audit.",
         version=RELEASE,
         help_format="plaintext",
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
     )
-    for name, summary in _COMMANDS.items():
-        app.command(f"{__package__}.{name}:{name}", name=name, help=summary)
+    for number, (name, summary) in enumerate(_COMMANDS.items()):
+        app.command(
+            f"{__package__}.{name}:{name}", name=name, help=None if name == chosen else summary, sort_key=number
+        )
     return app
 
 
 def dispatch(arguments: Sequence[str]) -> int:
+    chosen = arguments[0] if arguments else ""
     try:
-        return int(application()(arguments, exit_on_error=False) or Exit.OK)
+        return int(application(chosen)(arguments, exit_on_error=False) or Exit.OK)
     except CycloptsError:
-        command = " ".join(["proofmark", *(word for word in arguments[:1] if word in _COMMANDS)])
-        lacks_dashes = command == "proofmark record" and "--" not in arguments
-        hint = "Put -- before the command to record. " if lacks_dashes else ""
-        print(f"{hint}See `{command} --help`.", file=sys.stderr)  # Cyclopts has printed the error
+        command = f"proofmark {chosen}" if chosen in _COMMANDS else "proofmark"
+        print(f"{_hint(chosen, arguments)}See `{command} --help`.", file=sys.stderr)  # Cyclopts has printed the error
         return Exit.OTHER
     except BrokenPipeError:
         return Exit.OTHER
@@ -62,6 +64,15 @@ def dispatch(arguments: Sequence[str]) -> int:
 
         print(f"proofmark: {harmless(_explained(error))}", file=sys.stderr)
         return Exit.OTHER
+
+
+def _hint(chosen: str, arguments: Sequence[str]) -> str:
+    """For the slips that other tools' habits lead to."""
+    if chosen == "record" and "--" not in arguments:
+        return "Put -- before the command to record. "
+    if chosen == "audit" and "--key" in arguments:
+        return "Give the signer's public key with --trust. "
+    return "`proofmark audit` checks evidence. " if chosen in ("verify", "check") else ""
 
 
 def _explained(error: Exception) -> str:

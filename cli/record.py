@@ -31,7 +31,7 @@ def record(
     key: Key = None,
     history: History = None,
 ) -> int:
-    """Run one command in place, as a run of its own: proofmark record [OPTIONS] -- ARGV...
+    """Run one command in place, and sign what it did: proofmark record [OPTIONS] -- ARGV...
 
     The command's output and exit status pass through. The ledger holds them, and the hashes of the files it changed.
 

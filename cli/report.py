@@ -37,9 +37,9 @@ def report(
     runs
         A run folder, a ledger file or an archive; by default the latest run here. Or all the shards of a campaign.
     format
-        By default json. stryker is the mutation report schema that Stryker's viewers read.
+        By default json. Choose stryker for the viewers of Stryker's mutation reports.
     output
-        The file to write, outside the run; by default the standard output.
+        The file to write, outside the run folder; by default the standard output.
     """
     ledgers, terms = [ledger_of(run) for run in runs or [None]], (trust or Trust()).terms()
     if output:

@@ -10,6 +10,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from auditor.render.folder import PAGE_NAME
 from auditor.render.text import harmless, summary_text
 from auditor.report import Report
 from cli.wiring.conduct import PLATFORM, Order, Scheduler, conduct, key_path, snapshot_of
@@ -53,14 +54,16 @@ def run(
     scheduler: str | None = None,
     tools: ToolPaths | None = None,
 ) -> Exit:
-    """Run a campaign, audit its ledger and write the report.
+    """Run mutation tests or your own checks, sign the evidence, and write the report.
+
+    The exit status is 0 if it passed, 1 if a check or a gate such as --fail-under failed, and 2 otherwise.
 
     Parameters
     ----------
     source_root
         The project to verify; by default the current folder. Nothing in it is changed.
     profile
-        A TOML or JSON profile; by default proofmark.toml in the source root, else a plain mutation campaign.
+        A TOML or JSON profile; by default proofmark.toml in the source root. With none, a MoonBit module is mutated.
     artifact_dir
         A new folder for the ledger and the report; by default .proofmark/RUN-ID in the source root.
     package
@@ -72,23 +75,23 @@ def run(
     target
         The MoonBit backend. js, the default, and wasm are embedded; any other needs your own toolchain.
     timeout
-        Seconds for one run of the tests; by default ten times the baseline's, and at least 10.
+        Seconds for one run of the tests; by default ten times what they take unmutated, and at least 10.
     list_only
         List the mutants or the checks, and run nothing.
     fail_under
         Exit with status 1 unless the score reaches this percentage.
     fail_on_survivors
-        Exit with status 1 for a survivor that is neither equivalent nor accepted; with --since, on a changed line.
+        Exit with status 1 if a survivor is neither equivalent nor accepted. With --since, only changed lines count.
     exact
-        Give every mutant a fresh checkout and a cold compiler. Slow: this is the reference.
+        Build and test each mutant by itself, in a fresh copy. Much slower; use it to confirm a result.
     no_triage
         Do not look for tests that kill the survivors, or for proofs that none can.
     since
-        Mutate only what has changed since the merge base with this revision, uncommitted changes included.
+        Mutate only the lines changed since this git revision's merge base, and the packages whose tests changed.
     shard
         K/N: run the K-th of N shares of the mutants. `proofmark audit` joins all N into one report.
     resumed
-        The folder of an interrupted run, to finish with the profile and the options that it began with.
+        Finish the interrupted run in this folder, with the profile and the options that it began with.
     scheduler
         The address of a Dask scheduler, whose workers then run the commands.
     """
@@ -129,6 +132,8 @@ def run(
     with progress() as observe:
         report, folder = resume(order, resumed, bool(profile), observe) if resumed else conduct(order, observe)
     print(summary_text(report, folder), file=sys.stderr if report.status == "blocked" else sys.stdout)
+    if report.ok:
+        print(harmless(f"\nReport: {folder / PAGE_NAME}"))
     print(harmless(f"Evidence: {folder}"))
     if report.status == "interrupted" and not kind.why_not_resumed:
         print(harmless(_how_to_go_on(order, report, folder)))
@@ -166,4 +171,4 @@ def _warn(message: str) -> None:
 def _how_to_go_on(order: Order, report: Report, folder: Path) -> str:
     if report.run and HeadNote.beside(key_path(order), report.run.id).read():
         return f"To finish it, run the same command again with: --resume {shlex.quote(str(folder))}"
-    return f"It cannot be resumed: that takes a note in the key's folder, {key_path(order).parent}, and there is none."
+    return f"It cannot be resumed, since its resume note is missing from the key's folder, {key_path(order).parent}."

@@ -23,7 +23,7 @@ def setup(
     Parameters
     ----------
     source
-        A folder with the compiler's two npm packages, to use in place of the registry.
+        Download nothing: take the compiler's two npm packages from this folder, such as an unzipped archive.
     target
         With wasm, also build the standard library for that target, which takes about half a minute.
     """

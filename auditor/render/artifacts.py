@@ -19,7 +19,7 @@ def artifact_facts(artifact: Artifact, report: Report) -> Iterator[str]:
     def with_outcomes(names: Sequence[str]) -> str:
         return ", ".join(f"{name} ({outcomes[name]})" for name in names)
 
-    yield f"SHA-256 {artifact.sha256}, {artifact.size:,} bytes"
+    yield f"SHA-256 {artifact.sha256}, {artifact.size:,} {'byte' if artifact.size == 1 else 'bytes'}"
     yield f"Made by: {with_outcomes([artifact.made_by])}"
     yield f"Ran on these bytes: {with_outcomes(artifact.given_to) or 'no other check'}"
     if artifact.followed_by:
@@ -32,7 +32,7 @@ def statement_of(report: Report, *, has_passed: bool) -> InTotoStatement:
     if not (run and source and run.sealed and report.artifacts):
         raise ProofmarkError(
             "A statement is about the artifacts of a finished run, and this run has none. "
-            "Give a check `artifacts`, or `record` an --artifact."
+            "Add `artifacts` to a check in the profile, or give `record` an --artifact."
         )
     subjects = [
         InTotoSubject(

@@ -52,7 +52,7 @@ def _side(side: Side) -> str:
 def _sections(found: Comparison) -> Iterator[Section]:
     lists = {
         "New survivors": list(map(_new_survivor, found.new_survivors)),
-        "Checks that pass no more": found.checks_no_longer_passed,
+        "Checks that no longer pass": found.checks_no_longer_passed,
         "No longer killed": [f"{_mutant(each)}  now {each.new}" for each in found.no_longer_killed],
         "Newly accepted": [f"{_mutant(each)}  {each.mutant.accepted}" for each in found.newly_accepted],
         "Now killed": list(map(_mutant, found.now_killed)),

@@ -75,20 +75,33 @@ def _subject(audit: Audit, evidence: Evidence, name: str) -> Iterable[Line]:
     for control in wording.controls(report):
         if control.name == name:
             return _control(audit, evidence, control, marks)
-    return _mutant(audit, evidence, find_mutant(report.mutants, name), marks)
+    mutant = _only(_named(report.mutants, name), name, "mutant, check, proved function, step or event")
+    return _mutant(audit, evidence, mutant, marks)
 
 
-def find_mutant(mutants: Sequence[MutantResult], name: str) -> MutantResult:
+def find_mutants(mutants: Sequence[MutantResult], names: Iterable[str]) -> list[MutantResult]:
+    """For commands about survivors. Several mutants may share a place, which then stands for the one that survived."""
+
+    def meant(name: str) -> MutantResult:
+        found = _named(mutants, name)
+        survivors = [each for each in found if each.outcome == "SURVIVED" and wording.place(each) == name]
+        return _only(survivors or found, name, "mutant")
+
+    return list(dict.fromkeys(map(meant, names)))
+
+
+def _named(mutants: Sequence[MutantResult], name: str) -> list[MutantResult]:
     found = [mutant for mutant in mutants if name and mutant.id.startswith((name, f"m-{name}"))]
-    found = found or [mutant for mutant in mutants if name in (wording.place(mutant), mutant.fingerprint)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        ids = some([mutant.id for mutant in found])
-        raise ProofmarkError(f"{name!r} fits {len(found)} mutants: {ids}. Give more of the id.")
-    raise ProofmarkError(
-        f"This run has no mutant, check, proved function, step or event {name!r}. `proofmark log` lists what it has."
-    )
+    return found or [mutant for mutant in mutants if name in (wording.place(mutant), mutant.fingerprint)]
+
+
+def _only(found: Sequence[MutantResult], name: str, sought: str) -> MutantResult:
+    if not found:
+        raise ProofmarkError(f"This run has no {sought} {name!r}. `proofmark log` lists what it has.")
+    if len(found) > 1:
+        listed = some([f"{mutant.id} ({wording.change(mutant)})" for mutant in found])
+        raise ProofmarkError(f"{name!r} fits {len(found)} mutants: {listed}. Give the id of one.")
+    return found[0]
 
 
 def _mutant(audit: Audit, evidence: Evidence, mutant: MutantResult, marks: Marks) -> Iterator[Line]:
@@ -169,7 +182,7 @@ def _steps(
     if named := [f"  {step}" for step in others if step in shared]:
         yield from ("", "Other steps that it took part in:", *named)
     if steps or cited:
-        yield from ("", "Show a step by its name for its inputs and its whole output.")
+        yield from ("", "`proofmark show [RUN] STEP` gives a step's inputs and its whole output.")
 
 
 def _step(evidence: Evidence, step: str, *, whole: bool) -> Iterator[Line]:

@@ -101,7 +101,7 @@ def ending(result: Result) -> str:
         result.error,
         result.worker and f"on {result.worker}",
         f"{result.seconds:.2f} s",
-        result.dropped_bytes and f"{result.dropped_bytes} bytes of output not recorded",
+        result.dropped_bytes and f"{plural(result.dropped_bytes, 'byte')} of output not recorded",
     ]
     return ", ".join(part for part in parts if part)
 

@@ -1,6 +1,5 @@
 """`replay.json`: what it takes to run a campaign, or one of its mutants, again."""
 
-
 from auditor.evidence import Evidence
 from auditor.render.text import json_file
 from auditor.report import Report

@@ -20,9 +20,10 @@ _MOST_RESULTS = 25_000  # GitHub refuses a run with more
 _SETTINGS = (DEFAULT_NAME, "moon.mod", "moon.mod.json")
 _ACCEPT = "If no test should, record why with `proofmark accept ID --reason TEXT`."
 _SHOW = "`proofmark show ID` gives the commands and their output."
+_DETECTED = f"It counts for the detection score. {_SHOW}"
 # The level, what it means, and what to do.
 _RULES = {
-    "evidence": ("error", "The run does not qualify.", "Mend the cause that the message names, and run again."),
+    "evidence": ("error", "The run does not qualify.", "Fix the cause that the message names, and run again."),
     "gate": ("error", "The run missed its gate.", "Add tests that kill the survivors, or accept them one by one."),
     "check": ("error", "A check did not pass.", "`proofmark show NAME` gives its command and output."),
     "killable": (
@@ -32,21 +33,17 @@ _RULES = {
     ),
     "unknown": (
         "warning",
-        "A mutant survived, and triage could not settle it.",
+        "A mutant survived, and neither a test nor a proof was found.",
         f"Write a test that fails with this edit. {_ACCEPT}",
     ),
     "survived": ("warning", "A mutant survived.", f"Write a test that fails with this edit. {_ACCEPT}"),
-    "timeout": ("note", "A mutant hit a limit, which is no kill.", f"It counts for the detection score. {_SHOW}"),
-    "crashed": (
-        "note",
-        "A mutant crashed the test program, which is no kill.",
-        f"It counts for the detection score. {_SHOW}",
-    ),
+    "timeout": ("note", "A mutant hit a limit, so it is not counted as killed.", _DETECTED),
+    "crashed": ("note", "A mutant crashed the test program, so it is not counted as killed.", _DETECTED),
     "inconclusive": ("warning", "A mutant got no verdict.", f"Look for a test that fails only at times. {_SHOW}"),
     "unevaluated": ("warning", "A mutant was not run.", "Resume the run, or audit all of its shards together."),
     "marked": (
         "warning",
-        "Rewritten source, or a known fault of the release that made the run, puts a good result in doubt.",
+        "A good result is in doubt: its source was rewritten, or the release that made it has a known fault.",
         "The message says how to settle it.",
     ),
 }

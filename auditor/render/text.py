@@ -89,7 +89,9 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
             yield from ("", f"{wording.CATEGORIES[name]} ({len(mutants)}):")
             yield from cut([_mutant(mutant, folder) for mutant in mutants], _LISTED[name])
             if name == "killable":
-                yield f"  {wording.PINS_BEHAVIOUR} `proofmark adopt` adds them."
+                yield f"  {wording.PINS_BEHAVIOUR} `proofmark adopt` adds the tests."
+            elif name == "unknown":
+                yield "  `proofmark show ID` says why. Write a test that kills each, or use `proofmark accept`."
     if stale := report.stale_acceptances:
         yield from ("", f"{wording.STALE_ACCEPTANCES} ({len(stale)}):")
         yield from cut([f"  {wording.stale_text(each)}" for each in stale], _MOST_LISTED)

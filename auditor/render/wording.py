@@ -14,6 +14,7 @@ from profiles.model.phrases import some
 from profiles.mutation.inventory import BY_PROFILE, SKIPPED
 
 _MOST_REASONS = 5
+_MOST_PACKAGES = 2
 _COUNTS = ("killed", "survived", "timeout", "crashed", "unviable", "inconclusive", "unevaluated")
 _CAVEATS = {
     "inconclusive": "This run is inconclusive: the results below are partial.",
@@ -25,15 +26,15 @@ _CAVEATS = {
 _LEVELS = {
     "replayed": "Each result follows from its raw output, and the commands are exactly those that this release plans.",
     "supported": "Each result follows from its raw output, but the commands were not planned again.",
-    None: "The audit bears out only that the ledger is intact.",
+    None: "The audit shows only that the ledger is intact.",
 }
 # In the order in which they need attention.
 CATEGORIES = {
     "killable": "Survived, and a generated test kills them",
-    "unknown": "Survived, and triage could not settle them",
+    "unknown": "Survived, and neither a test nor a proof was found",
     "survived": "Survived",
-    "timeout": "Hit a limit, which is no kill",
-    "crashed": "Crashed, which is no kill",
+    "timeout": "Hit a limit, so not counted as killed",
+    "crashed": "Crashed, so not counted as killed",
     "inconclusive": "Inconclusive",
     "unevaluated": "Not run",
     "elsewhere": "Survived, on lines that did not change",
@@ -47,7 +48,7 @@ TWO_SCORES = (
     "The score counts only failed tests; the detection score also counts timeouts and crashes, and leaves out "
     "equivalent mutants."
 )
-STALE_ACCEPTANCES = "Accepted, but no survivors now: remove them from the profile"
+STALE_ACCEPTANCES = "Accepted, but no longer surviving: remove them from the profile"
 
 
 @dataclass(frozen=True)
@@ -122,12 +123,14 @@ def check_tally(report: Report) -> str:
 
 def scope_text(report: Report) -> str:
     scope = report.scope
+    many = f"{len(scope.packages)} packages of {scope.module}"
+    packages = many if len(scope.packages) > _MOST_PACKAGES else some(scope.packages) or "no package"
     parts = [
-        f"{some(scope.packages, 6) or 'no package'} on {scope.target}",
+        f"{packages} on {scope.target}",
         f"operators {', '.join(scope.operators) or 'none'}",
     ]
     if scope.limit_seconds is not None:
-        parts.append(f"limit {scope.limit_seconds:g} s")
+        parts.append(f"time limit {scope.limit_seconds:g} s")
     if not scope.triage:
         parts.append("no triage")
     if report.review:
@@ -173,7 +176,7 @@ def _omissions(omissions: Sequence[Omission]) -> Iterator[str]:
             names = some([name for each in group for name in each.names], 3)
             yield f"left out: {plural(sum(each.count for each in group), what[:-1])} ({reason}): {names}"
     if (widest := max((each.count for each in by_profile.get("mutants", ())), default=0)) > 1:
-        yield f"one exclude_mutant takes {widest} mutants, unrun: `proofmark accept` marks a single survivor"
+        yield f"one exclude_mutant takes {widest} mutants; to silence just one survivor, use `proofmark accept`"
 
 
 def score_with_scope(report: Report) -> str:
@@ -227,12 +230,10 @@ def equivalents_text(mutants: list[MutantResult]) -> str:
     bound = sum(mutant.triage != "EQUIVALENT" for mutant in mutants)
     limit = f", of which {bound} only under the declared contract" if bound else ""
     counts = [mutant.triage_inputs for mutant in mutants if mutant.triage_inputs]
-    parts = [f"{CATEGORIES['equivalent']} ({len(mutants)}{limit})"]
-    if counts:
-        parts.append(f"{len(counts)} tried on {min(counts)} or more inputs")
+    tried = f"; {len(counts)} also tried on {min(counts)} or more inputs" if counts else ""
     if untried := sum(mutant.triage_inputs == 0 for mutant in mutants):
-        parts.append(f"{untried} tried on no input")
-    return ", ".join(parts)
+        tried += f"; {untried} tried on no input"
+    return f"{CATEGORIES['equivalent']} ({len(mutants)}{limit}{tried})"
 
 
 def withdrawn_text(report: Report) -> str | None:

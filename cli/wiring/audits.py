@@ -24,10 +24,12 @@ def audit_one(run: Path | None, terms: Terms, json: bool) -> Exit:
     if run is None and not json:
         run = latest_run()
         code = audit_one(run, terms, json)
-        print(harmless(f"\nThis was the audit of {run}, the latest run in that folder."))
+        print(harmless(f"\nThis was the audit of {run}, the latest run here."))
         return code
     with audited(ledger_of(run), terms) as result:
-        return _print_one(result, [provenance_of(result)], json)
+        code = _print_one(result, [provenance_of(result)], json)
+    _hint_at_options([result])
+    return code
 
 
 def audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
@@ -42,7 +44,14 @@ def audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
         sys.stdout.buffer.write(json_file(document))
     else:
         print(runs_table(rows))
+    _hint_at_options(audits)
     return worst
+
+
+def _hint_at_options(audits: Sequence[Audit]) -> None:
+    """A file that is no evidence at all is most often a download or a key in the wrong place."""
+    if any(found.code in ("not-a-ledger", "unsafe-path") for each in audits for found in each.report.findings):
+        print("Usage: proofmark audit EVIDENCE --trust PUBLIC-KEY --artifact DOWNLOAD", file=sys.stderr)
 
 
 def _exit_code(result: Audit) -> Exit:

@@ -153,7 +153,7 @@ def advising(note: HeadNote | None, folder: Path) -> Iterator[None]:
         step = "start a new run."
         if note and note.read():
             step = f"run the same command again with: --resume {shlex.quote(str(folder))}"
-        raise ProofmarkError(f"{error} Make room or mend the cause, then {step}") from error
+        raise ProofmarkError(f"{error} Make room or fix the cause, then {step}") from error
 
 
 def concluded(folder: Path, key: Ed25519PrivateKey, history: Path | None) -> Report:
@@ -167,7 +167,7 @@ def concluded(folder: Path, key: Ed25519PrivateKey, history: Path | None) -> Rep
         except OSError as error:
             raise ProofmarkError(
                 f"Cannot write {error.filename}: {error.strerror}. The ledger is safe. "
-                f"Make room or mend the cause; `proofmark report {shlex.quote(str(folder))}` then gives the report."
+                f"Make room or fix the cause, then get the report with `proofmark report {shlex.quote(str(folder))}`."
             ) from error
         return audit.report
 

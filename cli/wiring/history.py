@@ -27,7 +27,7 @@ def require_own_folder(history: Path, root: Path, key: Path) -> None:
         for path in sorted(real.iterdir()):
             if not (is_log_name(path.name) or path.name in (".git", ".DS_Store")):
                 raise ProofmarkError(
-                    f"The history {history} is left out of the source, and so would be {path.name}, which is no log. "
+                    f"The history {history} holds {path.name}, which is no log, and would be left out of the source. "
                     "Give --history a folder of its own, or one outside the source root."
                 )
 
@@ -44,4 +44,4 @@ def note_seal(history: Path, key: Ed25519PrivateKey, report: Report, folder: Pat
         append(history, key, entry)
     except ProofmarkError as error:
         again = shlex.join(["proofmark", "run", "--resume", str(folder), "--history", str(history)])
-        raise ProofmarkError(f"{error} The ledger is sealed and safe. Once that is mended, run: {again}") from error
+        raise ProofmarkError(f"{error} The ledger is sealed and safe. Once that is fixed, run: {again}") from error

@@ -122,12 +122,12 @@ def _plain_lines() -> Observer:
         nonlocal stage, shown, last
         tally.add(body)
         is_building = tally.stage == "building"
-        if is_building and not isinstance(body, Command):
+        if tally.stage == "starting" or (is_building and not isinstance(body, Command)):
             return
         pause = _SECONDS_BETWEEN_BUILDS if is_building else _SECONDS_BETWEEN_LINES
         if tally.stage != stage or time.monotonic() - last > pause:
-            line = " ".join(filter(None, [f"{tally.stage}:", tally.count, tally.detail])).removesuffix(":")
-            if not (is_building and line == shown):
+            line = f"{tally.stage}: {', '.join(filter(None, [tally.count, tally.detail]))}".removesuffix(": ")
+            if line != shown:
                 stage, shown, last = tally.stage, line, time.monotonic()
                 print(line, file=sys.stderr, flush=True)
 

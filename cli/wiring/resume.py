@@ -37,8 +37,8 @@ def resume(asked: Order, folder: Path, has_profile: bool, observe: Observer) -> 
         started = resumable(audit, folder)
         if history and not is_open_in_history:
             raise ProofmarkError(
-                f"The history {history} does not have this run as an unfinished one, and a start cannot be noted "
-                "afterwards. Name the history that it began with, or leave out --history."
+                f"The history {history} does not list this run as unfinished, and a run cannot join a history later. "
+                "Name the history that it began with, or leave out --history."
             )
         require_same_choices(asked.started, started, has_profile=has_profile)
         assert audit.evidence

@@ -1,6 +1,7 @@
 """Finding the run that a command names, and the terms on which it is audited."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,27 +15,31 @@ from auditor.policy.allowed_signers import load_signers
 from auditor.policy.file import load_policy
 from auditor.render.text import harmless
 from auditor.render.wording import verdict
+from ledger import bag
 from ledger.errors import ProofmarkError
 from ledger.history.reading import open_history
 from ledger.keys import default_key_path, public_key_path
 from ledger.verify import Ledger
 from profiles.model.settings.mutation import MutationProfile
+from profiles.model.settings.profile import tag_of
 
 RUNS_FOLDER = ".proofmark"
 LEDGER_NAME = "ledger.sqlite"
+
+_NAME_A_RUN = "Name a run folder, a ledger file or an archive."
 
 
 @Parameter(name="*", group="Trust")
 @dataclass(frozen=True, kw_only=True)
 class Trust:
     trust: tuple[Path, ...] = ()
-    "A public key or an allowed_signers file to accept; repeatable. With none here or in the policy, your own key."
+    "The signer's public key, or an allowed_signers file; repeatable. By default the policy's keys, else your own."
     policy: Path | None = None
-    "A TOML or JSON file with your terms: keys, tools, the expected profile, commit and head, a least score."
+    "A TOML or JSON file with what you require, such as keys, tools, a commit or a minimum score."
     history: Path | None = None
-    "The signer's history, which must have the run. The other runs of its source are listed."
+    "The signer's history folder. The run must be in it, and other runs of the same source are listed."
     seen: tuple[Path, ...] = ()
-    "A checkpoint of that history that you kept earlier; repeatable. Nothing that it covers may be gone."
+    "A checkpoint file that you kept from that history, to check that no run was removed since; repeatable."
 
     def terms(self) -> Terms:
         policy = load_policy(self.policy) if self.policy else None
@@ -50,7 +55,7 @@ def latest_run() -> Path:
     ledgers = Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}")
     latest = max((*Path(RUNS_FOLDER).glob("????????T*Z-*/"), *(each.parent for each in ledgers)), default=None)
     if latest is None:
-        raise ProofmarkError(f"There is no run in {RUNS_FOLDER} here. Name a run folder, a ledger or an archive.")
+        raise ProofmarkError(f"There is no run in {RUNS_FOLDER} here. {_NAME_A_RUN}")
     return latest
 
 
@@ -59,9 +64,23 @@ def ledger_of(run: Path | None) -> Path:
     if run is None:
         run = latest_run()
         print(harmless(f"The latest run in {RUNS_FOLDER} is {run.name}."), file=sys.stderr)
+    if not run.is_dir():
+        return run
     if (run / LEDGER_NAME).is_fifo():  # nobody asked for this pipe, and it would be waited on for ever
         raise ProofmarkError(f"The folder {run} holds no ledger: its {LEDGER_NAME} is a pipe.")
-    return run / LEDGER_NAME if run.is_dir() else run
+    if not os.path.lexists(run / LEDGER_NAME):
+        raise ProofmarkError(f"The folder {run} holds no {LEDGER_NAME}. {_what_to_name(run)}")
+    return run / LEDGER_NAME
+
+
+def _what_to_name(folder: Path) -> str:
+    for unzipped in (folder, folder / bag.TOP):
+        if (unzipped / bag.EVENTS).is_file():
+            again = shlex.join(["python3", "-m", "zipfile", "-c", "again.zip", str(unzipped)])
+            return f"It is an unzipped archive. Name the zip file, or make that again: {again}"
+    if inner := [*folder.glob(f"*/{LEDGER_NAME}"), *folder.glob(f"{RUNS_FOLDER}/*/{LEDGER_NAME}")]:
+        return f"Name one of the runs in it, such as {max(inner).parent}."
+    return _NAME_A_RUN
 
 
 @contextmanager
@@ -81,6 +100,8 @@ def campaign_and_names(
     has_run = bool(words) and os.path.lexists(words[0])
     with accepted(Path(words[0]) if has_run else None, trust) as (audit, _):
         profile = audit.evidence.started.profile if audit.evidence else None
-        if not isinstance(profile, MutationProfile) or audit.report.status == "blocked":
-            raise ProofmarkError(f"This run has no results of a mutation profile. It is {verdict(audit.report)}")
+        if profile is None or audit.report.status == "blocked":
+            raise ProofmarkError(f"This run has no results. It is {verdict(audit.report)}")
+        if not isinstance(profile, MutationProfile):
+            raise ProofmarkError(f"This is a run of a {tag_of(profile)} profile. Name a run of a mutation profile.")
         yield audit, profile, words[has_run:]

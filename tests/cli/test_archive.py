@@ -45,7 +45,7 @@ def test_the_compiler_is_installed_from_an_unzipped_archive(fast, command, tmp_p
 def test_an_archive_says_that_it_holds_the_source_of_the_merge_base(fast, command, tmp_path):
     base = Base("c" * 40, {"deleted.mbt": Blob.of(b"// once a secret"), "lib.mbt": None})
     path = forge(fast.folder, source(base=base), tmp_path / "since.sqlite")
-    assert "the text of 1 changed or deleted files" in command("archive", path, "-o", tmp_path / "run.zip").text
+    assert "the text of 1 changed or deleted file at" in command("archive", path, "-o", tmp_path / "run.zip").text
 
 
 @pytest.mark.parametrize(("true", "false"), [(b"SURVIVED", b"KILLED"), (b"The run finished", b"The code is right")])

@@ -52,7 +52,7 @@ def test_the_report_says_which_checks_ran_on_the_bytes(released, command):
 
 
 def test_a_download_is_recognised_from_an_archive_and_a_public_key(released, download, tmp_path):
-    assert "but not the files themselves" in proofmark("archive", released.folder, "-o", tmp_path / "run.zip").stdout
+    assert "but not the contents" in proofmark("archive", released.folder, "-o", tmp_path / "run.zip").stdout
     shutil.copy(public_key_path(default_key_path()), tmp_path / "signer.pub")
     words = ("audit", "run.zip", "--trust", "signer.pub", "--artifact", download.name)
     done = proofmark(*words, cwd=tmp_path, env={"XDG_CONFIG_HOME": str(tmp_path / "none")})

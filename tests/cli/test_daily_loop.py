@@ -102,7 +102,7 @@ def test_adopt_adds_fewer_tests_than_it_kills_in_one_file_for_each_source_file(f
     assert all(f'test "{name}" {{' in added["price_pinned_test.mbt"] for name in ("fee(10) is 21", "fee(9) is 3"))
     assert len(public) > 3
     assert not any("m-" in text or "line " in text for text in added.values())
-    assert f"They kill {len(public)} survivors" in done.stdout
+    assert f"That kills {len(public)} survivors" in done.stdout
     assert "With --private, tests of private code would be added for 1 more survivor." in done.stdout
 
 
@@ -118,7 +118,7 @@ def test_adopting_twice_adds_nothing_until_private_tests_are_asked_for(first, ad
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"price.mbt": FILES["price.mbt"].replace("n + 7", "n + 8")}, "price.mbt changed. Run again"),
+        ({"price.mbt": FILES["price.mbt"].replace("n + 7", "n + 8")}, "price.mbt changed since the run"),
         ({"new_test.mbt": "test { assert_eq(fee(1), 4) }\n"}, "do not pass here with the generated ones"),
     ],
 )
@@ -159,6 +159,15 @@ def test_accepting_twice_adds_nothing_and_a_profile_is_made_if_the_run_had_none(
     assert (done.returncode, written(root)) == (0, written(second.root))
     (root / "proofmark.toml").unlink()
     assert "Name it with --profile" in proofmark("accept", first.folder, survivor["id"], "--reason=x", cwd=root).stderr
+
+
+def test_a_place_that_a_killed_mutant_shares_names_the_survivor(first, root):
+    survivor, killed = (first.mutant("larger", "a > b", value) for value in ("false", "true"))
+    [place] = {"{path}:{line}:{column}".format_map(each) for each in (survivor, killed)}
+    assert proofmark("accept", first.folder, place, "--reason", "x", cwd=root).returncode == 0
+    [accepted] = tomllib.loads((root / "proofmark.toml").read_text())["accept_survivor"]
+    assert accepted["fingerprint"] == survivor["fingerprint"]
+    assert f"{killed['id']} (a > b -> true)" in command("show", first.folder, place).err
 
 
 @pytest.mark.parametrize(

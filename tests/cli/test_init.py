@@ -11,6 +11,7 @@ from cli.wiring.project import from_root
 from ledger.errors import ProofmarkError
 from profiles.checks.starters import starter_profile
 from profiles.model.settings.profile import read_profile
+from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION
 from tests.support.refusals import assert_refused
 from tests.support.running import campaign, proofmark, write_module, write_tree
 
@@ -115,6 +116,11 @@ def test_with_nothing_left_it_says_why_and_writes_nothing(tmp_path):
     root = write_module(tmp_path, {"moon.pkg": 'import { "some/where" }', "a.mbt": "test { }"})
     assert_refused(proofmark("init", root), "Nothing is left to test", "some/where")
     assert not (root / "proofmark.toml").exists()
+
+
+def test_code_for_another_compiler_gets_the_embedded_ones_version_and_the_way_round(tmp_path):
+    root = write_module(tmp_path, {"a.mbt": "pub fn f() -> Int { removed_since(1) }\ntest { ignore(f()) }"})
+    assert_refused(proofmark("init", root), "removed_since", f"version {COMPILER_VERSION}", "--moon-home")
 
 
 def test_several_modules_are_named(tmp_path):

@@ -1,6 +1,8 @@
 """Slips of a first day: each gets a message that says what to do."""
 
 import os
+import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -10,7 +12,10 @@ from ledger.keys import generate_key, load_public_key
 from profiles.model.settings.profile import read_profile
 from profiles.moonbit.manifests import ModuleManifest, read_manifest
 from tests.support.refusals import GOOD, assert_refused
-from tests.support.running import COMMAND, proofmark, write_module
+from tests.support.rendering import command, golden
+from tests.support.running import COMMAND, PROJECT, proofmark, write_module, write_tree
+
+OLD = PROJECT / "tests" / "golden" / "0.1.0"
 
 
 @pytest.mark.parametrize(
@@ -19,10 +24,45 @@ from tests.support.running import COMMAND, proofmark, write_module
         (["record", "ls", "-l"], "Put -- before the command"),
         (["run", "one", "two"], "proofmark run --help"),
         (["keygen", "."], "already exists"),
+        (["verify", "run.zip"], "`proofmark audit` checks evidence"),
+        (["audit", "run.zip", "--key", "signer.pub"], "public key with --trust"),
+        (["audit", "run.zip", "--artifact", "."], "--artifact . is a folder"),
+        (["audit", "."], "holds no ledger.sqlite. Name a run folder"),
     ],
 )
 def test_wrong_arguments(tmp_path, arguments, message):
     assert_refused(proofmark(*arguments, cwd=tmp_path), message)
+
+
+def test_an_unzipped_archive_gets_the_command_that_makes_it_whole_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(OLD / "checks.zip", "unzipped")
+    [again] = {command("audit", folder).err.partition("again: ")[2] for folder in ("unzipped", "unzipped/evidence")}
+    subprocess.run(shlex.split(again), check=True)
+    assert command("audit", "again.zip", "--trust", OLD / "signer.pub").out.startswith("complete: ")
+
+
+@pytest.mark.parametrize("folder", ["project", "project/.proofmark"])
+def test_a_folder_of_runs_gets_the_name_of_its_latest(tmp_path, folder):
+    write_tree(tmp_path, {f"project/.proofmark/{name}/ledger.sqlite": "" for name in "ab"})
+    assert f"such as {tmp_path / 'project' / '.proofmark' / 'b'}." in command("audit", tmp_path / folder).err
+
+
+@pytest.mark.parametrize("others", [[], [OLD / "record.sqlite"]])
+def test_a_download_or_a_key_in_the_place_of_evidence_gets_the_right_order(tmp_path, others):
+    wheel = shutil.make_archive(tmp_path / "wheel", "zip", write_tree(tmp_path / "files", {"a.py": ""}))
+    for misplaced in (wheel, OLD / "signer.pub"):
+        printed = command("audit", *others, misplaced, "--trust", OLD / "signer.pub")
+        assert (printed.status, "--artifact DOWNLOAD" in printed.err) == (2, True)
+
+
+def test_a_run_in_the_place_of_an_id_and_checks_in_the_place_of_mutants(tmp_path):
+    assert "Say what to show" in command("show", write_tree(tmp_path, {"ledger.sqlite": ""})).err
+    assert "a run of a checks profile" in command("adopt", *golden("checks")).err
+
+
+def test_a_commands_help_has_its_whole_description():
+    assert "The exit status is 1 if there is a new survivor" in command("compare", "--help").out
 
 
 @pytest.mark.parametrize(("closed", "option"), [("module", "--artifact-dir"), ("configuration", "--key")])

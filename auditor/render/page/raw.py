@@ -125,6 +125,6 @@ def _texts(
         room -= min(len(data), _OUTPUT_BYTES)
         cut += len(data) > _OUTPUT_BYTES
     return texts, (
-        f"This page holds {len(texts)} of the run's {len(blobs)} distinct outputs and readable inputs, {cut} of them "
-        f"cut to {_OUTPUT_BYTES >> 10} KiB, and no generated program. proofmark show RUN STEP gives a step's in full."
+        f"Inputs and outputs in this page: {len(texts)} of {len(blobs)}, with {cut} cut to {_OUTPUT_BYTES >> 10} KiB. "
+        "Generated programs are left out. To see a step in full, use proofmark show RUN STEP."
     )

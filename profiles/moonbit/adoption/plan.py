@@ -78,9 +78,7 @@ def _require_unchanged(changed: Sequence[str], folders: Collection[str]) -> None
         )
     ]
     if code:
-        raise Blocked(
-            f"The source here is not that of the run: {some(code, 3)} changed. Run again, and adopt from that."
-        )
+        raise Blocked(f"{some(code, 3)} changed since the run. Run again, then adopt.")
 
 
 @dataclass(frozen=True)

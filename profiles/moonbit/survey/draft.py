@@ -18,15 +18,15 @@ _TABLES = {
 }
 _HEADING = f"""\
 # `proofmark run` mutates this module with these settings. Each report lists what they leave out, with the reason.
-# Delete an exclusion once its cause is mended; `proofmark init` prints any that have become necessary.
+# Delete an exclusion once its cause is fixed. If a run is blocked later, `proofmark init` prints what to add.
 profile = "mutation"
 {{settings}}
 # packages = ["folder"]   # mutate only these; by default all
-# operators = {value(DEFAULT_GROUPS)}   # "body" is the one more
+# operators = {value(DEFAULT_GROUPS)}   # you can add "body"
 # deny_warnings = true    # as moon's --deny-warn
 # timeout_seconds = 60    # for one run of the tests; by default ten times what they take unmutated
 # memory_mib = 1024       # for the tests
-# pass_environment = []   # the variables that the tests get from yours
+# pass_environment = []   # the environment variables that the tests may see
 """
 
 

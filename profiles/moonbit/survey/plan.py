@@ -27,6 +27,7 @@ from profiles.moonbit.survey.draft import Finding
 from profiles.moonbit.survey.testing import Examiner, Patience
 from profiles.moonbit.testlist import declared_tests
 from profiles.moonbit.toolchains.driven import merging
+from profiles.moonbit.toolchains.embedded.known import COMPILER_VERSION
 from profiles.mutation.baseline import exclusion_of, joined, why_halted
 from profiles.mutation.inventory import Omissions
 from profiles.mutation.toolchain import Toolchain
@@ -34,6 +35,10 @@ from profiles.mutation.toolchain import Toolchain
 # `moon test` also builds, and throws away a build that is cut short.
 _PATIENCE = {"embedded": Patience(group=6, test=20), "native": Patience(group=60, test=60)}
 _MOST_SHOWN = 10
+_OTHER_COMPILER = (
+    f"\nThe embedded compiler is version {COMPILER_VERSION}. "
+    "If the module needs another, name that toolchain's folder with --moon-home."
+)
 _FLAKY = "is flaky, or depends on other tests: it passed once, and now"
 
 
@@ -99,9 +104,7 @@ def _inventory(
     try:
         campaign, inventory = take_inventory(profile, options, source)
         if not (campaign.tests or packages_with_contracts(campaign)):
-            unrun = (
-                f" {each.count} are not run: {each.reason}." for each in inventory.left_out if each.what == "tests"
-            )
+            unrun = (f" Left out ({each.count}): {each.reason}." for each in inventory.left_out if each.what == "tests")
             raise Blocked(
                 "There is no test to run, so no mutant could be killed." + ("" if findings else "".join(unrun))
             )
@@ -110,7 +113,9 @@ def _inventory(
             raise
         shown = "".join(f"\n  {found}" for found in findings[:_MOST_SHOWN])
         more = f"\n  and {len(findings) - _MOST_SHOWN} more" if findings[_MOST_SHOWN:] else ""
-        raise Blocked(f"Nothing is left to test without these:{shown}{more}") from error
+        is_embedded = options.toolchain == "embedded"
+        advice = _OTHER_COMPILER if is_embedded and any(found.is_refusal for found in findings) else ""
+        raise Blocked(f"Nothing is left to test, since all this must be left out:{shown}{more}{advice}") from error
     return campaign, inventory
 
 

@@ -68,7 +68,7 @@ class Examiner:
             elif not apart.faults:
                 faults |= yield from self._in_company(f"{numbered}/leading", rest, limit)
         raise Blocked(
-            f"The tests of {tests[0].package} do not always finish, and no one of them is to blame each time."
+            f"The tests of {tests[0].package} do not always finish, and no single test is to blame each time."
         )
 
     def _apart(

@@ -33,7 +33,7 @@ def test_survivors_are_listed_by_what_can_be_done_about_them(mutation):
     assert line.startswith(f"  {ODD_FILE}:4:18: < -> <=")
     assert line.endswith(killable["test"])
     assert f"{ODD_FILE}:8:35: * -> / (uncovered)" in text
-    assert text.index("a generated test kills") < text.index("Hit a limit") < text.index("proved equivalent (1)")
+    assert text.index("a generated test kills") < text.index("Hit a limit") < text.index("proved equivalent (1;")
     assert equivalent["id"] not in text
 
 
@@ -49,6 +49,20 @@ def test_a_narrowed_score_says_how_and_is_never_rounded_up(report):
     text = summary_text(replace(report, scope=scope, summary=Summary(runtime_score=99.99)))
     assert "Score: 99.9%" in text
     assert "only what changed since main; only shard 1 of 4" in text
+
+
+def test_the_scope_counts_many_packages_and_names_few(report):
+    def scope_line(*packages):
+        text = summary_text(replace(report, scope=replace(report.scope, packages=packages)))
+        return next(line for line in text.splitlines() if line.startswith("Scope: "))
+
+    assert scope_line("test/module/a", "test/module/b").startswith("Scope: test/module/a, test/module/b on js;")
+    assert scope_line(*(f"test/module/{n}" for n in range(9))).startswith("Scope: 9 packages of test/module on js;")
+
+
+def test_a_run_ends_with_where_its_report_and_its_evidence_are(mutation):
+    last = [f"Report: {mutation.folder / 'report.html'}", f"Evidence: {mutation.folder}"]
+    assert mutation.process.stdout.splitlines()[-2:] == last
 
 
 def test_a_name_cannot_pass_for_a_line_of_ours(report):
@@ -130,7 +144,7 @@ def test_a_check_with_a_number_for_a_name_hides_no_event(checks):
     assert "\nEvent 0, run.started" in command("show", checks.folder, "0").out
 
 
-@pytest.mark.parametrize(("name", "message"), [("m-", "Give more of the id"), ("99999", "has no"), ("", "has no")])
+@pytest.mark.parametrize(("name", "message"), [("m-", "Give the id of one"), ("99999", "has no"), ("", "has no")])
 def test_show_refuses_an_id_that_names_no_one_thing(mutation, name, message):
     printed = command("show", mutation.folder, name)
     assert (printed.status, printed.out) == (2, "")

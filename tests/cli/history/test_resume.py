@@ -24,7 +24,7 @@ def unsealed(plain, tmp_path):
 def test_a_resumed_run_is_one_run(root, unsealed, tmp_path, command, under_policy):
     history = sign_log(tmp_path / "history", [some_start("earlier")])
     refused = command("run", root, "--resume", unsealed, "--history", history)
-    assert "a start cannot be noted afterwards" in refused.error
+    assert "a run cannot join a history later" in refused.error
     append(history, own_signing_key(), true_entries(unsealed)[0])
     assert command("run", root, "--resume", unsealed, "--history", history).status == 1
     audit = under_policy(unsealed, "only_run = true\nallow_narrowed_scope = true", "--history", history)

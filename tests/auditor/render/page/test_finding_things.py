@@ -62,7 +62,7 @@ def test_a_fingerprint_is_shown_searched_for_and_linked_to(visit, daily):
 
 def test_a_stale_acceptance_leads_to_its_mutant(visit, daily):
     page = visit(daily.folder)
-    expect(page.locator("main h2")).to_contain_text("Accepted, but no survivors now")
+    expect(page.locator("main h2")).to_contain_text("Accepted, but no longer surviving")
     page.get_by_role("link", name="in all.mbt: killed").click()
     expect(page.locator("dl").first).to_contain_text(daily.mutant("sum", "+", "-")["id"])
 
