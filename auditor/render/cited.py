@@ -206,10 +206,12 @@ class _TestOutput:
         lines = [self._quoted(row, line, _COVERAGE_LINE_BYTES) for row, line in rows[:_MOST_COVERAGE_LINES]]
         if not rows:
             return f"No test reached its switch, number {switch}.", []
-        cut = f" Here are {len(lines)}." if len(lines) < len(rows) else ""
-        alike = sum(switch in row.alike for row, _ in rows)
-        same = f" In {alike} it always had the original's value." if alike else ""
-        return f"Its switch, number {switch}, is among the probes of {plural(len(rows), 'line')}.{same}{cut}", lines
+        parts = [f"The mutant is probe {switch}, and {plural(len(rows), 'line')} of coverage reached it."]
+        if alike := sum(switch in row.alike for row, _ in rows):
+            parts.append(f"In {plural(alike, 'line')} it gave the same value as the original code every time.")
+        if len(lines) < len(rows):
+            parts.append(f"Here are {len(lines)}.")
+        return " ".join(parts), lines
 
     def _quoted(self, row: _Row, line: bytes, most: int) -> Quoted:
         test = self.step.legend.tests.get(row.test)

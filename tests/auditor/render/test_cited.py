@@ -53,7 +53,7 @@ def test_an_uncovered_survivor_has_no_line_of_coverage(mutation):
 @pytest.mark.parametrize(
     ("name", "mutant", "words"),
     [
-        ("calendar", "m-5b64", "Its switch, number 1, is among the probes of 5 lines. Here are 3."),
+        ("calendar", "m-5b64", "The mutant is probe 1, and 5 lines of coverage reached it. Here are 3."),
         ("calendar", "m-8de7", "Run on the unmutated source (generated test): step triage/"),
         ("calendar", "m-e846", "  It hit a limit in calendar_test.mbt:"),
         ("halts", "m-caa2", 'the program\'s start, before start/start.mbt:7 "start":\n    | {"type":"end"'),

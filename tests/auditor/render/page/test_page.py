@@ -27,7 +27,7 @@ def test_a_survivor_opens_onto_its_diff_tests_and_raw_output(visit, mutation):
     expect(page.locator(".removed del")).to_have_text("<")
     expect(page.locator("dd li")).to_have_text(f'all_test.mbt:2 "{MARKUP}"')
     assert page.locator("pre").first.text_content() == (mutation.folder / mutant["test"]).read_text()
-    expect(page.locator(".cited").first).to_contain_text("In 1 it always had the original's value.")
+    expect(page.locator(".cited").first).to_contain_text("In 1 line it gave the same value as the original code")
     _, step, trial = next(cite for cite in mutant["cites"] if cite[0] == "run")
     run = page.locator(".cited", has_text="Run with the mutant (generated test)")
     expect(run.locator("pre")).to_have_text([f'{{"type":"finished","trial":{trial},"ran":1}}'])
@@ -116,7 +116,7 @@ def test_checks_show_their_output_and_what_was_cut(visit, checks):
     expect(page.locator("main")).to_contain_text("bytes cut here")
     choose_tab(page, "Events")
     expect(page.locator(".timeline")).to_contain_text("flood")
-    expect(page.locator("main")).to_contain_text("1 of them cut")
+    expect(page.locator("main")).to_contain_text("with 1 cut")
 
 
 def test_the_policy_stops_any_other_script(visit, checks):
