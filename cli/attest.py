@@ -16,6 +16,7 @@ from auditor.render.marks import passed_on_rewritten
 from auditor.render.provenance import has_passed, result_text
 from auditor.render.text import harmless, one_line
 from cli.wiring.exit_codes import Exit
+from cli.wiring.parameters import Key, Run
 from cli.wiring.runs import Trust, accepted
 from ledger.attestations.checkpoint import checkpoint_key, signed_checkpoint
 from ledger.attestations.countersignature import attach_countersignature, countersign
@@ -32,7 +33,6 @@ from profiles.model.reading import nearest
 from profiles.release import RELEASE
 
 Output = Annotated[Path | None, Parameter(name=("--output", "-o"), help="A new file to write; by default stdout.")]
-Run = Annotated[Path | None, Parameter(help="A run folder, a ledger file or an archive; by default the latest run.")]
 
 attest = App(name="attest", help="In-toto statements, checkpoints, inclusion proofs, countersignatures and timestamps.")
 
@@ -49,7 +49,7 @@ def checkpoint(run: Run = None, /, *, output: Output = None, trust: Trust | None
 def inclusion(
     run: Run = None, /, *, result: str, output: Output = None, with_blobs: bool = False, trust: Trust | None = None
 ) -> None:
-    """Hand over one result with the proof that the sealed run holds it, and without the source.
+    """Export one result, with a proof that it belongs to the run, and without the source.
 
     Parameters
     ----------
@@ -64,7 +64,13 @@ def inclusion(
 
 @attest.command
 def check_inclusion(file: Path, /, *, trust: Trust | None = None) -> None:
-    """Check a result that was handed over with `attest inclusion`, and print it."""
+    """Check a result that was handed over with `attest inclusion`, and print it.
+
+    Parameters
+    ----------
+    file
+        The file that `attest inclusion` wrote.
+    """
     event = check_excerpt(read_bounded(file, MAX_EXCERPT_BYTES, "excerpt")).event
     if untrusted := distrust(event.signer, (trust or Trust()).terms(), existed_by=None, claimed=event.time):
         raise ProofmarkError(untrusted.message)
@@ -79,18 +85,17 @@ def statement(
     /,
     *,
     output: Output = None,
-    key: Path | None = None,
+    key: Key = None,
     unsigned: bool = False,
     trust: Trust | None = None,
 ) -> Exit:
     """Write an in-toto Statement of the run's result about its artifacts, in a DSSE envelope that cosign verifies.
 
+    The public key that verifies it goes to stderr.
     For a run that did not pass, the statement says so, and the exit status is 1.
 
     Parameters
     ----------
-    key
-        A private key, or the .pub file of one in ssh-agent; by default your own. Its public half goes to stderr.
     unsigned
         Write the bare statement, for a keyless signer to sign.
     """
@@ -109,19 +114,15 @@ def statement(
 
 
 @attest.command(name="countersign")
-def countersign_run(
-    run: Run = None, /, *, key: Path | None = None, output: Output = None, trust: Trust | None = None
-) -> Exit:
+def countersign_run(run: Run = None, /, *, key: Key = None, output: Output = None, trust: Trust | None = None) -> Exit:
     """Audit a run and sign whether it passed, as a DSSE envelope with an in-toto Statement.
 
     For a run that did not pass, the envelope says so, and the exit status is 1.
 
     Parameters
     ----------
-    key
-        A private key, or the .pub file of one in ssh-agent; by default your own.
     output
-        A new file for the envelope, to hand to the run's keeper; by default it is attached to the run's folder.
+        A new file for the envelope, to send to whoever keeps the run; by default it is attached to the run's folder.
     """
     with accepted(run, trust) as (audit, ledger):
         report = audit.report
@@ -152,7 +153,13 @@ def countersign_run(
 
 @attest.command(name="attach-countersignature")
 def attach_envelope(run: Run = None, /, *, envelope: Path, trust: Trust | None = None) -> None:
-    """Keep someone's countersignature with the run that it is about."""
+    """Keep someone's countersignature with the run that it is about.
+
+    Parameters
+    ----------
+    envelope
+        The file that they wrote with `attest countersign -o`.
+    """
     content = read_bounded(envelope, MAX_ATTESTATION_BYTES, "countersignature")
     with accepted(run, trust) as (_, ledger):
         print(harmless(f"Wrote {attach_countersignature(ledger, content)}."))
@@ -171,7 +178,7 @@ def request_timestamp(
 
 @attest.command(name="attach-timestamp")
 def attach_reply(run: Run = None, /, *, reply: Path, chain: Path, trust: Trust | None = None) -> None:
-    """Keep an authority's reply with the run, if it verifies.
+    """Keep a timestamp authority's reply with the run, if it verifies.
 
     Parameters
     ----------

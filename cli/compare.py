@@ -4,11 +4,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-import msgspec
-
 from auditor.audit import Terms, audited
 from auditor.comparison import compared
 from auditor.render.comparison import comparison_markdown, comparison_text
+from auditor.render.text import json_file
 from auditor.report import Report
 from cli.wiring.exit_codes import Exit, exit_code
 from cli.wiring.runs import Trust, ledger_of
@@ -18,21 +17,24 @@ from ledger.errors import ProofmarkError
 def compare(
     old: Path,
     new: Path,
+    /,
     *,
     format: Literal["text", "json", "markdown"] = "text",
     json: bool = False,
     trust: Trust | None = None,
 ) -> Exit:
-    """Audit two runs and say what changed. Exits 1 for a new survivor, or a check that passes no more.
+    """Audit two runs and say what changed.
+
+    The exit status is 1 if there is a new survivor, or a check that no longer passes.
 
     Parameters
     ----------
     old
-        A run folder, a ledger file or an archive, of any release.
+        The earlier run: a run folder, a ledger file or an archive, made by any release.
     new
-        The same, of the later run.
+        The later run.
     format
-        By default text. markdown is a comment for a pull request.
+        By default text. Choose markdown for a pull request comment.
     json
         Short for --format json.
     """
@@ -42,7 +44,7 @@ def compare(
         raise ProofmarkError("One of these runs has checks and the other has mutants, so they have nothing in common.")
     found = compared(before, after)
     if json or format == "json":
-        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(found), indent=2) + b"\n")
+        sys.stdout.buffer.write(json_file(found))
     elif format == "markdown":
         sys.stdout.buffer.write(comparison_markdown(found).encode())
     else:

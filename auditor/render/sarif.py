@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-import msgspec
-
 from auditor.audit import Audit
 from auditor.render import wording
 from auditor.render.marks import Marks, mark_lines
 from auditor.render.sources import ShownFile, source_files
-from auditor.render.text import harmless
+from auditor.render.text import harmless, json_file
 from auditor.report import MutantResult
 from ledger.chain import digest
 from profiles.model.settings.profile import DEFAULT_NAME
@@ -22,9 +20,10 @@ _MOST_RESULTS = 25_000  # GitHub refuses a run with more
 _SETTINGS = (DEFAULT_NAME, "moon.mod", "moon.mod.json")
 _ACCEPT = "If no test should, record why with `proofmark accept ID --reason TEXT`."
 _SHOW = "`proofmark show ID` gives the commands and their output."
+_DETECTED = f"It counts for the detection score. {_SHOW}"
 # The level, what it means, and what to do.
 _RULES = {
-    "evidence": ("error", "The run does not qualify.", "Mend the cause that the message names, and run again."),
+    "evidence": ("error", "The run does not qualify.", "Fix the cause that the message names, and run again."),
     "gate": ("error", "The run missed its gate.", "Add tests that kill the survivors, or accept them one by one."),
     "check": ("error", "A check did not pass.", "`proofmark show NAME` gives its command and output."),
     "killable": (
@@ -34,21 +33,17 @@ _RULES = {
     ),
     "unknown": (
         "warning",
-        "A mutant survived, and triage could not settle it.",
+        "A mutant survived, and neither a test nor a proof was found.",
         f"Write a test that fails with this edit. {_ACCEPT}",
     ),
     "survived": ("warning", "A mutant survived.", f"Write a test that fails with this edit. {_ACCEPT}"),
-    "timeout": ("note", "A mutant hit a limit, which is no kill.", f"It counts for the detection score. {_SHOW}"),
-    "crashed": (
-        "note",
-        "A mutant crashed the test program, which is no kill.",
-        f"It counts for the detection score. {_SHOW}",
-    ),
+    "timeout": ("note", "A mutant hit a limit, so it is not counted as killed.", _DETECTED),
+    "crashed": ("note", "A mutant crashed the test program, so it is not counted as killed.", _DETECTED),
     "inconclusive": ("warning", "A mutant got no verdict.", f"Look for a test that fails only at times. {_SHOW}"),
     "unevaluated": ("warning", "A mutant was not run.", "Resume the run, or audit all of its shards together."),
     "marked": (
         "warning",
-        "Rewritten source, or a known fault of the release that made the run, puts a good result in doubt.",
+        "A good result is in doubt: its source was rewritten, or the release that made it has a known fault.",
         "The message says how to settle it.",
     ),
 }
@@ -80,7 +75,7 @@ def sarif_json(audit: Audit) -> bytes:
         "results": results[:_MOST_RESULTS],
     }
     document = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
-    return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
+    return json_file(document)
 
 
 def _run_results(audit: Audit, marks: Marks) -> Iterator[Json]:

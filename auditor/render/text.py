@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import msgspec
+
 from auditor.render import wording
 from auditor.render.artifacts import artifact_facts
 from auditor.render.marks import mark_lines
@@ -27,6 +29,10 @@ def harmless(text: str) -> str:
 def one_line(text: str) -> str:
     """Harmless text on one line, so that none of it can pass for a line of ours."""
     return harmless(text).replace("\n", "\\n")
+
+
+def json_file(document: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
 
 
 def summary_text(report: Report, folder: Path = Path(), heading: Sequence[str] = ()) -> str:
@@ -83,7 +89,9 @@ def _results(report: Report, folder: Path) -> Iterator[str]:
             yield from ("", f"{wording.CATEGORIES[name]} ({len(mutants)}):")
             yield from cut([_mutant(mutant, folder) for mutant in mutants], _LISTED[name])
             if name == "killable":
-                yield f"  {wording.PINS_BEHAVIOUR} `proofmark adopt` adds them."
+                yield f"  {wording.PINS_BEHAVIOUR} `proofmark adopt` adds the tests."
+            elif name == "unknown":
+                yield "  `proofmark show ID` says why. Write a test that kills each, or use `proofmark accept`."
     if stale := report.stale_acceptances:
         yield from ("", f"{wording.STALE_ACCEPTANCES} ({len(stale)}):")
         yield from cut([f"  {wording.stale_text(each)}" for each in stale], _MOST_LISTED)

@@ -11,7 +11,7 @@ from auditor.findings import Finding
 from auditor.render.history import history_lines
 from auditor.render.provenance import Provenance, heading, provenance_of
 from auditor.render.runs_table import Row, runs_table
-from auditor.render.text import harmless, summary_text
+from auditor.render.text import harmless, json_file, summary_text
 from auditor.render.wording import limits
 from auditor.report import to_json
 from auditor.shards import are_shards, joined
@@ -24,10 +24,12 @@ def audit_one(run: Path | None, terms: Terms, json: bool) -> Exit:
     if run is None and not json:
         run = latest_run()
         code = audit_one(run, terms, json)
-        print(harmless(f"\nThis was the audit of {run}, the latest run in that folder."))
+        print(harmless(f"\nThis was the audit of {run}, the latest run here."))
         return code
     with audited(ledger_of(run), terms) as result:
-        return _print_one(result, [provenance_of(result)], json)
+        code = _print_one(result, [provenance_of(result)], json)
+    _hint_at_options([result])
+    return code
 
 
 def audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
@@ -39,10 +41,17 @@ def audit_many(runs: Sequence[Path], terms: Terms, json: bool) -> Exit:
     worst = max(map(_exit_code, audits))
     if json:
         document = {"ok": worst == Exit.OK, "qualifies": worst != Exit.OTHER, "runs": list(map(_as_json, rows))}
-        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n")
+        sys.stdout.buffer.write(json_file(document))
     else:
         print(runs_table(rows))
+    _hint_at_options(audits)
     return worst
+
+
+def _hint_at_options(audits: Sequence[Audit]) -> None:
+    """A file that is no evidence at all is most often a download or a key in the wrong place."""
+    if any(found.code in ("not-a-ledger", "unsafe-path") for each in audits for found in each.report.findings):
+        print("Usage: proofmark audit EVIDENCE --trust PUBLIC-KEY --artifact DOWNLOAD", file=sys.stderr)
 
 
 def _exit_code(result: Audit) -> Exit:
