@@ -1,4 +1,4 @@
-"""docs/audit.md and docs/format.md against the code."""
+"""The pages on audits, and docs/format.md, against the code."""
 
 import re
 import tomllib
@@ -13,6 +13,8 @@ from profiles.model.events import BODIES
 from profiles.model.source import File, tree_identity
 from tests.support.pages import AUDIT, FORMAT, section
 from tests.support.running import PROJECT
+
+REFERENCE = (PROJECT / "docs" / "audit-reference.md").read_text(encoding="utf-8")
 
 
 def rows(text):
@@ -34,18 +36,24 @@ def codes_in_the_source():
 
 
 def test_every_finding_code_is_listed():
-    listed = {code for row in rows(section(AUDIT, "Finding codes")) for cell in row[:-1] for code in cell}
+    listed = {code for row in rows(section(REFERENCE, "Finding codes")) for cell in row[:-1] for code in cell}
     refusals = {row[0][0] for row in rows(section(FORMAT, "Refusals"))}
     assert listed - refusals == codes_in_the_source() - refusals
-    named = set(re.findall(r"`([a-z]+(?:-[a-z]+)+)`", section(AUDIT, "What catches which lie")))
+    named = set(re.findall(r"`([a-z]+(?:-[a-z]+)+)`", section(REFERENCE, "What catches which lie")))
+    assert named
     assert named <= listed | refusals
 
 
 def test_every_policy_key_is_listed_and_the_example_reads():
-    text = section(AUDIT, "The policy file")
+    text = section(REFERENCE, "The policy file")
     assert [row[0][0] for row in rows(text)] == [*Written.__struct_fields__, *Key.__struct_fields__]
     example = msgspec.convert(tomllib.loads(re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1]), Written)
     assert example.key[0].valid_until.isoformat() == "2026-12-31T23:59:59.999999+00:00"
+
+
+def test_the_short_policy_reads():
+    example = re.search(r"```toml\n(.*?)```", section(AUDIT, "Your terms"), re.DOTALL)[1]
+    assert msgspec.convert(tomllib.loads(example), Written).least_score == 80
 
 
 def test_the_detection_bound_in_the_text():

@@ -30,3 +30,8 @@ def test_every_path_in_the_architecture_page_exists():
     paths = re.findall(r"`((?:cli|collectors|auditor|profiles|ledger|tests|docs)/[\w/.]*)`", text)
     assert len(paths) > 20
     assert [path for path in paths if not (PROJECT / path).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    manual = (PROJECT / "README.md").read_text().partition("\n## Manual\n")[2]
+    assert {PROJECT / name for name in re.findall(r"\]\((.*?)\)", manual)} == set(PAGES[1:])
