@@ -1,6 +1,7 @@
 """Every command and report format on a small generated module and on a large one: seconds and peak memory."""
 
 import argparse
+import json
 import os
 import shlex
 import subprocess
@@ -14,7 +15,7 @@ PROOFMARK = (sys.executable, "-P", "-m", "cli")
 FORMATS = ("json", "html", "markdown", "junit", "sarif", "stryker")
 MUTANTS_IN_A_FUNCTION = 10  # of which one survives
 FUNCTIONS_IN_A_PACKAGE = 500
-SMALLER_BY = 100
+SMALLER_BY = 10
 FUNCTION = "pub fn f{0}(a : Int, b : Int) -> Int {{\n  if a < b && b > {0} {{ a + b * {0} }} else {{ a - b }}\n}}\n"
 TEST = "test {{\n  assert_eq(f{0}(1, {0} + 1), 1 + {0} * ({0} + 1))\n  assert_eq(f{0}(0, {0}), -{0})\n}}\n"
 READING_TEST = """extern "js" fn size(path : String) -> Int = "(path) => require('node:fs').readFileSync(path).length"
@@ -39,6 +40,8 @@ COMMANDS = (
     "audit run",
     "audit run --source-root module",
     "audit run --recheck",
+    "audit run triaged",
+    "compare run triaged",
     *(f"report run --format {name}" for name in FORMATS),
     "log run",
     "log run --json",
@@ -52,6 +55,12 @@ COMMANDS = (
     "audit run.zip",
     "run module --profile 1-check.toml --artifact-dir 1-check",
     "run module --profile 100-checks.toml --artifact-dir 100-checks",
+    "run module --profile artifact.toml --history history --artifact-dir packed",
+    "audit packed --artifact packed/artifacts/1/all.tar --history history",
+    "attest statement packed -o statement.json",
+)
+PACKING = (
+    'profile = "checks"\n[[check]]\nname = "pack"\nargv = ["tar", "cf", "all.tar", "data"]\nartifacts = ["*.tar"]\n'
 )
 
 
@@ -76,6 +85,7 @@ def write_input(place, mutants, files):
     for name, count in (("1-check", 1), ("100-checks", 100)):
         checks = "".join(f'[[check]]\nname = "check {n}"\nargv = ["touch", "{n}.out"]\n' for n in range(count))
         (place / f"{name}.toml").write_text(f'profile = "checks"\n{checks}')
+    (place / "artifact.toml").write_text(PACKING)
 
 
 def measured(argv, folder):
@@ -104,6 +114,11 @@ def print_rows(places):
     for command in COMMANDS:
         row(f"`{command}`", *PROOFMARK, *command.split())
     row("`record -- true`", *PROOFMARK, "record", "--artifact-dir", "../recorded", "--", "true", folder="module")
+    row("`init`", *PROOFMARK, "init", folder="module")
+    mutants = json.loads((places[0] / "run/verification-report.json").read_bytes())["mutants"]
+    where = next("{path}:{line}:{column}".format_map(each) for each in mutants if each["outcome"] == "SURVIVED")
+    row("`accept`", *PROOFMARK, "accept", "../run", where, "--reason", "timing", folder="module")
+    row("`adopt`", *PROOFMARK, "adopt", "../triaged", folder="module")
     for place in places:
         write_package(place / "module/reader", range(2, 7), READING_TEST)
     reading = ("run", "module", "--package", "reader", "--no-triage", "--artifact-dir", "reading")
@@ -114,7 +129,7 @@ def print_rows(places):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutants", type=int, default=20_000, help="in the large module")
+    parser.add_argument("--mutants", type=int, default=10_000, help="in the large module")
     parser.add_argument("--files", type=int, default=50_000, help="data files in the large module")
     arguments = parser.parse_args()
     sizes = [

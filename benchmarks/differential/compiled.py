@@ -51,13 +51,13 @@ def plan_runner():
             yield run
 
 
-def module_of(code):
-    return load_module({path: text.encode() for path, text in module_files(code).items()}, "js", "")
+def module_of(code, target="js"):
+    return load_module({path: text.encode() for path, text in module_files(code).items()}, target, "")
 
 
-def failures_of(code):
+def failures_of(code, target="js"):
     """A plan that builds this code, runs all its tests, and gives those that fail; None if its JS is invalid."""
-    module = module_of(code)
+    module = module_of(code, target)
     bench = Bench(module, False, False, 2048, added=module.files, stands_alone=True, ignore_warnings=True)
     tests = [declared.test for declared in declared_tests(module, PACKAGE)]
     toolchain = yield from identify_embedded(bench)

@@ -49,6 +49,17 @@ CRASHING = {
     "a_test.mbt": 'test "up" {\n  assert_eq(up(1), 3)\n}\n',
     "z_test.mbt": 'test "last" {\n  ignore(up(far(1)))\n}\n',
 }
+RELEASING = """profile = "checks"
+[[check]]
+name = "build"
+argv = ["cp", "code", "shop-1.0.whl"]
+builds = { wheel = "*.whl" }
+artifacts = ["*.whl"]
+[[check]]
+name = "test"
+argv = ["sh", "-c", "grep -q code $0 && echo ok 1 && echo 1..1", "{wheel}"]
+tests = { format = "tap" }
+"""
 CRASHING_MOON = """#!/bin/sh
 case "$*" in
   *--dry-run*) ;;
@@ -124,6 +135,24 @@ def reviewed_pilot(shop, name):
     options = pilot_options(profile, root, shop.ledger(name).parent, home)
     assert as_pilot(root, "run", *options, *shop.key).returncode == 0
     shop.keep(name)
+
+
+def artifacts(shop, name):
+    root = commit(shop.scratch / name, {"proofmark.toml": RELEASING, "code": "code\n"})
+    shop.run(name, root, "--history", shop.folder / "history")
+    shop.archive(name)
+    for lock in shop.folder.glob("history/*/lock"):
+        lock.unlink()
+
+
+def accepted(shop, name):
+    """A second run, after one survivor was accepted."""
+    root = write_module(shop.scratch / name, {"lib.mbt": honest.LIBRARY})
+    shop.proofmark("run", root, *shop.key, "--no-triage", "--artifact-dir", "before")
+    mutants = json.loads((shop.scratch / "before/verification-report.json").read_bytes())["mutants"]
+    survivor = next(mutant["id"] for mutant in mutants if mutant["outcome"] == "SURVIVED")
+    shop.proofmark("accept", "../before", survivor, "--reason", "harmless", "--trust", "../key.pub", cwd=root)
+    shop.run(name, root, "--no-triage", "--fail-on-survivors", exits=1)
 
 
 def shards(shop, name):
@@ -205,6 +234,9 @@ KINDS = {
     "proofs": one_run(partial(copy_project, "proofs"), archived=True),
     "missed-gate": one_run(partial(write_module, files={"lib.mbt": honest.LIBRARY}), "--fail-under", 90, exits=1),
     "blocked": one_run(partial(write_module, files=FAILING), exits=2),
+    "artifacts": artifacts,
+    "accepted": accepted,
+    "wasm": one_run(partial(write_module, files={"lib.mbt": honest.LIBRARY}), "--target", "wasm"),
     "rules": one_run(partial(copy_project, "rules"), exits=2),
 }
 

@@ -73,6 +73,15 @@ def test_its_proofs_and_equivalences_are_marked_as_made_by_a_model_with_known_fa
     assert {(mark["kind"], subject) for mark in marks for subject in mark["subjects"]} == claims != set()
 
 
+def test_a_stored_history_and_artifact_are_still_recognised(tmp_path):
+    stored = GOLDEN / "0.2.0"
+    (tmp_path / "download").write_text("code\n")
+    options = ("--trust", stored / "signer.pub", "--history", stored / "history", "--artifact", tmp_path / "download")
+    done = proofmark("audit", stored / "artifacts.zip", *options, "--json")
+    [place] = json.loads(done.stdout)["audit"]["history"]
+    assert (done.returncode, len(place["entries"]), place["other_runs"]) == (0, 2, [])
+
+
 def test_all_golden_evidence_has_a_stored_report():
     assert {entry for key in GOLDEN.glob("*/signer.pub") for entry in entries(key.parent)} == STORED.keys()
 

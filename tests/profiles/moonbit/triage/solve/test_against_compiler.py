@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from benchmarks.differential.compiled import PANIC, plan_runner
+from benchmarks.differential.compiled import PANIC, failures_of, module_of, plan_runner
 from benchmarks.differential.model import executed
 from benchmarks.differential.programs import PACKAGE
 from profiles.moonbit.triage.solve import script
@@ -15,11 +15,10 @@ from profiles.moonbit.typed.machine import INTEGERS, TARGETS
 from profiles.moonbit.typed.program import Program
 from tests.support.single_operations import TABLES, edges, literal, single_operations
 from tests.support.solving import z3
-from tests.support.targets import failures_on, module_on
 
 SAMPLES = list(single_operations())
 SOURCE = TABLES + "".join(sample.source for sample in SAMPLES)
-PROGRAMS = {target: Program(module_on(target, SOURCE)) for target in TARGETS}
+PROGRAMS = {target: Program(module_of(SOURCE, target)) for target in TARGETS}
 
 
 def inputs_of(sample):
@@ -66,7 +65,7 @@ def test_the_compiler_computes_what_the_encoding_predicts(target, predictions):
             written = ", ".join(map(literal, sample.parameters, values))
             tests.append(f'test "panic {sample.name}" {{ ignore({sample.name}({written})) }}\n')
     with plan_runner() as run:
-        assert run(failures_on(target, SOURCE + "".join(tests))) == ()
+        assert run(failures_of(SOURCE + "".join(tests), target)) == ()
     results = [result for _, each in predictions for result in each.values()]
     assert len(results) > 5000 and results.count(PANIC) > 50
 

@@ -7,12 +7,11 @@ import pytest
 
 from benchmarks.differential import model
 from benchmarks.differential.comparison import AGREED, DIFFERED
-from benchmarks.differential.compiled import PANIC, plan_runner
+from benchmarks.differential.compiled import PANIC, failures_of, module_of, plan_runner
 from benchmarks.differential.programs import INPUTS, PACKAGE, generate
 from profiles.moonbit.triage.solve.backend import may_lose_a_panic
 from profiles.moonbit.typed.program import Program
 from tests.support.solving import is_proved, questions, witnesses
-from tests.support.targets import failures_on, module_on
 
 SEED, COUNT = int(os.environ.get("WASM_SEED", "0")), int(os.environ.get("WASM_PROGRAMS", "150"))
 # With 1 and 0, each of these returns on wasm although it seems to panic.
@@ -35,17 +34,17 @@ def test_the_model_agrees_with_generated_programs_or_abstains(monkeypatch):
     calls += [f"losing_{number}(1, 0)" for number in range(len(LOSING))]
     tests = "".join(f'test {{ fail("=\\{{{call}}}") }}\n' for call in calls)  # a test tells its result by failing
     with plan_runner() as run:
-        told = [each.message.rpartition("FAILED: =") for each in run(failures_on("wasm", source + tests))]
+        told = [each.message.rpartition("FAILED: =") for each in run(failures_of(source + tests, "wasm"))]
     results = iter([int(number) if found else PANIC for _, found, number in told])
     real = {program: [next(results) for _ in INPUTS] for program in programs}
-    typed = Program(module_on("wasm", source))
+    typed = Program(module_of(source, "wasm"))
 
     def is_doubted(name):
         return may_lose_a_panic(typed, typed.function(f"{PACKAGE}.{name}"))
 
     assert list(results) == [1] * len(LOSING)
     assert all(is_doubted(f"losing_{number}") for number in range(len(LOSING)))
-    monkeypatch.setattr(model, "module_of", lambda code: module_on("wasm", code))
+    monkeypatch.setattr(model, "module_of", lambda code: module_of(code, "wasm"))
     asked = [program for program in programs if not is_doubted(program.name)]
     found = model.compare(asked, [real[program] for program in asked])
     print(Counter(each.outcome for each in found))
