@@ -189,7 +189,7 @@ def _growth(seen: Signed, log: Log | None) -> ProvedGrowth:
         if merkle.is_consistent(old.size, old.root, new.size, new.root, proof):
             return ProvedGrowth(seen.note, log.signed.note, tuple(map(bytes.hex, proof)))
     message = (
-        f"Your checkpoint covers {old.size} entries, and {_name(seen.signer)} does not begin with them. "
+        f"Your checkpoint ends at entry {old.size}, and {_name(seen.signer)} does not begin with what it covers. "
         f"It has {len(log.lines) if log else 0}. Entries were removed or changed, or this is an older or another log."
     )
     raise Rejection("history-rewritten", None, message)

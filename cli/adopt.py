@@ -12,7 +12,6 @@ from auditor.audit import Audit
 from auditor.render import wording
 from auditor.render.detail import find_mutants
 from auditor.render.text import one_line
-from auditor.render.wording import plural
 from cli.wiring.conduct import PLATFORM, Order
 from cli.wiring.exit_codes import Exit
 from cli.wiring.parameters import Jobs
@@ -26,6 +25,7 @@ from profiles.model.adoption import Adoption
 from profiles.model.facts.mutation import Mutant
 from profiles.model.facts.triage import PUBLIC, Triage
 from profiles.model.options import Options
+from profiles.model.phrases import plural
 
 
 def adopt(

@@ -9,13 +9,13 @@ from cyclopts import Parameter
 from auditor.evidence import Evidence
 from auditor.policy.archived_report import ARCHIVED_REPORT, report_to_archive
 from auditor.render.text import harmless
-from auditor.render.wording import plural
 from auditor.report import Report
 from cli.wiring.parameters import Run
 from cli.wiring.runs import Trust, accepted
 from collectors.moonbit.embedded import PACKAGES, toolchain_folder
 from ledger.archive import Archived, write_archive
 from ledger.errors import ProofmarkError
+from profiles.model.phrases import plural
 from profiles.model.requests import Result
 
 FORMAT_PAGE = "format.md"

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from auditor.render.text import cut, one_line
-from auditor.render.wording import other_target, plural
+from auditor.render.wording import other_target
 from cli.wiring.conduct import PLATFORM, Order
 from cli.wiring.exit_codes import Exit
 from cli.wiring.parameters import Jobs, Seconds
@@ -20,6 +20,7 @@ from ledger.errors import ProofmarkError
 from ledger.files import read_bounded
 from profiles.kinds import first_profile
 from profiles.model.options import Options
+from profiles.model.phrases import plural
 from profiles.model.reading import MAX_BYTES
 from profiles.model.settings.mutation import MutationProfile
 from profiles.model.settings.profile import DEFAULT_NAME, tag_of

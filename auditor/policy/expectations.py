@@ -137,7 +137,7 @@ def check_checkout(recorded: Source, yours: Source, profile: Profile, found: Exa
     only_yours = {normalize("NFC", path) for path in yours.files.keys() - recorded.files.keys()}
     if respelt := sorted(path for path in recorded.files.keys() - yours.files if normalize("NFC", path) in only_yours):
         message += f" Yours has {some(respelt)} in another Unicode form, as a copy to or from macOS may: rename it."
-    checked = f"The recorded source is that of your checkout, in all of its {len(yours.files)} files."
+    checked = f"The recorded source is that of your checkout, in every file ({len(yours.files)})."
     found.require(not differing, checked, "checkout-differs", 1, message)
     found.settled.add(OPEN_SOURCE)
     if recorded.base and not differing:

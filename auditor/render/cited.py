@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from auditor.audit import Audit
 from auditor.render import events
-from auditor.render.wording import plural
 from auditor.report import ControlResult, MutantResult
 from auditor.verdicts.observations import Answered, ObservedRun, runs_of
 from profiles.model.citations import Citation, Role
@@ -21,7 +20,7 @@ from profiles.model.facts.mutation import Verdict
 from profiles.model.facts.reviewed import ControlPassed, HelperVerdict, Regression
 from profiles.model.facts.triage import Triage
 from profiles.model.failures import SNAPSHOT_FOLDER, Mismatch, Snapshots, explain_failure, mismatch
-from profiles.model.phrases import some
+from profiles.model.phrases import plural, some
 from profiles.model.requests import Command, Result
 from profiles.model.source import Source
 from profiles.model.tests import Test

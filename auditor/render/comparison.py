@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from auditor.comparison import Change, Comparison, MutantChange, Side
 from auditor.render import markup, wording
 from auditor.render.text import cut, one_line
-from auditor.render.wording import Section, plural
+from auditor.render.wording import Section
 from profiles.model.facts.mutation import shorten
+from profiles.model.phrases import plural
 
 _MOST_NEW, _MOST_OTHERS = 50, 10
 _LONGEST_LINE = 300

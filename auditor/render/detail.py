@@ -17,7 +17,7 @@ from auditor.render.text import harmless, one_line, scope_lines, verdict_text
 from auditor.report import CheckResult, ControlResult, MutantResult
 from ledger.errors import ProofmarkError
 from profiles.model.facts.proof import FunctionProof, Goal, describe
-from profiles.model.phrases import some
+from profiles.model.phrases import plural, some
 from profiles.model.requests import Command, Identified, Result
 
 _EXCERPT_BYTES = 1000
@@ -136,7 +136,7 @@ def _tests(audit: Audit, mutant: MutantResult) -> Iterator[str]:
     if not covering:
         yield f"Covered by: {'not recorded' if covering is None else 'no test'}"
         return
-    yield f"Covered by {wording.plural(len(covering), 'test')}:"
+    yield f"Covered by {plural(len(covering), 'test')}:"
     yield from (f"  {tests[number]}" for number in covering[:_MOST_TESTS])
     if len(covering) > _MOST_TESTS:
         yield f"  ... and {len(covering) - _MOST_TESTS} more in the report"

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from auditor.audit import Audit
-from auditor.render.wording import plural
 from auditor.report import MutantResult
 from ledger.chain import Event
 from profiles.model.blob import Blob
@@ -20,6 +19,7 @@ from profiles.model.facts.proof import Proof, describe
 from profiles.model.facts.reviewed import HelperVerdict, Regression
 from profiles.model.facts.stop import Stopped
 from profiles.model.facts.triage import Triage
+from profiles.model.phrases import plural
 from profiles.model.requests import Command, Identified, Identify, Result
 from profiles.model.settings.profile import tag_of
 from profiles.model.source import Source, SourceRechecked

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from auditor.assurance import AuditorsFindings
 from auditor.places import OtherRun
 from auditor.render.text import cut
-from auditor.render.wording import plural
+from profiles.model.phrases import plural
 
 _MOST_LISTED = 50
 

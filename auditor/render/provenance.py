@@ -8,7 +8,7 @@ from auditor.assurance import Stamp
 from auditor.audit import Audit
 from auditor.render import wording
 from profiles.model.facts.mutation import shorten
-from profiles.model.phrases import some
+from profiles.model.phrases import plural, some
 
 
 class Provenance(Struct, frozen=True):
@@ -71,7 +71,7 @@ def outcome_text(audit: Audit) -> str:
     if failed := [shorten(check.name, 40) for check in report.checks if check.outcome != "PASSED"]:
         return f"not passed: {some(failed, 3)}"
     if not wording.has_campaign(report):
-        return f"{wording.plural(len(report.checks), 'check')} passed" if audit.gate_met else "gate missed"
+        return f"{plural(len(report.checks), 'check')} passed" if audit.gate_met else "gate missed"
     gate = "gate missed" if not audit.gate_met else "gate met" if wording.gate_text(report) else "no gate"
     return f"score {wording.score_text(report)}, {gate}"
 
@@ -79,7 +79,7 @@ def outcome_text(audit: Audit) -> str:
 def _commit(part: Provenance) -> str | None:
     if part.commit is None:
         return None if part.uncommitted is None else "none"
-    edits = f"uncommitted edits in {wording.plural(part.uncommitted, 'file')}" if part.uncommitted else None
+    edits = f"uncommitted edits in {plural(part.uncommitted, 'file')}" if part.uncommitted else None
     return f"{shorten(part.commit, 64)}, with {edits or 'no uncommitted edits'}"
 
 

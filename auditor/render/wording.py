@@ -10,7 +10,7 @@ from auditor.report import CheckResult, ControlResult, MutantResult, Report, Sta
 from auditor.survivors import is_open
 from profiles.model.facts.mutation import Omission, shorten
 from profiles.model.facts.proof import describe
-from profiles.model.phrases import some
+from profiles.model.phrases import plural, some
 from profiles.mutation.inventory import BY_PROFILE, SKIPPED
 
 _MOST_REASONS = 5
@@ -406,7 +406,3 @@ def limits(assurance: Assurance | None) -> list[Section]:
         Section("This does not prove", list(assurance.does_not_prove)),
     ]
     return [section for section in sections if section.lines]
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -49,8 +49,8 @@ def compare_reproduction(
     held = held_commands(again.evidence) if again.evidence else ()
     excuses = Excuses(evidence, other_tools, [*again.handicaps, *of_confinement(evidence, held)])
     if second.status not in ("complete", "inconclusive"):
-        reasons = "".join(f"; {excuse}" for excuse in excuses.of_any_difference)
-        message = f"The reproduction did not finish{reasons}. {second.reason}"
+        reasons = "; ".join(excuses.of_any_difference)
+        message = f"The reproduction did not finish. {second.reason}" + (reasons and f" Possible causes: {reasons}.")
         found.doubts.append(Finding("reproduction-not-comparable", None, message))
         return
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 from collectors.cluster.worker import Gone
 from ledger.errors import ProofmarkError
 from profiles.model.continuity import Digests
+from profiles.model.phrases import plural
 
 try:
     import dask.config
@@ -185,4 +186,4 @@ class Members:
     def _no_worker(self) -> ProofmarkError:
         refusals = dict.fromkeys(member.refusal for member in self.all if member.refusal)
         cause = f"Its workers were refused: {'; '.join(refusals)}." if refusals else "Start some with `dask worker`."
-        return ProofmarkError(f"The cluster has had no usable worker for {self.patience:g} seconds. {cause}")
+        return ProofmarkError(f"The cluster has had no usable worker for {plural(self.patience, 'second')}. {cause}")

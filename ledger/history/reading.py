@@ -101,7 +101,7 @@ def read_log(history: Path, signer: bytes) -> Log:
     lines = text.split(b"\n")[:-1]
     covered, unsigned = lines[:size], lines[size:]
     if len(covered) < size:
-        raise _spoiled(folder, f"its checkpoint covers {size} entries, and only {len(covered)} are there")
+        raise _spoiled(folder, f"its checkpoint ends at entry {size}, and the log has only {len(covered)}")
     tree = Tree().extended(covered)
     if signed and not (covered and signed.checkpoint == (origin(signer, covered[0]), size, tree.root())):
         raise _spoiled(folder, "its entries are not those that its checkpoint covers")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from profiles.model.confinement import possible_cause
 from profiles.model.facts.checks import CheckOutcome
+from profiles.model.phrases import plural
 from profiles.model.requests import Limits, Result
 
 _MAX_REASONS = 8
@@ -39,7 +40,7 @@ def judge_ending(result: Result, limits: Limits, exit_code: int = 0) -> CheckJud
     """Judges how a command ended. A check's other rules apply only if this passes."""
     judgement = CheckJudgement()
     if result.limit == "time":
-        judgement.limits.append(f"It ran out of time, after {limits.seconds or 0:g} seconds.")
+        judgement.limits.append(f"It ran out of time, after {plural(limits.seconds or 0, 'second')}.")
     elif result.limit == "memory":
         judgement.limits.append(f"It ran out of memory, at {limits.memory_mib} MiB.")
     elif result.limit is not None:

@@ -13,9 +13,10 @@ from profiles.checks.judgement import CheckJudgement, judge_ending
 from profiles.checks.made import built_as
 from profiles.checks.readings import compared_readings, readings
 from profiles.checks.rules import Inspection, count_figures, judge_tests, missing_outputs, repeated_values
-from profiles.checks.wording import counted, keeping, listed, misread, named, quoted, requirements, shortened
+from profiles.checks.wording import keeping, listed, misread, named, quoted, requirements, shortened
 from profiles.model.blob import Blob
 from profiles.model.facts.checks import REWRITTEN, CheckList, CheckVerdict, ListedCheck
+from profiles.model.phrases import plural
 from profiles.model.plan import Plan, execute, require_pins, state
 from profiles.model.requests import Command, Limits, escape
 from profiles.model.settings.checks import Check, ChecksProfile, Examples, RecordProfile, Repeat, TestsRule
@@ -175,7 +176,7 @@ class _CheckCommands:
             if inspection.judgement.outcome == "PASSED" and (counts := inspection.test_counts(rule)):
                 passed, failed = passed + counts.passed, failed + counts.failed
                 if (ran := max(0, counts.passed + counts.failed - own)) < page.tests:
-                    inspection.judgement.faults.append(f"{ran} of its {counted(page.tests, 'test')} ran.")
+                    inspection.judgement.faults.append(f"{ran} of its {plural(page.tests, 'test')} ran.")
             whole.absorb(inspection.judgement, page.path)
         if whole.outcome == "PASSED" and not any(page.tests for page in pages):
             whole.faults.append("No document has a test in a moonbit block.")

@@ -15,7 +15,8 @@ from profiles.checks.formats import TestCounts, Unreadable
 from profiles.checks.globs import is_pattern, named_by, selects, unmatched
 from profiles.checks.judgement import CheckJudgement
 from profiles.checks.made import built_as
-from profiles.checks.wording import counted, listed, named, quoted, value_named
+from profiles.checks.wording import listed, named, quoted, value_named
+from profiles.model.phrases import plural
 from profiles.model.requests import Result
 from profiles.model.settings.checks import Check, CoverageRule, FieldRule, FileRule, MutationRule, SizeRule, TestsRule
 from profiles.model.source import Source
@@ -159,7 +160,7 @@ class Inspection:
         survived = mutants["survived"] + mutants["uncovered"]
         scored = detected + survived
         if scored < rule.at_least:
-            faults.append(f"It scored {counted(scored, 'mutant')}, not at least {rule.at_least}.")
+            faults.append(f"It scored {plural(scored, 'mutant')}, not at least {rule.at_least}.")
             return
         for title, count, least in (
             ("runtime score", mutants["killed"], rule.min_score),
@@ -230,13 +231,13 @@ def missing_outputs(check: Check, result: Result) -> Iterator[str]:
 def judge_tests(counts: TestCounts, rule: TestsRule, judgement: CheckJudgement) -> None:
     judgement.figures |= count_figures(counts)
     if counts.failed:
-        judgement.faults.append(f"{counted(counts.failed, 'test')} failed.")
+        judgement.faults.append(f"{plural(counts.failed, 'test')} failed.")
     elif counts.passed == 0:
         judgement.faults.append("No test ran.")
     elif rule.exactly is not None and counts.passed != rule.exactly:
-        judgement.faults.append(f"{counted(counts.passed, 'test')} passed, not exactly {rule.exactly}.")
+        judgement.faults.append(f"{plural(counts.passed, 'test')} passed, not exactly {rule.exactly}.")
     elif counts.passed < rule.at_least:
-        judgement.faults.append(f"{counted(counts.passed, 'test')} passed, not at least {rule.at_least}.")
+        judgement.faults.append(f"{plural(counts.passed, 'test')} passed, not at least {rule.at_least}.")
 
 
 def count_figures(counts: TestCounts) -> dict[str, int]:

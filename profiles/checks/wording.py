@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
+from profiles.model.phrases import plural
 from profiles.model.requests import Reading
 from profiles.model.settings.checks import ROOT, Check, FieldRule, MutationRule, SizeRule, TestsRule
 
@@ -31,10 +32,6 @@ def shortened(text: str) -> str:
     return text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" + ("" if count == 1 else "s")
-
-
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
     return ", ".join(names[:_MAX_LISTED]) + more
@@ -54,7 +51,7 @@ def requirements(check: Check) -> Iterator[str]:
         yield f"runs in {named(check.directory)}"
     yield from (f"runs with {name}={value}" for name, value in check.environment.items())
     yield from (f"runs with the user's {name}" for name in check.pass_environment)
-    yield f"exits with status {check.exit_code} within {check.timeout_seconds:g} seconds"
+    yield f"exits with status {check.exit_code} within {plural(check.timeout_seconds, 'second')}"
     yield from (f"output contains {quoted(text)}" for text in check.output_contains)
     yield from (f"output lacks {quoted(text)}" for text in check.output_lacks)
     if check.unchanged:
@@ -70,7 +67,7 @@ def requirements(check: Check) -> Iterator[str]:
     if check.tests or check.examples:
         tests = check.tests or TestsRule("moon")
         bound = "exactly" if tests.exactly else "at least"
-        yield f"passes {bound} {counted(tests.exactly or tests.at_least, 'test')} and fails none"
+        yield f"passes {bound} {plural(tests.exactly or tests.at_least, 'test')} and fails none"
     if coverage := check.coverage:
         if coverage.max_uncovered is not None:
             yield f"uncovered {coverage.unit}: at most {coverage.max_uncovered}"
@@ -91,7 +88,7 @@ def requirements(check: Check) -> Iterator[str]:
 
 
 def _mutation_bounds(rule: MutationRule) -> Iterator[str]:
-    yield f"scores at least {counted(rule.at_least, 'mutant')} and ignores at most {rule.max_ignored}"
+    yield f"scores at least {plural(rule.at_least, 'mutant')} and ignores at most {rule.max_ignored}"
     if rule.min_score is not None:
         yield f"mutants killed by a failed test: at least {rule.min_score:g}%"
     if rule.min_detection_score is not None:

@@ -142,13 +142,13 @@ def test_git_keeps_the_bytes_and_leaves_out_the_lock(history, log, tmp_path):
 @pytest.mark.parametrize(
     ("name", "spoil", "said"),
     [
-        ("entries", lambda data: data.partition(b"\n")[2], "only 2 are there"),
+        ("entries", lambda data: data.partition(b"\n")[2], "has only 2"),
         ("entries", lambda data: data.replace(b"failed", b"passed"), "not those that its checkpoint covers"),
         ("entries", lambda data: data + data, "no checkpoint covers its last 3 lines"),
         ("checkpoint", lambda data: data.replace(b"\n3\n", b"\n2\n"), "does not match its signature"),
         ("checkpoint", lambda data: b"<<<<<<< HEAD\n" + data, "does not begin as"),
         ("checkpoint", None, "no checkpoint covers its last 3 lines"),
-        ("entries", None, "only 0 are there"),
+        ("entries", None, "has only 0"),
     ],
 )
 def test_a_spoiled_log_is_refused_and_never_signed_again(history, log, name, spoil, said):

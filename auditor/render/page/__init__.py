@@ -19,6 +19,7 @@ from auditor.render.page.data import results
 from auditor.render.page.raw import raw_evidence
 from auditor.render.text import harmless
 from auditor.report import Report
+from profiles.model.phrases import plural
 
 _SCRIPTS = (
     *("parts.js", "address.js", "filters.js", "evidence.js", "events.js"),
@@ -57,7 +58,7 @@ def _shortfall(report: Report) -> str | None:
     if not report.ok or wording.is_gate_met(report):
         return None
     failed = sum(check.outcome != "PASSED" for check in report.checks)
-    return f"{failed} of {wording.plural(len(report.checks), 'check')} did not pass" if failed else "Gate missed"
+    return f"{failed} of {plural(len(report.checks), 'check')} did not pass" if failed else "Gate missed"
 
 
 def _cards(report: Report) -> Iterator[str]:
@@ -101,7 +102,7 @@ def _artifacts_card(report: Report) -> Iterator[str]:
 
 def _unproved(report: Report) -> str | None:
     unproved = sum(proof.proof != "PROVED" for proof in report.proofs)
-    return f"Not proved: {unproved} of {wording.plural(len(report.proofs), 'contract')}" if unproved else None
+    return f"Not proved: {unproved} of {plural(len(report.proofs), 'contract')}" if unproved else None
 
 
 def _figure_card(report: Report, title: str, figure: str, lines: dict[str, str | None]) -> str:

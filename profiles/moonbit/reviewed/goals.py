@@ -44,9 +44,8 @@ class GoalAnswers:
                 return "INCONCLUSIVE", _UNDECIDED[goal.answer].format(goal.name)
         false = [goal.name for goal in self.goals if goal.answer == "sat"]
         if not false:
-            return "PROVED", "the one goal is UNSAT" if len(
-                self.goals
-            ) == 1 else f"all {len(self.goals)} goals are UNSAT"
+            count = len(self.goals)
+            return "PROVED", "the one goal is UNSAT" if count == 1 else f"all {count} goals are UNSAT"
         if false == [changed_goal]:
             return "COUNTEREXAMPLE", f"only {changed_goal} is SAT; the solver was not asked for an input"
         return (
