@@ -16,6 +16,7 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent
 ENVIRONMENT = PROJECT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+SOURCE_FOLDERS = ("cli", "collectors", "auditor", "profiles", "ledger")
 
 # The tests validate the SARIF and mutation reports against the schemas that these packages hold.
 SCHEMA_PACKAGES = ("mutation-testing-report-schema@3.9.0", "@microsoft/jest-sarif@1.0.0-beta.0")
@@ -37,6 +38,8 @@ def install_proofmark(requirement: str) -> None:
     if not PROGRAMS.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
+    # pip does not compile an editable project, and where PYTHONDONTWRITEBYTECODE is set, each start would do it anew.
+    run("python", "-m", "compileall", "-q", *SOURCE_FOLDERS)
 
 
 def install_programs(*names: str) -> None:
