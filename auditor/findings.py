@@ -6,7 +6,7 @@ MOST_FINDINGS = 100
 
 
 class Finding(Struct, frozen=True):
-    code: str  # stable; docs/audit.md lists them
+    code: str  # stable; docs/audit-reference.md lists them
     event: int | None
     message: str
 

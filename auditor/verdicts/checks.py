@@ -1,4 +1,4 @@
-"""Rules 23 and 24: a project's own checks. docs/checks.md says what each of their rules means."""
+"""Rules 23 and 24: a project's own checks. docs/check-reference.md says what each of their rules means."""
 
 import json
 import re

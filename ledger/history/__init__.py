@@ -1,1 +1,1 @@
-"""Signers' logs of their runs, in plain files. docs/history.md gives the format to the byte."""
+"""Signers' logs of their runs, in plain files. docs/audit-reference.md gives the format to the byte."""

@@ -70,7 +70,7 @@ def writers():
 def test_the_files_are_as_the_manual_shows_them(tmp_path):
     for entry in (some_start("a"), SEAL):
         append(tmp_path, KEY, entry)
-    manual = (PROJECT / "docs/history.md").read_text(encoding="utf-8")
+    manual = (PROJECT / "docs/audit-reference.md").read_text(encoding="utf-8")
     for name in ("entries", "checkpoint"):
         assert f"```\n{(log_folder(tmp_path, KEY) / name).read_text(encoding='utf-8')}```" in manual
 

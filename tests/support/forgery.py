@@ -27,7 +27,7 @@ from profiles.model.source import tree_identity, written
 from profiles.moonbit.toolchains.embedded.compiling import RESULTS
 from tests.support.running import PROJECT
 
-# The lies that only a replay catches, in the words of docs/audit.md.
+# The lies that only a replay catches, in the words of docs/audit-reference.md.
 OTHER_SOURCE = "Other generated source than the plan's"
 OTHER_SETTINGS = "Other settings for a command"
 OTHER_GOALS = "A weaker goal"
@@ -39,7 +39,7 @@ class Lie:
     name: str
     code: str  # the finding that refuses it
     tell: Callable  # edits the Events in place
-    only_replay: str | None = None  # if the checker cannot see it, the words under which docs/audit.md lists it
+    only_replay: str | None = None  # if the checker cannot see it, the words under which docs/audit-reference.md lists it
 
     def __str__(self):
         return self.name
