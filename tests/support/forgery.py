@@ -39,7 +39,7 @@ class Lie:
     name: str
     code: str  # the finding that refuses it
     tell: Callable  # edits the Events in place
-    only_replay: str | None = None  # if the checker cannot see it, the words under which docs/audit-reference.md lists it
+    only_replay: str | None = None  # if the checker cannot see it, the words under which the manual lists it
 
     def __str__(self):
         return self.name
