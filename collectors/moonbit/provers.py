@@ -1,9 +1,7 @@
 """Finding Why3 and Z3, and the configuration, driver and prelude that ship with Proofmark."""
 
-import sysconfig
 from functools import cache
 from pathlib import Path
-from shutil import which
 
 from collectors.process.programs import probe
 from collectors.tools import Located, Locator, MissingTool, on_path
@@ -11,7 +9,7 @@ from profiles.model.source import Probe
 from profiles.release import RELEASE
 
 _SHIPPED = Path(__file__).parent / "why3"
-_INSTALL_WHY3 = "This module has contracts, so install it (sudo apt-get install why3) or name it with --why3 FILE."
+_INSTALL_WHY3 = "To prove contracts, install it (sudo apt-get install why3) or name it with --why3 FILE."
 _INSTALL_Z3 = "Install it (pip install z3-solver) or name it with --solver FILE."
 
 
@@ -32,9 +30,7 @@ def prover_locators(why3: Path | None = None, solver: Path | None = None) -> dic
         return Located(Path(folder, below), program.version, (record,), parts)
 
     def locate_z3() -> Located:
-        # The wheel's own executable comes first: its folder need not be on the PATH.
-        beside = which("z3", path=sysconfig.get_path("scripts"))
-        path = _given(solver, "--solver") if solver else Path(beside) if beside else on_path("z3", _INSTALL_Z3)
+        path = _given(solver, "--solver") if solver else _z3_of_the_wheel() or on_path("z3", _INSTALL_Z3)
         record, version = _ask(path, "--version", _INSTALL_Z3)
         return Located(path, version, (record,))
 
@@ -47,6 +43,15 @@ def prover_locators(why3: Path | None = None, solver: Path | None = None) -> dic
         "why3_plugins": lambda: why3_folder("--print-libdir", ".", ("commands", "plugins")),  # `prove` is a plugin
         "z3": locate_z3,
     }
+
+
+def _z3_of_the_wheel() -> Path | None:
+    """Its folder need not be on the PATH. On Windows, or after `pip install --user`, it is not Python's own either."""
+    from importlib.metadata import distributions
+
+    files = (file for wheel in distributions(name="z3-solver") for file in wheel.files or ())
+    programs = (Path(file.locate()).resolve() for file in files if file.name in ("z3", "z3.exe"))
+    return next(filter(Path.is_file, programs), None)
 
 
 def _given(path: Path, option: str) -> Path:

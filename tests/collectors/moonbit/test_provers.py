@@ -20,7 +20,7 @@ from profiles.moonbit.proof.whyml.theory import OutOfReach
 from profiles.moonbit.toolchains.embedded.known import KNOWN_DIGESTS
 from profiles.moonbit.typed.program import Program
 from tests.support.proving import proved
-from tests.support.running import PROJECT, drive
+from tests.support.running import PROJECT, drive, write_tree
 
 CODE = "fn f(a : Int) -> Int where { proof_ensure: r => r == a } { a + 0 }"
 RECEIPT = """sed -n 's/(echo "\\(.*\\)")/\\1/p' ask.smt2"""
@@ -175,3 +175,13 @@ def test_any_file_goes_through_why3s_own_driver(tmp_path):
     stock = why3.Why3(why3.BUILTIN.prove, ("-a", "inline_all", "-D", "z3_471"))
     whyml = "module M use int.Int goal yes : forall x. x + 1 > x goal no : forall x. x > 0 end"
     assert answers(tmp_path, whyml, stock) == {"yes": "unsat", "no": "sat"}
+
+
+def test_the_wheels_solver_is_found_wherever_pip_put_it(tmp_path, monkeypatch):
+    """On Windows that is `bin`, beside the `Scripts` that holds every other program."""
+    listing = {"METADATA": "Name: z3-solver\n", "RECORD": "../../bin/z3.exe,,\n"}
+    write_tree(tmp_path / "Lib/site-packages/z3_solver-4.dist-info", listing)
+    (tmp_path / "bin").mkdir()
+    program = stand_in(tmp_path / "bin", "z3", "").rename(tmp_path / "bin/z3.exe")
+    monkeypatch.syspath_prepend(tmp_path / "Lib/site-packages")
+    assert prover_locators()["z3"]().path == program
