@@ -209,7 +209,7 @@ def assert_refused(honest_folder, told, scratch):
     old = audit(forge(honest_folder, lambda events: (tell(events), as_released_first(events)), scratch / "old"))
     if told.only_replay:
         assert edits_more_than_claims[0]
-        assert told.only_replay in (PROJECT / "docs" / "audit.md").read_text().partition("### Only a replay")[2]
+        assert told.only_replay in (PROJECT / "docs/audit-reference.md").read_text().partition("### Only a replay")[2]
         assert later.ok or old.ok, "the checker catches it, so the manual need not list it"
     else:
         # Under another lowering, what a proof's claim hides may be that lowering's fault. It is marked.
