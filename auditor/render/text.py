@@ -35,8 +35,8 @@ def json_file(document: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
 
 
-def summary_text(report: Report, folder: Path = Path(), heading: Sequence[str] = ()) -> str:
-    """The summary for a terminal. `folder` is the run folder, which holds the generated tests."""
+def summary_text(report: Report, folder: Path | None = None, heading: Sequence[str] = ()) -> str:
+    """The summary for a terminal. With the run's `folder`, it says where the generated tests and the artifacts are."""
     return "\n".join([verdict_text(report, heading=heading), *map(one_line, _results(report, folder))])
 
 
@@ -62,7 +62,7 @@ def scope_lines(report: Report) -> Iterator[str]:
     yield from cut(mark_lines(report), _MOST_LISTED)
 
 
-def _results(report: Report, folder: Path) -> Iterator[str]:
+def _results(report: Report, folder: Path | None) -> Iterator[str]:
     if report.status == "rejected" or (report.status == "blocked" and not report.checks):
         return
     if (caveat := wording.caveat(report)) and (report.checks or report.mutants):
@@ -107,7 +107,7 @@ def _checks(report: Report) -> Iterator[str]:
             yield f"  {check.outcome:<11} {check.name}"
 
 
-def _artifacts(report: Report, folder: Path) -> Iterator[str]:
+def _artifacts(report: Report, folder: Path | None) -> Iterator[str]:
     """Those that the auditor asked about, or else all."""
     asked = report.audit.files if report.audit else {}
     titled = [
@@ -115,7 +115,10 @@ def _artifacts(report: Report, folder: Path) -> Iterator[str]:
         for name, digest in asked.items()
         for each in report.artifacts
         if each.sha256 == digest
-    ] or [(f"Artifact {each.name}, kept as {folder / each.kept_as}", each) for each in report.artifacts]
+    ] or [
+        (f"Artifact {each.name}" + (f", kept as {folder / each.kept_as}" if folder else ""), each)
+        for each in report.artifacts
+    ]
     for title, artifact in titled[: None if asked else _FEW]:
         yield from ("", f"{title}:", *(f"  {fact}" for fact in artifact_facts(artifact, report)))
     if len(titled) > _FEW and not asked:
@@ -137,9 +140,9 @@ def _review(report: Report) -> Iterator[str]:
         yield from (f"  hashed, not run: {name}" for name in report.review.hashed_not_run)
 
 
-def _mutant(mutant: MutantResult, folder: Path) -> str:
+def _mutant(mutant: MutantResult, folder: Path | None) -> str:
     line = f"  {wording.place(mutant)}: {wording.change(mutant)}" + wording.if_uncovered(mutant)
-    return f"{line}  [{mutant.id}]" + (f"  test: {folder / mutant.test}" if mutant.test else "")
+    return f"{line}  [{mutant.id}]" + (f"  test: {folder / mutant.test}" if folder and mutant.test else "")
 
 
 def cut(lines: Sequence[str], most: int, where: str = "the report") -> list[str]:

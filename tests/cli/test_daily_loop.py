@@ -235,5 +235,5 @@ def test_a_skip_marker_says_what_it_takes_and_does_not_get_a_pull_request_throug
     commit(root, {})
     marked = FILES["price.mbt"].replace("items * 2 + 1", "items * 2 + 2 // turtles: skip")
     run = campaign(write_tree(root, {"price.mbt": marked}), "--since", "HEAD", "--fail-on-survivors", "--no-triage")
-    assert "(marked with a turtles skip marker): price.mbt:4 takes all 6 of fee" in run.process.stdout
+    assert "(marked with a turtles skip marker): price.mbt:4 takes 6 from fee" in run.process.stdout
     assert (run.process.returncode, run.report["gate"]["survivors"]) == (1, 2)

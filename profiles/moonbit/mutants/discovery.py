@@ -87,7 +87,7 @@ def discover(
             left_out[INACTIVE] += len(edits)
         elif index in marked:
             left_out[SKIPPED] += len(edits)
-            skipped.append(f"{path}:{marked[index]} takes all {len(edits)} of {name_of(declaration, source)}")
+            skipped.append(f"{path}:{marked[index]} takes {len(edits)} from {name_of(declaration, source)}")
         else:
             function = name_of(declaration, source)
             if len(edits) > MAX_IN_DECLARATION and index not in ever_marked:

@@ -37,6 +37,11 @@ def test_survivors_are_listed_by_what_can_be_done_about_them(mutation):
     assert equivalent["id"] not in text
 
 
+def test_only_a_summary_that_knows_the_runs_folder_names_files_in_it(report, tmp_path):
+    assert f"test: {tmp_path}/tests/" in summary_text(report, tmp_path)
+    assert "tests/" not in summary_text(report)
+
+
 def test_a_long_list_is_cut_and_says_so(report):
     survivor = next(mutant for mutant in report.mutants if mutant.triage == "KILLABLE")
     text = summary_text(replace(report, mutants=(survivor,) * 500))
@@ -48,7 +53,7 @@ def test_a_narrowed_score_says_how_and_is_never_rounded_up(report):
     scope = replace(report.scope, since="main", shard=Shard(1, 4))
     text = summary_text(replace(report, scope=scope, summary=Summary(runtime_score=99.99)))
     assert "Score: 99.9%" in text
-    assert "only what changed since main; only shard 1 of 4" in text
+    assert "only what is affected by the changes since main; only shard 1 of 4" in text
 
 
 def test_the_scope_counts_many_packages_and_names_few(report):
