@@ -136,10 +136,8 @@ def scope_text(report: Report) -> str:
     if report.review:
         parts.append(f"only the {plural(len(report.review.declarations), 'declaration')} of a reviewed profile")
     if scope.since is not None:
-        parts.append(
-            f"only what is affected by the changes since {scope.since}"
-            + (f" ({scope.base[:12]})" if scope.base else "")
-        )
+        commit = f" ({scope.base[:12]})" if scope.base else ""
+        parts.append(f"only what is affected by the changes since {scope.since}{commit}")
     if scope.shard:
         parts.append(f"only shard {scope.shard.number} of {scope.shard.of}")
     return "; ".join(parts)

@@ -75,7 +75,7 @@ def test_what_cannot_be_read_is_never_rejected(tmp_path):
     os.mkfifo(tmp_path / "piped/ledger.sqlite")
     terminal = pty.openpty()
     causes = {
-        tmp_path / "empty": "No such file",
+        tmp_path / "empty": "holds no ledger.sqlite",
         tmp_path / "piped": "is a pipe",
         tmp_path / "nested": "it is a folder",
         os.ttyname(terminal[1]): "a terminal",

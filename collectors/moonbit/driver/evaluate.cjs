@@ -7,7 +7,8 @@ const { load } = require("./load.cjs");
 const { record } = require("./record.cjs");
 
 const [LIST, BIG, BYTES, REAL, TWIN] = [-2, -3, -4, -5, -2];
-const read = (name) => fs.readFileSync(path.join(process.argv[2], name));
+const tmp = process.argv[2]; // loading a program of moon's replaces the arguments
+const read = (name) => fs.readFileSync(path.join(tmp, name));
 const { evaluator: job, recording, ...tables } = JSON.parse(read("job.json"));
 const MOST_VALUES = 1000;
 const newTrail = () => ({ branches: new Set(), path: 0, values: [], compared: new Map() });

@@ -166,7 +166,7 @@ def test_a_history_that_cannot_be_used_stops_the_run_before_its_command(root, hi
     refusals = {
         ".": "holds the source root",
         default_key_path().parent: "holds the signing key",
-        "src": "so would be code",
+        "src": "holds code, which is no log",
         "a": "is not a folder",
         "a/b": "Not a directory",
         history: "is spoiled",

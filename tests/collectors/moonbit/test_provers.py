@@ -100,7 +100,7 @@ def test_a_quoted_goal_name_is_read(tmp_path):
 
 
 def test_without_why3_the_run_stops_with_the_command_that_installs_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("collectors.tools.shutil.which", lambda name: None)
+    monkeypatch.setattr("shutil.which", lambda name: None)
     assert "sudo apt-get install why3" in proved(tmp_path, CODE).stop.reason
 
 

@@ -51,6 +51,7 @@ def test_proofmarks_own_routine_is_audited_by_a_second_process(tmp_path):
     packages = ("cli", "collectors", "auditor", "profiles", "ledger")
     files = {path.relative_to(PROJECT): "" for package in packages for path in (PROJECT / package).rglob("*.py")}
     files["auditor/releases/format_1/legends.py"] = "import profiles.moonbit.module  # noqa: F401\n"
+    files["ledger/keys.py"] = "import ledger.agent  # noqa: F401\n"
     files["ledger/scratch.py"] = "import subprocess  # noqa: F401\n"
     files["tests/test_errors.py"] = (
         "from ledger import errors\n\n\ndef test_the_copy_is_tested():\n"

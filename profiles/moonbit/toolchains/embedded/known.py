@@ -12,7 +12,7 @@ KNOWN_DIGESTS = {
     "wasm_library": ("3991f69c93a261ebcf5da3cfd50b4d668003657f8f87505adcb8e838ae76f3c3",),
     "driver": (
         "1dd9a8c54f5534a2e3bdaa8510147c0fcdef2854502be0b7c71e3a55ef1bc727",
-        "c0dbf4a7a0566b0d555f2117b9507cb31cb4e650d67df8b6ee0acd783cf5f738",
+        "157861cae6892b02dfaf63bbb14be47c6399f28fbdf34cd6a35d4e764ae20e60",
     ),
     "why3_config": ("25ddc07c274efd06de243a94fd0bc259f55d7bcb687f184c6ef89b94ed13bf48",),
     "why3_driver": ("de9bbdad1c44628a864ff29f4a00c883f0256e7a48efe86d20711adac5c0ce3b",),

@@ -136,13 +136,13 @@ class Compiler(Driven):
 def kills(monkeypatch, files, builds, *, halt=None, is_switched=True):
     """`files` has the name of each mutant's test. Each trial ends its process. Only "same" passes with its mutant."""
 
-    def run_trials(session, step, trials):
+    def run_trials(session, step, trials, **_):
         passes = trials[0].mutant in (NO_MUTANT, NAMES.index("same"))
         failures = () if passes else (Failure(session.tests[trials[0].tests[0]], ""),)
         return Answers([TestRun(step, failures)], died=True)
 
     monkeypatch.setattr(replay, "find_traces", lambda *_: Traces(frozenset(), frozenset()))
-    monkeypatch.setattr(replay, "run_trials", answering(run_trials))
+    monkeypatch.setattr("profiles.moonbit.toolchains.trials.run_trials", answering(run_trials))
     monkeypatch.setattr(replay, "build_switchboard", answering(lambda *_: switchboard(NAMES) if is_switched else None))
     candidates = [
         Candidate(find_site(MODULE, mutant(name)), TestFile(file, b"test {}")) for name, file in files.items()
