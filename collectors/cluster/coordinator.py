@@ -80,7 +80,8 @@ class _Dispatcher:
             return WorkerRechecked(member.name, None)
 
     def _run_on(self, member: RemoteWorker, command: Command) -> Result:
-        blobs = (*command.overlay.values(), *command.inputs.values(), *filter(None, [command.legend]))
+        files = (*command.overlay.values(), *command.scaffolding.values(), *command.inputs.values())
+        blobs = (*files, *filter(None, [command.legend]))
         held = {blob.digest for blob in blobs if blob.digest in member.blobs}
         sent = {blob.digest: blob.data for blob in blobs if blob.digest not in held}
         result = self.cluster.members.call(member, remote.run, member.name, encode(command), sent, held)

@@ -123,6 +123,13 @@ def test_a_worker_gets_all_that_a_checkout_holds_and_each_blob_once(cluster, wor
         assert (result.input_tree, result.worker) == (tree_identity(source, {}), members.all[0].name)
 
 
+def test_a_worker_gets_a_commands_scaffolding(cluster, worker, tmp_path):
+    with workers_for(cluster, write_tree(tmp_path / "module", {"a": ""})) as (workers, members, source):
+        members.patience = 2
+        result = workers.run(shell("cat moon.work", scaffolding={"moon.work": Blob.of(b"members = []\n")}))
+    assert (result.stdout.text, result.changes, result.input_tree) == ("members = []\n", {}, tree_identity(source, {}))
+
+
 def test_a_workers_commands_are_confined_and_their_output_is_masked_here(cluster, worker, tmp_path):
     keys = write_tree(tmp_path / "keys", {"key": "the-whole-secret", "copy": "the-whole-secret"})
     safeguards = Safeguards(hidden=(keys / "key",), secrets={"the seed": "the-whole-secret"})
