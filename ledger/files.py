@@ -42,7 +42,8 @@ def write_whole(path: Path, data: bytes, *, lasting: bool = False) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # where no draft could be made, this fails too, and would hide the first error
+            draft.unlink()
 
 
 def make_lasting_folder(folder: Path) -> None:
