@@ -50,7 +50,8 @@ def check_policy(
     _check_tools(evidence, policy, found)
     _check_source(evidence.source, policy, found)
     if written.command:
-        is_same, command = profile == RecordProfile(written.command), shlex.join(written.command)
+        is_same = isinstance(profile, RecordProfile) and profile.argv == written.command
+        command = shlex.join(written.command)
         message = f"The run is not a record of the expected command, {command}."
         found.require(is_same, f"The recorded command is {command}.", "command-unexpected", 0, message)
     if heads := written.ledger_head:

@@ -133,6 +133,14 @@ def test_the_policy_holds_a_checks_programs_and_a_recorded_command(under_policy,
     assert under_policy(tmp_path / "record", 'command = ["make", "test"]').codes == ["command-unexpected"]
 
 
+def test_a_recorded_command_with_an_artifact_is_still_that_command(under_policy, tmp_path):
+    root, run = write_tree(tmp_path / "project", {"file": ""}), tmp_path / "record"
+    done = proofmark("record", "--artifact-dir", run, "--artifact", "made", "--", "touch", "made", cwd=root)
+    assert done.returncode == 0
+    assert under_policy(run, 'command = ["touch", "made"]').status == 0
+    assert under_policy(run, 'command = ["touch"]').codes == ["command-unexpected"]
+
+
 @pytest.mark.parametrize(
     ("change", "named"),
     [
