@@ -33,7 +33,8 @@ def _argv(started: RunStarted) -> list[str]:
     PROFILE.json and MOON_HOME are for the reader to fill in: no path of the signer's is recorded.
     """
     if isinstance(started.profile, RecordProfile):
-        return ["proofmark", "record", "--", *started.profile.argv]
+        artifacts = (f"--artifact={pattern}" for pattern in started.profile.artifacts)
+        return ["proofmark", "record", *artifacts, "--", *started.profile.argv]
     options = started.options
     values = [
         ("--profile", "PROFILE.json"),

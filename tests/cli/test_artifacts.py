@@ -136,6 +136,15 @@ def test_record_keeps_what_the_command_made(tmp_path, command):
         assert (run / report["artifacts"][0]["kept_as"]).read_text() == "code\n"
 
 
+def test_the_replay_file_of_a_record_repeats_it_with_its_artifacts(tmp_path):
+    root = write_tree(tmp_path / "project", {"code": "code\n"})
+    proofmark("record", "--artifact", "*.tgz", "!b.tgz", "--", "touch", "a.tgz", "b.tgz", cwd=root)
+    [first] = root.glob(".proofmark/*/replay.json")
+    assert proofmark(*json.loads(first.read_bytes())["argv"][1:], cwd=root).returncode == 0
+    reports = [json.loads(path.read_bytes()) for path in root.glob(".proofmark/*/verification-report.json")]
+    assert [[each["name"] for each in report["artifacts"]] for report in reports] == [["a.tgz"], ["a.tgz"]]
+
+
 def test_record_fails_without_the_artifact_and_takes_no_expanded_name_for_the_command(tmp_path):
     root = write_tree(tmp_path / "project", {"a.tgz": "", "b.tgz": ""})
     done = proofmark("record", "--artifact", "a.tgz", "b.tgz", "--", "echo", "ran", cwd=root)
