@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from cyclopts import Parameter
@@ -52,11 +53,16 @@ class Trust:
 
 def latest_run() -> Path:
     """The newest run folder here, even if its run ended before it had a ledger: an older one must not stand for it."""
-    ledgers = Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}")
-    latest = max((*Path(RUNS_FOLDER).glob("????????T*Z-*/"), *(each.parent for each in ledgers)), default=None)
-    if latest is None:
+    times = {each.parent: _last_written(each) for each in Path(RUNS_FOLDER).glob(f"*/{LEDGER_NAME}")}
+    times |= {folder: folder.name for folder in Path(RUNS_FOLDER).glob("????????T*Z-*/")}
+    if not times:
         raise ProofmarkError(f"There is no run in {RUNS_FOLDER} here. {_NAME_A_RUN}")
-    return latest
+    return max(times, key=lambda folder: (times[folder], folder))
+
+
+def _last_written(ledger: Path) -> str:
+    """The time of a run whose folder the user named, in a form that sorts among the ids of runs."""
+    return f"{datetime.fromtimestamp(ledger.lstat().st_mtime, UTC):%Y%m%dT%H%M%S.%f}"
 
 
 def ledger_of(run: Path | None) -> Path:

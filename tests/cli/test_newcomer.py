@@ -48,6 +48,15 @@ def test_a_folder_of_runs_gets_the_name_of_its_latest(tmp_path, folder):
     assert f"such as {tmp_path / 'project' / '.proofmark' / 'b'}." in command("audit", tmp_path / folder).err
 
 
+def test_the_latest_run_is_found_by_its_time_whatever_its_folder_is_called(tmp_path):
+    proofmark("record", "--artifact-dir", ".proofmark/old", "--", "true", cwd=tmp_path)
+    proofmark("record", "--", "false", cwd=tmp_path)
+    assert proofmark("audit", cwd=tmp_path).returncode == 1
+    proofmark("record", "--artifact-dir", ".proofmark/1", "--", "true", cwd=tmp_path)
+    done = proofmark("audit", cwd=tmp_path)
+    assert (done.returncode, "the audit of .proofmark/1," in done.stdout) == (0, True)
+
+
 @pytest.mark.parametrize("others", [[], [OLD / "record.sqlite"]])
 def test_a_download_or_a_key_in_the_place_of_evidence_gets_the_right_order(tmp_path, others):
     wheel = shutil.make_archive(tmp_path / "wheel", "zip", write_tree(tmp_path / "files", {"a.py": ""}))
