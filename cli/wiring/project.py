@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from auditor.evidence import Evidence
+from auditor.policy.file import load_profile
+from auditor.releases.format_1.listing import has_first_listing
 from ledger.errors import ProofmarkError
-from ledger.files import read_bounded
 from profiles.kinds import kind_of
-from profiles.model.reading import MAX_BYTES
-from profiles.model.settings.profile import DEFAULT_NAME, Profile, read_profile
+from profiles.model.settings.profile import DEFAULT_NAME, Profile
 from profiles.model.source import Gathering
 
 
@@ -19,13 +19,13 @@ def profile_of(root: Path, chosen: Path | None = None) -> Profile | None:
     path = chosen or root / DEFAULT_NAME
     if chosen is None and not path.exists():
         return None
-    return read_profile(read_bounded(path, MAX_BYTES, "profile"), str(path))
+    return load_profile(path)
 
 
 def gathering_like(evidence: Evidence) -> Gathering:
     """How a checkout is read that is to be compared with this run. 0.1.0 took nothing from outside the source root."""
     gather = kind_of(evidence.started.profile).gathers
-    return gather if gather and evidence.started.generators.get("inventory") != 1 else lambda _: {}
+    return gather if gather and not has_first_listing(evidence.started) else lambda _: {}
 
 
 def from_root(typed: str, root: Path) -> str:
