@@ -62,9 +62,7 @@ class Reproduction(Struct, frozen=True):
     tests: tuple[Compared, ...] = ()  # the sample's killable survivors, each under its stored test alone
     helpers: tuple[Compared, ...] = ()  # under a reviewed profile, the sample's outcomes in the extracted helpers
     confinement: tuple[Held, ...] = ()  # of the auditor's own commands
-    artifacts: tuple[
-        Compared, ...
-    ] = ()  # by name, with both SHA-256s. An empty one stands for a file that was not made
+    artifacts: tuple[Compared, ...] = ()  # by name, with both SHA-256s; an empty one for a file that was not made
 
 
 class AuditorsFindings(Assurance, frozen=True):

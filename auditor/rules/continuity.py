@@ -71,16 +71,16 @@ def check_continuity(evidence: Evidence) -> Continuity:
     return found
 
 
-def open_points(sittings: Continuity) -> Iterator[str]:
+def open_points(continuity: Continuity) -> Iterator[str]:
     """What resumptions and workers add to the audit's list of what it could not check."""
-    if sittings.resumptions:
+    if continuity.resumptions:
         yield (
-            f"Why the run was interrupted (resumptions: {sittings.resumptions}), and what the steps then under way "
-            f"would have given ({sittings.restarted} started again)."
+            f"Why the run was interrupted (resumptions: {continuity.resumptions}), and what the steps then under way "
+            f"would have given ({continuity.restarted} started again)."
         )
-    if lost := [name for name, worker in sittings.workers.items() if worker.commands and not worker.rechecked]:
+    if lost := [name for name, worker in continuity.workers.items() if worker.commands and not worker.rechecked]:
         yield f"That the tools of these workers, which were lost, stayed the same: {some(lost)}."
-    if sittings.workers:
+    if continuity.workers:
         yield "That the cluster reported truly: it is trusted like the signer's own machine."
 
 
