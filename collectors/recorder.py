@@ -77,7 +77,9 @@ class Recorder:
             if self.lost_output:
                 progress.errors.append(f"Its output could not be written: {self.lost_output.strerror}.")
             stopped_by = self.signals.stopped_by
-            progress.changes = workspace.changes(mask, progress.probes)
+            for path, file in workspace.changes(mask, progress.probes).items():
+                # A download may be named after its address, with the token in it.
+                progress.changes[path if path in snapshot.source.files else mask.text(path)] = file
             progress.made, not_kept = outputs.gather()
             progress.errors.append(not_kept)
         inherited = tuple(map(printable, sorted(environment)))

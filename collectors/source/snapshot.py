@@ -89,11 +89,9 @@ def recheck_snapshot(snapshot: Snapshot) -> SourceRechecked:
     after = _take(
         root, snapshot.keep, snapshot.narrow, salt, snapshot.skipped, before, snapshot.in_place, outside, snapshot.seen
     ).source
-    changes = {
-        path: after.files.get(path)
-        for path in before.files | after.files
-        if before.files.get(path) != after.files.get(path)
-    }
+    # What a recorded command made is in its result, where the names are masked.
+    paths = before.files if snapshot.in_place else before.files | after.files
+    changes = {path: after.files.get(path) for path in paths if before.files.get(path) != after.files.get(path)}
     for path, file in changes.items():
         if file and (snapshot.in_place or is_named_as_secret(path)) and path not in after.contents:
             changes[path] = salted_file(salt, file)

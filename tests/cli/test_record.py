@@ -43,6 +43,15 @@ def test_the_ledger_holds_the_status_and_the_changes_but_no_variable(recorded):
         assert result.stdout.text.endswith("|{env:ACME_DEPLOY}|")
 
 
+def test_a_secret_in_the_name_of_a_new_file_is_masked(tmp_path):
+    secret = {"ACME_DEPLOY": "canary-7f3a"}
+    proofmark("record", "--", "sh", "-c", 'touch "page?token=$ACME_DEPLOY"', cwd=tmp_path, env=secret)
+    with audited(latest(tmp_path), Terms(())) as audit:
+        [result] = (event.body for event in audit.evidence.events if isinstance(event.body, Result))
+        assert list(result.changes) == ["page?token={env:ACME_DEPLOY}"]
+    assert b"canary-7f3a" not in latest(tmp_path).read_bytes()
+
+
 def test_a_failed_command_is_qualified_evidence_of_a_failure(recorded):
     audit = proofmark("audit", "--json", cwd=recorded[0])
     [check] = json.loads(audit.stdout)["checks"]

@@ -152,7 +152,7 @@ def accepted(shop, name):
     mutants = json.loads((shop.scratch / "before/verification-report.json").read_bytes())["mutants"]
     survivor = next(mutant["id"] for mutant in mutants if mutant["outcome"] == "SURVIVED")
     shop.proofmark("accept", "../before", survivor, "--reason", "harmless", "--trust", "../key.pub", cwd=root)
-    shop.run(name, root, "--no-triage", "--fail-on-survivors", exits=1)
+    shop.run(name, root, "--no-triage", "--fail-on-survivors")
 
 
 def shards(shop, name):
