@@ -10,9 +10,9 @@ from profiles.kinds import kind_of
 from profiles.model.events import RunStarted
 from profiles.release import RELEASE
 
-# The default operator groups, by the version of the inventory. Only versions with other defaults than today's need be
-# here, and a released one is entered at once, so that a new group cannot be missed in its ledgers.
-_DEFAULT_GROUPS = {1: ("comparison", "boolean", "arithmetic", "literal", "condition", "boundary")}
+# The default operator groups, by the version of the inventory. A version is entered as it is released, so that a later
+# group is not missed in its ledgers.
+_DEFAULT_GROUPS = dict.fromkeys((1, 2), ("comparison", "boolean", "arithmetic", "literal", "condition", "boundary"))
 
 
 class _Maker(msgspec.Struct):

@@ -44,6 +44,7 @@ def test_and_so_it_will_when_every_generator_has_changed(entry, monkeypatch, cap
     paths = [GOLDEN / name for name in entry.split()]
     if paths[0].stem == "pilot":
         monkeypatch.setitem(pilots.PILOTS, pilot.REVISION, pilot.reviewed_as(paths[0]))
+    monkeypatch.setattr("auditor.policy.archived_report.RELEASE", "9.0.0")
     with in_a_later_release():
         status = dispatch(["audit", *map(str, paths), "--trust", str(paths[0].with_name("signer.pub")), "--json"])
     stored, today = STORED[entry], json.loads(capsysbinary.readouterr().out)
