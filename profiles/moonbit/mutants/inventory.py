@@ -52,7 +52,7 @@ def take_inventory(
         changes = changes_since(whole, source.base)
         affected = affected_files(whole, source.base, profile, changes.retested)
         mutants = selected_mutants(module, changes, affected, paths, operators, profile.exclude_mutant, omissions)
-        changed = changed_lines(whole, source.base, changes, affected, options, mutants)
+        changed = changed_lines(whole, source.base, changes, affected, options, mutants, default_groups)
         mutated = {mutant.path for mutant in mutants}
         omissions.omit(
             "packages", "no change to mutate", (each.name for each in packages if mutated.isdisjoint(each.sources))

@@ -38,17 +38,24 @@ def selected_mutants(
 
 
 def changed_lines(
-    module: Module, base: Base, changes: Changes, whole: Container[str], options: Options, mutants: Sequence[Mutant]
+    module: Module,
+    base: Base,
+    changes: Changes,
+    whole: Container[str],
+    options: Options,
+    mutants: Sequence[Mutant],
+    default_groups: Sequence[str] | None,
 ) -> ChangedLines | None:
     """Selects once more, with the settings and skip markers of the merge base, to see what the change leaves out."""
     if base.profile is None:
         return None
     try:
         module = narrowed(on_target(module.files, options, base.profile), base.profile, Omissions())
-        _, paths, operators = allowed_scope(module, base.profile, options, files_at(module, base), None, Omissions())
+        earlier = files_at(module, base)
+        _, paths, operators = allowed_scope(module, base.profile, options, earlier, default_groups, Omissions())
     except ProofmarkError:  # those settings do not fit this source, as when a package was renamed
         module = on_target(module.files, options, MutationProfile(target=module.target))
-        _, paths, operators = allowed_scope(module, MutationProfile(), options, {}, None, Omissions())
+        _, paths, operators = allowed_scope(module, MutationProfile(), options, {}, default_groups, Omissions())
     found: list[Mutant] = []
     unread = 0  # their mutants are not known, so each changed line of what does not parse counts as one
     for path in paths:
