@@ -3,6 +3,7 @@
 import itertools
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -59,8 +60,8 @@ class Checkouts:
         return folder
 
     def close(self) -> None:
-        for workspace in itertools.chain(*self._restorable.values()):
-            workspace.close()
+        with ThreadPoolExecutor() as threads:  # removing a large tree is mostly waiting for the disk
+            list(threads.map(_abandon, itertools.chain(*self._restorable.values())))
         if self._shared:
             self._shared[0].close()
 

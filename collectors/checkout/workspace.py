@@ -194,4 +194,6 @@ class Workspace:
 
 
 def _differing(before: Mapping[str, File], after: Mapping[str, File]) -> list[str]:
+    if before == after:  # the usual case, and quicker to see
+        return []
     return sorted({path for path, _ in before.items() ^ after.items()})
