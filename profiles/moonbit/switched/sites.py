@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from profiles.model.facts.mutation import Mutant
 from profiles.moonbit.module import Module
+from profiles.moonbit.switched.branches import self_contained_branches
 from profiles.moonbit.switched.context import widened
 from profiles.moonbit.syntax import tree
 
@@ -17,6 +18,7 @@ class Site:
     mutant: Mutant
     declaration: tree.Declaration
     region: tree.Node  # the whole body, value or default argument that holds the mutant
+    copied: tree.Node  # `region`, or a branch in it whose copy is enough to tell whether the mutant compiles
     changed: tree.Node  # the expression or block that the edit changes
     switched: tree.Node  # `changed`, or as much around it as its precedence, its bindings and its `context` affect
     is_else_if: bool  # `switched` follows an `else`
@@ -54,8 +56,11 @@ def find_site(module: Module, mutant: Mutant) -> Site:
     if (wider := widened(path)) != path:
         path, is_bool = wider, False
     region = next(node for node in path if isinstance(node, tree.Expression))
+    branches = self_contained_branches(module.files[mutant.path], declaration)
+    copied = next((node for node in reversed(path) if node in branches), region)
     is_else_if = isinstance(path[-2], tree.If) and path[-2].otherwise is path[-1]
-    return Site(mutant, declaration, region, changed, path[-1], is_else_if, binds, is_bool and _is_branched_on(path))
+    is_branched_on = is_bool and _is_branched_on(path)
+    return Site(mutant, declaration, region, copied, changed, path[-1], is_else_if, binds, is_branched_on)
 
 
 def _is_branched_on(path: list[tree.Node]) -> bool:

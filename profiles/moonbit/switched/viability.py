@@ -1,7 +1,8 @@
 """Which mutants compile, as the compiler would say of each alone, from a few checks of many copies at once.
 
-A copy is the whole mutated body, behind a switch in the original function, so it has the function's own parameters and
-nothing of the original's inference. Most swaps keep every type and need no copy: their switch compiles or it does not.
+A copy is the whole mutated body, or a self-contained branch of it, behind a switch in the original function. So it has
+the function's own parameters and nothing of the original's inference. Most swaps keep every type and need no copy:
+their switch compiles or it does not.
 """
 
 from collections import defaultdict
@@ -42,7 +43,7 @@ _OPERATOR_TRAITS = ("Add", "Sub", "Mul", "Div", "Neg")
 
 @dataclass(frozen=True, eq=False)
 class _BodyCopy:
-    """A copy of one body with the `applied` edits. Whether it compiles tells the same of those that it `decides`."""
+    """A copy of one body or branch with the `applied` edits. It compiles only if those that it `decides` do."""
 
     applied: tuple[Site, ...]
     decides: tuple[Site, ...]
@@ -90,7 +91,7 @@ def _copies(sites: Sequence[Site], strict: bool) -> Iterator[_BodyCopy]:
         if site.mutant.group == "condition":
             conditions[site.changed].append(site)  # `true` and `false` have one type
         elif site.mutant.group == "arithmetic" and isinstance(site.changed, tree.Binary) and not strict:
-            swaps[site.region].append(site)  # each keeps its type or is an error, so they can share a copy
+            swaps[site.copied].append(site)  # each keeps its type or is an error, so they can share a copy
         elif strict or site.binds or site.mutant.group in ("arithmetic", "body"):
             yield _BodyCopy((site,), (site,))
     yield from (_BodyCopy((pair[0],), tuple(pair)) for pair in conditions.values())
@@ -99,7 +100,7 @@ def _copies(sites: Sequence[Site], strict: bool) -> Iterator[_BodyCopy]:
 
 def _chunks(copies: Sequence[_BodyCopy]) -> Iterator[list[_BodyCopy]]:
     def size(copy: _BodyCopy) -> int:
-        return copy.applied[0].region.end - copy.applied[0].region.start
+        return copy.applied[0].copied.end - copy.applied[0].copied.start
 
     return batches(copies, size, _MOST_COPIES, _MOST_BYTES)
 
@@ -161,7 +162,7 @@ def _check_in_halves(bench: Bench, step: str, package: Package, copies: list[_Bo
 def _with_copies(bench: Bench, copies: Sequence[_BodyCopy]) -> dict[str, Spliced[_BodyCopy]]:
     regions: dict[tuple[str, tree.Node], list[_BodyCopy]] = defaultdict(list)
     for copy in copies:
-        regions[copy.applied[0].mutant.path, copy.applied[0].region].append(copy)
+        regions[copy.applied[0].mutant.path, copy.applied[0].copied].append(copy)
     insertions: dict[str, list[Insertion[_BodyCopy]]] = defaultdict(list)
     for (path, region), group in regions.items():
         source = bench.module.files[path]

@@ -19,3 +19,44 @@ pub fn only_raiser(n : Int) -> Int raise { if raising(n) { n } else { 0 } }
 pub fn counter() -> Counter { { count: 0 } }
 pub fn only_writer(c : Counter) -> Int { if [c].all(each => { each.count = 1; c.count is 1 }) { c.count } else { 0 } }
 """
+
+# Each function named `infers_...` has a condition that tells a type to code outside its own branch.
+BRANCHES = """
+fn takes(items : Array[Int]) -> Bool { items.is_empty() }
+fn[T] nothing() -> Array[T] { [] }
+pub(all) enum Shape { Dot; Line(Int, label~ : String); Pair(Shape, Shape) }
+pub fn apart(shape : Shape, n : Int) -> String raise {
+  let trimmed = n.to_string()
+  match (shape, n) {
+    (Dot, 0) => trimmed + "."
+    (Dot, _) => return "a" + (n + 1).to_string()
+    (Line(size, label~), _) if size > n =>
+      if size * 2 > 5 { label + "!" } else if n < 0 { fail("a" + label) } else { "" }
+    (Line(_), _) => {
+      let items = []
+      if takes(items) { "" } else { items[0].abs().to_string() }
+    }
+    (Pair(first, _), _) => if first is Line(size, ..) && size > 1 { size.to_string() } else { "" }
+  }
+}
+pub fn infers_for_a_local(n : Int) -> Int {
+  let items = []
+  match n { 0 => if takes(items) { 1 } else { 2 }; _ => items[0].abs() }
+}
+pub fn infers_through_a_pattern(n : Int) -> Int {
+  match (nothing(), n) { (items, _) => match n { 0 => if takes(items) { 1 } else { 2 }; _ => items[0].abs() } }
+}
+pub fn infers_through_a_subject(n : Int) -> Int {
+  let items = []
+  match (items, n) { (same, 0) => if takes(same) { 1 } else { 2 }; (same, _) => same[0].abs() }
+}
+pub fn infers_for_a_shadow(n : Int, items : Array[Int]) -> Int {
+  guard (items.length(), nothing()) is (0, items) else { 0 }
+  match n { 0 => if takes(items) { 1 } else { 2 }; _ => items[0].abs() }
+}
+pub fn infers_through_a_closure(n : Int) -> Int {
+  let items = []
+  fn get() { items }
+  match n { 0 => if takes(get()) { 1 } else { 2 }; _ => items[0].abs() }
+}
+"""

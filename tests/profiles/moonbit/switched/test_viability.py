@@ -1,5 +1,7 @@
 """The default mode's viability, against what the compiler says of each mutant alone."""
 
+import re
+
 import pytest
 
 from profiles.model.options import Options
@@ -13,7 +15,7 @@ from profiles.moonbit.switched.viability import check_viability
 from profiles.moonbit.toolchains.bench import Bench
 from profiles.moonbit.toolchains.embedded.compiling import check
 from profiles.moonbit.toolchains.embedded.toolchain import identify_embedded
-from tests.support.modules.viability import SOURCE
+from tests.support.modules.viability import BRANCHES, SOURCE
 from tests.support.running import campaign, drive, write_module
 
 
@@ -42,6 +44,29 @@ def test_viability_is_that_of_the_mutant_alone(tmp_path, deny_warnings):
     assert (("only_user", "condition") in kinds) == deny_warnings  # `helper` becomes unused
     assert (("only_parameter", "condition") in kinds) == deny_warnings
     assert not kinds & {("keeps_all", "condition"), ("one_user", "condition"), ("other_user", "condition")}
+
+
+@pytest.mark.parametrize("deny_warnings", [False, True])
+def test_a_copy_of_one_branch_tells_what_the_mutant_alone_would(tmp_path, deny_warnings):
+    root = write_module(tmp_path, {"a.mbt": BRANCHES})
+    together_refused, alone_refused, kinds = refused_both_ways(root, deny_warnings)
+    assert together_refused == alone_refused
+    inferring = {(name, "condition") for name in re.findall(r"infers_\w+", BRANCHES)}
+    assert kinds >= {("apart", "arithmetic"), ("apart", "condition"), ("apart", "boolean"), *inferring}
+
+
+def test_the_checks_of_a_long_match_grow_with_its_length_and_not_with_the_square(tmp_path):
+    cases = "".join(f'    {n} => if text == "{n}" {{ text + "a" }} else {{ text }}\n' for n in range(60))
+    source = f"pub fn long(n : Int, text : String) -> String {{\n  match n {{\n{cases}    _ => text\n  }}\n}}\n"
+
+    def plan(files):
+        found, _ = take_inventory(MutationProfile(), Options(platform="linux"), files)
+        return [find_site(found.module, mutant).copied for mutant in found.mutants]
+        yield
+
+    copied, _ = drive(plan, write_module(tmp_path, {"a.mbt": source}))
+    assert len(copied) >= 240
+    assert sum(node.end - node.start for node in copied) < 5 * len(source)
 
 
 def test_copies_that_would_pass_the_last_line_that_the_compiler_counts_are_checked_apart(tmp_path):
