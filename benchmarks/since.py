@@ -44,7 +44,7 @@ def since_seconds(chosen, path, line, folder):
     lines[line - 1] = b" " + lines[line - 1]
     file.write_bytes(b"\n".join(lines))
     before = children_cpu()
-    seconds = timed_command(replace(chosen, packages=()), folder, "--since", "HEAD")
+    seconds = timed_command(chosen, folder, "--since", "HEAD")
     file.write_bytes(pristine)
     count = json.loads((folder / "verification-report.json").read_bytes())["summary"]["mutants"]
     return seconds, children_cpu() - before, count
