@@ -117,13 +117,9 @@ def _with_local_names(root: tree.Node) -> Iterator[tuple[tree.Node, frozenset[st
             if isinstance(child, tree.Parameter):
                 local |= {child.name}
             elif isinstance(child, tree.Let) and isinstance(node, tree.Block):
-                local |= _bound_by(child.pattern)
+                local |= tree.bound_names(child.pattern)
             elif isinstance(child, tree.Pattern) and isinstance(node, tree.Case):
-                local |= _bound_by(child)
-
-
-def _bound_by(pattern: tree.Pattern) -> set[str]:
-    return {node.name for node in tree.walk(pattern) if isinstance(node, tree.Binder)}
+                local |= tree.bound_names(child)
 
 
 def words(code: bytes) -> list[str]:

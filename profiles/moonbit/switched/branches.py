@@ -51,7 +51,7 @@ def _results_of(node: tree.Node, scope: _Scope) -> Iterator[tuple[tree.Node, _Sc
 
 
 def _bound_in(nodes: Iterable[tree.Node], *, is_settled: bool) -> _Scope:
-    return {part.name: is_settled for node in nodes for part in tree.walk(node) if isinstance(part, tree.Binder)}
+    return dict.fromkeys(tree.bound_names(*nodes), is_settled)
 
 
 def _keeps_types_settled(node: tree.Node, scope: _Scope) -> bool:

@@ -151,7 +151,7 @@ def _values(arguments: Sequence[tree.Argument]) -> list[tree.Expression]:
 def _facts(declaration: tree.Node) -> _Facts:
     nodes = list(tree.walk(declaration))
     patterns = (node.pattern for node in nodes if isinstance(node, tree.Let) and node.mutable)
-    mutable = {part.name for pattern in patterns for part in tree.walk(pattern) if isinstance(part, tree.Binder)}
+    mutable = tree.bound_names(*patterns)
     facts = _Facts(set(), set(), set())
     mentions: dict[tree.Node, set[str]] = {}  # the names and operators within a node
     for node in reversed(nodes):  # inner ones first

@@ -791,6 +791,11 @@ def walk(node: Node) -> Iterator[Node]:
     return iter(_nodes_of(node)) if isinstance(node, Declaration) else depth_first(node, children)
 
 
+def bound_names(*nodes: Node) -> set[str]:
+    """The names of all binders in these nodes, wherever each is visible."""
+    return {part.name for node in nodes for part in walk(node) if isinstance(part, Binder)}
+
+
 @lru_cache(maxsize=1 << 15)
 def _nodes_of(declaration: Declaration) -> tuple[Node, ...]:
     """All nodes of a declaration. They are cached, because several analyses each go through all the code."""
